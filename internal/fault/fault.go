@@ -1,0 +1,83 @@
+// Package fault describes what is wrong with a user's plan or data: where it
+// is, what was found there, and how to mend it.
+package fault
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// Place is a position in a plan or an input. Line and Column count from 1,
+// and 0 means unknown. In a table, Column counts cells rather than characters.
+type Place struct {
+	File   string `json:"file,omitempty"`
+	Line   int64  `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+}
+
+func (p Place) String() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.Column == 0:
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// Error is a fault that the user can mend. Its parts stay apart so that a
+// program can point at the place.
+type Error struct {
+	Place
+	Problem string `json:"problem"`
+	Mend    string `json:"mend,omitempty"`
+	Cause   error  `json:"-"`
+}
+
+func (e *Error) Error() string {
+	text := e.Problem
+	if e.File != "" {
+		text = e.String() + ": " + text
+	}
+	if e.Mend != "" {
+		text += "; " + e.Mend
+	}
+	return text
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
+
+// List is several faults reported at once, one to a line.
+type List []*Error
+
+func (l List) Error() string {
+	lines := make([]string, len(l))
+	for i, e := range l {
+		lines[i] = e.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (l List) Unwrap() []error {
+	errs := make([]error, len(l))
+	for i, e := range l {
+		errs[i] = e
+	}
+	return errs
+}
+
+// Quote shows a user's value in a message: quoted, with control characters
+// escaped, and shortened if long.
+func Quote(value string) string {
+	const most = 120
+	if len(value) <= most {
+		return strconv.Quote(value)
+	}
+	cut := most
+	for cut > most-utf8.UTFMax && !utf8.RuneStart(value[cut]) {
+		cut--
+	}
+	return strconv.Quote(value[:cut] + "…")
+}
