@@ -60,10 +60,13 @@ type Origin struct {
 
 // Source is one entry of a side's from.
 type Source struct {
-	Dir     string // the plan's folder, against which a relative Pattern is resolved
-	Pattern string // a path or glob, its placeholders filled in
+	Dir     string // the plan's folder, against which a relative Path or Pattern is resolved
+	Pattern string // for filepath.Glob: its placeholders filled in, and what they gave escaped
+	Path    string // the same with nothing escaped: the file to try first, and the name to show
 	Place   fault.Place
-	Fields  []format.Field // the side's other fields are null in these files
+	// Fields may have fewer decimals than the side's Read type, and are then to
+	// be widened. The side's other fields are null in these files.
+	Fields  []format.Field
 	Options format.Options
 }
 
@@ -97,18 +100,20 @@ type Rule struct {
 
 	// Set gives Value to the field in Slot. Value.Type is the field's type from
 	// here on: if the field is new or narrower, every row's is widened first.
+	// Only a Set without a condition and outside every gate changes its kind.
 	Slot  int
 	Value *expr.Expr
 
 	Then []*Rule // Gate
 
 	Summed   []int        // Sum: slots
-	By       []*expr.Expr // Sum, Dedupe: the fields; for Sum also the currency, last
+	By       []*expr.Expr // Sum, Dedupe: the fields; for Sum also the currency, last, unless the fields decide it
 	Required []int        // Sum: summed slots in which a null would hide a null amount
 
-	// Amount is the side's amount as it stands here, for Drop, Keep and Dedupe.
-	// It is nil if the side has none, or if its fields do not exist yet.
-	Amount *expr.Expr
+	// Amount and Currency are the side's as they stand here, for Drop, Keep and
+	// Dedupe. Each is nil if the side has none, or if its fields do not exist yet.
+	Amount   *expr.Expr
+	Currency *expr.Expr
 }
 
 // Pass is one attempt at pairing what earlier passes left.
@@ -144,7 +149,7 @@ type Condition struct {
 	// tolerance's distance is the absolute difference between them.
 	Operands   [2]*expr.Expr
 	NullsEqual bool          // Equality: "is not distinct from"
-	Low, High  column.Int128 // in the operands' units, within ±10^30
+	Low, High  column.Int128 // in the operands' units, within ±10^30; Low <= High
 
 	// Shown is what to print for each side when the condition fails: what the
 	// user wrote there, with no sign or scale changed.
