@@ -78,7 +78,7 @@ func differenceNotes(s *summary.Summary) (notes []string) {
 			}
 		}
 		if len(amounts) > 0 {
-			notes = append(notes, fmt.Sprintf("The matches of pass %s leave a net difference of %s.", p.Name, some(amounts)))
+			notes = append(notes, fmt.Sprintf("The matches of pass \"%s\" leave a net difference of %s.", p.Name, some(amounts)))
 		}
 	}
 	var crossed []string
@@ -98,11 +98,11 @@ func differenceNotes(s *summary.Summary) (notes []string) {
 func limitNotes(s *summary.Summary) (notes []string) {
 	for _, p := range s.Passes {
 		if p.CutShort > 0 {
-			notes = append(notes, fmt.Sprintf("A limit cut the search short for %s in pass %s, so a match may have been missed.",
+			notes = append(notes, fmt.Sprintf("A limit cut the search short for %s in pass \"%s\", so a match may have been missed.",
 				counted(p.CutShort, "row", "rows"), p.Name))
 		}
 		if p.Approximate > 0 {
-			notes = append(notes, fmt.Sprintf("In pass %s, %s in sets so large that a closer pairing may exist.",
+			notes = append(notes, fmt.Sprintf("In pass \"%s\", %s in sets so large that a closer pairing may exist.",
 				p.Name, counted(p.Approximate, "row was", "rows were")))
 		}
 	}
