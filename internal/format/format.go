@@ -25,8 +25,9 @@ type Options struct {
 	DateOrder    string // "dmy", "mdy", "ymd" or "" if not stated
 }
 
-// Block is a run of consecutive records. It is valid until the cursor that
-// returned it moves on. The receiver may change the batch and add columns.
+// Block is a run of consecutive records, or none where the file holds only a
+// header or blank rows. It is valid until the cursor that returned it moves on.
+// The receiver may change the batch and add columns.
 type Block struct {
 	Batch column.Batch // the readable records; a null text is also ""
 	Lines []int64      // the line on which each of them starts
@@ -50,6 +51,10 @@ type Table interface {
 	// Estimate guesses the number of lines, and the bytes of wanted cells in
 	// each, from the start of the file. Only speed depends on it.
 	Estimate() (lines int64, bytesPerLine int)
+	// Stop ends the claiming of blocks. Each cursor still returns the records
+	// that it has claimed, and then nil, so what has been returned in all is an
+	// unbroken run from the start of the file. It may be called at any time.
+	Stop()
 	// Stats is valid once every cursor has reached the end.
 	Stats() Stats
 	Close() error
@@ -57,9 +62,9 @@ type Table interface {
 
 // Cursor is one worker's way through a table.
 type Cursor interface {
-	// Next returns nil at the end. After an error no record can be trusted,
-	// and every cursor's later calls fail too. A worker may stop between calls
-	// without holding up the others.
+	// Next returns nil at the end. An error ends the table: every record before
+	// its place is still returned, by whichever cursor claimed it, and then each
+	// cursor fails. A worker may stop between calls without holding up the others.
 	Next() (*Block, error)
 }
 

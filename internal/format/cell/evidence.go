@@ -1,0 +1,85 @@
+package cell
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tieout/tieout/internal/fault"
+)
+
+// A convention is one way of writing a column: a decimal mark or an Order.
+// Both kinds count from 1, so that 0 can mean none.
+const (
+	point = 1 + iota
+	comma
+)
+
+const conventions = 1 + int(YMD)
+
+// Evidence is what the values of a column say about how it is written. It does
+// not depend on the order in which they are observed or merged.
+type Evidence struct {
+	against [conventions]witness // the first value that each convention cannot read
+	nearby  witness              // the first decimal comma in the file's other columns
+}
+
+type witness struct {
+	line  int64 // 0 if there is none
+	value string
+}
+
+func (w witness) found() bool { return w.line != 0 }
+
+func (w witness) String() string {
+	return fmt.Sprintf("%s on line %d", fault.Quote(w.value), w.line)
+}
+
+func (w *witness) keepEarlier(line int64, value string) {
+	if line != 0 && (!w.found() || line < w.line) {
+		*w = witness{line, strings.Clone(value)}
+	}
+}
+
+// NeedsSurvey reports whether p's settings leave anything for a survey to decide.
+func (p *Parser) NeedsSurvey() bool {
+	if p.Type.IsNumber() {
+		return p.Mark == 0
+	}
+	return p.Layout == nil && p.Order != DMY && p.Order != MDY
+}
+
+// Observe adds to e what the value s, on the given line, rules out. A value
+// that no convention can read says nothing.
+func (p *Parser) Observe(e *Evidence, s string, line int64) {
+	var reads [conventions]bool
+	if p.Type.IsNumber() {
+		reads[point], reads[comma] = marksOf(s)
+	} else if w, ok := readMoment(s); ok && w.unordered {
+		for order := DMY; order <= YMD; order++ {
+			_, reads[order] = w.day(order)
+		}
+	}
+	if reads == [conventions]bool{} {
+		return
+	}
+	for c := 1; c < conventions; c++ {
+		if !reads[c] {
+			e.against[c].keepEarlier(line, s)
+		}
+	}
+}
+
+// Merge adds what another part of the same column has shown.
+func (e *Evidence) Merge(other *Evidence) {
+	for c, w := range other.against {
+		e.against[c].keepEarlier(w.line, w.value)
+	}
+}
+
+// Beside notes what a column of numbers in the same file has shown. That never
+// decides a value, but it can raise a doubt: beside prices of 12,50 a quantity
+// of 1.000 is unlikely to be one.
+func (e *Evidence) Beside(other *Evidence) {
+	w := other.against[point]
+	e.nearby.keepEarlier(w.line, w.value)
+}

@@ -1,0 +1,243 @@
+package cell
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tieout/tieout/internal/column"
+)
+
+const setDecimal = `set decimal: "." or decimal: "," on this side`
+
+var (
+	notANumber = &Problem{"is not a number", "correct the cell, or read this column as text"}
+	tooLong    = &Problem{
+		fmt.Sprintf("needs more than %d digits, counting the field's decimal places", column.MaxDigits),
+		"correct the cell, or read this column as text",
+	}
+	shortened = &Problem{
+		"looks like a long number that a spreadsheet has rounded",
+		"export the file again with this column written in full",
+	}
+	commaInStream = &Problem{
+		"has a decimal comma, and a stream this long cannot be checked for decimal points beforehand",
+		`set decimal: "," on this side`,
+	}
+)
+
+func (p *Parser) number(s string) (column.Int128, *Problem) {
+	if n, ok := p.plainNumber(s); ok {
+		return column.Int(n), nil
+	}
+	body, negative, ok := undress(s)
+	if !ok {
+		return column.Int128{}, notANumber
+	}
+	f, problem := p.chooseFigure(body)
+	if problem != nil {
+		return column.Int128{}, problem
+	}
+	x, problem := f.at(p.Type)
+	if negative {
+		x = x.Neg()
+	}
+	return x, problem
+}
+
+// chooseFigure reads body with the decimal mark that applies to it.
+func (p *Parser) chooseFigure(body string) (figure, *Problem) {
+	if p.Mark != 0 {
+		f, ok := readFigure(body, p.Mark)
+		if ok {
+			return f, nil
+		}
+		if _, ok := readFigure(body, otherMark(p.Mark)); ok {
+			return f, &Problem{
+				fmt.Sprintf("is not a number with %q as its decimal mark", string(p.Mark)),
+				"correct the cell, or change decimal: on this side",
+			}
+		}
+		return f, notANumber
+	}
+	withPoint, pointReads := readFigure(body, '.')
+	withComma, commaReads := readFigure(body, ',')
+	switch {
+	case !pointReads && !commaReads:
+		return figure{}, notANumber
+	case !commaReads || pointReads && withPoint == withComma:
+		return withPoint, nil
+	case !pointReads && p.Survey == nil:
+		return figure{}, commaInStream
+	case !pointReads:
+		return withComma, nil
+	}
+	mark, problem := p.settleMark(withPoint, withComma)
+	if mark == comma {
+		return withComma, problem
+	}
+	return withPoint, problem
+}
+
+// settleMark decides a value such as 1.234 or 1,234.
+func (p *Parser) settleMark(withPoint, withComma figure) (int, *Problem) {
+	e := &Evidence{}
+	if p.Survey != nil {
+		e = p.Survey()
+	}
+	hasPoints, hasCommas := e.against[comma], e.against[point]
+	switch {
+	case hasPoints.found() && hasCommas.found():
+		return 0, &Problem{
+			fmt.Sprintf("could be read two ways, as the column has both %v and %v", hasPoints, hasCommas),
+			"write the column one way, or " + setDecimal,
+		}
+	case hasCommas.found():
+		return comma, nil
+	case !hasPoints.found() && e.nearby.found():
+		return 0, &Problem{fmt.Sprintf("could be read two ways, as another column has %v", e.nearby), setDecimal}
+	case hasPoints.found() || withPoint.fraction != "":
+		p.pointIsSafe = true
+		return point, nil
+	case p.Type.Scale == 0 && withComma.fraction != "000":
+		// 1,234 of something that is counted. For money a third decimal place is
+		// too likely to be ruled out by the field's scale alone.
+		return point, nil
+	}
+	return 0, &Problem{"could be read two ways, with a decimal comma or a thousands mark", setDecimal}
+}
+
+// marksOf reports which decimal marks can read s.
+func marksOf(s string) (pointReads, commaReads bool) {
+	body, _, ok := undress(s)
+	if !ok {
+		return false, false
+	}
+	_, pointReads = readFigure(body, '.')
+	_, commaReads = readFigure(body, ',')
+	return pointReads, commaReads
+}
+
+func otherMark(mark byte) byte { return '.' + ',' - mark }
+
+// figure is an unsigned number taken apart.
+type figure struct {
+	whole    string // may hold thousands marks
+	fraction string
+	exponent int
+}
+
+// readFigure takes s apart, given its decimal mark.
+func readFigure(s string, mark byte) (f figure, ok bool) {
+	n, ok := wholePart(s, mark)
+	if !ok {
+		return f, false
+	}
+	f.whole, s = s[:n], s[n:]
+	grouped := leading(f.whole, isDigit) < n
+	if s != "" && s[0] == mark {
+		n = 1 + leading(s[1:], isDigit)
+		f.fraction, s = s[1:n], s[n:]
+		if f.fraction == "" && mark == ',' {
+			return f, false
+		}
+	}
+	if len(s) > 1 && s[0]|0x20 == 'e' && !grouped {
+		sign, digits := 1, s[1:]
+		switch digits[0] {
+		case '-':
+			sign, digits = -1, digits[1:]
+		case '+':
+			digits = digits[1:]
+		}
+		t := text(digits)
+		exponent, n := t.digits(3)
+		if n == 0 {
+			return f, false
+		}
+		f.exponent, s = sign*exponent, string(t)
+	}
+	return f, s == "" && (f.whole != "" || f.fraction != "")
+}
+
+var thousandsMarks = [...]string{",", ".", "'", " ", "\u2019", "\u00a0", "\u202f", "\u2009"}
+
+// wholePart measures the digits before the decimal mark, and checks that any
+// thousands marks stand where they should: 1,234,567 or India's 12,34,567.
+func wholePart(s string, mark byte) (n int, ok bool) {
+	first := leading(s, isDigit)
+	if first == len(s) || s[first] == mark {
+		return first, true
+	}
+	for _, m := range thousandsMarks {
+		if !strings.HasPrefix(s[first:], m) {
+			continue
+		}
+		var pairs, triples, last int
+		for n = first; strings.HasPrefix(s[n:], m); n += len(m) + last {
+			switch last = leading(s[n+len(m):], isDigit); last {
+			case 2:
+				pairs++
+			case 3:
+				triples++
+			default:
+				return 0, false
+			}
+		}
+		indian := m == "," && triples == 1 && first <= 2
+		return n, first >= 1 && first <= 3 && s[0] != '0' && last == 3 && (pairs == 0 || indian)
+	}
+	return first, true
+}
+
+// roundedFrom is the number of digits from which a spreadsheet, at its default
+// column width, may show and save 123456789 as 1.23E+08.
+const roundedFrom = 9
+
+// at returns f in units of t's last place.
+func (f figure) at(t column.Type) (column.Int128, *Problem) {
+	var x column.Int128
+	digits, zeros := 0, 0 // x has this many digits, and this many zeros follow them
+	for _, part := range [...]string{f.whole, f.fraction} {
+		for i := range len(part) {
+			switch c := part[i]; {
+			case c == '0' && digits > 0:
+				zeros++
+			case c != '0' && isDigit(c):
+				if digits += zeros + 1; digits > column.MaxDigits {
+					return x, tooLong
+				}
+				x, _ = x.Shift(zeros + 1)
+				x, zeros = x.Add(column.Int(int64(c-'0'))), 0
+			}
+		}
+	}
+	if digits == 0 {
+		return x, nil
+	}
+	power := zeros + f.exponent - len(f.fraction)
+	shift := power + int(t.Scale)
+	switch {
+	case f.exponent > len(f.fraction) && digits+power >= roundedFrom:
+		return x, shortened
+	case digits+shift > column.MaxDigits || -power > column.MaxDigits:
+		return x, tooLong
+	case shift < 0:
+		return x, tooFine(t, -power, f)
+	}
+	x, _ = x.Shift(shift)
+	return x, nil
+}
+
+func tooFine(t column.Type, places int, f figure) *Problem {
+	p := &Problem{
+		fmt.Sprintf("has more decimal places than %v holds", t),
+		fmt.Sprintf("declare the field as decimal(%d)", places),
+	}
+	if t.Kind == column.Integer {
+		p.What = "is not a whole number"
+	}
+	if len(f.fraction) == 3 && len(f.whole) >= 1 && len(f.whole) <= 3 && f.whole[0] != '0' && f.exponent == 0 {
+		p.Mend += ", or if that is a thousands mark, name the real decimal mark with decimal: on this side"
+	}
+	return p
+}

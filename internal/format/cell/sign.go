@@ -1,0 +1,64 @@
+package cell
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/currency"
+)
+
+// undress strips what may surround a figure: one sign or pair of brackets, and
+// one currency. Anything else, such as CR, % or k, would change the value and
+// is refused.
+func undress(s string) (body string, negative, ok bool) {
+	start, end := 0, len(s)
+	for start < end && !isDigit(s[start]) && s[start] != '.' && s[start] != ',' {
+		start++
+	}
+	for end > start && !isDigit(s[end-1]) && s[end-1] != '.' {
+		end--
+	}
+	var signs, opened, closed, currencies int
+	for side, rest := range [...]string{s[:start], s[end:]} {
+		before := side == 0
+		for rest != "" {
+			r, n := utf8.DecodeRuneInString(rest)
+			switch {
+			case IsSpace(r):
+			case r == '+':
+				signs++
+			case r == '-' || r == '\u2212' || r == '\u2013' || r == '\uff0d':
+				signs, negative = signs+1, true
+			case r == '(' && before:
+				signs, opened, negative = signs+1, opened+1, true
+			case r == ')' && !before:
+				closed++
+			default:
+				if n = currencyAt(rest, before); n == 0 {
+					return "", false, false
+				}
+				currencies++
+			}
+			rest = rest[n:]
+		}
+	}
+	return s[start:end], negative, signs <= 1 && opened == closed && currencies <= 1
+}
+
+// currencyAt returns the length of the currency sign or code that starts s, or 0.
+func currencyAt(s string, beforeFigure bool) int {
+	letters := leading(s, func(c byte) bool { return c-'A' < 26 })
+	r, n := utf8.DecodeRuneInString(s[letters:])
+	// Cents are not the unit that the column is counted in.
+	isSign := unicode.Is(unicode.Sc, r) && r != '¢' && r != '￠' || strings.ContainsRune("元円원", r)
+	switch {
+	case isSign && (letters == 0 || beforeFigure && letters <= 3 && s[:letters] != "K" && s[:letters] != "M"):
+		return letters + n // $, R$, HK$
+	case letters == 3:
+		if _, err := currency.ParseISO(s[:3]); err == nil {
+			return 3
+		}
+	}
+	return 0
+}
