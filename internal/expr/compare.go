@@ -1,0 +1,104 @@
+package expr
+
+import "slices"
+
+// compare returns the rows on which a op b holds, and those on which neither is null.
+func (ev *Evaluator) compare(op Op, a, b operand, rows []int32) (yes, known []int32) {
+	known = ev.present(b, ev.present(a, rows))
+	if len(known) == 0 {
+		return nil, nil
+	}
+	if a.t != b.t {
+		t, _ := Common(a.t, b.t)
+		a, b = ev.scaled(a, t, known), ev.scaled(b, t, known)
+	}
+	// Two tests and their opposites make the six operators.
+	equality, want := op == Eq || op == Ne, op == Eq || op == Lt || op == Gt
+	if op == Gt || op == Le {
+		a, b = b, a
+	}
+	dst := ev.selection(len(known))
+	switch {
+	case a.t == textType && equality:
+		return selectEqual(dst, a.v.Texts, a.mask, b.v.Texts, b.mask, want, known), known
+	case a.t == textType:
+		return selectLess(dst, a.v.Texts, a.mask, b.v.Texts, b.mask, want, known), known
+	case a.isWide() || b.isWide():
+		n := 0
+		for _, r := range known {
+			x, y := a.number(r), b.number(r)
+			dst[n] = r
+			n += bit((equality && x == y || !equality && x.Less(y)) == want)
+		}
+		return dst[:n], known
+	case equality:
+		return selectEqual(dst, a.v.Ints, a.mask, b.v.Ints, b.mask, want, known), known
+	}
+	return selectLess(dst, a.v.Ints, a.mask, b.v.Ints, b.mask, want, known), known
+}
+
+func selectEqual[T int64 | string](dst []int32, xs []T, xMask int32, ys []T, yMask int32, want bool, rows []int32) []int32 {
+	n := 0
+	for _, r := range rows {
+		dst[n] = r
+		n += bit((xs[r&xMask] == ys[r&yMask]) == want)
+	}
+	return dst[:n]
+}
+
+func selectLess[T int64 | string](dst []int32, xs []T, xMask int32, ys []T, yMask int32, want bool, rows []int32) []int32 {
+	n := 0
+	for _, r := range rows {
+		dst[n] = r
+		n += bit((xs[r&xMask] < ys[r&yMask]) == want)
+	}
+	return dst[:n]
+}
+
+func (ev *Evaluator) notDistinct(a, b operand, rows []int32) []int32 {
+	equal, _ := ev.compare(Eq, a, b, rows)
+	if !a.hasNulls() || !b.hasNulls() {
+		return equal
+	}
+	distinct := slices.DeleteFunc(ev.except(rows, equal), func(r int32) bool { return a.isNull(r) && b.isNull(r) })
+	return ev.except(rows, distinct)
+}
+
+func (ev *Evaluator) between(e *Expr, rows []int32) (yes, known []int32) {
+	x, low, high := ev.eval(e.Args[0], rows), ev.eval(e.Args[1], rows), ev.eval(e.Args[2], rows)
+	fromLow, known := ev.compare(Ge, x, low, rows)
+	yes, _ = ev.compare(Le, x, high, fromLow)
+	if !low.hasNulls() && !high.hasNulls() {
+		return yes, known
+	}
+	// With one bound null, the other can still make it false.
+	below, _ := ev.compare(Lt, x, low, rows)
+	above, _ := ev.compare(Gt, x, high, rows)
+	return yes, ev.except(rows, ev.except(ev.except(rows, below), above))
+}
+
+func (ev *Evaluator) among(e *Expr, rows []int32) (yes, known []int32) {
+	x := ev.eval(e.Args[0], rows)
+	rows = ev.present(x, rows)
+	if list, _ := e.prepared.(*lookup); list != nil {
+		yes, n := ev.selection(len(rows)), 0
+		for _, r := range rows {
+			yes[n] = r
+			n += bit(list.find(x, r) != 0)
+		}
+		if list.hasNull {
+			rows = nil
+		}
+		return yes[:n], rows
+	}
+	rest, known := ev.copyOf(rows), ev.copyOf(rows)
+	start := ev.used
+	for _, arg := range e.Args[1:] {
+		equal, compared := ev.compare(Eq, x, ev.eval(arg, rest), rest)
+		if len(compared) < len(rest) {
+			known = without(known, known, ev.except(rest, compared))
+		}
+		rest, ev.used = without(rest, rest, equal), start
+	}
+	return ev.except(rows, rest), known
+}
