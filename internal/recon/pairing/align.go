@@ -2,7 +2,7 @@ package pairing
 
 import "github.com/tieout/tieout/internal/column"
 
-// pairSink is the part of a Sink that align needs.
+// pairSink receives the pairs of align.
 type pairSink interface{ Pair(left, right int) }
 
 // align makes the most pairs at the least total distance, in a set of any size,

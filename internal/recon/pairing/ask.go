@@ -24,6 +24,7 @@ type search struct {
 	row   int
 	reach span // the other side's rows that are in the band
 	asked span // those of them that the limit on candidates leaves
+	spare int  // from here to the end of their set, how many they outnumber ours by
 }
 
 func (s *search) cutShort() bool { return s.asked != s.reach }
@@ -152,6 +153,7 @@ func (p *Pairer) nextSearch() bool {
 		s.asked = span{from, from + a.limit}
 		a.cut++
 	}
+	s.spare = (other.to - s.asked.from) - (own.to - s.row)
 	a.unasked = s.asked
 	return true
 }

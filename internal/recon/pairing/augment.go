@@ -1,16 +1,37 @@
 package pairing
 
+const (
+	// longChain is the most pairs that are moved for a right row that a later left
+	// row is likely to need. Otherwise one missing row could shift every pair of a
+	// split set, window after window, and gain nothing at the end.
+	longChain = 64
+	// reserved is the mate of a right row that is kept for a later left row.
+	reserved = -2
+)
+
 // augment grows a graph's pairing until it is the largest, by Hopcroft and
 // Karp's method. That uses the shortest chains of moves, and so undoes few of
 // the close pairs that it starts from.
 func (p *Pairer) augment() {
-	for {
-		unpaired, deepest := p.layer()
-		if deepest == none {
-			return
-		}
+	g := &p.graph
+	reserving := false
+	for unpaired, deepest := p.layer(); deepest != none; unpaired, deepest = p.layer() {
 		for _, i := range unpaired {
+			if !reserving && deepest > longChain && g.ahead.spare <= 0 {
+				reserving = true
+				g.markAhead(none, reserved)
+			}
 			p.descend(i, deepest)
+		}
+	}
+	g.markAhead(reserved, none)
+}
+
+// markAhead changes one mate to another in the right rows past the frontier.
+func (g *graph) markAhead(from, to int32) {
+	for j, n := range g.nodes[rightSide] {
+		if n.mate == from && int(n.id) >= g.ahead.frontier {
+			g.nodes[rightSide][j].mate = to
 		}
 	}
 }
@@ -41,7 +62,7 @@ func (p *Pairer) layer() (unpaired []int32, deepest int32) {
 			if owner == none {
 				return g.queue[:starts], lefts[i].depth
 			}
-			if lefts[owner].depth == none {
+			if owner != reserved && lefts[owner].depth == none {
 				lefts[owner].depth = lefts[i].depth + 1
 				g.queue = append(g.queue, owner)
 			}
@@ -67,7 +88,7 @@ func (p *Pairer) descend(i, deepest int32) bool {
 	for _, position := range rights {
 		j := *p.window.slot(position)
 		owner := g.nodes[rightSide][j].mate
-		if owner != none && lefts[owner].depth == depth+1 && p.descend(owner, deepest) {
+		if owner >= 0 && lefts[owner].depth == depth+1 && p.descend(owner, deepest) {
 			g.join(i, j)
 			return true
 		}

@@ -10,8 +10,9 @@ import (
 // right row's number is in its slot of the window.
 type graph struct {
 	nodes [2][]node
-	flags gap  // the bitwise or of every edge's gap
-	level bool // every edge has the same gap
+	flags gap    // the bitwise or of every edge's gap
+	level bool   // every edge has the same gap
+	ahead future // its spare falls as rows past the frontier are taken
 
 	again     batch
 	distances []column.Int128 // of every edge, when gaps cannot hold them
@@ -45,7 +46,11 @@ func (p *Pairer) gapBetween(left, right int32) (gap, bool) {
 }
 
 func (g *graph) join(left, right int32) {
-	g.nodes[leftSide][left].mate, g.nodes[rightSide][right].mate = right, left
+	r := &g.nodes[rightSide][right]
+	if r.mate == none && int(r.id) >= g.ahead.frontier {
+		g.ahead.spare--
+	}
+	g.nodes[leftSide][left].mate, r.mate = right, left
 }
 
 // loadGraph takes the set that starts at the window's left row first, and

@@ -298,3 +298,29 @@ func variedProblem(seed, most int) *problem {
 	}
 	return c
 }
+
+// hashedJudge accepts one pair in every so many, at a distance below spread.
+func (c *problem) hashedJudge(oneIn, spread uint64) *problem {
+	distances := make([]column.Int128, spread)
+	for d := range distances {
+		distances[d] = column.Int(int64(d))
+	}
+	return c.setJudge(1, func(i, j int) ([]column.Int128, bool) {
+		h := mix(mix(mix(0, uint64(i)), uint64(j)), 0) >> 8
+		return distances[h>>24%spread:][:1], h%oneIn == 0
+	})
+}
+
+// shifted is the verdict for the rows from the given positions on.
+func (c *problem) shifted(from [2]int) func(i, j int) ([]column.Int128, bool) {
+	return func(i, j int) ([]column.Int128, bool) { return c.verdict(from[leftSide]+i, from[rightSide]+j) }
+}
+
+// plainJudge tests nothing beyond the band, and gives the distance of the values.
+func (c *problem) plainJudge() *problem {
+	var d [1]column.Int128
+	return c.setJudge(1, func(i, j int) ([]column.Int128, bool) {
+		d[0] = c.lines[leftSide][i].Value.Sub(c.lines[rightSide][j].Value).Abs()
+		return d[:], true
+	})
+}

@@ -27,6 +27,7 @@ type Pairer struct {
 	halted bool
 
 	exact   exact
+	chain   chain
 	minimum minimum
 	asker   asker
 	tallies []tally
@@ -39,8 +40,9 @@ type Pairer struct {
 // row in file order takes the earliest right row that it can.
 //
 // The last rule holds in connected sets of up to 200 rows. In larger sets, the
-// earliest of alike rows are the ones that pair, earliest with earliest. Only a
-// Judge can cost a pair or some closeness, and the sink then hears of it.
+// earliest of alike rows are the ones that pair, earliest with earliest. Without
+// a Judge, the number of pairs and their distance are exact at any size. With
+// one, the sink hears wherever a limit may have cost either.
 func (p *Pairer) Pair(left, right Line, rule *Rule, sink Sink) {
 	if !p.begin(left, right, rule, sink) {
 		return

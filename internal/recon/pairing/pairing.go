@@ -30,13 +30,15 @@ type Rule struct {
 	Judge Judge
 	// Distances is how many distances Judge gives each candidate.
 	Distances int
-	// MaxCandidates is how many rows Judge may be asked about for each row.
+	// MaxCandidates is how many rows Judge may be asked about for each row. Below
+	// 1 it means DefaultCandidates, and it counts as MostCandidates at most.
 	MaxCandidates int
 }
 
 // Judge sets ok[i] to whether the rows at positions left[i] and right[i] meet
 // every condition. Where they do, it sets distances[i*Distances:][:Distances],
-// the weightiest first, each between 0 and 10^30.
+// the weightiest first, each between 0 and 10^30. It may be asked about a
+// pair twice, and must give the same answer.
 type Judge func(left, right []int32, ok []bool, distances []column.Int128)
 
 // Sink receives decisions, as positions in the two lines. Side 0 is the left.

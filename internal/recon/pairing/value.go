@@ -25,7 +25,7 @@ func (p *Pairer) pairByValue() {
 		case lefts+rights <= exactRows:
 			p.pairSmall(&set)
 		default:
-			p.align(&set, p.sink)
+			p.pairLarge(&set)
 		}
 	}
 }

@@ -56,14 +56,6 @@ type seeker struct {
 	stays    bool
 }
 
-// linked is a connected set in a window.
-type linked struct {
-	first, last int32 // left rows
-	load        load
-	rows        int
-	open        bool // a later left row may yet join it
-}
-
 // pairByJudge is Pair with a Judge.
 func (p *Pairer) pairByJudge() {
 	w := &p.window
@@ -73,7 +65,7 @@ func (p *Pairer) pairByJudge() {
 	var row seeker
 	for a := range p.ask(leftSide) {
 		if a.first() {
-			p.makeRoom(a.asked)
+			p.makeRoom(&a.search)
 			row = seeker{row: int32(a.row), from: int32(len(w.rights))}
 		}
 		for k, ok := range a.ok {
@@ -91,7 +83,7 @@ func (p *Pairer) pairByJudge() {
 			w.admit(row)
 		}
 	}
-	p.settle(w.covers.to)
+	p.settle(future{frontier: w.covers.to})
 	if !w.splits || p.halted {
 		return
 	}
@@ -115,11 +107,11 @@ func (w *window) admit(row seeker) {
 }
 
 // makeRoom readies the window for one more search.
-func (p *Pairer) makeRoom(asked span) {
-	w := &p.window
+func (p *Pairer) makeRoom(s *search) {
+	w, asked := &p.window, s.asked
 	after := load{len(w.lefts) + 1, len(w.rights) + asked.len(), asked.to - w.covers.from}
 	if !after.within(4) || asked.from >= w.covers.to && len(w.rights) >= settleEdges {
-		p.settle(asked.from)
+		p.settle(future{asked.from, s.spare})
 	}
 	if len(w.lefts) == 0 || asked.from < w.covers.from {
 		w.covers.from = asked.from
@@ -127,15 +119,20 @@ func (p *Pairer) makeRoom(asked span) {
 	w.covers.to = asked.to
 }
 
-// settle pairs the complete sets, given that later left rows have no candidate
-// before frontier. It splits open sets only if it must to free a quarter of the
-// window, and small ones only if that is not enough.
-func (p *Pairer) settle(frontier int) {
+// future is what is known of the left rows that have yet to enter the window.
+type future struct {
+	frontier int // they have no candidate before this position
+	spare    int // right rows from frontier on, less one for each of them
+}
+
+// settle pairs the complete sets. It splits open sets only if it must to free a
+// quarter of the window, and small ones only if that is not enough.
+func (p *Pairer) settle(ahead future) {
 	w := &p.window
 	if len(w.lefts) == 0 || p.halted {
 		return
 	}
-	w.link(frontier)
+	w.link(ahead.frontier)
 	var open, small load
 	for _, s := range w.sets {
 		if s.open {
@@ -151,76 +148,16 @@ func (p *Pairer) settle(frontier int) {
 		case p.stopped(s.load.edges):
 			return
 		case !s.open:
-			p.settleSet(s.first, int32(len(w.lefts)), false)
+			p.settleSet(s.first, int32(len(w.lefts)), false, ahead)
 		case open.within(3) || s.rows <= exactRows && small.within(1):
 			for i := s.first; i != none; i = w.lefts[i].next {
 				w.lefts[i].stays = true
 			}
 		default:
-			p.settleSet(s.first, newer, true)
+			p.settleSet(s.first, newer, true, ahead)
 		}
 	}
 	w.compact()
-}
-
-// link finds the connected sets, in the order of their first left rows.
-func (w *window) link(frontier int) {
-	w.slots = resize(w.slots, w.covers.len())
-	for j := range w.slots {
-		w.slots[j] = none
-	}
-	for i := range w.lefts {
-		row := &w.lefts[i]
-		row.parent, row.next, row.stays = int32(i), none, false
-		root := int32(i)
-		for _, j := range w.rights[row.from:row.to] {
-			first := w.slot(j)
-			if *first == none {
-				*first = int32(i)
-			} else if other := w.root(*first); other != root {
-				w.lefts[max(root, other)].parent = min(root, other)
-				root = min(root, other)
-			}
-		}
-	}
-
-	// From here on, a row's parent is the number of its set.
-	w.sets = w.sets[:0]
-	for i := range w.lefts {
-		row := &w.lefts[i]
-		if row.parent == int32(i) {
-			row.parent = int32(len(w.sets))
-			w.sets = append(w.sets, linked{first: int32(i)})
-		} else {
-			row.parent = w.lefts[row.parent].parent
-			w.lefts[w.sets[row.parent].last].next = int32(i)
-		}
-		s := &w.sets[row.parent]
-		s.last = int32(i)
-		s.rows++
-		s.load.add(w.loadOf(row))
-		s.open = s.open || int(w.rights[row.to-1]) >= frontier
-	}
-	for j, first := range w.slots {
-		if first != none {
-			w.sets[w.lefts[first].parent].rows++
-			w.slots[j] = none
-		}
-	}
-}
-
-func (w *window) slot(right int32) *int32 { return &w.slots[int(right)-w.covers.from] }
-
-func (w *window) root(i int32) int32 {
-	for w.lefts[i].parent != i {
-		w.lefts[i].parent = w.lefts[w.lefts[i].parent].parent
-		i = w.lefts[i].parent
-	}
-	return i
-}
-
-func (w *window) loadOf(row *seeker) load {
-	return load{1, int(row.to - row.from), w.covers.to - int(w.rights[row.from])}
 }
 
 // newerHalf returns the first of the latest left rows that half fill a window.
@@ -236,7 +173,7 @@ func (w *window) newerHalf() int32 {
 
 // settleSet pairs the set that starts at left row first. Rows from stay on only
 // hold their places against the older ones, and remain in the window.
-func (p *Pairer) settleSet(first, stay int32, split bool) {
+func (p *Pairer) settleSet(first, stay int32, split bool, ahead future) {
 	w, g := &p.window, &p.graph
 	if row := &w.lefts[first]; !split && !w.splits && row.next == none && row.to-row.from == 1 {
 		p.sink.Pair(int(row.row), int(w.rights[row.from]))
@@ -248,6 +185,7 @@ func (p *Pairer) settleSet(first, stay int32, split bool) {
 		w.used.reset(p.lines[rightSide].rows)
 	}
 	split = p.loadGraph(first) || split
+	g.ahead = ahead
 	closest := p.solveGraph()
 	if p.halted {
 		return
