@@ -1,0 +1,164 @@
+package delimited
+
+import (
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/format/cell"
+)
+
+// convert makes the block's batch from the first n rows of the index. It works
+// from left to right, so that a record is rejected for its leftmost bad cell.
+func (c *cursor) convert(n int) {
+	batch := &c.block.Batch
+	batch.Shape(n, c.table.slots)
+	for i := range batch.Cols {
+		batch.Cols[i].Reset(column.Type{}, 0)
+	}
+	c.spoiled = c.spoiled[:0]
+	for i := range c.columns {
+		col := &c.columns[i]
+		v := &batch.Cols[col.Slot]
+		v.Reset(col.Type, n)
+		cells := cell.Spans{Data: c.data, Edges: c.job.rows[c.table.shape.before[col.cell]:], Stride: c.job.stride}
+		if col.Type.Kind == column.Text {
+			c.readTexts(v, col, cells)
+		} else {
+			c.readValues(v, col, cells)
+		}
+	}
+	c.rejectHeaders()
+	if len(c.spoiled) > 0 {
+		c.dropSpoiled()
+	}
+}
+
+func (c *cursor) readTexts(v *column.Vector, col *wantedColumn, cells cell.Spans) {
+	c.list = column.Sized(c.list, len(v.Texts))
+	for _, r := range c.list[:plainTexts(v.Texts, cells, c.marks, c.list)] {
+		text := v.Texts[r]
+		if text != "" {
+			text = c.content(text, &c.arena)
+			v.Texts[r] = text
+		}
+		if text == "" {
+			v.SetNull(int(r))
+		} else if problem := c.table.misencoded(text); problem != nil {
+			c.spoil(int(r), col, text, problem)
+		}
+	}
+}
+
+// plainTexts points dst at the cells as they are written. It lists in rest those
+// that are empty or may need more work, and returns how many there are.
+func plainTexts(dst []string, cells cell.Spans, marks []marks, rest []int32) int {
+	data, n := unsafe.Pointer(unsafe.SliceData(cells.Data)), 0
+	rest = rest[:len(dst)]
+	for i, at := 0, 0; i < len(dst); i, at = i+1, at+cells.Stride {
+		edges := cells.Edges[at : at+2 : at+2]
+		start := uint(edges[0] + 1)
+		size := uint(edges[1]) - start
+		*(*stringHeader)(unsafe.Pointer(&dst[i])) = stringHeader{unsafe.Add(data, start), int(size)}
+		pair := marks[start/wordSize : start/wordSize+2]
+		fussy := pair[0].fussy>>(start%wordSize) | pair[1].fussy<<1<<(^start%wordSize)
+		if fussy<<(-size%wordSize) != 0 || size-1 >= wordSize {
+			rest[n] = int32(i)
+			n++
+		}
+	}
+	return n
+}
+
+// stringHeader is a string's layout. Filling it in skips checks that the index has made needless.
+type stringHeader struct {
+	data unsafe.Pointer
+	size int
+}
+
+func (c *cursor) readValues(v *column.Vector, col *wantedColumn, cells cell.Spans) {
+	c.list = col.parser.ReadPlain(v.Ints, cells, c.list[:0])
+	for _, r := range c.list {
+		text := c.content(cells.At(int(r)), &c.arena)
+		if text == "" {
+			v.SetNumber(int(r), column.Int128{})
+			v.SetNull(int(r))
+			continue
+		}
+		x, problem := col.parser.Parse(text)
+		if problem == nil {
+			v.SetNumber(int(r), x)
+			continue
+		}
+		if worse := c.table.misencoded(text); worse != nil {
+			problem = worse
+		}
+		c.spoil(int(r), col, text, problem)
+	}
+}
+
+var (
+	notUTF8 = &cell.Problem{
+		What: "is not UTF-8 text",
+		Mend: "name the file's encoding on this side, such as encoding: gb18030 or encoding: windows-1252",
+	}
+	notDecoded = &cell.Problem{
+		What: "has bytes that mean nothing in the file's encoding",
+		Mend: "check encoding: on this side",
+	}
+)
+
+// misencoded checks that text is what the file's author wrote. A decoder writes
+// U+FFFD for bytes that it cannot read, and says nothing.
+func (t *table) misencoded(text string) *cell.Problem {
+	if t.input.encoding != nil {
+		if strings.Contains(text, string(utf8.RuneError)) {
+			return notDecoded
+		}
+	} else if !utf8.ValidString(text) {
+		return notUTF8
+	}
+	return nil
+}
+
+// rejectHeaders finds repeats of the header among records that are all text. In
+// any other, a heading is a bad cell and has been noticed.
+func (c *cursor) rejectHeaders() {
+	if !c.table.allText {
+		return
+	}
+	col := &c.columns[len(c.columns)-1]
+	heading := c.table.header.headings[col.cell]
+	for r, text := range c.block.Batch.Cols[col.Slot].Texts {
+		// The first cell of a file that was appended may have a byte-order mark before its quote.
+		if (text == heading || col.cell == 0 && strings.Trim(text, `"`) == heading) && c.table.header.is(c.record(c.row(r))) {
+			c.spoil(r, col, text, &cell.Problem{})
+		}
+	}
+}
+
+// spoil rejects row r for a bad cell, unless it has been rejected already.
+func (c *cursor) spoil(r int, col *wantedColumn, value string, problem *cell.Problem) {
+	if len(c.spoiled) == 0 {
+		c.spoiled = column.Sized(c.spoiled, c.block.Batch.Len)
+		clear(c.spoiled)
+	}
+	if !c.spoiled[r] {
+		c.spoiled[r] = true
+		c.reject(c.record(c.row(r)), c.table.badCell(c.block.Lines[r], col.cell, value, problem))
+	}
+}
+
+func (c *cursor) dropSpoiled() {
+	b := &c.block
+	c.list = c.list[:0]
+	for r, spoiled := range c.spoiled {
+		if !spoiled {
+			b.Lines[len(c.list)] = b.Lines[r]
+			c.list = append(c.list, int32(r))
+		}
+	}
+	b.Lines = b.Lines[:len(c.list)]
+	b.Batch.Gather(&b.Batch, c.list)
+}

@@ -1,0 +1,113 @@
+package delimited
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/fault"
+)
+
+// input is a stored file, and the way from its bytes to UTF-8.
+type input struct {
+	file     io.ReaderAt       // nil for a stream that cannot be read twice
+	size     int64             // of file
+	once     io.Reader         // that stream
+	head     []byte            // and its first bytes
+	encoding encoding.Encoding // nil for UTF-8
+}
+
+// newInput prepares to read f. A pipe that ends within headLimit bytes is kept
+// in memory, and is then as good as a file.
+func newInput(f *os.File, named encoding.Encoding) (*input, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return nil, err
+	}
+	in := &input{file: f, size: info.Size()}
+	if !info.Mode().IsRegular() || in.size == 0 {
+		head, all, err := peek(f, headLimit)
+		if err != nil {
+			return nil, err
+		}
+		if in.file, in.size = bytes.NewReader(head), int64(len(head)); len(head) == headLimit {
+			in = &input{once: all, head: head}
+		}
+	}
+	mark, _, err := peek(in.start(), 3)
+	switch {
+	case bytes.HasPrefix(mark, []byte(utf8Mark)):
+	case bytes.HasPrefix(mark, []byte("\xff\xfe")), bytes.HasPrefix(mark, []byte("\xfe\xff")):
+		in.encoding = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+	case named != unicode.UTF8:
+		in.encoding = named
+	}
+	return in, err
+}
+
+const utf8Mark = "\ufeff"
+
+// start reads the stored bytes, or those of a stream's that were kept.
+func (in *input) start() io.Reader {
+	if in.file == nil {
+		return bytes.NewReader(in.head)
+	}
+	return fromStart(in.file)
+}
+
+func (in *input) decode(stored io.Reader) io.Reader {
+	if in.encoding == nil {
+		return stored
+	}
+	return in.encoding.NewDecoder().Reader(bufio.NewReaderSize(stored, 64<<10))
+}
+
+// sample returns up to n bytes from the start of the text, and whether that is all.
+func (in *input) sample(n int) (text []byte, whole bool, err error) {
+	text, _, err = peek(in.decode(in.start()), n)
+	return text, in.file != nil && len(text) < n, err
+}
+
+// isDirect reports whether blocks of text are blocks of the stored file.
+func (in *input) isDirect() bool { return in.file != nil && in.encoding == nil }
+
+// source starts a reading of the text. Unless the input is direct, the stored
+// bytes go to sum as they are read.
+func (in *input) source(sum *digest.Digest) source {
+	if in.isDirect() {
+		return &direct{file: in.file, size: in.size}
+	}
+	stored := in.once
+	if in.file != nil {
+		stored = fromStart(in.file)
+	}
+	return &stream{text: in.decode(io.TeeReader(stored, sum)), stored: sum}
+}
+
+// unreadable explains an error from the operating system.
+func unreadable(name string, err error) *fault.Error {
+	cause := err
+	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
+		cause = pathErr.Err
+	}
+	e := &fault.Error{
+		Place:   fault.Place{File: name},
+		Problem: "the file cannot be read: " + cause.Error(),
+		Mend:    "check that from: names a file which this user may read",
+		Cause:   err,
+	}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		e.Problem, e.Mend = "there is no such file", "check from: on this side, and that the file has arrived"
+	case errors.Is(err, errChanged):
+		e.Mend = "run again once it has been written in full"
+	}
+	return e
+}

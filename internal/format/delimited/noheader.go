@@ -1,0 +1,123 @@
+package delimited
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/cell"
+)
+
+// failure explains why no row would do.
+func (s *headerSearch) failure() error {
+	file := fault.Place{File: s.name}
+	h := s.best
+	if h == nil || h.found == 0 {
+		if problem, mend := notATable(s.text); problem != "" {
+			return &fault.Error{Place: file, Problem: problem, Mend: mend}
+		}
+	}
+	switch {
+	case s.cutLine != 0 && (h == nil || h.found == 0 && s.cutLine <= h.line):
+		if s.whole {
+			return unclosedQuote(s.name, s.cutLine)
+		}
+		return oversized(s.name, s.cutLine)
+	case h == nil:
+		return &fault.Error{
+			Place:   file,
+			Problem: fmt.Sprintf("there is no header in the first %d lines", headerLines),
+			Mend:    "remove the blank lines at the top of the file",
+		}
+	case len(h.headings) > maxColumns:
+		return tooWide(s.name, h.line)
+	}
+	return oneOrList(h.missing(s.name, s.fields))
+}
+
+// notATable recognises what is often sent in place of a table.
+func notATable(text string) (problem, mend string) {
+	start := cell.Trim(text[:min(len(text), 512)])
+	begins := func(prefixes ...string) bool {
+		for _, p := range prefixes {
+			if len(start) >= len(p) && (start[:len(p)] == p || p[0] == '<' && strings.EqualFold(start[:len(p)], p)) {
+				return true
+			}
+		}
+		return false
+	}
+	switch {
+	case cell.Trim(text) == "":
+		return "the file is empty, without even a header",
+			"check that it arrived whole; a day with no records still needs its header row"
+	case begins("PK\x03\x04", "\xd0\xcf\x11\xe0"):
+		return "the file is a workbook or a zip archive, not delimited text", "save it as CSV, or unpack it"
+	case begins("\x1f\x8b", "\x28\xb5\x2f\xfd"):
+		return "the file is compressed", "unpack it first"
+	case begins("%PDF"):
+		return "the file is a PDF, not delimited text", "export the same data as CSV"
+	case begins("<!doctype", "<html", "<?xml"):
+		return "the file is a web page or XML, not delimited text", "check that the download did not save an error page"
+	case strings.Contains(start, "\x00"):
+		return "the file is not UTF-8 text", "if it is text, name its encoding on this side, such as encoding: utf-16le"
+	}
+	return "", ""
+}
+
+func tooWide(name string, line int64) *fault.Error {
+	return &fault.Error{
+		Place:   fault.Place{File: name, Line: line},
+		Problem: fmt.Sprintf("the header has more than the limit of %d columns", maxColumns),
+		Mend:    "check the file's line ends, or export fewer columns",
+	}
+}
+
+func oneOrList(faults fault.List) error {
+	if len(faults) == 1 {
+		return faults[0]
+	}
+	return faults
+}
+
+// missing reports each field that h has no heading for.
+func (h *header) missing(name string, fields []format.Field) fault.List {
+	var spare []string
+	for i, heading := range h.headings {
+		if heading != "" && !slices.Contains(h.cells, i) {
+			spare = append(spare, heading)
+		}
+	}
+	var faults fault.List
+	for i, f := range fields {
+		if h.cells[i] >= 0 {
+			continue
+		}
+		e := &fault.Error{
+			Place:   fault.Place{File: name, Line: h.line},
+			Problem: fmt.Sprintf("the header has no column %q", f.Column),
+			Mend:    h.mendMissing(f.Column, spare),
+		}
+		if f.Name != f.Column {
+			e.Problem += " for the field " + f.Name
+		}
+		faults = append(faults, e)
+	}
+	return faults
+}
+
+func (h *header) mendMissing(wanted string, spare []string) string {
+	all := strings.Join(h.headings, ", ")
+	if !utf8.ValidString(all) || strings.ContainsRune(all, utf8.RuneError) {
+		return "its headings are not readable text, so " + notUTF8.Mend
+	}
+	if mend := fault.DidYouMean(wanted, spare); mend != "" {
+		return mend
+	}
+	if len(h.headings) == 1 {
+		return fmt.Sprintf("it reads as the one heading %s, so check separator: on this side, or name the heading with column: on the field", fault.Quote(all))
+	}
+	return fmt.Sprintf("its headings are %s, so name the right one with column: on the field", fault.Quote(all))
+}

@@ -1,0 +1,190 @@
+// Package delimited reads CSV and its kin in parallel, and parses only the
+// columns that are asked for.
+//
+// Every line of a file is the header, above it, blank, or part of exactly one
+// record, good or bad. What is returned never depends on the block size, the
+// processor or the number of cursors.
+//
+// Each cursor takes a block through these steps while it is in the cache: read
+// and hash it (scanner.go); mark its separators, line ends and quotes
+// (marks.go); unmark what is inside quotes (frame.go); list the edges of the
+// wanted cells (index.go); set aside blank and malformed rows (cursor.go); and
+// parse column by column (convert.go).
+package delimited
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"sync/atomic"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/cell"
+)
+
+// The limits, which docs/files.md states.
+const (
+	maxRecord   = 4 << 20 // bytes, without the line end
+	maxColumns  = 1 << 16
+	headerLines = 100       // the header starts within this many lines
+	headLimit   = maxRecord // and ends within this many bytes
+)
+
+// defaultBlockSize lets a block, its marks and its batch share a core's cache.
+const defaultBlockSize = 256 << 10
+
+// Tuning changes speed and nothing else. The zero value is the fastest.
+type Tuning struct {
+	BlockSize int  // bytes that a cursor claims at a time
+	Portable  bool // use no assembly
+}
+
+// table is one reading of a file.
+type table struct {
+	name      string
+	input     *input
+	header    *header
+	columns   []wantedColumn // in file order
+	shape     shape
+	slots     int
+	allText   bool // there are columns, and all are text
+	padShort  bool
+	blockSize int
+	kernels   kernels
+	hashes    bool // cursors hash their blocks
+	close     func() error
+
+	source  source
+	relay   relay
+	stopped atomic.Bool
+	failure atomic.Pointer[fault.Error]
+}
+
+// wantedColumn is a field and its place in the file.
+type wantedColumn struct {
+	format.Field
+	cell   int // from 0
+	parser cell.Parser
+}
+
+// Open finds the header of the file at path, and in it the fields. Messages
+// call the file name.
+func Open(path, name string, fields []format.Field, opts format.Options, tuning Tuning) (format.Table, error) {
+	if _, problem, mend := format.CheckOptions(opts); problem != "" {
+		return nil, &fault.Error{Place: fault.Place{File: name}, Problem: problem, Mend: mend}
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	t, err := open(f, name, fields, opts, tuning)
+	if err != nil {
+		_ = f.Close() // nothing was written, and err says more
+		return nil, err
+	}
+	return t, nil
+}
+
+func open(f *os.File, name string, fields []format.Field, opts format.Options, tuning Tuning) (*table, error) {
+	named, _ := format.EncodingNamed(opts.Encoding)
+	in, err := newInput(f, named)
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	h, err := readHeader(in, name, fields, opts)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{
+		name: name, input: in, header: h, padShort: opts.PadShortRows,
+		blockSize: cmp.Or(max(tuning.BlockSize, 0), defaultBlockSize), kernels: fastest(),
+		hashes: in.isDirect(), close: f.Close,
+	}
+	if tuning.Portable {
+		t.kernels = portable
+	}
+	if in.isDirect() && in.size < int64(t.blockSize) {
+		t.blockSize = int(in.size) + 1
+	}
+	order, _ := cell.OrderNamed(opts.DateOrder)
+	columns := make([]wantedColumn, len(fields))
+	for i, field := range fields {
+		columns[i] = wantedColumn{field, h.cells[i], cell.Parser{Type: field.Type, Mark: opts.DecimalMark, Order: order}}
+		if field.Layout != "" {
+			if columns[i].parser.Layout, err = cell.NewLayout(field.Layout); err != nil {
+				return nil, &fault.Error{Place: fault.Place{File: name}, Problem: field.Name + ": " + err.Error(), Cause: err}
+			}
+		}
+	}
+	t.start(columns)
+	if in.file != nil {
+		offerSurvey(t)
+	}
+	return t, nil
+}
+
+// start makes t ready to read the columns from the top of the file.
+func (t *table) start(columns []wantedColumn) {
+	slices.SortStableFunc(columns, func(a, b wantedColumn) int { return a.cell - b.cell })
+	read := make([]int, len(columns))
+	t.allText = len(columns) > 0
+	for i, c := range columns {
+		read[i], t.slots = c.cell, max(t.slots, c.Slot+1)
+		t.allText = t.allText && c.Type.Kind == column.Text
+	}
+	t.columns, t.shape = columns, newShape(len(t.header.headings), read)
+	t.source = t.input.source(&t.relay.sum)
+	t.relay.moved.L, t.relay.line = &t.relay.mu, t.header.bodyLine
+}
+
+// fail ends the table. Only the block whose turn it is may call it, so the
+// error is always the earliest.
+func (t *table) fail(err *fault.Error) {
+	t.relay.err = err
+	t.failure.Store(err)
+	t.Stop()
+}
+
+func (t *table) Cursor() format.Cursor { return newCursor(t) }
+
+func (t *table) Stop() { t.stopped.Store(true) }
+
+func (t *table) Close() error { return t.close() }
+
+func (t *table) Stats() format.Stats {
+	return format.Stats{
+		Bytes:      t.relay.sum.Size(),
+		Lines:      t.relay.line - 1,
+		Digest:     t.relay.sum.Hex(),
+		Separator:  string(t.header.separator),
+		HeaderLine: t.header.line,
+	}
+}
+
+func (t *table) Estimate() (lines int64, bytesPerLine int) {
+	const sampleSize, sampleRecords = 64 << 10, 200
+	// A file that cannot be read is reported by the cursors.
+	sample, _, _ := t.input.sample(int(t.header.bodyOffset) + sampleSize)
+	body := column.String(sample[min(len(sample), int(t.header.bodyOffset)):])
+	var cells []string
+	records, used, wanted := 0, 0, 0
+	for ; used < len(body) && records < sampleRecords; records++ {
+		var end int
+		if cells, end = t.header.split(cells[:0], body[used:]); end < 0 {
+			break
+		}
+		used += end + 1
+		for _, c := range t.columns {
+			if c.cell < len(cells) {
+				wanted += len(cells[c.cell])
+			}
+		}
+	}
+	if records == 0 {
+		return t.header.bodyLine, 0
+	}
+	size := max(t.input.size, int64(len(t.input.head)), int64(len(sample))) - t.header.bodyOffset
+	return t.header.bodyLine + size*int64(records)/int64(used), (wanted + records - 1) / records
+}
