@@ -154,4 +154,6 @@ type Condition struct {
 	// Shown is what to print for each side when the condition fails: what the
 	// user wrote there, with no sign or scale changed.
 	Shown [2][]*expr.Expr
+
+	unsure bool // in a Partial plan: it reads a missing value, so it is left General
 }

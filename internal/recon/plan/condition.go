@@ -1,0 +1,207 @@
+package plan
+
+import (
+	"math/big"
+	"slices"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
+)
+
+// conditions reads one entry of a where, an agree or the key. It gives a
+// condition for each part of a top-level and. If ok is false, some are missing
+// or could not be classified.
+func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
+	text := l.text(n, "a condition")
+	if text == "" {
+		return nil, false
+	}
+	parsed, err := expr.Parse(text)
+	if !l.report(n, err) {
+		return nil, false
+	}
+	l.warnOfEmptyText(n, parsed)
+	parts := conjuncts(nil, parsed)
+	if len(parts) > maxConditions {
+		l.failIn(n, parts[maxConditions].Start, "there are too many conditions", "use in (…) for a long list of values")
+		return nil, false
+	}
+	ok = true
+	for _, part := range parts {
+		scope := &pairScope{loader: l}
+		e, errs := checkCondition(part, scope)
+		if !l.report(n, errs...) {
+			ok = false
+			continue
+		}
+		c := &Condition{Origin: l.origin(n), Expr: e, Kind: General, unsure: scope.unsure}
+		if len(parts) > 1 {
+			c.Origin = Origin{Text: oneLine(text[part.Start:part.End]), Place: l.src.within(n, part.Start)}
+		}
+		if c.unsure {
+			ok = false
+		} else {
+			l.classify(c)
+		}
+		found = append(found, c)
+	}
+	return found, ok
+}
+
+func conjuncts(into []*expr.Expr, e *expr.Expr) []*expr.Expr {
+	if e.Op != expr.And {
+		return append(into, e)
+	}
+	for _, arg := range e.Args {
+		into = conjuncts(into, arg)
+	}
+	return into
+}
+
+// classify works out how a condition can be searched. General is always right,
+// only slower, so it is what remains whenever a rewrite is in doubt.
+func (l *loader) classify(c *Condition) {
+	switch sides := reads(c.Expr); {
+	case sides != readsBoth:
+		c.Kind = Filter
+		if sides == readsRight {
+			c.Side = Right
+		}
+	case asEquality(c), l.asTolerance(c):
+		return
+	default:
+		c.Kind = General
+	}
+	c.show(c.Expr, map[string]bool{})
+}
+
+// show collects the largest values of one side each that a condition reads.
+func (c *Condition) show(e *expr.Expr, seen map[string]bool) {
+	sides := reads(e)
+	if sides == readsNeither {
+		return
+	}
+	if sides == readsBoth || e.Type.Kind == column.Boolean && e.Op != expr.Field {
+		for _, arg := range e.Args {
+			c.show(arg, seen)
+		}
+		return
+	}
+	if id := fingerprint(e); !seen[id] {
+		seen[id] = true
+		side := Left
+		if sides == readsRight {
+			side = Right
+		}
+		c.Shown[side] = append(c.Shown[side], e)
+	}
+}
+
+func asEquality(c *Condition) bool {
+	e := c.Expr
+	if e.Op != expr.Eq && e.Op != expr.NotDistinct {
+		return false
+	}
+	left, right := e.Args[0], e.Args[1]
+	if reads(left) == readsRight {
+		left, right = right, left
+	}
+	var d difference
+	var ok bool
+	switch {
+	case reads(left) == readsLeft && reads(right) == readsRight:
+		d.operands, ok = alike(left, right)
+		d.shown = [2][]*expr.Expr{{left}, {right}}
+	case e.Op == expr.Eq && (isQuantity(left.Type) || isInstant(left.Type)):
+		// Moving terms across would change which nulls "is not distinct from" meets.
+		d, ok = separate(terms(terms(nil, left, 1, oneSided), right, -1, oneSided))
+	}
+	if ok {
+		c.Kind, c.Operands, c.Shown, c.NullsEqual = Equality, d.operands, d.shown, e.Op == expr.NotDistinct
+	}
+	return ok
+}
+
+func isQuantity(t column.Type) bool { return t.IsNumber() || t.Kind == column.Interval }
+
+// band is a condition of the form low <= sum <= high, with constant bounds.
+type band struct {
+	sum       *expr.Expr
+	low, high *big.Rat
+	strict    bool
+}
+
+func asBand(e *expr.Expr) (b band, ok bool) {
+	switch e.Op {
+	case expr.Between:
+		b = band{sum: e.Args[0], low: constant(e.Args[1]), high: constant(e.Args[2])}
+	case expr.Le, expr.Lt, expr.Ge, expr.Gt:
+		distance, bound := e.Args[0], e.Args[1]
+		if e.Op == expr.Ge || e.Op == expr.Gt {
+			distance, bound = bound, distance
+		}
+		if distance.Op != expr.Call || distance.Name != "abs" {
+			return b, false
+		}
+		b = band{sum: distance.Args[0], high: constant(bound), strict: e.Op == expr.Lt || e.Op == expr.Gt}
+		if b.high != nil {
+			b.low = new(big.Rat).Neg(b.high)
+		}
+	}
+	return b, b.low != nil && b.high != nil && isQuantity(b.sum.Type)
+}
+
+// constant returns a number's value or an interval's microseconds, or nil.
+func constant(e *expr.Expr) *big.Rat {
+	if e.Op != expr.Const || e.Value.Null || !isQuantity(e.Type) {
+		return nil
+	}
+	return new(big.Rat).SetFrac(e.Value.Number.Big(), column.Pow10(int(e.Type.Scale)).Big())
+}
+
+// widest is the largest bound that pairing takes, in the operands' units.
+var widest = column.Pow10(30).Big()
+
+func (l *loader) asTolerance(c *Condition) bool {
+	b, ok := asBand(c.Expr)
+	if !ok {
+		return false
+	}
+	d, ok := separate(terms(nil, b.sum, 1, oneSided))
+	if !ok {
+		return false
+	}
+	// The bounds are in days for dates, and in microseconds for timestamps.
+	t := d.operands[Left].Type
+	if inMicroseconds := t.Kind == column.Timestamp || t.Kind == column.Interval; inMicroseconds != (b.sum.Type.Kind == column.Interval) {
+		return false
+	}
+	low, high := roundInward(b.low, t, -1, b.strict), roundInward(b.high, t, 1, b.strict)
+	if d.sign < 0 {
+		low, high = high.Neg(high), low.Neg(low)
+	}
+	if low.Cmp(high) > 0 {
+		l.warn(c.Place, "no pair can meet "+excerpt(c.Text), "put the lower bound first, and leave room between the bounds")
+		return false
+	}
+	lowest := new(big.Int).Neg(widest)
+	if low.Cmp(widest) > 0 || high.Cmp(lowest) < 0 {
+		return false
+	}
+	c.Kind, c.Operands, c.Shown = Tolerance, d.operands, d.shown
+	c.Low, _ = column.FromBig(slices.MaxFunc([]*big.Int{low, lowest}, (*big.Int).Cmp))
+	c.High, _ = column.FromBig(slices.MinFunc([]*big.Int{high, widest}, (*big.Int).Cmp))
+	return true
+}
+
+// roundInward returns the last whole unit of t that an upper bound (direction
+// 1) or a lower one (-1) admits.
+func roundInward(bound *big.Rat, t column.Type, direction int64, strict bool) *big.Int {
+	sign := big.NewInt(direction)
+	units := new(big.Int).Mul(bound.Num(), column.Pow10(int(t.Scale)).Big())
+	units, rest := units.DivMod(units.Mul(units, sign), bound.Denom(), new(big.Int))
+	if strict && rest.Sign() == 0 {
+		units.Sub(units, big.NewInt(1))
+	}
+	return units.Mul(units, sign)
+}

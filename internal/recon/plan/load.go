@@ -1,0 +1,164 @@
+package plan
+
+import (
+	"cmp"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"lukechampine.com/blake3"
+
+	"github.com/tieout/tieout/internal/fault"
+)
+
+// Limits on a plan. They are far above any real one, and keep a wrong file or
+// a runaway generator from taking the machine.
+const (
+	maxBytes      = 16 << 20  // of the file, and of its values once aliases are expanded
+	maxValues     = 1_000_000 // keys, values and list entries
+	maxDepth      = 200       // YAML levels; a gate takes two
+	maxFields     = 10_000    // on a side
+	maxSources    = 10_000    // entries of a from
+	maxSums       = 1_000     // on a side
+	maxPasses     = 1_000
+	maxConditions = 10_000 // in a where, an agree or the key
+	maxFaults     = 1_000  // reported; the rest are counted
+)
+
+// Load reads and checks the plan at path, as Parse does.
+func Load(path string, args Args) (*Plan, error) {
+	text, err := readFile(path)
+	if err != nil {
+		return &Plan{}, fault.List{unreadable(path, err)}
+	}
+	return Parse(path, text, args)
+}
+
+// Parse checks the text of a plan. The path names it in messages, and its
+// folder is where the plan's files are looked for.
+//
+// The error is a fault.List of everything that is wrong, in line order. With
+// an error, the plan holds only its Warnings.
+func Parse(path string, text []byte, args Args) (*Plan, error) {
+	l := &loader{path: path, args: args, asked: map[string]bool{}}
+	p := &Plan{File: path, Args: args}
+	l.checkArgs()
+	if root := l.document(text); root != nil {
+		l.plan(p, root)
+	}
+	if errs := l.errors.list(path, "errors"); errs != nil {
+		return &Plan{Warnings: l.warnings.list(path, "warnings")}, errs
+	}
+	// Only a plan without errors has been read closely enough to know this.
+	l.warnOfUnusedArgs()
+	digest := blake3.Sum256(text)
+	p.Digest, p.Warnings = hex.EncodeToString(digest[:]), l.warnings.list(path, "warnings")
+	return p, nil
+}
+
+// readFile stops one byte past the limit, which is enough for Parse to refuse.
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(f, maxBytes+1))
+	return text, errors.Join(err, f.Close())
+}
+
+func unreadable(path string, err error) *fault.Error {
+	e := &fault.Error{Place: fault.Place{File: path}, Cause: err, Mend: "give the path of a YAML plan"}
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	e.Problem = "the plan cannot be read: " + err.Error()
+	return e
+}
+
+// loader is the state of one Parse. Its methods report what they find wrong
+// and carry on with the rest, saying nothing more about whatever depends on it.
+type loader struct {
+	path       string
+	args       Args
+	src        *source
+	asked      map[string]bool // the run's values that the plan names
+	sides      [2]*sideScope
+	sidesKnown bool // there are two, so a third name is wrong
+	errors     faults
+	warnings   faults
+}
+
+func (l *loader) plan(p *Plan, root *node) {
+	m := l.mapping(root, "a plan", "name", "description", "sides", "match", "key")
+	if m == nil {
+		return
+	}
+	base := filepath.Base(l.path)
+	p.Name = cmp.Or(l.label(m.get("name"), "name"), strings.TrimSuffix(base, filepath.Ext(base)))
+	if n := m.get("description"); n != nil && !n.empty() {
+		l.text(n, "description")
+	}
+	l.readSides(l.need(m, "sides", "add sides: with the two sets of books to compare"))
+	p.Sides = [2]*Side{l.sides[Left].side, l.sides[Right].side}
+	p.Passes = l.passes(l.need(m, "match", "add match: with a list of passes, each with its where: conditions"))
+	p.Keys = l.keys(m.get("key"), p.Passes)
+}
+
+func (l *loader) fail(at fault.Place, problem, mend string) { l.errors.add(at, problem, mend) }
+
+func (l *loader) warn(at fault.Place, problem, mend string) { l.warnings.add(at, problem, mend) }
+
+// suggest offers the known name nearest to a wrong one, or else the fallback.
+func (l *loader) suggest(name string, known []string, fallback string) string {
+	if l.errors.full() {
+		return fallback // nobody will read it, and the search is slow
+	}
+	return cmp.Or(fault.DidYouMean(name, known), fallback)
+}
+
+// faults collects errors or warnings. An alias brings the same text by twice,
+// so repeats are left out.
+type faults struct {
+	found fault.List
+	seen  map[fault.Error]bool
+	count int // repeats included, so that a caller can tell whether a step failed
+	more  int
+}
+
+func (f *faults) full() bool { return len(f.found) == maxFaults }
+
+func (f *faults) add(at fault.Place, problem, mend string) {
+	f.count++
+	e := fault.Error{Place: at, Problem: problem, Mend: mend}
+	switch {
+	case f.seen[e]:
+	case f.full():
+		f.more++
+	default:
+		if f.seen == nil {
+			f.seen = map[fault.Error]bool{}
+		}
+		f.seen[e] = true
+		f.found = append(f.found, &e)
+	}
+}
+
+func (f *faults) list(path, noun string) fault.List {
+	slices.SortStableFunc(f.found, func(a, b *fault.Error) int {
+		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
+	if f.more == 0 {
+		return f.found
+	}
+	return append(f.found, &fault.Error{
+		Place:   fault.Place{File: path},
+		Problem: fmt.Sprintf("%d more %s are not shown", f.more, noun),
+		Mend:    "mend these, and check the plan again",
+	})
+}

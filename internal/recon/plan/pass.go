@@ -1,0 +1,186 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/fault"
+)
+
+const defaultMaxCandidates = 1000
+
+func (l *loader) passes(n *node) (passes []*Pass) {
+	var amounts [2]signs
+	for i, s := range l.sides {
+		if s.side.Amount != nil {
+			amounts[i] = signs{}.add(s.side.Amount, 1)
+		}
+	}
+	named := map[string]*Pass{}
+	for i, item := range l.filledList(n, "match", maxPasses, "add a pass, with its where: conditions") {
+		if item.kind == scalarNode && !item.empty() {
+			l.fail(l.place(item), "a pass must be a mapping, but this is "+item.describe(), "put its conditions under where:")
+			continue
+		}
+		m := l.mapping(item, "a pass", "name", "where", "agree", "except", "ambiguous", "max_candidates", "shape", "subset", "max_steps")
+		if m == nil {
+			continue
+		}
+		pass := l.pass(m, i)
+		if first := named[pass.Name]; first != nil {
+			l.fail(pass.Place, fmt.Sprintf("the pass on line %d is called %s too", first.Place.Line, fault.Quote(pass.Name)), "give each pass its own name")
+		} else {
+			named[pass.Name] = pass
+		}
+		pass.Opposite = opposite(pass, amounts)
+		passes = append(passes, pass)
+	}
+	return passes
+}
+
+func (l *loader) pass(m *settings, index int) *Pass {
+	pass := &Pass{Name: l.label(m.get("name"), "the pass's name"), Place: l.src.place(m.at)}
+	if pass.Name == "" {
+		pass.Name = fmt.Sprintf("pass %d", index+1)
+	}
+	pass.SkipAmbiguous = l.choice(m.get("ambiguous"), "ambiguous", "skip", "pair") == "skip"
+	pass.MaxCandidates = int(l.count(m.get("max_candidates"), "max_candidates", 1, math.MaxInt32, defaultMaxCandidates))
+	if !l.oneToOne(m) {
+		return pass // its conditions may use sum(), which would only add to the errors
+	}
+	where := l.need(m, "where", "add where: with the conditions that a pair must meet")
+	var complete bool
+	pass.Where, complete = l.conditionList(where, "where")
+	if complete && firstEquality(pass) == nil {
+		l.warn(pass.Place, fmt.Sprintf("the pass %s has no equality between the sides, so any row is a candidate for any other, which is slow and may pair unrelated rows", fault.Quote(pass.Name)),
+			"add one to its where:, such as on a reference, an account or a date")
+	}
+	agree, except := m.get("agree"), m.get("except")
+	if items := l.list(agree); len(items) == 1 && strings.EqualFold(strings.TrimSpace(items[0].text), "all") {
+		pass.Agree = l.agreeOnAll(items[0], except)
+		return pass
+	}
+	pass.Agree, _ = l.conditionList(agree, "agree")
+	if except != nil && !m.unknown && (agree == nil || !absent(agree)) {
+		l.fail(l.place(except), "except goes only with agree: all", "write agree: all, or remove it")
+	}
+	return pass
+}
+
+// oneToOne refuses the settings of group passes.
+func (l *loader) oneToOne(m *settings) bool {
+	const mend = "remove it; to match a group of rows, merge them first with a sum rule under clean:"
+	if shape := l.choice(m.get("shape"), "shape", "one-to-one", "many-to-one", "one-to-many", "many-to-many"); shape == "" && m.get("shape") != nil {
+		return false
+	} else if shape != "" && shape != "one-to-one" {
+		l.fail(l.place(m.get("shape")), "this version pairs rows one to one, and cannot run shape: "+shape, mend)
+		return false
+	}
+	for _, key := range []string{"subset", "max_steps"} {
+		if n := m.get(key); n != nil {
+			if !absent(n) {
+				l.fail(l.place(n), "this version pairs rows one to one, and has no use for "+key, mend)
+			}
+			return false
+		}
+	}
+	return true
+}
+
+// conditionList reads a list of conditions, and reports whether it got them all.
+func (l *loader) conditionList(n *node, key string) (all []*Condition, complete bool) {
+	items := l.filledList(n, key, maxConditions, "add a condition, such as left.ref = right.ref")
+	complete = len(items) > 0
+	for _, item := range items {
+		found, ok := l.conditions(item)
+		all, complete = append(all, found...), complete && ok
+	}
+	return all, complete
+}
+
+// agreeOnAll spells out agree: all, in the order of the left side's fields.
+func (l *loader) agreeOnAll(all, except *node) (conditions []*Condition) {
+	left, right := l.sides[Left], l.sides[Right]
+	if left.open || right.open {
+		return nil
+	}
+	shared := slices.DeleteFunc(slices.Clone(left.names), func(name string) bool {
+		_, ok := right.slots[name]
+		return !ok
+	})
+	if len(shared) == 0 {
+		l.fail(l.place(all), "agree: all compares the fields that both sides call by one name, and there are none", "rename the fields to match, or list the conditions")
+	}
+	excepted := map[string]bool{}
+	for _, item := range l.list(except) {
+		name := l.text(item, "a field under except")
+		_, inLeft := left.slots[name]
+		_, inRight := right.slots[name]
+		if name != "" && !inLeft && !inRight {
+			l.fail(l.place(item), "neither side has a field "+fault.Quote(name), l.suggest(name, shared, "name a field that both sides have, without its side"))
+			name = nearest(name, shared)
+		}
+		excepted[name] = true
+	}
+	for _, name := range shared {
+		a, b := left.ref(left.slots[name], left.side.Name), right.ref(right.slots[name], right.side.Name)
+		if excepted[name] || a.Type.Kind == column.None || b.Type.Kind == column.None {
+			continue
+		}
+		e, err := expr.Build(expr.NotDistinct, a, b)
+		if err != nil {
+			l.fail(l.place(all), fmt.Sprintf("agree: all cannot compare %s, which is %s, with %s, which is %s", a, a.Type, b, b.Type),
+				fmt.Sprintf("give them one type, or add %s to except:", name))
+			continue
+		}
+		c := &Condition{Origin: Origin{Text: e.String(), Place: l.place(all)}, Expr: e}
+		l.classify(c)
+		conditions = append(conditions, c)
+	}
+	return conditions
+}
+
+func firstEquality(pass *Pass) *Condition {
+	for _, c := range pass.Where {
+		if c.Kind == Equality {
+			return c
+		}
+	}
+	return nil
+}
+
+// keys returns the ways in which two breaks may be about the same thing.
+func (l *loader) keys(n *node, passes []*Pass) (keys [][]*Condition) {
+	seen := map[string]bool{}
+	isNew := func(c *Condition) bool {
+		id := fmt.Sprint(fingerprint(c.Operands[Left]), c.NullsEqual, fingerprint(c.Operands[Right]))
+		defer func() { seen[id] = true }()
+		return !seen[id]
+	}
+	if n == nil {
+		for _, pass := range passes {
+			if c := firstEquality(pass); c != nil && isNew(c) {
+				keys = append(keys, []*Condition{c})
+			}
+		}
+		return keys
+	}
+	var key []*Condition
+	conditions, _ := l.conditionList(n, "key")
+	for _, c := range conditions {
+		if c.unsure {
+			continue
+		}
+		if c.Kind != Equality {
+			l.fail(c.Place, "a key is an equality between the two sides, and "+excerpt(c.Text)+" is not",
+				fmt.Sprintf("write it as %s.FIELD = %s.FIELD", l.sides[Left].side.Name, l.sides[Right].side.Name))
+		} else if isNew(c) {
+			key = append(key, c)
+		}
+	}
+	return [][]*Condition{key}
+}
