@@ -1,0 +1,109 @@
+version: "2"
+
+run:
+  build-tags: [integration]
+  allow-parallel-runners: true
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - godox
+    - intrange
+    - nilnesserr
+    - nolintlint
+    - unconvert
+    - usetesting
+    - wastedassign
+  settings:
+    errcheck:
+      # A bufio.Writer keeps its first error for Flush. Messages to a person
+      # have nowhere to report a failure.
+      exclude-functions:
+        - (*bufio.Writer).Write
+        - (*bufio.Writer).WriteByte
+        - (*bufio.Writer).WriteString
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point downward: cli, the public API, recon, format, expr, column,
+    # fault. A layer lists what it may use of this module, so a new layer above
+    # it is shut out from the start.
+    depguard:
+      rules:
+        cli:
+          list-mode: lax
+          files: ["**/internal/cli/**", "!$test"]
+          allow:
+            - github.com/tieout/tieout$
+            - github.com/tieout/tieout/internal/recon/report
+          deny:
+            - {pkg: github.com/tieout/tieout, desc: commands reach the engine through the public API}
+        recon:
+          list-mode: lax
+          files: ["**/internal/recon/**"]
+          allow:
+            - github.com/tieout/tieout/internal/recon
+            - github.com/tieout/tieout/internal/format
+            - github.com/tieout/tieout/internal/expr
+            - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/fault
+          deny:
+            - {pkg: github.com/tieout/tieout, desc: imports point downward}
+        format:
+          list-mode: lax
+          files: ["**/internal/format/**"]
+          allow:
+            - github.com/tieout/tieout/internal/format
+            - github.com/tieout/tieout/internal/expr
+            - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/fault
+          deny:
+            - {pkg: github.com/tieout/tieout, desc: imports point downward}
+        expr:
+          list-mode: lax
+          files: ["**/internal/expr/**"]
+          allow:
+            - github.com/tieout/tieout/internal/expr
+            - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/fault
+          deny:
+            - {pkg: github.com/tieout/tieout, desc: imports point downward}
+        column:
+          list-mode: lax
+          files: ["**/internal/column/**"]
+          allow:
+            - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/fault
+          deny:
+            - {pkg: github.com/tieout/tieout, desc: imports point downward}
+        fault:
+          list-mode: lax
+          files: ["**/internal/fault/**"]
+          allow:
+            - github.com/tieout/tieout/internal/fault
+          deny:
+            - {pkg: github.com/tieout/tieout, desc: imports point downward}
+        api:
+          list-mode: lax
+          files: ["**/tieout.go"]
+          deny:
+            - {pkg: github.com/tieout/tieout/internal/cli, desc: imports point downward}
+        product:
+          list-mode: lax
+          files: ["**/internal/**", "**/cmd/**", "**/tieout.go", "!$test"]
+          deny:
+            - {pkg: github.com/tieout/tieout/bench, desc: nothing may know the benchmark's data}

@@ -1,0 +1,43 @@
+LINTER_VERSION := v2.15.0
+LINTER := .cache/bin/golangci-lint
+FUZZTIME ?= 20s
+
+# $(call option,rows,$(ROWS)) is -rows '…' if ROWS is set, and else nothing.
+option = $(if $(2),-$(1) '$(2)')
+
+.PHONY: build test lint integration fuzz bench drill
+
+build:
+	go build -o bin/tieout ./cmd/tieout
+
+test:
+	go test ./...
+
+lint: $(LINTER)-$(LINTER_VERSION).installed
+	$(LINTER) run
+
+$(LINTER)-$(LINTER_VERSION).installed:
+	GOBIN='$(CURDIR)/.cache/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION)
+	touch $@
+
+# Go's test cache cannot see the sources of the program that these tests build.
+integration:
+	go test -tags integration -count=1 ./integration/
+
+# Go fuzzes one target at a time. Each gets FUZZTIME.
+fuzz:
+	@set -e; for package in $$(go list ./...); do \
+		listing=$$(go test -list '^Fuzz' $$package) || { echo "$$listing"; exit 1; }; \
+		for target in $$(echo "$$listing" | grep '^Fuzz'); do \
+			echo "$$package $$target"; \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+		done; \
+	done
+
+# make bench NAME=wide|scale [ROWS=n] [DATA=dir] [PYTHON=path]
+bench:
+	@go run ./bench $(call option,rows,$(ROWS)) $(call option,data,$(DATA)) $(call option,python,$(PYTHON)) '$(NAME)'
+
+# make drill NAME=kill [ROWS=n] [ROUNDS=n] [SEED=n]
+drill:
+	@go run ./drill $(call option,rows,$(ROWS)) $(call option,rounds,$(ROUNDS)) $(call option,seed,$(SEED)) '$(NAME)'
