@@ -11,6 +11,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/width"
+
 	"github.com/tieout/tieout/internal/column"
 )
 
@@ -42,6 +44,14 @@ func (p *Parser) Parse(s string) (column.Int128, *Problem) {
 	}
 	n, problem := p.moment(s)
 	return column.Int(n), problem
+}
+
+// narrow rewrites the full-width forms that East Asian keyboards type: １２．５０.
+func narrow(s string) string {
+	if strings.IndexByte(s, 0xef) < 0 { // with which they all start
+		return s
+	}
+	return width.Fold.String(s)
 }
 
 // Trim removes outer white space, and the byte-order marks that joining files

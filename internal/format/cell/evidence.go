@@ -20,7 +20,7 @@ const conventions = 1 + int(YMD)
 // not depend on the order in which they are observed or merged.
 type Evidence struct {
 	against [conventions]witness // the first value that each convention cannot read
-	nearby  witness              // the first decimal comma in the file's other columns
+	nearby  [conventions]witness // the same for all the file's numbers together
 }
 
 type witness struct {
@@ -76,10 +76,6 @@ func (e *Evidence) Merge(other *Evidence) {
 	}
 }
 
-// Beside notes what a column of numbers in the same file has shown. That never
-// decides a value, but it can raise a doubt: beside prices of 12,50 a quantity
-// of 1.000 is unlikely to be one.
-func (e *Evidence) Beside(other *Evidence) {
-	w := other.against[point]
-	e.nearby.keepEarlier(w.line, w.value)
-}
+// Beside notes what all the numbers of the same file have shown, for a column
+// that shows nothing itself.
+func (e *Evidence) Beside(numbers *Evidence) { e.nearby = numbers.against }

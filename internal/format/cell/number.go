@@ -93,10 +93,23 @@ func (p *Parser) settleMark(withPoint, withComma figure) (int, *Problem) {
 		}
 	case hasCommas.found():
 		return comma, nil
-	case !hasPoints.found() && e.nearby.found():
-		return 0, &Problem{fmt.Sprintf("could be read two ways, as another column has %v", e.nearby), setDecimal}
-	case hasPoints.found() || withPoint.fraction != "":
+	case hasPoints.found():
 		p.pointIsSafe = true
+		return point, nil
+	}
+	// The column shows nothing. Its neighbours may rule out a thousands mark on
+	// their own, but to turn 1.125 into 1125 they need the field's type to agree.
+	pointsNearby, commasNearby := e.nearby[comma], e.nearby[point]
+	isDot, holdsThree := withPoint.fraction != "", p.Type.Scale >= 3
+	switch {
+	case commasNearby.found() && !pointsNearby.found() && (!isDot || !holdsThree):
+		return comma, nil
+	case commasNearby.found():
+		return 0, &Problem{fmt.Sprintf("could be read two ways, as another column has %v", commasNearby), setDecimal}
+	case isDot:
+		p.pointIsSafe = true
+		return point, nil
+	case pointsNearby.found() && !holdsThree:
 		return point, nil
 	case p.Type.Scale == 0 && withComma.fraction != "000":
 		// 1,234 of something that is counted. For money a third decimal place is

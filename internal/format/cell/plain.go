@@ -2,7 +2,6 @@ package cell
 
 import (
 	"encoding/binary"
-	"math/bits"
 
 	"github.com/tieout/tieout/internal/column"
 )
@@ -24,18 +23,16 @@ func (s *Spans) At(i int) string {
 }
 
 // ReadPlain fills dst from the cells that are spelled plainly, as -12.50 or
-// 2026-01-31, and appends the indexes of the others to rest. Those are for Parse.
+// 2026-01-31, and returns the indexes of the others, which are for Parse. It
+// reuses the storage of rest.
 func (p *Parser) ReadPlain(dst []int64, cells Spans, rest []int32) []int32 {
 	switch {
-	case p.Type.IsNumber() && p.Type.Scale <= plainDigits-8:
+	case p.Type.IsNumber():
 		return p.plainNumbers(dst, cells, rest)
 	case p.Type.Kind == column.Date && p.Layout == nil:
-		return plainDates(dst, cells, rest)
+		return plainDates(dst, cells, rest[:0])
 	}
-	for i := range dst {
-		rest = append(rest, int32(i))
-	}
-	return rest
+	return column.AllRows(rest, len(dst))
 }
 
 // plainDigits is how many digits always fit in 64 bits.
@@ -53,9 +50,9 @@ const (
 	zeroDigits = '0' * eachByte
 )
 
-// notDigits flags the bytes of w that are above 9.
+// notDigits is not 0 if any byte of w is above 9.
 func notDigits(w uint64) uint64 {
-	return (w&(0x7f*eachByte) + 0x76*eachByte | w) & (0x80 * eachByte)
+	return (w + 0x76*eachByte | w) & (0x80 * eachByte)
 }
 
 // plainMark returns the decimal mark to expect, and the number of decimal
@@ -72,39 +69,76 @@ func (p *Parser) plainMark() (mark byte, doubtful int) {
 
 func (p *Parser) plainNumbers(dst []int64, cells Spans, rest []int32) []int32 {
 	mark, doubtful := p.plainMark()
-	data, scale := cells.Data, int(p.Type.Scale)
-	for i, at := 0, 0; i < len(dst); i, at = i+1, at+cells.Stride {
-		start, end := int(cells.Edges[at])+1, int(cells.Edges[at+1])
-		minus := 0
+	if scale := int(p.Type.Scale); scale <= 6 && scale != doubtful {
+		rest = column.Sized(rest, len(dst))
+		rest = rest[:shortNumbers(dst, &cells, newMould(scale, mark), rest)]
+	} else {
+		rest = column.AllRows(rest, len(dst))
+	}
+	left := rest[:0]
+	for _, i := range rest {
+		var ok bool
+		if dst[i], ok = p.plainNumber(cells.At(int(i))); !ok {
+			left = append(left, i)
+		}
+	}
+	return left
+}
+
+// mould describes, as a little-endian word, the last eight bytes of a number
+// that is written with exactly as many decimal places as its field has.
+type mould struct {
+	zero     uint64 // 00000.00
+	margin   uint64 // what carries into a byte's high bit if it is further from zero than it may be
+	whole    uint64 // the bytes before the mark
+	fraction uint64 // and after it
+	shortest int
+}
+
+func newMould(scale int, mark byte) *mould {
+	if scale == 0 {
+		return &mould{zero: zeroDigits, margin: 0x76 * eachByte, fraction: ^uint64(0), shortest: 1}
+	}
+	at := 8 * (7 - scale)
+	return &mould{
+		zero: zeroDigits ^ uint64('0'^mark)<<at, margin: 0x76*eachByte + 9<<at,
+		whole: 1<<at - 1, fraction: ^uint64(0) << (at + 8), shortest: scale + 2,
+	}
+}
+
+// lastBytes[n] selects the last n bytes of a word.
+var lastBytes = func() (masks [9]uint64) {
+	for n := range masks {
+		masks[n] = ^uint64(0) << (64 - 8*n)
+	}
+	return masks
+}()
+
+// shortNumbers reads the numbers that fit the mould, eight digits at once. It
+// lists the others in rest, and returns how many there are.
+func shortNumbers(dst []int64, cells *Spans, m *mould, rest []int32) (missed int) {
+	data, edges, stride := cells.Data, cells.Edges, cells.Stride
+	for i := range dst {
+		end := int(edges[i*stride+1])
+		start := int(edges[i*stride]) + 1
+		var minus int64
 		if data[start] == '-' {
 			minus = 1
 		}
-		if n := end - start - minus; uint(n-1) < 8 {
-			// The last eight bytes as digits, with zeros in place of what precedes the number.
-			unused := uint(8-n) * 8 & 63
-			w := (binary.LittleEndian.Uint64(data[end-8:end]) ^ zeroDigits) >> unused << unused
-			places, ok := 0, true
-			if others := notDigits(w); others != 0 {
-				shift := uint(bits.TrailingZeros64(others)) & 56
-				places = 7 - int(shift/8)
-				ok = others&(others-1) == 0 && byte(w>>shift) == mark^'0' && uint(places-1) < uint(scale) && places != doubtful
-				below := uint64(1)<<shift - 1
-				w = w&below<<8 | w&(^below<<8)
-			}
-			if ok {
+		if n := end - start - int(minus); uint(n) <= 8 && n >= m.shortest {
+			w := (binary.LittleEndian.Uint64(data[end-8:end]) ^ m.zero) & lastBytes[n]
+			if (w+m.margin|w)&(0x80*eachByte) == 0 {
+				w = w&m.whole<<8 | w&m.fraction
 				w = (w * (1 + 10<<8) >> 8) & 0x00ff00ff00ff00ff
 				w = (w * (1 + 100<<16) >> 16) & 0x0000ffff0000ffff
-				w = w * (1 + 10000<<32) >> 32
-				dst[i] = (int64(w)*powersOfTen[scale-places] ^ int64(-minus)) + int64(minus)
+				dst[i] = (int64(w*(1+10000<<32)>>32) ^ -minus) + minus
 				continue
 			}
-		} else if v, ok := p.plainNumber(column.String(data[start:end])); ok {
-			dst[i] = v
-			continue
 		}
-		rest = append(rest, int32(i))
+		rest[missed] = int32(i)
+		missed++
 	}
-	return rest
+	return missed
 }
 
 // plainNumber reads [-]digits[.digits], if it is sure to fit in 64 bits.

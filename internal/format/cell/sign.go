@@ -12,6 +12,7 @@ import (
 // one currency. Anything else, such as CR, % or k, would change the value and
 // is refused.
 func undress(s string) (body string, negative, ok bool) {
+	s = narrow(s)
 	start, end := 0, len(s)
 	for start < end && !isDigit(s[start]) && s[start] != '.' && s[start] != ',' {
 		start++
@@ -28,7 +29,7 @@ func undress(s string) (body string, negative, ok bool) {
 			case IsSpace(r):
 			case r == '+':
 				signs++
-			case r == '-' || r == '\u2212' || r == '\u2013' || r == '\uff0d':
+			case r == '-' || r == '\u2212' || r == '\u2013':
 				signs, negative = signs+1, true
 			case r == '(' && before:
 				signs, opened, negative = signs+1, opened+1, true
@@ -51,7 +52,7 @@ func currencyAt(s string, beforeFigure bool) int {
 	letters := leading(s, func(c byte) bool { return c-'A' < 26 })
 	r, n := utf8.DecodeRuneInString(s[letters:])
 	// Cents are not the unit that the column is counted in.
-	isSign := unicode.Is(unicode.Sc, r) && r != '¢' && r != '￠' || strings.ContainsRune("元円원", r)
+	isSign := unicode.Is(unicode.Sc, r) && r != '¢' || strings.ContainsRune("元円원", r)
 	switch {
 	case isSign && (letters == 0 || beforeFigure && letters <= 3 && s[:letters] != "K" && s[:letters] != "M"):
 		return letters + n // $, R$, HK$

@@ -11,7 +11,7 @@ type written struct {
 
 // readMoment reads a date in any usual spelling, and the time after it if there is one.
 func readMoment(s string) (w written, ok bool) {
-	t := text(s)
+	t := text(narrow(s))
 	if t.name(weekdays) != 0 {
 		t.take(",")
 		t.spaces()

@@ -16,6 +16,7 @@ type buffer struct {
 	kernels
 	data   []byte  // with a spare word before and two after the text
 	marks  []marks // a word for every wordSize bytes of data
+	fussy  []byte  // a bit for every byte of data
 	origin int     // where a block is read to; at the start of a word
 }
 
@@ -23,6 +24,7 @@ func (b *buffer) allocate(before, after int) {
 	b.origin = (words(before) + 1) * wordSize
 	b.marks = make([]marks, words(b.origin+after)+2)
 	b.data = make([]byte, len(b.marks)*wordSize)
+	b.fussy = make([]byte, len(b.data)/8)
 }
 
 // words returns how many words cover n bytes.
@@ -31,7 +33,7 @@ func words(n int) int { return (n + wordSize - 1) / wordSize }
 // mark classifies the words that hold from to to, undoing any framing of them.
 func (b *buffer) mark(from, to int) {
 	first, end := from/wordSize, words(to)
-	b.classify(b.marks[first:end], b.data[first*wordSize:end*wordSize], b.dialect)
+	b.classify(b.marks[first:end], b.fussy[first*8:end*8], b.data[first*wordSize:end*wordSize], b.dialect)
 }
 
 // nextEnd returns the position of the first marked line end from from to to, or -1.

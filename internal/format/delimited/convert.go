@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"encoding/binary"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -37,7 +38,7 @@ func (c *cursor) convert(n int) {
 
 func (c *cursor) readTexts(v *column.Vector, col *wantedColumn, cells cell.Spans) {
 	c.list = column.Sized(c.list, len(v.Texts))
-	for _, r := range c.list[:plainTexts(v.Texts, cells, c.marks, c.list)] {
+	for _, r := range c.list[:plainTexts(v.Texts, &cells, c.fussy, c.list)] {
 		text := v.Texts[r]
 		if text != "" {
 			text = c.content(text, &c.arena)
@@ -53,17 +54,21 @@ func (c *cursor) readTexts(v *column.Vector, col *wantedColumn, cells cell.Spans
 
 // plainTexts points dst at the cells as they are written. It lists in rest those
 // that are empty or may need more work, and returns how many there are.
-func plainTexts(dst []string, cells cell.Spans, marks []marks, rest []int32) int {
-	data, n := unsafe.Pointer(unsafe.SliceData(cells.Data)), 0
-	rest = rest[:len(dst)]
-	for i, at := 0, 0; i < len(dst); i, at = i+1, at+cells.Stride {
-		edges := cells.Edges[at : at+2 : at+2]
-		start := uint(edges[0] + 1)
-		size := uint(edges[1]) - start
+//
+// This loop runs for most cells of most files, and bounds checks would be half
+// of it. The index only holds positions within the buffer.
+func plainTexts(dst []string, cells *cell.Spans, fussy []byte, rest []int32) (n int) {
+	const longest = 64 - 7 // bits that one unaligned load is sure to hold
+	data, bitmap := unsafe.Pointer(&cells.Data[0]), unsafe.Pointer(&fussy[0])
+	edges, stride := unsafe.Pointer(&cells.Edges[0]), uintptr(cells.Stride)*4
+	for i := range dst {
+		pair := (*[2]uint32)(edges)
+		edges = unsafe.Add(edges, stride) // at most to the index's spare row
+		start := uint(pair[0]) + 1
+		size := uint(pair[1]) - start
 		*(*stringHeader)(unsafe.Pointer(&dst[i])) = stringHeader{unsafe.Add(data, start), int(size)}
-		pair := marks[start/wordSize : start/wordSize+2]
-		fussy := pair[0].fussy>>(start%wordSize) | pair[1].fussy<<1<<(^start%wordSize)
-		if fussy<<(-size%wordSize) != 0 || size-1 >= wordSize {
+		fuss := binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(bitmap, start/8))[:]) >> (start % 8)
+		if size-1 >= longest || fuss<<(-size%64) != 0 {
 			rest[n] = int32(i)
 			n++
 		}
@@ -78,7 +83,7 @@ type stringHeader struct {
 }
 
 func (c *cursor) readValues(v *column.Vector, col *wantedColumn, cells cell.Spans) {
-	c.list = col.parser.ReadPlain(v.Ints, cells, c.list[:0])
+	c.list = col.parser.ReadPlain(v.Ints, cells, c.list)
 	for _, r := range c.list {
 		text := c.content(cells.At(int(r)), &c.arena)
 		if text == "" {

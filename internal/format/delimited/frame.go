@@ -29,6 +29,10 @@ func (b *buffer) frame(f *framing, from, to int) {
 	closed := -1      // the position of the latest closing quote
 	records := 0
 	for w := first; w < len(words); w++ {
+		if inside == 0 && w > first {
+			skipped, ends := skipUnquoted(words[w:last])
+			w, records = w+skipped, records+ends
+		}
 		m := &words[w]
 		own := ^uint64(0)
 		if w == first {
@@ -65,6 +69,20 @@ func (b *buffer) frame(f *framing, from, to int) {
 	}
 	f.records += records
 	f.inQuotes = inside != 0
+}
+
+// skipUnquoted counts the words before the first quote, and their line ends.
+// Kept apart, the loop has the registers to itself.
+//
+//go:noinline
+func skipUnquoted(words []marks) (skipped, ends int) {
+	for i := range words {
+		if words[i].quotes != 0 {
+			return i, ends
+		}
+		ends += bits.OnesCount64(words[i].ends)
+	}
+	return len(words), ends
 }
 
 // runningXOR sets each bit to the XOR of itself and all lower bits: the

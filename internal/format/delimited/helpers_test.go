@@ -96,12 +96,18 @@ func (r reading) String() string {
 	return b.String()
 }
 
-func read(t testing.TB, path string, fields []format.Field, opts format.Options, tuning Tuning, cursors int) (r reading) {
+func read(t testing.TB, path string, fields []format.Field, opts format.Options) reading {
 	t.Helper()
-	table, err := Open(path, "in.csv", fields, opts, tuning)
+	table, err := Open(path, "in.csv", fields, opts, Tuning{})
 	if err != nil {
 		return reading{err: err}
 	}
+	return drain(t, table, 1)
+}
+
+// drain reads a table to its end, and closes it.
+func drain(t testing.TB, table format.Table, cursors int) (r reading) {
+	t.Helper()
 	var mu sync.Mutex
 	var wg sync.WaitGroup
 	for range cursors {
@@ -129,13 +135,18 @@ func read(t testing.TB, path string, fields []format.Field, opts format.Options,
 // readEveryWay checks that no tuning changes what is read, and returns it.
 func readEveryWay(t testing.TB, path string, fields []format.Field, opts format.Options, blockSizes ...int) reading {
 	t.Helper()
-	want := read(t, path, fields, opts, Tuning{}, 1)
+	want := read(t, path, fields, opts)
 	for i, size := range append(blockSizes, 0) {
-		for _, portable := range []bool{false, true} {
-			tuning, cursors := Tuning{size, portable}, 1+(i+size)%3
-			got := read(t, path, fields, opts, tuning, cursors)
+		for k, kernels := range usable {
+			tuning, cursors := Tuning{BlockSize: size, Portable: k == 0}, 1+(i+k)%3
+			opened, err := Open(path, "in.csv", fields, opts, tuning)
+			got := reading{err: err}
+			if err == nil {
+				opened.(*table).kernels = kernels
+				got = drain(t, opened, cursors)
+			}
 			if got.String() != want.String() {
-				t.Fatalf("%+v with %d cursors gives\n%v\nbut the default gives\n%v", tuning, cursors, got, want)
+				t.Fatalf("%+v with kernels %d and %d cursors gives\n%v\nbut the default gives\n%v", tuning, k, cursors, got, want)
 			}
 			if got.err == nil && (got.stats != want.stats || got.bytes != got.stats.Bytes) {
 				t.Fatalf("%+v: blocks used %d bytes and stats are %+v; want %+v", tuning, got.bytes, got.stats, want.stats)

@@ -10,7 +10,7 @@ const (
 )
 
 // indexSlack is how far past its last row a kernel may write.
-const indexSlack = 8
+const indexSlack = 16
 
 // indexJob asks for the wanted edges of some records. Edge k of a record is the
 // cut that ends cell k; a cell lies between two edges.
@@ -22,7 +22,7 @@ type indexJob struct {
 	rows   []int32 // the result, with room for one more row and indexSlack
 	stride int     // the length of a row
 	from   int     // where the first record starts
-	count  int     // how many to index; that many must be there
+	count  int     // how many to index, at least one; that many must be there
 }
 
 // shape says which edges of a record are needed, and where they go in its row.

@@ -2,4 +2,4 @@
 
 package delimited
 
-func fastest() kernels { return portable }
+func accelerated() []kernels { return nil }

@@ -13,7 +13,6 @@ type marks struct {
 	cuts   uint64 // separators and line ends; once framed, only those outside quotes
 	ends   uint64 // line ends, likewise
 	quotes uint64
-	fussy  uint64 // quotes, white space and all but ASCII: a cell with none is its own text
 }
 
 // dialect is the two bytes that give a file its shape.
@@ -33,13 +32,17 @@ func (d dialect) isCut(c byte) bool { return c == d.separator || c == d.lineEnd 
 // implementations give the same answers.
 type kernels struct {
 	// classify marks data, which has wordSize bytes for each element of dst,
-	// without regard to quoting.
-	classify func(dst []marks, data []byte, d dialect)
+	// without regard to quoting. It also sets a bit of fussy for each byte that
+	// is a quote, white space or not ASCII: a cell with none is its own text.
+	classify func(dst []marks, fussy, data []byte, d dialect)
 	// index carries out a job.
 	index func(job *indexJob)
 }
 
 var portable = kernels{classifyPortable, indexPortable}
+
+// usable is every implementation that this processor can run, the fastest last.
+var usable = append([]kernels{portable}, accelerated()...)
 
 const (
 	eachByte = 0x0101010101010101
@@ -47,11 +50,12 @@ const (
 	highBits = 0x80 * eachByte
 )
 
-func classifyPortable(dst []marks, data []byte, d dialect) {
+func classifyPortable(dst []marks, fussy, data []byte, d dialect) {
 	separators, lineEnds := uint64(d.separator)*eachByte, uint64(d.lineEnd)*eachByte
 	for i := range dst {
 		chunk := (*[wordSize]byte)(data[i*wordSize:])
 		var m marks
+		var fuss uint64
 		for at := 0; at < wordSize; at += 8 {
 			w := binary.LittleEndian.Uint64(chunk[at:])
 			// Adding lowBits to seven bits sets the eighth unless they are zero.
@@ -59,10 +63,11 @@ func classifyPortable(dst []marks, data []byte, d dialect) {
 			m.cuts = m.cuts>>8 | gather(^((low ^ separators) + lowBits | w))
 			m.ends = m.ends>>8 | gather(^((low ^ lineEnds) + lowBits | w))
 			m.quotes = m.quotes>>8 | gather(^((low ^ '"'*eachByte) + lowBits | w))
-			m.fussy = m.fussy>>8 | gather(^(low+(0x7f-'"')*eachByte)|w)
+			fuss = fuss>>8 | gather(^(low+(0x7f-'"')*eachByte)|w)
 		}
 		m.cuts |= m.ends
 		dst[i] = m
+		binary.LittleEndian.PutUint64(fussy[i*8:], fuss)
 	}
 }
 

@@ -99,7 +99,7 @@ func open(f *os.File, name string, fields []format.Field, opts format.Options, t
 	}
 	t := &table{
 		name: name, input: in, header: h, padShort: opts.PadShortRows,
-		blockSize: cmp.Or(max(tuning.BlockSize, 0), defaultBlockSize), kernels: fastest(),
+		blockSize: cmp.Or(max(tuning.BlockSize, 0), defaultBlockSize), kernels: usable[len(usable)-1],
 		hashes: in.isDirect(), close: f.Close,
 	}
 	if tuning.Portable {
