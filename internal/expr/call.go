@@ -42,6 +42,8 @@ func (c *checker) call(e *Expr) {
 	}
 }
 
+const clockMend = "use :date, which --date sets"
+
 func unknownFunction(name string) (problem, mend string) {
 	problem = "there is no function " + fault.Quote(name)
 	switch name {
@@ -53,7 +55,7 @@ func unknownFunction(name string) (problem, mend string) {
 	case "min", "max":
 		return problem, "use least or greatest to choose among a row's values"
 	case "now", "today", "current_date", "current_timestamp", "getdate", "sysdate":
-		return problem + ", because a run must give the same result whenever it is repeated", "use :date, which --date sets"
+		return problem + ", because a run must give the same result whenever it is repeated", clockMend
 	case "random", "rand", "uuid":
 		return problem + ", because a run must give the same result whenever it is repeated", "pass a value in with --set"
 	case "if", "iif":

@@ -49,7 +49,7 @@ func (c *checker) check(written *Expr) *Expr {
 	case Field:
 		var err *Error
 		if e.Side, e.Slot, e.Type, err = c.scope.Field(e.Qualifier, e.Name); err != nil {
-			return c.reject(e, err.Problem, err.Mend)
+			return c.reject(e, err.Problem, fieldMend(e, err.Mend))
 		}
 		e.vague = isNone(e.Type)
 		return e
@@ -70,6 +70,19 @@ func (c *checker) check(written *Expr) *Expr {
 	}
 	c.guarded = outer
 	return c.finish(e)
+}
+
+// fieldMend adds to the scope's advice what the spelling of an unknown name suggests.
+func fieldMend(e *Expr, mend string) string {
+	switch name := strings.ToLower(e.Name); {
+	case e.Qualifier != "":
+		return mend
+	case name == "current_date" || name == "current_timestamp":
+		return "a run must give the same result whenever it is repeated, so " + clockMend
+	case e.End-e.Start > len(e.Name): // it was in double quotes
+		return strings.TrimSuffix("text goes in 'single quotes'; "+mend, "; ")
+	}
+	return mend
 }
 
 // guards reports whether e evaluates later arguments only where it needs them.
@@ -177,6 +190,9 @@ func (c *checker) adapt(e *Expr, t column.Type) *Expr {
 		}
 		return e.withValue(v, found)
 	}
+	outer := c.guarded
+	defer func() { c.guarded = outer }()
+	c.guarded = outer || e.stuck
 	choice := *e
 	choice.Args, choice.loose = slices.Clone(e.Args), false
 	for _, i := range e.results() {
@@ -243,7 +259,7 @@ func mismatchMend(a, b *Expr) string {
 	}
 	switch {
 	case a.Type == textType && b.Op == Const && b.Type.IsNumber() && !b.Value.Null:
-		return fmt.Sprintf("write '%s' in quotes, or cast(%s as %s)", b.brief(), a.brief(), b.Type)
+		return fmt.Sprintf("put the number in 'single quotes', or write cast(%s as %s)", a.brief(), b.Type)
 	case a.Type == textType:
 		return fmt.Sprintf("write cast(%s as %s), or cast(%s as text)", a.brief(), b.Type, b.brief())
 	case a.Type.IsNumber() && b.Type == intervalType:

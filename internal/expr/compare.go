@@ -1,6 +1,10 @@
 package expr
 
-import "slices"
+import (
+	"encoding/binary"
+	"slices"
+	"unsafe"
+)
 
 // compare returns the rows on which a op b holds, and those on which neither is null.
 func (ev *Evaluator) compare(op Op, a, b operand, rows []int32) (yes, known []int32) {
@@ -19,6 +23,8 @@ func (ev *Evaluator) compare(op Op, a, b operand, rows []int32) (yes, known []in
 	}
 	dst := ev.selection(len(known))
 	switch {
+	case a.t == textType && equality && b.isConstant() && isShort(b.text(0)):
+		return selectShort(dst, a.v.Texts, a.mask, b.text(0), false, want, known), known
 	case a.t == textType && equality:
 		return selectEqual(dst, a.v.Texts, a.mask, b.v.Texts, b.mask, want, known), known
 	case a.t == textType:
@@ -44,6 +50,32 @@ func selectEqual[T int64 | string](dst []int32, xs []T, xMask int32, ys []T, yMa
 		n += bit((xs[r&xMask] == ys[r&yMask]) == want)
 	}
 	return dst[:n]
+}
+
+// selectShort chooses the texts that equal, or else start with, a short constant.
+// Codes and statuses are short, and comparing them in a register spares a call.
+func selectShort(dst []int32, texts []string, mask int32, constant string, prefix, want bool, rows []int32) []int32 {
+	n, size, packed := 0, len(constant), pack(constant)
+	for _, r := range rows {
+		s, found := texts[r&mask], false
+		if len(s) == size || prefix && len(s) > size {
+			found = pack(s[:size]) == packed
+		}
+		dst[n] = r
+		n += bit(found == want)
+	}
+	return dst[:n]
+}
+
+func isShort(s string) bool { return s != "" && len(s) <= 8 }
+
+// pack returns a word that tells a short text from every other of its length.
+func pack(s string) uint64 {
+	if len(s) < 4 {
+		return uint64(s[0]) | uint64(s[len(s)/2])<<8 | uint64(s[len(s)-1])<<16
+	}
+	b := unsafe.Slice(unsafe.StringData(s), len(s))
+	return uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[len(b)-4:]))<<32
 }
 
 func selectLess[T int64 | string](dst []int32, xs []T, xMask int32, ys []T, yMask int32, want bool, rows []int32) []int32 {

@@ -48,13 +48,12 @@ func (ev *Evaluator) Eval(e *Expr, in Input, sel []int32) *column.Vector {
 	ev.begin(e, in, sel)
 	before, start := len(ev.Failures), ev.used
 	a := ev.eval(e, sel)
-	failed := ev.settle(before)
-	if a.isConstant() || a.v.Type != e.Type || len(failed) > 0 && ev.used.vectors == start.vectors {
+	if a.isConstant() || a.v.Type != e.Type {
 		out := ev.vector(e.Type)
 		ev.assign(out, a, sel)
 		a = ev.keep(start, varying(out))
 	}
-	for _, f := range failed {
+	for _, f := range ev.settle(before) {
 		a.v.SetNull(int(f.Row))
 	}
 	return a.v

@@ -94,6 +94,8 @@ func (p likeParts) choose(dst []int32, texts []string, mask int32, rows []int32)
 	switch {
 	case len(p) == 1:
 		return selectEqual(dst, texts, mask, p, 0, true, rows)
+	case len(p) == 2 && p[1] == "" && isShort(p[0]):
+		return selectShort(dst, texts, mask, p[0], true, true, rows)
 	case len(p) == 2 && p[1] == "":
 		for _, r := range rows {
 			dst[n] = r

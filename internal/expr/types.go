@@ -20,7 +20,7 @@ func Common(a, b column.Type) (column.Type, bool) {
 // factor returns how many units of the wider type make one of the narrower.
 func factor(narrow, wide column.Type) column.Int128 {
 	switch {
-	case narrow == dateType && (wide == timestampType || wide == intervalType):
+	case narrow == dateType && wide == timestampType:
 		return column.Int(column.Day)
 	case narrow.IsNumber() && wide.IsNumber():
 		return column.Pow10(int(wide.Scale - narrow.Scale))
