@@ -110,6 +110,10 @@ func (s *sideScope) target(n *node, field *expr.Expr) (int, bool) {
 	if slot, ok := s.slots[field.Name]; ok {
 		return slot, true
 	}
+	if twin, ok := s.folded[strings.ToLower(field.Name)]; ok {
+		s.warnIn(n, field.Start, fmt.Sprintf("this creates a new field beside %s, because names are case-sensitive", s.spell(twin)),
+			fmt.Sprintf("did you mean %q?", s.names[twin]))
+	}
 	slot := s.create(field.Name, s.src.within(n, field.Start))
 	return slot, slot >= 0
 }

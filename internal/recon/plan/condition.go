@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
 
@@ -22,8 +23,7 @@ func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
 	}
 	l.warnOfEmptyText(n, parsed)
 	parts := conjuncts(nil, parsed)
-	if len(parts) > maxConditions {
-		l.failIn(n, parts[maxConditions].Start, "there are too many conditions", "use in (…) for a long list of values")
+	if !l.roomFor(len(parts), n) {
 		return nil, false
 	}
 	ok = true
@@ -34,8 +34,10 @@ func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
 			ok = false
 			continue
 		}
-		c := &Condition{Origin: l.origin(n), Expr: e, Kind: General, unsure: scope.unsure}
-		if len(parts) > 1 {
+		c := &Condition{Expr: e, Kind: General, unsure: scope.unsure}
+		if len(parts) == 1 {
+			c.Origin = l.origin(n)
+		} else {
 			c.Origin = Origin{Text: oneLine(text[part.Start:part.End]), Place: l.src.within(n, part.Start)}
 		}
 		if c.unsure {
@@ -46,6 +48,15 @@ func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
 		found = append(found, c)
 	}
 	return found, ok
+}
+
+// roomFor counts conditions, and reports the first that is over the limit.
+func (l *loader) roomFor(more int, n *node) bool {
+	if l.conditionCount <= maxConditions && l.conditionCount+more > maxConditions {
+		l.fail(l.place(n), fmt.Sprintf("the plan has more than %d conditions", maxConditions), "use in (…) for a long list of values")
+	}
+	l.conditionCount += more
+	return l.conditionCount <= maxConditions
 }
 
 func conjuncts(into []*expr.Expr, e *expr.Expr) []*expr.Expr {
@@ -187,6 +198,9 @@ func (l *loader) asTolerance(c *Condition) bool {
 	lowest := new(big.Int).Neg(widest)
 	if low.Cmp(widest) > 0 || high.Cmp(lowest) < 0 {
 		return false
+	}
+	if low.Cmp(lowest) < 0 || high.Cmp(widest) > 0 {
+		l.warn(c.Place, excerpt(c.Text)+" is narrowed to 10^30 units of its last decimal place", "use a smaller bound, or round its terms to fewer places")
 	}
 	c.Kind, c.Operands, c.Shown = Tolerance, d.operands, d.shown
 	c.Low, _ = column.FromBig(slices.MaxFunc([]*big.Int{low, lowest}, (*big.Int).Cmp))

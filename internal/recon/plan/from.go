@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
@@ -225,6 +226,7 @@ func (s *sideScope) readField(e entry) format.Field {
 	f.Type = s.fieldType(s.need(m, "type", "add one of "+series(typeNames, "or")), what)
 	if heading := s.text(m.get("column"), "column"); heading != "" {
 		f.Column = heading
+		s.warnOfCutHeading(m.get("column"))
 	}
 	n := m.get("format")
 	switch f.Layout = s.text(n, "format"); {
@@ -238,6 +240,18 @@ func (s *sideScope) readField(e entry) format.Field {
 		}
 	}
 	return f
+}
+
+// warnOfCutHeading catches column: Invoice #, which would read the column
+// Invoice if the file had one. A real comment has a space and words after its #.
+func (s *sideScope) warnOfCutHeading(n *node) {
+	src := s.src
+	hash := src.skipSpaces(n.at + utf8.RuneCountInString(n.text))
+	if n.style == plain && src.at(hash) == '#' && (!blank(src.at(hash+1)) || src.at(src.skipSpaces(hash+1)) == '\n') {
+		whole := strings.TrimSpace(string(src.text[n.at:src.lineEnd(hash)]))
+		s.warn(src.place(hash), fmt.Sprintf(`YAML takes " #" for the start of a comment, so the heading is just %s`, fault.Quote(n.text)),
+			"if it is longer, quote it: "+fault.Quote(whole))
+	}
 }
 
 var (

@@ -27,8 +27,8 @@ const (
 	maxSources    = 10_000    // entries of a from
 	maxSums       = 1_000     // on a side
 	maxPasses     = 1_000
-	maxConditions = 10_000 // in a where, an agree or the key
-	maxFaults     = 1_000  // reported; the rest are counted
+	maxConditions = 100_000 // in all the passes
+	maxFaults     = 1_000   // reported; the rest are counted
 )
 
 // Load reads and checks the plan at path, as Parse does.
@@ -84,14 +84,16 @@ func unreadable(path string, err error) *fault.Error {
 // loader is the state of one Parse. Its methods report what they find wrong
 // and carry on with the rest, saying nothing more about whatever depends on it.
 type loader struct {
-	path       string
-	args       Args
-	src        *source
-	asked      map[string]bool // the run's values that the plan names
-	sides      [2]*sideScope
-	sidesKnown bool // there are two, so a third name is wrong
-	errors     faults
-	warnings   faults
+	path           string
+	args           Args
+	src            *source
+	asked          map[string]bool // the run's values that the plan names
+	sides          [2]*sideScope
+	sidesKnown     bool     // there are two, so a third name is wrong
+	fieldNames     []string // of both sides, after cleaning
+	conditionCount int
+	errors         faults
+	warnings       faults
 }
 
 func (l *loader) plan(p *Plan, root *node) {
@@ -106,6 +108,7 @@ func (l *loader) plan(p *Plan, root *node) {
 	}
 	l.readSides(l.need(m, "sides", "add sides: with the two sets of books to compare"))
 	p.Sides = [2]*Side{l.sides[Left].side, l.sides[Right].side}
+	l.fieldNames = slices.Concat(l.sides[Left].names, l.sides[Right].names)
 	p.Passes = l.passes(l.need(m, "match", "add match: with a list of passes, each with its where: conditions"))
 	p.Keys = l.keys(m.get("key"), p.Passes)
 }

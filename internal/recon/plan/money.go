@@ -128,7 +128,7 @@ func (s *sideScope) checkSummedAmount(site *sumSite) {
 			}
 		case site.by[slot] && !t.replaced[slot]:
 			fail(fmt.Sprintf("the amount reads %s, which would count once for all the rows that are merged", name),
-				fmt.Sprintf("group by a copy of %s and add it to the summed fields, or set it after this rule", name))
+				fmt.Sprintf("set a new field to %s before this rule, sum that field, and use it in the amount", name))
 			return
 		case !t.replaced[slot]:
 			fail(fmt.Sprintf("the amount reads %s, which is neither summed nor set afterwards on every merged row, so only the first row's would count", name),

@@ -74,11 +74,13 @@ func (l *loader) pass(m *settings, index int) *Pass {
 // oneToOne refuses the settings of group passes.
 func (l *loader) oneToOne(m *settings) bool {
 	const mend = "remove it; to match a group of rows, merge them first with a sum rule under clean:"
-	if shape := l.choice(m.get("shape"), "shape", "one-to-one", "many-to-one", "one-to-many", "many-to-many"); shape == "" && m.get("shape") != nil {
-		return false
-	} else if shape != "" && shape != "one-to-one" {
-		l.fail(l.place(m.get("shape")), "this version pairs rows one to one, and cannot run shape: "+shape, mend)
-		return false
+	if n := m.get("shape"); n != nil {
+		if shape := l.choice(n, "shape", "one-to-one", "many-to-one", "one-to-many", "many-to-many"); shape != "one-to-one" {
+			if shape != "" {
+				l.fail(l.place(n), "this version pairs rows one to one, and cannot run shape: "+shape, mend)
+			}
+			return false
+		}
 	}
 	for _, key := range []string{"subset", "max_steps"} {
 		if n := m.get(key); n != nil {
@@ -115,6 +117,9 @@ func (l *loader) agreeOnAll(all, except *node) (conditions []*Condition) {
 	if len(shared) == 0 {
 		l.fail(l.place(all), "agree: all compares the fields that both sides call by one name, and there are none", "rename the fields to match, or list the conditions")
 	}
+	if !l.roomFor(len(shared), all) {
+		return nil
+	}
 	excepted := map[string]bool{}
 	for _, item := range l.list(except) {
 		name := l.text(item, "a field under except")
@@ -122,7 +127,9 @@ func (l *loader) agreeOnAll(all, except *node) (conditions []*Condition) {
 		_, inRight := right.slots[name]
 		if name != "" && !inLeft && !inRight {
 			l.fail(l.place(item), "neither side has a field "+fault.Quote(name), l.suggest(name, shared, "name a field that both sides have, without its side"))
-			name = nearest(name, shared)
+			if !l.errors.full() {
+				name = nearest(name, shared)
+			}
 		}
 		excepted[name] = true
 	}
@@ -181,6 +188,9 @@ func (l *loader) keys(n *node, passes []*Pass) (keys [][]*Condition) {
 		} else if isNew(c) {
 			key = append(key, c)
 		}
+	}
+	if key == nil {
+		return nil
 	}
 	return [][]*Condition{key}
 }

@@ -56,15 +56,14 @@ func (l *loader) parseMending() (*yaml.Node, map[int]cut) {
 			docs, err = parseYAML(string(masked))
 			continue
 		}
-		// A guess is right if the parser gets past the place where it stopped.
+		// A guess is right if the parser gets past the place where it stopped,
+		// or if it is a second cut that holds it there.
 		stopped, cause := l.src.stoppedAt(err), err
 		guess, ok := l.src.guessCut(stopped, cuts)
 		if ok {
 			mask(masked, []cut{guess})
 			docs, err = parseYAML(string(masked))
-			if next := l.src.stoppedAt(err); err != nil && next <= stopped {
-				ok = stopped >= guess.start && next >= guess.end && l.src.anotherCut(next, guess, cuts)
-			}
+			ok = err == nil || l.src.stoppedAt(err) > stopped || l.src.anotherCut(stopped, guess, cuts)
 		}
 		if !ok {
 			l.syntaxError(cause)
@@ -272,7 +271,7 @@ func (s *source) scanValue(start int, inFlow bool) cut {
 	case strings.ContainsRune("%@`{", first), first == '*' && !s.aliasAt(start):
 		note(start, fmt.Sprintf("gives a meaning of its own to %c at the start of a value", first))
 	}
-	listsNames := inFlow && slices.Contains([]string{"sum", "dedupe"}, s.word(start))
+	listsNames := inFlow && s.listsNames(start)
 	var quote rune
 	parens := 0
 	for i := start; i < len(s.text); i++ {
@@ -358,6 +357,13 @@ func (s *source) aliasAt(i int) bool {
 		end = s.wordEnd(end + 1)
 	}
 	return end > i+1 && s.endsValue(s.skipSpaces(end), true)
+}
+
+// listsNames tells a sum or a dedupe from a condition on a field of that name.
+func (s *source) listsNames(i int) bool {
+	second := s.word(s.skipSpaces(s.wordEnd(i)))
+	return slices.Contains([]string{"sum", "dedupe"}, s.word(i)) &&
+		!slices.Contains([]string{"", "is", "in", "not", "like", "ilike", "between", "and", "or"}, second)
 }
 
 // nameFollows reports whether what starts at i is one more field of a sum or

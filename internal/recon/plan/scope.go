@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
@@ -14,9 +15,10 @@ import (
 // a type has kind None.
 type sideScope struct {
 	*loader
-	side  *Side
-	slots map[string]int
-	names []string // by slot
+	side   *Side
+	slots  map[string]int
+	folded map[string]int // the same in lower case
+	names  []string       // by slot
 	// open means that an error has hidden some of the fields, so that no name
 	// can be called wrong.
 	open bool
@@ -40,6 +42,7 @@ func (s *sideScope) create(name string, at fault.Place) int {
 		s.open = true
 		return -1
 	}
+	s.folded[strings.ToLower(name)] = slot
 	s.slots[name], s.names = slot, append(s.names, name)
 	s.side.Fields = append(s.side.Fields, Field{Name: name})
 	return slot
@@ -152,7 +155,7 @@ func (p *pairScope) sideOf(qualifier, name string) (side int, known bool, err *e
 	case !left.open && !right.open:
 		err = &expr.Error{
 			Problem: "neither side has a field " + fault.Quote(name),
-			Mend:    p.suggest(name, slices.Concat(left.names, right.names), "list it under a side's fields:, or put it in single quotes if it is text"),
+			Mend:    p.suggest(name, p.fieldNames, "list it under a side's fields:, or put it in single quotes if it is text"),
 		}
 	}
 	return Left, false, err

@@ -88,7 +88,7 @@ func nearest(word string, known []string) string {
 func (l *loader) need(m *settings, key, mend string) *node {
 	n := m.get(key)
 	if n == nil && !m.unknown {
-		l.fail(l.src.place(m.at), fmt.Sprintf("%s needs %s:", m.what, key), mend)
+		l.fail(l.src.place(m.at), fmt.Sprintf("%s lacks the key %q", m.what, key), mend)
 	}
 	return n
 }
@@ -149,7 +149,11 @@ func (l *loader) choice(n *node, key string, words ...string) string {
 	if lower := strings.ToLower(word); word == "" || slices.Contains(words, lower) {
 		return lower
 	}
-	l.fail(l.place(n), fmt.Sprintf("%s cannot be %s", key, fault.Quote(word)), l.suggest(word, words, "write "+series(words, "or")))
+	quoted := make([]string, len(words))
+	for i, w := range words {
+		quoted[i] = strconv.Quote(w)
+	}
+	l.fail(l.place(n), fmt.Sprintf("%s cannot be %s", key, fault.Quote(word)), l.suggest(word, words, "write "+series(quoted, "or")))
 	return ""
 }
 
@@ -161,7 +165,11 @@ func (l *loader) count(n *node, key string, least, most, fallback int64) int64 {
 	}
 	v, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
 	if err != nil || v < least || v > most {
-		l.fail(l.place(n), fmt.Sprintf("%s cannot be %s", key, fault.Quote(text)), fmt.Sprintf("write a whole number from %d to %d", least, most))
+		mend := fmt.Sprintf("write a whole number, %d or more", least)
+		if v >= most {
+			mend = fmt.Sprintf("write at most %d", most)
+		}
+		l.fail(l.place(n), fmt.Sprintf("%s cannot be %s", key, fault.Quote(text)), mend)
 		return fallback
 	}
 	return v

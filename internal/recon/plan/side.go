@@ -40,7 +40,7 @@ func (l *loader) readSides(n *node) {
 		entries = n.entries
 	}
 	for i := range l.sides {
-		l.sides[i] = &sideScope{loader: l, side: &Side{Index: i}, slots: map[string]int{}, open: i >= len(entries)}
+		l.sides[i] = &sideScope{loader: l, side: &Side{Index: i}, slots: map[string]int{}, folded: map[string]int{}, open: i >= len(entries)}
 	}
 	l.sidesKnown = len(entries) == 2 && len(n.entries) == 2
 	for i, e := range entries {
@@ -179,7 +179,8 @@ var currencyCode = regexp.MustCompile(`^([A-Z][A-Z0-9]{2,5}|[a-z]{3})$`)
 func (s *sideScope) checkCurrency() (*expr.Expr, []*expr.Error) {
 	n := s.currency.node
 	// YAML takes the quotes off currency: 'EUR' too.
-	if code := n.text; currencyCode.MatchString(code) && !slices.ContainsFunc(s.names, func(name string) bool { return strings.EqualFold(name, code) }) {
+	code := n.text
+	if _, isField := s.folded[strings.ToLower(code)]; !isField && currencyCode.MatchString(code) {
 		switch {
 		case s.cleaning:
 			return nil, nil // a later rule may yet create a field of that name

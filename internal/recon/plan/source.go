@@ -20,6 +20,12 @@ type source struct {
 	file  string
 	text  []rune
 	lines []int // where each starts
+	// Where within last stopped. Going on from there keeps a rule of thousands
+	// of conditions linear.
+	last struct {
+		node       *node
+		offset, at int
+	}
 }
 
 // newSource decodes a plan and evens out its line endings.
@@ -123,20 +129,22 @@ func (s *source) skipProperties(i int) int {
 // folding change only white space and escapes, so it counts what is neither.
 func (s *source) within(n *node, offset int) fault.Place {
 	offset = min(max(offset, 0), len(n.text))
+	from, i := 0, n.at
+	switch {
+	case s.last.node == n && s.last.offset <= offset:
+		from, i = s.last.offset, s.last.at
+	case n.style == singleQuoted, n.style == doubleQuoted:
+		i++
+	case n.style == block:
+		i = s.lineEnd(i)
+	}
 	before := 0
-	for _, r := range n.text[:offset] {
+	for _, r := range n.text[from:offset] {
 		if !blank(r) {
 			before++
 		}
 	}
 	atEnd := strings.TrimSpace(n.text[offset:]) == ""
-	i := n.at
-	switch n.style {
-	case singleQuoted, doubleQuoted:
-		i++
-	case block:
-		i = s.lineEnd(i)
-	}
 	for i < len(s.text) && (before > 0 || !atEnd) {
 		r, width := s.decode(i, n.style)
 		if !blank(r) {
@@ -147,6 +155,7 @@ func (s *source) within(n *node, offset int) fault.Place {
 		}
 		i += width
 	}
+	s.last.node, s.last.offset, s.last.at = n, offset, i
 	return s.place(min(i, len(s.text)))
 }
 

@@ -146,7 +146,7 @@ func (l *loader) syntaxError(err error) {
 		at, problem, mend = from, "this quote is never closed", "add the closing quote"
 	case says("',' or ']'"), says("',' or '}'"):
 		problem = fmt.Sprintf("YAML expected a comma or the end of the %c at %d:%d", s.at(s.skipProperties(from)), e.ContextMark.Line, e.ContextMark.Column)
-		mend = "add the comma, or close the bracket"
+		mend = `add the comma, close the bracket, or quote a value that holds " #", ": " or a bracket`
 	case says("expected ':'"):
 		at, problem, mend = from, "YAML expected a key here", "write key: value, with a space after the colon, or start a list entry with a dash"
 	}
