@@ -34,7 +34,9 @@ type Parser struct {
 	// that can be read two ways, and is nil if the column cannot be read twice.
 	Survey func() *Evidence
 
-	pointIsSafe bool // the survey has shown that 1.234 has a decimal point
+	// These only choose the fast path.
+	settled  byte // the mark that is known to be decimal even in 1.234 or 1,234
+	sawComma bool // the latest number to show its decimal mark had a comma
 }
 
 // Parse reads s, which must be trimmed and not empty.

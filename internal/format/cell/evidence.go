@@ -52,11 +52,16 @@ func (p *Parser) NeedsSurvey() bool {
 // that no convention can read says nothing.
 func (p *Parser) Observe(e *Evidence, s string, line int64) {
 	var reads [conventions]bool
-	if p.Type.IsNumber() {
-		reads[point], reads[comma] = marksOf(s)
-	} else if w, ok := readMoment(s); ok && w.unordered {
-		for order := DMY; order <= YMD; order++ {
-			_, reads[order] = w.day(order)
+	switch {
+	case p.Type.IsNumber():
+		if e.mayLearnFrom(s, line) {
+			reads[point], reads[comma] = marksOf(s)
+		}
+	case leading(s, isDigit) <= 2: // a date that starts with its year is in no doubt
+		if w, ok := readMoment(s); ok && w.unordered {
+			for order := DMY; order <= YMD; order++ {
+				_, reads[order] = w.day(order)
+			}
 		}
 	}
 	if reads == [conventions]bool{} {
@@ -67,6 +72,20 @@ func (p *Parser) Observe(e *Evidence, s string, line int64) {
 			e.against[c].keepEarlier(line, s)
 		}
 	}
+}
+
+// mayLearnFrom is false for the many numbers that can only repeat what is known:
+// those with no mark, or with one that an earlier line has shown to be decimal.
+func (e *Evidence) mayLearnFrom(s string, line int64) bool {
+	s = strings.TrimPrefix(s, "-")
+	if s = s[leading(s, isDigit):]; s == "" {
+		return false
+	}
+	known := e.against[comma]
+	if s[0] == ',' {
+		known = e.against[point]
+	}
+	return s[0] != '.' && s[0] != ',' || leading(s[1:], isDigit) < len(s)-1 || !known.found() || known.line > line
 }
 
 // Merge adds what another part of the same column has shown.

@@ -29,6 +29,10 @@ func (p *Parser) number(s string) (column.Int128, *Problem) {
 	if n, ok := p.plainNumber(s); ok {
 		return column.Int(n), nil
 	}
+	return p.anyNumber(s)
+}
+
+func (p *Parser) anyNumber(s string) (column.Int128, *Problem) {
 	body, negative, ok := undress(s)
 	if !ok {
 		return column.Int128{}, notANumber
@@ -64,11 +68,15 @@ func (p *Parser) chooseFigure(body string) (figure, *Problem) {
 	switch {
 	case !pointReads && !commaReads:
 		return figure{}, notANumber
-	case !commaReads || pointReads && withPoint == withComma:
+	case pointReads && commaReads && withPoint == withComma:
+		return withPoint, nil
+	case !commaReads:
+		p.sawComma = false
 		return withPoint, nil
 	case !pointReads && p.Survey == nil:
 		return figure{}, commaInStream
 	case !pointReads:
+		p.sawComma = true
 		return withComma, nil
 	}
 	mark, problem := p.settleMark(withPoint, withComma)
@@ -92,9 +100,10 @@ func (p *Parser) settleMark(withPoint, withComma figure) (int, *Problem) {
 			"write the column one way, or " + setDecimal,
 		}
 	case hasCommas.found():
+		p.settled = ','
 		return comma, nil
 	case hasPoints.found():
-		p.pointIsSafe = true
+		p.settled = '.'
 		return point, nil
 	}
 	// The column shows nothing. Its neighbours may rule out a thousands mark on
@@ -107,7 +116,7 @@ func (p *Parser) settleMark(withPoint, withComma figure) (int, *Problem) {
 	case commasNearby.found():
 		return 0, &Problem{fmt.Sprintf("could be read two ways, as another column has %v", commasNearby), setDecimal}
 	case isDot:
-		p.pointIsSafe = true
+		p.settled = '.'
 		return point, nil
 	case pointsNearby.found() && !holdsThree:
 		return point, nil

@@ -61,8 +61,10 @@ func (p *Parser) plainMark() (mark byte, doubtful int) {
 	switch {
 	case p.Mark != 0:
 		return p.Mark, -1
-	case p.pointIsSafe:
-		return '.', -1
+	case p.settled != 0:
+		return p.settled, -1
+	case p.sawComma:
+		return ',', 3
 	}
 	return '.', 3
 }

@@ -36,18 +36,42 @@ func (c *cursor) convert(n int) {
 	}
 }
 
+// withinQuotes narrows quoted cells to what is between their quotes, which keeps
+// a file that quotes everything on the fast paths. The first cell shows whether
+// that is worth the trouble.
+func (c *cursor) withinQuotes(cells cell.Spans) cell.Spans {
+	n := c.block.Batch.Len
+	if n == 0 || c.data[cells.Edges[0]+1] != '"' {
+		return cells
+	}
+	c.inner = column.Sized(c.inner, 2*n+1)
+	data, inner := c.data, c.inner
+	for r := range n {
+		left, right := cells.Edges[r*cells.Stride], cells.Edges[r*cells.Stride+1]
+		if right-left > 2 && data[left+1] == '"' && data[right-1] == '"' {
+			left, right = left+1, right-1
+		}
+		inner[2*r], inner[2*r+1] = left, right
+	}
+	return cell.Spans{Data: data, Edges: inner, Stride: 2}
+}
+
 func (c *cursor) readTexts(v *column.Vector, col *wantedColumn, cells cell.Spans) {
+	inner := c.withinQuotes(cells)
 	c.list = column.Sized(c.list, len(v.Texts))
-	for _, r := range c.list[:plainTexts(v.Texts, &cells, c.fussy, c.list)] {
+	for _, r := range c.list[:plainTexts(v.Texts, &inner, c.fussy, c.list)] {
 		text := v.Texts[r]
 		if text != "" {
-			text = c.content(text, &c.arena)
+			text = c.content(cells.At(int(r)), &c.arena)
 			v.Texts[r] = text
 		}
 		if text == "" {
 			v.SetNull(int(r))
 		} else if problem := c.table.misencoded(text); problem != nil {
 			c.spoil(int(r), col, text, problem)
+		} else if len(c.table.header.headings) == 1 && mixesLineEnds(cells.At(int(r))) {
+			// With more columns, rows that run together have too many cells.
+			c.spoil(int(r), col, text, &cell.Problem{What: "runs over several lines", Mend: mendLineEnds})
 		}
 	}
 }
@@ -63,7 +87,7 @@ func plainTexts(dst []string, cells *cell.Spans, fussy []byte, rest []int32) (n 
 	edges, stride := unsafe.Pointer(&cells.Edges[0]), uintptr(cells.Stride)*4
 	for i := range dst {
 		pair := (*[2]uint32)(edges)
-		edges = unsafe.Add(edges, stride) // at most to the index's spare row
+		edges = unsafe.Add(edges, stride) // there is room past the last row
 		start := uint(pair[0]) + 1
 		size := uint(pair[1]) - start
 		*(*stringHeader)(unsafe.Pointer(&dst[i])) = stringHeader{unsafe.Add(data, start), int(size)}
@@ -83,7 +107,7 @@ type stringHeader struct {
 }
 
 func (c *cursor) readValues(v *column.Vector, col *wantedColumn, cells cell.Spans) {
-	c.list = col.parser.ReadPlain(v.Ints, cells, c.list)
+	c.list = col.parser.ReadPlain(v.Ints, c.withinQuotes(cells), c.list)
 	for _, r := range c.list {
 		text := c.content(cells.At(int(r)), &c.arena)
 		if text == "" {

@@ -23,7 +23,8 @@ type cursor struct {
 	arena    column.Arena
 	stray    int     // the first of the run's strays that has not been passed
 	spoiled  []bool  // by row, if any has a bad cell
-	list     []int32 // scratch
+	list     []int32 // scratch: some rows
+	inner    []int32 // scratch: the edges of one column
 }
 
 func newCursor(t *table) *cursor {

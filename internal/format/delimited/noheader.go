@@ -113,11 +113,11 @@ func (h *header) mendMissing(wanted string, spare []string) string {
 	if !utf8.ValidString(all) || strings.ContainsRune(all, utf8.RuneError) {
 		return "its headings are not readable text, so " + notUTF8.Mend
 	}
+	if len(h.headings) == 1 && strings.Contains(fold(all), fold(wanted)) {
+		return fmt.Sprintf("it reads as the one heading %s, so check separator: on this side, or name the heading with column: on the field", fault.Quote(all))
+	}
 	if mend := fault.DidYouMean(wanted, spare); mend != "" {
 		return mend
-	}
-	if len(h.headings) == 1 {
-		return fmt.Sprintf("it reads as the one heading %s, so check separator: on this side, or name the heading with column: on the field", fault.Quote(all))
 	}
 	return fmt.Sprintf("its headings are %s, so name the right one with column: on the field", fault.Quote(all))
 }

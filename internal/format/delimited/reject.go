@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
@@ -71,8 +72,20 @@ func (t *table) wrongWidth(record string, line int64, cells int) format.BadRecor
 	}
 	bad.Err.Mend = fmt.Sprintf("put quotes round any cell that holds %q, or remove the extra cells", string(t.header.separator))
 	written, _ := t.header.split(nil, record)
+	if slices.ContainsFunc(written, mixesLineEnds) {
+		bad.Err.Mend = mendLineEnds
+	}
 	bad.Value = strings.Clone(t.header.content(written[want], nil))
 	return bad
+}
+
+const mendLineEnds = "save the file again so that all its lines end the same way"
+
+// mixesLineEnds reports whether an unquoted cell holds the kind of line end that
+// the file does not otherwise use.
+func mixesLineEnds(written string) bool {
+	written = cell.Trim(written)
+	return !strings.HasPrefix(written, `"`) && strings.ContainsAny(written, "\r\n")
 }
 
 func count(n int, noun string) string {
