@@ -40,6 +40,10 @@ var (
 		"is not a date and time",
 		"write it as 2026-01-31 14:30:00, with an offset such as +08:00 for a time zone, or give its pattern with format: on this field",
 	}
+	serialDate = &Problem{
+		"looks like a spreadsheet's count of days rather than a date",
+		"format the column as dates and export the file again",
+	}
 	noSuchDay  = &Problem{"is not a day of the calendar", "correct the cell"}
 	noSuchTime = &Problem{"has an impossible time of day", "correct the cell"}
 )
@@ -54,10 +58,7 @@ func (p *Parser) moment(s string) (int64, *Problem) {
 			return 0, p.Layout.mismatch
 		}
 	} else if w, ok = readMoment(s); !ok {
-		if p.Type.Kind == column.Date {
-			return 0, notADate
-		}
-		return 0, notATimestamp
+		return 0, p.notAMoment(s)
 	}
 	micros, ok := w.clock.sinceMidnight()
 	if !ok {
@@ -68,6 +69,16 @@ func (p *Parser) moment(s string) (int64, *Problem) {
 		return day, problem
 	}
 	return day*column.Day + micros, problem
+}
+
+func (p *Parser) notAMoment(s string) *Problem {
+	switch days, _, _ := strings.Cut(s, "."); {
+	case len(days) == 5 && leading(days, isDigit) == 5:
+		return serialDate
+	case p.Type.Kind == column.Date:
+		return notADate
+	}
+	return notATimestamp
 }
 
 func (p *Parser) chooseDay(w *written) (int64, *Problem) {

@@ -184,3 +184,16 @@ func FuzzScanner(f *testing.F) {
 		checkAgainstSlowReader(t, body, pad, int(blockSize))
 	})
 }
+
+func FuzzWholeFile(f *testing.F) {
+	f.Add("title\r\nN;d;t\r\n1.250;01/02/2026;\"x\"\r\n2,5;13/02/2026;\r\n", uint8(3))
+	f.Add("sep=|\rn|d|t\r(1)|Jan 2, 26|=\"0\"", uint8(64))
+	f.Add("\xff\xfen\x00,\x00d\x00,\x00t\x00\n\x001\x00", uint8(1))
+	fields := fieldsOf("n:decimal(2) d:date t:text")
+	f.Fuzz(func(t *testing.T, content string, blockSize uint8) {
+		r := readEveryWay(t, writeFile(t, content), fields, format.Options{PadShortRows: blockSize%2 == 0}, int(blockSize))
+		if sum := digest.Of([]byte(content)); r.err == nil && r.stats.Digest != sum {
+			t.Errorf("digest %s, want %s", r.stats.Digest, sum)
+		}
+	})
+}

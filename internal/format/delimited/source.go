@@ -47,7 +47,7 @@ func (d *direct) claim(buf []byte) (piece, bool) {
 	want := int(min(int64(len(buf)), d.size-p.offset))
 	p.size, p.err = d.file.ReadAt(buf, p.offset)
 	p.stored, p.last = p.size, want < len(buf)
-	if p.err == io.EOF {
+	if errors.Is(p.err, io.EOF) {
 		p.err = nil
 	}
 	if p.err == nil && p.size != want {
