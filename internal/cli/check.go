@@ -1,0 +1,39 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/recon/report"
+)
+
+func checkCommand() *cobra.Command {
+	var args tieout.Args
+	cmd := &cobra.Command{
+		Use:   "check PLAN",
+		Short: "Report every error in a plan, without reading its data",
+		Long: `Report every error and warning in a plan, each with its line and column.
+No data is read, and --date and --set may be left out.
+
+Exit status:
+  0  the plan has no errors, though it may have warnings
+  2  it has errors`,
+		Example: "  tieout check plan.yaml",
+		Args:    onePlan,
+		RunE: func(cmd *cobra.Command, paths []string) error {
+			path := paths[0]
+			warnings, err := tieout.Check(path, args)
+			printWarnings(cmd.ErrOrStderr(), path, warnings)
+			if err != nil {
+				printPlanError(cmd.ErrOrStderr(), path, err)
+				return exitStatus(exitFailed)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: no errors\n", report.Printable(path))
+			return nil
+		},
+	}
+	addPlanFlags(cmd, &args)
+	return cmd
+}

@@ -1,0 +1,55 @@
+// Package cli is the tieout command: flags in, words and an exit status out.
+//
+// It reaches the engine only through the public API. Results go to standard
+// output, and everything else to standard error.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses.
+const (
+	exitFinished = 0
+	exitBreaks   = 1
+	exitFailed   = 2
+)
+
+// exitStatus ends a command that has already said all it has to say.
+type exitStatus int
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Main runs a command line and returns its exit status.
+func Main(args []string, stdout, stderr io.Writer) int {
+	root := &cobra.Command{
+		Use:   "tieout",
+		Short: "Tieout proves that two sets of books agree, and says exactly where they do not.",
+		Example: `  tieout check plan.yaml
+  tieout run plan.yaml --date 2026-11-30`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetVersionTemplate("tieout {{.Version}}\n")
+	root.AddCommand(runCommand(), checkCommand(), versionCommand())
+	root.SetArgs(args)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+
+	cmd, err := root.ExecuteC()
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		return int(status)
+	}
+	if err != nil {
+		// Commands report their own failures, so this one is in the command line.
+		printError(stderr, err)
+		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
+		return exitFailed
+	}
+	return exitFinished
+}

@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+)
+
+func onePlan(cmd *cobra.Command, args []string) error {
+	switch len(args) {
+	case 0:
+		return fmt.Errorf("no plan was given; name one, as in: %s plan.yaml", cmd.CommandPath())
+	case 1:
+		return nil
+	}
+	return fmt.Errorf("%q follows the plan %q; give one plan at a time", args[1], args[0])
+}
+
+func addPlanFlags(cmd *cobra.Command, args *tieout.Args) {
+	cmd.Flags().StringVar(&args.Date, "date", "", "give {date} and :date the value `YYYY-MM-DD`")
+	cmd.Flags().Var((*setFlag)(&args.Set), "set", "give {name} and :name a value, as `name=value`; may be repeated")
+}
+
+// setFlag takes a value as it stands, where pflag's own map would split it at commas.
+type setFlag map[string]string
+
+func (f *setFlag) Type() string   { return "name=value" }
+func (f *setFlag) String() string { return "" }
+
+func (f *setFlag) Set(text string) error {
+	name, value, ok := strings.Cut(text, "=")
+	if !ok || name == "" {
+		return errors.New("write it as name=value")
+	}
+	if earlier, ok := (*f)[name]; ok && earlier != value {
+		return fmt.Errorf("%s is already %q; give it one value", name, earlier)
+	}
+	if *f == nil {
+		*f = setFlag{}
+	}
+	(*f)[name] = value
+	return nil
+}
+
+// folderFlag refuses "", which is what a script's unset variable gives.
+type folderFlag string
+
+func (f *folderFlag) Type() string   { return "folder" }
+func (f *folderFlag) String() string { return string(*f) }
+
+func (f *folderFlag) Set(text string) error {
+	if text == "" {
+		return errors.New("name a folder, or leave the flag out")
+	}
+	*f = folderFlag(text)
+	return nil
+}
+
+type workersFlag int
+
+func (f *workersFlag) Type() string   { return "count" }
+func (f *workersFlag) String() string { return strconv.Itoa(int(*f)) }
+
+func (f *workersFlag) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return errors.New("give a whole number from 1 up, or leave the flag out to use every core")
+	}
+	*f = workersFlag(n)
+	return nil
+}
+
+// sizeFlag is a number of bytes. As with containers and the JVM, a unit of one
+// letter is binary: 2g is 2GiB.
+type sizeFlag int64
+
+func (f *sizeFlag) Type() string   { return "size" }
+func (f *sizeFlag) String() string { return strconv.FormatInt(int64(*f), 10) }
+
+func (f *sizeFlag) Set(text string) error {
+	text = strings.ToLower(strings.TrimSpace(text))
+	unit := strings.TrimLeft(text, "0123456789. ")
+	if len(unit) == 1 && unit != "b" {
+		text += "ib"
+	}
+	bytes, err := humanize.ParseBytes(text)
+	switch {
+	// ParseBytes skips commas, and would read 1,5GB as 15GB.
+	case err != nil || strings.Contains(text, ",") || bytes == 0 || bytes > math.MaxInt64:
+		return errors.New("give a size above zero, such as 512MiB or 1.5GB")
+	case unit == "" && bytes < 1<<20:
+		return fmt.Errorf("without a unit this is only %d bytes; add one, as in 512MiB or 2GB", bytes)
+	}
+	*f = sizeFlag(bytes)
+	return nil
+}

@@ -1,0 +1,137 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"syscall"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/recon/report"
+)
+
+// run is what "tieout run" was asked to do.
+type run struct {
+	args         tieout.Args
+	options      tieout.Options
+	failOnBreaks bool
+	json         bool
+}
+
+func runCommand() *cobra.Command {
+	var r run
+	cmd := &cobra.Command{
+		Use:   "run PLAN",
+		Short: "Reconcile the two sides of a plan",
+		Long: `Read both sides of a plan, clean them, match them, and write a folder of
+matches, explained breaks and report.html. The folder appears whole or not at
+all: a run that fails or is stopped leaves an earlier result as it was.
+
+Exit status:
+  0  the run finished
+  1  it finished with breaks, and --fail-on-breaks was given
+  2  it could not finish`,
+		Example: `  tieout run plan.yaml
+  tieout run plan.yaml --date 2026-11-30 --set region=east --out results/november
+  tieout run plan.yaml --memory 512MiB --fail-on-breaks --json`,
+		Args: onePlan,
+		RunE: func(cmd *cobra.Command, args []string) error { return r.do(cmd, args[0]) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.Var((*folderFlag)(&r.options.Out), "out", "write the result to `DIR` (default: <plan name>-result)")
+	addPlanFlags(cmd, &r.args)
+	flags.BoolVar(&r.options.Matched, "matched", false, "also write the fields of the rows that matched")
+	flags.BoolVar(&r.failOnBreaks, "fail-on-breaks", false, "exit with status 1 if there are breaks")
+	flags.BoolVar(&r.json, "json", false, "print summary.json in place of the closing table")
+	flags.Var((*workersFlag)(&r.options.Workers), "workers", "work on `N` cores (default: all)")
+	flags.Var((*sizeFlag)(&r.options.Memory), "memory", "spill to disk past `SIZE`, such as 512MiB (default: by the machine)")
+	flags.Var((*folderFlag)(&r.options.Scratch), "scratch", "spill into `DIR` (default: beside the result)")
+	return cmd
+}
+
+func (r *run) do(cmd *cobra.Command, path string) error {
+	stderr := cmd.ErrOrStderr()
+	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // so that a second Ctrl-C kills
+
+	plan, err := tieout.Load(path, r.args)
+	if err != nil {
+		printPlanError(stderr, path, err)
+		return exitStatus(exitFailed)
+	}
+	printWarnings(stderr, path, plan.Warnings())
+	if r.options.Out == "" {
+		r.options.Out = defaultOut(plan.Name())
+	}
+	summary, err := r.reconcile(ctx, plan, stderr)
+	if err == nil {
+		err = r.print(cmd.OutOrStdout(), summary)
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintf(stderr, "tieout: stopped; any earlier result in %s is untouched\n", report.Printable(r.options.Out))
+		return exitStatus(exitFailed)
+	case err != nil:
+		printError(stderr, err)
+		return exitStatus(exitFailed)
+	case r.failOnBreaks && summary.Breaks() > 0:
+		return exitStatus(exitBreaks)
+	}
+	return nil
+}
+
+func (r *run) reconcile(ctx context.Context, plan *tieout.Plan, stderr io.Writer) (*tieout.Summary, error) {
+	options := r.options
+	if options.Memory == 0 {
+		options.Memory = tieout.DefaultMemory(options.Workers)
+	}
+	// The engine budgets what it holds. Only the process's owner may bound the garbage.
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(options.Memory))
+	if columns, ok := terminal(stderr); ok {
+		bar := newProgressBar(stderr, columns)
+		defer bar.erase()
+		options.Progress = bar.show
+	}
+	return plan.Run(ctx, options)
+}
+
+func (r *run) print(stdout io.Writer, summary *tieout.Summary) error {
+	if r.json {
+		text, err := os.ReadFile(filepath.Join(r.options.Out, "summary.json"))
+		if err != nil {
+			return err
+		}
+		_, err = stdout.Write(text)
+		return err
+	}
+	if err := report.WriteText(stdout, summary); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(stdout, "\nResult: %s\nReport: %s\n",
+		report.Printable(r.options.Out), report.Printable(filepath.Join(r.options.Out, report.FileName)))
+	return err
+}
+
+// defaultOut names a folder in the current one, whatever the plan is called.
+func defaultOut(name string) string {
+	const most = 48 // characters, which fit a file name's 255 bytes in any script
+	words := strings.FieldsFunc(name, func(r rune) bool {
+		return r != '_' && !unicode.In(r, unicode.Letter, unicode.Mark, unicode.Digit)
+	})
+	safe := []rune(strings.Join(words, "-"))
+	if len(safe) == 0 {
+		return "tieout-result"
+	}
+	return string(safe[:min(len(safe), most)]) + "-result"
+}
