@@ -70,14 +70,16 @@ func (l List) Unwrap() []error {
 
 // Quote shows a user's value in a message: quoted, with control characters
 // escaped, and shortened if long.
-func Quote(value string) string {
-	const most = 120
-	if len(value) <= most {
-		return strconv.Quote(value)
+func Quote(value string) string { return strconv.Quote(Shorten(value, 120)) }
+
+// Shorten cuts text that is longer than most bytes, between characters, and marks the cut.
+func Shorten(text string, most int) string {
+	if len(text) <= most {
+		return text
 	}
 	cut := most
-	for cut > most-utf8.UTFMax && !utf8.RuneStart(value[cut]) {
+	for cut > most-utf8.UTFMax && !utf8.RuneStart(text[cut]) {
 		cut--
 	}
-	return strconv.Quote(value[:cut] + "…")
+	return text[:cut] + "…"
 }

@@ -1,0 +1,160 @@
+package clean
+
+import (
+	"fmt"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/internal/wire"
+)
+
+// Merge is a sum or a dedupe.
+type Merge struct {
+	Rule   *plan.Rule
+	Key    []row.KeyPart
+	Layout *row.Layout // of the rows that arrive
+
+	mark    int
+	dropper int
+	folded  row.Prefix // what is needed of a row that is not the first of its key
+}
+
+func (p *Program) compileMerge(r *plan.Rule, mark int) *Merge {
+	m := &Merge{Rule: r, Layout: row.NewLayout(p.Columns, p.Types), mark: mark}
+	for _, by := range r.By {
+		m.Key = append(m.Key, row.KeyPart{Expr: by})
+	}
+	if r.Kind == plan.Sum {
+		m.Layout.Place(p.Optional)
+		m.folded = m.Layout.Place(r.Summed...)
+	} else {
+		m.dropper = p.addDropper(r)
+		m.folded = m.Layout.PlaceFields(p.Side.Index, r.Amount, r.Currency)
+	}
+	m.Layout.Finish()
+	return m
+}
+
+// Entering appends to dst those of the rows that the rule applies to.
+func (m *Merge) Entering(dst []int32, b *column.Batch, rows []int32) []int32 {
+	return marked(dst, b, m.mark, rows)
+}
+
+// merging is a Cleaner's scratch for merges.
+type merging struct {
+	firsts, later wire.Window
+	decoders      [2]row.Decoder
+	merger        row.Merger
+	totals        []total
+	required      bool // some member of the group is not optional
+	patches       []patch
+	patchText     column.Arena
+}
+
+// patch is a value that a sum gives to one of the rows in firsts.
+type patch struct {
+	row, slot int
+	value     column.Value
+}
+
+type total struct {
+	column.Total
+	some bool
+}
+
+// Merge applies a sum or dedupe to records that are sorted by key and then by
+// order; an empty key stands for none. It hands on the rows that result.
+func (c *Cleaner) Merge(p *Program, m *Merge, store *exchange.Store, sorted *exchange.Sorted, emit func(*column.Batch)) {
+	c.merger.Store = store
+	for lo, hi := 0, 0; lo < sorted.Len(); lo = hi {
+		if hi = lo + 1; sorted.Key(lo) != "" {
+			hi = sorted.KeyEnd(lo)
+		}
+		c.firsts.Add(sorted.Body(lo), sorted.Paged())
+		switch {
+		case hi-lo == 1:
+		case m.Rule.Kind == plan.Sum:
+			c.sum(p, m, sorted, lo, hi)
+		default:
+			for i := lo + 1; i < hi; i++ {
+				if c.later.Add(sorted.Body(i), sorted.Paged()); c.later.Full() {
+					c.dropLater(p, m)
+				}
+			}
+		}
+		if c.firsts.Full() || hi == sorted.Len() {
+			c.emitFirsts(m, emit)
+		}
+	}
+	c.dropLater(p, m)
+}
+
+func (c *Cleaner) dropLater(p *Program, m *Merge) {
+	if d := &c.decoders[1]; len(c.later.Records) > 0 {
+		b := d.Decode(m.Layout, m.folded, c.later.Records)
+		c.Sink.Drop(p, m.dropper, b, d.All())
+		c.later.Reset()
+	}
+}
+
+func (c *Cleaner) emitFirsts(m *Merge, emit func(*column.Batch)) {
+	b := c.decoders[0].Decode(m.Layout, m.Layout.Whole(), c.firsts.Records)
+	for _, p := range c.patches {
+		b.Cols[p.slot].Set(p.row, p.value)
+	}
+	emit(b)
+	c.firsts.Reset()
+	c.patchText.Reset()
+	c.patches = c.patches[:0]
+}
+
+// sum merges the records from lo to hi into the last row of firsts.
+func (c *Cleaner) sum(p *Program, m *Merge, sorted *exchange.Sorted, lo, hi int) {
+	c.totals, c.required = column.Sized(c.totals, len(m.Rule.Summed)), false
+	clear(c.totals)
+	for i := lo; i < hi; i++ {
+		record := sorted.Body(i)
+		if i > lo {
+			c.merger.Add(row.Order(record))
+		}
+		c.merger.AddOthers(row.Others(record))
+		if c.later.Add(row.Lead(record), sorted.Paged()); c.later.Full() || i == hi-1 {
+			c.addLater(p, m)
+		}
+	}
+	at := len(c.firsts.Records) - 1
+	c.patches = append(c.patches, patch{at, p.Others, column.Value{Text: c.patchText.Clone(c.merger.Finish())}})
+	if c.required {
+		c.patches = append(c.patches, patch{at, p.Optional, column.Value{Null: true}})
+	}
+	for i, slot := range m.Rule.Summed {
+		sum, fits := c.totals[i].Value()
+		if !fits {
+			c.Sink.Fail(p.Side.Index, row.Order(c.firsts.Records[at]), m.Rule.Origin, expr.Failure{
+				Problem: fmt.Sprintf("the sum of %s has more than %d digits", p.Side.Fields[slot].Name, column.MaxDigits),
+				Mend:    "check these records, or give the field fewer decimal places",
+			})
+		}
+		c.patches = append(c.patches, patch{at, slot, column.Value{Null: !fits || !c.totals[i].some, Number: sum}})
+	}
+}
+
+func (c *Cleaner) addLater(p *Program, m *Merge) {
+	b := c.decoders[1].Decode(m.Layout, m.folded, c.later.Records)
+	for i, slot := range m.Rule.Summed {
+		v, t := &b.Cols[slot], &c.totals[i]
+		for r := range b.Len {
+			if !v.IsNull(r) {
+				t.Add(v.Number(r))
+				t.some = true
+			}
+		}
+	}
+	if p.HasOptional() && len(b.Cols[p.Optional].Nulls) != 0 {
+		c.required = true
+	}
+	c.later.Reset()
+}

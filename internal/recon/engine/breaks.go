@@ -1,0 +1,176 @@
+package engine
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/match"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/result"
+	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/internal/recon/tally"
+	"github.com/tieout/tieout/internal/wire"
+)
+
+// breakWriter writes one partition of a side's breaks.
+type breakWriter struct {
+	*worker
+	side        *side
+	differences *exchange.Ordered
+	// For each row in the worker's window, its first finding. A row that has none stands for itself.
+	places   []exchange.Position
+	findings wire.Window
+	keyEval  expr.Evaluator
+}
+
+func (s *side) breaksTable(differences *exchange.Ordered) table {
+	header := s.header("lines", "reason", "counterpart", "detail")
+	return table{"breaks-" + s.Name + ".csv", header, s.breaks, func(w *worker, _ int, sorted *exchange.Sorted) {
+		b := breakWriter{worker: w, side: s, differences: differences}
+		first := 0
+		for i := range sorted.Len() {
+			at := sorted.At(i).Position()
+			if sorted.At(first).Position().Order != at.Order {
+				first = i
+			}
+			if at.Second != rankRow {
+				continue // a row that a later pass matched leaves findings, and no break
+			}
+			b.places = append(b.places, sorted.At(first).Position())
+			b.findings.Add(sorted.Body(first), sorted.Paged())
+			if w.window.Add(sorted.Body(i), sorted.Paged()); w.window.Full() || b.findings.Full() {
+				b.flush()
+			}
+		}
+		b.flush()
+	}}
+}
+
+var reasons = [...]tally.Reason{
+	rankDisagreed: tally.Differs, rankAmbiguous: tally.Ambiguous, rankTaken: tally.CounterpartTaken,
+	rankSameKey: tally.Differs, rankRow: tally.NoCounterpart,
+}
+
+func (b *breakWriter) flush() {
+	if len(b.places) == 0 {
+		return
+	}
+	s, other, figures := b.side, b.sides[1-b.side.Index], &b.sheet.Sides[b.side.Index]
+	rows := b.decoders[0].Decode(s.layout, s.layout.Whole(), b.window.Records)
+	amounts, seen := b.amounts(s.Index, s.Amount, s.Currency, rows, b.decoders[0].All()), figures.Unmatched.Add
+	for i, at := range b.places {
+		reason, others := reasons[at.Second], rows.Cols[s.program.Others].Texts[i]
+		b.linesCell(s, at.Order, others, seen)
+		b.textCell(reason.String())
+		b.comma()
+		var counterpart string
+		if b.text = b.text[:0]; reason != tally.NoCounterpart {
+			finding := wire.Reader(b.findings.Records[i])
+			counterpart = finding.Text()
+			b.linesCell(other, at.Third, counterpart, uncounted)
+			if b.spellDetail(reason, b.plan.Passes[at.Fourth], finding); reason == tally.Differs {
+				b.addDifference(at, brief(others), counterpart, string(finding))
+			}
+		}
+		b.textCell(column.String(b.text))
+		b.part.Bytes = result.AppendFields(b.part.Bytes, rows, len(s.Fields), i)
+		b.part.EndRow()
+
+		figures.Reasons[reason].N++
+		figures.Reasons[reason].Add(amounts, i)
+		var size column.Int128
+		if amounts.Values != nil {
+			size = amounts.Values.Number(i).Abs()
+		}
+		if figures.IsLarge(size, at.Order) {
+			figures.AddLarge(tally.Break{Size: size, Order: at.Order, Break: b.describe(at, rows, amounts, i, counterpart)})
+		}
+	}
+	b.places = b.places[:0]
+	b.window.Reset()
+	b.findings.Reset()
+	b.eval.Reset()
+}
+
+// spellDetail puts a finding, in words, in b.text.
+func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding wire.Reader) {
+	text := append(append(append(b.text, "pass "...), pass.Name...), ": "...)
+	switch comparison := match.Comparison(finding); {
+	case reason == tally.CounterpartTaken:
+		text = append(text, "the counterpart meets every condition, but went to another row"...)
+	case reason == tally.Ambiguous:
+		if n := finding.Int(); n > 1 {
+			text = append(strconv.AppendInt(text, n, 10), " candidates"...)
+		} else {
+			text = append(text, "the counterpart has other candidates too"...)
+		}
+	case comparison.Agrees():
+		text = append(text, "no condition fails, but max_candidates kept the pass from finding this pair"...)
+	default:
+		separator := ""
+		for d := range comparison.Differences(b.plan) {
+			text, separator = append(append(text, separator...), d.Condition.Text...), "; "
+			text = b.appendValues(text, d.Values)
+		}
+	}
+	b.text = text
+}
+
+func (b *breakWriter) appendValues(text []byte, values [2]match.Shown) []byte {
+	separator, end := " (", ""
+	for side, v := range values {
+		if v.Kind == match.Unread {
+			continue
+		}
+		text = append(append(append(text, separator...), b.sides[side].Name...), ' ')
+		if separator, end = ", ", ")"; v.Kind == match.Null {
+			text = append(text, "null"...)
+		}
+		text = append(text, v.Text...)
+	}
+	return append(text, end...)
+}
+
+func (b *breakWriter) addDifference(at exchange.Position, own, counterpart, comparison string) {
+	pair, others := exchange.Position{Order: at.Order, Second: at.Third, Third: at.Second}, [2]string{own, counterpart}
+	if b.side.Index == plan.Right {
+		pair.Order, pair.Second, others = at.Third, at.Order, [2]string{counterpart, own}
+	}
+	b.record = append(wire.AppendText(wire.AppendText(b.record[:0], others[0]), others[1]), comparison...)
+	b.differences.Add(b.id, pair, b.record)
+}
+
+// describe returns break i, whose detail is in b.text, as the summary lists it.
+func (b *breakWriter) describe(at exchange.Position, rows *column.Batch, amounts tally.Amounts, i int, counterpart string) summary.Break {
+	s := b.side
+	out := summary.Break{
+		Lines:  s.names.Brief(&b.lister, at.Order, rows.Cols[s.program.Others].Texts[i]),
+		Reason: reasons[at.Second].String(), Detail: fault.Shorten(string(b.text), 1000),
+		Currency: strings.Clone(amounts.Currency(i)),
+	}
+	if at.Second != rankRow {
+		out.Counterpart = b.sides[1-s.Index].names.Brief(&b.lister, at.Third, counterpart)
+	}
+	if amounts.Values != nil {
+		out.Amount = new(string(amounts.Values.Append(nil, i)))
+	}
+	for _, key := range b.plan.Keys {
+		var values []string
+		for _, c := range key {
+			for _, e := range c.Shown[s.Index] {
+				if v := b.keyEval.Eval(e, input(s.Index, rows), []int32{int32(i)}); !v.IsNull(i) {
+					values = append(values, string(v.Append(nil, i)))
+				}
+			}
+		}
+		b.keyEval.Reset()
+		if out.Key = fault.Shorten(strings.Join(values, ", "), 200); out.Key != "" {
+			break
+		}
+	}
+	return out
+}

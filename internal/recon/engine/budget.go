@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/pbnjay/memory"
+
+	"github.com/tieout/tieout/internal/fault"
+)
+
+const (
+	mib = 1 << 20
+
+	mostWorkers = 1024
+	// workerBuffers is what a worker needs besides its sorters: blocks being
+	// read, the pages that it is filling, pairing and output.
+	workerBuffers = 28 * mib
+	// workerMemory is the least that a further worker is worth starting with.
+	workerMemory = 80 * mib
+)
+
+// Tuning overrides sizes that are otherwise worked out, so that tests can reach
+// every path with little data. No result depends on it. Zero values are defaults.
+type Tuning struct {
+	BlockSize  int  // of the reader
+	Portable   bool // read without vector instructions
+	PageSize   int  // of partitions
+	StoreBytes int64
+	SortBytes  int
+	Partitions int
+}
+
+// budget divides a run's memory.
+type budget struct {
+	memory     int64
+	workers    int
+	store      int64 // for partitions
+	sorter     int   // for each of a worker's two sorters
+	page       int
+	partitions int // at most
+	fixed      bool
+}
+
+// DefaultMemory returns the budget of a run that is given none. More would not
+// be faster: the system keeps scratch files in its cache while it has room.
+func DefaultMemory(workers int) int64 {
+	available := memory.TotalMemory()
+	if limit, err := memlimit.FromCgroup(); err == nil && limit > 0 && (limit < available || available == 0) {
+		available = limit
+	}
+	enough := max(2048*mib, 256*mib*int64(min(cmp.Or(workers, runtime.GOMAXPROCS(0)), mostWorkers)))
+	if available == 0 {
+		return enough
+	}
+	return min(enough, int64(available/2))
+}
+
+func newBudget(o Options) (budget, error) {
+	switch {
+	case o.Out == "":
+		return budget{}, &fault.Error{Problem: "the result has no folder", Mend: "name one with --out"}
+	case o.Workers < 0 || o.Workers > mostWorkers:
+		return budget{}, &fault.Error{Problem: fmt.Sprintf("a run cannot have %d workers", o.Workers), Mend: fmt.Sprintf("give --workers from 1 to %d", mostWorkers)}
+	case o.Memory < 0:
+		return budget{}, &fault.Error{Problem: "the memory budget is negative", Mend: "give --memory a size such as 512MiB"}
+	}
+	b := budget{memory: cmp.Or(o.Memory, DefaultMemory(o.Workers)), page: 16 << 10, partitions: 128}
+	b.workers = int(min(int64(cmp.Or(o.Workers, runtime.GOMAXPROCS(0))), max(1, b.memory/workerMemory)))
+	each := b.memory / int64(b.workers)
+	b.sorter = int(min(max(each/16, mib), 128*mib))
+	if each >= 256*mib {
+		b.partitions = max(256, min(8*b.workers, 1024))
+	}
+	// A sorter's buffers can each grow to its budget, and a tenth is left to the collector.
+	reserved := int64(b.workers)*int64(4*b.sorter+workerBuffers) + 16*mib + b.memory/10
+	b.store = max(b.memory-reserved, b.memory/8)
+
+	t := o.Tuning
+	b.page, b.store, b.sorter = cmp.Or(t.PageSize, b.page), cmp.Or(t.StoreBytes, b.store), cmp.Or(t.SortBytes, b.sorter)
+	b.partitions, b.fixed = cmp.Or(t.Partitions, b.partitions), t.Partitions != 0
+	return b, nil
+}
+
+// partitionsFor returns how many partitions suit so many bytes of records:
+// small enough for the processor's cache, but not mostly empty pages.
+func (b budget) partitionsFor(bytes int64) int {
+	if b.fixed {
+		return b.partitions
+	}
+	return int(min(int64(b.partitions), 1+bytes/(128<<10)))
+}
+
+// bloomBytes is the most that one filter may take.
+func (b budget) bloomBytes() int64 { return b.memory / 128 }

@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/clean"
+	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/internal/recon/tally"
+	"github.com/tieout/tieout/internal/wire"
+)
+
+// clean reads a side and runs its rules, into partitions for the first passes.
+func (r *run) clean(ctx context.Context, s *side, cleaned *exchange.Set) error {
+	s.dropped = r.newOrdered(s, "dropped")
+	s.rejections.records = r.newOrdered(s, "rejected")
+	stages := s.program.Stages
+	outputs := make([]*exchange.Set, len(stages))
+	for i := range outputs {
+		if outputs[i] = cleaned; stages[i].Merge != nil {
+			outputs[i] = r.store.NewSet(fmt.Sprintf("%s to merge %d", s.Name, i+1), r.budget.partitionsFor(s.bytes))
+		}
+	}
+	const readWeight, mergeWeight = 0.55, 0.06
+	all := r.sides[0].size() + r.sides[1].size()
+	r.clock.begin("reading "+s.Name, readWeight*float64(s.size())/float64(all))
+	if err := r.read(ctx, s, outputs[0]); err != nil {
+		return err
+	}
+	if len(stages) > 1 {
+		r.clock.begin("merging "+s.Name, mergeWeight)
+	}
+	for i := 1; i < len(stages); i++ {
+		err := r.eachPartition(outputs[i-1].Partitions(), 1/float64(len(stages)-i), func(w *worker, p int) {
+			w.cleaner.Merge(s.program, stages[i-1].Merge, r.store, w.sortByKey(outputs[i-1], p), func(b *column.Batch) {
+				w.cleanBatch(s, i, b, outputs[i])
+			})
+		})
+		if err = r.verdict(s, err); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) newOrdered(s *side, name string) *exchange.Ordered {
+	const bytesPerLine = 32
+	return r.store.NewOrdered(s.Name+" "+name, r.budget.partitionsFor(s.lines*bytesPerLine), s.lines)
+}
+
+func (s *side) size() int64 {
+	size := int64(1)
+	for _, f := range s.files {
+		size += f.info.Size()
+	}
+	return size
+}
+
+// read takes the files in turn, since a record's order depends on the lines before it.
+func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
+	r.clock.expect(s.size(), 1)
+	s.lines = 0
+	for _, f := range s.files {
+		if err := r.open(ctx, f); err != nil {
+			return err
+		}
+		s.names.AddFile(f.name, s.lines)
+		table, entry := f.table, s.program.Entry(f.source)
+		unblock := context.AfterFunc(ctx, func() {
+			r.store.Fail(ctx.Err())
+			_ = table.Close() // a worker may be waiting on a pipe
+		})
+		var records atomic.Int64
+		r.eachWorker(func(w *worker) { records.Add(w.read(s, f, entry, out)) })
+		if unblock(); r.store.Err() != nil || r.mustStop(s) {
+			break
+		}
+		stats := table.Stats()
+		f.summary = summary.Input{
+			File: f.name, Bytes: stats.Bytes, Records: records.Load(), Digest: stats.Digest,
+			Separator: stats.Separator, HeaderLine: stats.HeaderLine,
+		}
+		s.lines += stats.Lines
+		f.close()
+	}
+	return r.verdict(s, r.store.Flush())
+}
+
+func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (records int64) {
+	census := &w.sheet.Sides[s.Index].Read
+	for cursor := f.table.Cursor(); w.store.Err() == nil; {
+		block, err := cursor.Next()
+		if placed, ok := errors.AsType[*fault.Error](err); ok && placed.Line > 0 {
+			w.failure.offer(s.Index, s.lines+placed.Line, func() *fault.Error { return placed })
+		} else if err != nil {
+			w.store.Fail(err)
+		}
+		if block == nil || err != nil {
+			break
+		}
+		for _, bad := range block.Bad {
+			census.Add(s.lines + bad.Err.Line)
+			w.reject(s, s.lines+bad.Err.Line, "", bad)
+		}
+		for _, line := range block.Lines {
+			census.Add(s.lines + line)
+		}
+		if records += int64(len(block.Bad) + len(block.Lines)); block.Batch.Len > 0 {
+			w.cleaner.Enter(entry, &block.Batch, s.lines, block.Lines)
+			w.cleanBatch(s, 0, &block.Batch, out)
+		}
+		if w.mustStop(s) {
+			f.table.Stop() // the blocks already claimed may hold an earlier fault
+		}
+		w.clock.advance(block.Bytes)
+	}
+	return records
+}
+
+// cleanBatch runs one stage of rules, and sends the rows on to the next.
+func (w *worker) cleanBatch(s *side, stage int, b *column.Batch, out *exchange.Set) {
+	rows := w.cleaner.Run(s.program, stage, b)
+	if merge := s.program.Stages[stage].Merge; merge != nil {
+		w.sendToMerge(s, merge, b, rows, out)
+	} else {
+		rows = w.endCleaning(s, b, rows)
+		keyed := w.keyer.Eval(&w.eval, w.stages[0].Key[s.Index], input(s.Index, b), rows)
+		w.scatter(out, w.encoder.Encode(s.layout, b, rows), rows, keyed, w.keyer.Hashes())
+	}
+	w.eval.Reset()
+}
+
+// scatter puts each record in its key's partition. Rows without a key can meet
+// nothing there, and are spread evenly.
+func (w *worker) scatter(out *exchange.Set, records []string, rows, keyed []int32, hashes []uint64) {
+	writer := out.Writer(w.id)
+	for i, record := range records {
+		var hash uint64
+		if len(keyed) > 0 && keyed[0] == rows[i] {
+			hash, keyed, hashes = hashes[0], keyed[1:], hashes[1:]
+		} else {
+			hash = row.Mix(uint64(row.Order(record)))
+		}
+		writer.Add(out.ByHash(hash), "", record)
+	}
+}
+
+// sendToMerge puts before each record its key, which is empty if the rule leaves the row alone.
+func (w *worker) sendToMerge(s *side, m *clean.Merge, b *column.Batch, rows []int32, out *exchange.Set) {
+	entering := m.Entering(w.rows[0][:0], b, rows)
+	w.rows[0] = entering
+	for _, slot := range m.Rule.Required {
+		rows, entering = w.rejectNulls(s, b, &b.Cols[slot], rows, entering)
+	}
+	keyed := w.keyer.Eval(&w.eval, m.Key, input(s.Index, b), entering)
+	w.reportFailures(s, m.Rule.Origin, b)
+	keys, writer := w.keyer.Keys(), out.Writer(w.id)
+	for i, record := range w.encoder.Encode(m.Layout, b, rows) {
+		key, hash := "", uint64(row.Order(record))
+		if len(keyed) > 0 && keyed[0] == rows[i] {
+			key, keyed, keys = keys[0], keyed[1:], keys[1:]
+			hash = xxh3.HashString(key)
+		}
+		w.record = wire.AppendText(w.record[:0], key)
+		writer.Add(out.ByHash(row.Mix(hash)), column.String(w.record), record)
+	}
+}
+
+func (w *worker) sortByKey(set *exchange.Set, p int) *exchange.Sorted {
+	sorter, reader := w.sorters[0], w.readers[0].Drain(set, p)
+	sorter.Reset()
+	for records := reader.Next(); records != nil; records = reader.Next() {
+		for _, record := range records {
+			in := wire.Reader(record)
+			key := in.Text()
+			rank := exchange.Rank{Hash: xxh3.HashString(key), Order: row.Order(string(in))}
+			if key == "" {
+				rank.Hash = row.Mix(uint64(rank.Order))
+			}
+			sorter.Add(rank, key, string(in))
+		}
+	}
+	return sorter.Sort()
+}
+
+// endCleaning totals the rows, and returns those that have an amount.
+func (w *worker) endCleaning(s *side, b *column.Batch, rows []int32) []int32 {
+	var amounts tally.Amounts
+	if s.Amount != nil {
+		amounts.Values = w.eval.Eval(s.Amount, input(s.Index, b), rows)
+		w.reportFailures(s, s.AmountAt, b)
+		w.rows[0] = append(w.rows[0][:0], rows...)
+		rows, _ = w.rejectNulls(s, b, amounts.Values, rows, w.rows[0])
+	}
+	if s.Currency != nil {
+		amounts.Currencies = w.eval.Eval(s.Currency, input(s.Index, b), rows)
+		w.reportFailures(s, s.CurrencyAt, b)
+	}
+	w.sheet.Sides[s.Index].Cleaned.AddRows(amounts, rows)
+	return rows
+}
+
+// Drop notes rows that a rule takes out of the run.
+func (w *worker) Drop(p *clean.Program, dropper int, b *column.Batch, rows []int32) {
+	s := w.sides[p.Side.Index]
+	amount, currency := tally.DroppedAmount(s.Side, p.Droppers[dropper])
+	sums := &w.sheet.Sides[s.Index].Drops[dropper].Sums
+	sums.AddRows(w.amounts(s.Index, amount, currency, b, rows), rows)
+	// A rule may well drop the very rows whose amount cannot be worked out.
+	sums.Unknown = sums.Unknown || len(w.eval.Failures) > 0
+	w.eval.Reset()
+	for _, r := range rows {
+		w.addDropped(s, dropper, b, r)
+	}
+}
+
+func (w *worker) addDropped(s *side, dropper int, b *column.Batch, r int32) {
+	w.record = append(wire.AppendInt(w.record[:0], dropper), b.Cols[s.program.Others].Texts[r]...)
+	s.dropped.Add(w.id, exchange.Position{Order: b.Cols[s.program.Order].Ints[r]}, w.record)
+}

@@ -1,0 +1,154 @@
+// Package engine runs a plan: read and clean each side, run the passes, explain
+// what is left, write the result, prove it, and publish it.
+//
+// A run is a sequence of stages. A stage's tasks each take one partition of
+// some named sets and add to others, and share nothing else. Every order that
+// reaches a result is file order, so neither workers nor memory change a byte.
+package engine
+
+import (
+	"context"
+	"time"
+
+	"github.com/tieout/tieout/internal/disk"
+	"github.com/tieout/tieout/internal/recon/clean"
+	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/match"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/result"
+	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/internal/recon/summary"
+)
+
+// Options say where a run writes and what it may use. Zero values are defaults.
+type Options struct {
+	Out      string
+	Workers  int
+	Memory   int64
+	Scratch  string
+	Matched  bool
+	Progress func(stage string, done float64)
+	Tuning   Tuning
+	// BeforeWrite, if set, runs ahead of every change to the disk, from any
+	// goroutine, and may fail it.
+	BeforeWrite func() error
+}
+
+// run is the state that a run's stages share.
+type run struct {
+	plan    *plan.Plan
+	options Options
+	budget  budget
+	store   *exchange.Store
+	folder  *result.Folder
+	workers []*worker
+	sides   [2]*side
+	stages  []match.Stage // of the passes
+	clock   clock
+	failure earliest
+
+	matches *exchange.Ordered
+}
+
+// side is what a run knows of one side.
+type side struct {
+	*plan.Side
+	program *clean.Program
+	files   []*file
+	names   result.Names
+	layout  *row.Layout // of cleaned rows
+	amounts row.Prefix  // what is needed for a row's amount and currency
+
+	lines      int64 // the last place in file order: expected, and once read, known
+	bytes      int64 // the expected size of its rows
+	rejections rejections
+
+	dropped *exchange.Ordered
+	breaks  *exchange.Ordered // the breaks, each after what was found about it
+	open    *exchange.Set     // the breaks, while they are being explained
+	taken   *exchange.Set     // the leading parts of the rows that passes used
+}
+
+// Run runs a plan and publishes its result. If it fails, nothing has changed at Out.
+func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error) {
+	r := &run{plan: p, options: o, stages: match.Stages(match.Passes(p))}
+	r.clock = clock{started: time.Now(), report: o.Progress}
+	var err error
+	if r.budget, err = newBudget(o); err != nil {
+		return nil, err
+	}
+	defer r.closeInputs()
+	if err := r.openSides(ctx); err != nil {
+		return nil, err
+	}
+	if r.folder, err = result.Prepare(o.Out, o.BeforeWrite); err != nil {
+		return nil, err
+	}
+	defer r.folder.Close()
+	if err := r.openStore(); err != nil {
+		return nil, err
+	}
+	defer r.store.Close()
+	defer context.AfterFunc(ctx, func() { r.store.Fail(ctx.Err()) })()
+
+	if err := r.reconcile(ctx); err != nil {
+		return nil, err
+	}
+	s, err := r.summarise()
+	if err != nil {
+		return nil, err
+	}
+	if err := r.folder.Publish(ctx.Err); err != nil {
+		return nil, err
+	}
+	r.clock.finish()
+	return s, nil
+}
+
+func (r *run) reconcile(ctx context.Context) error {
+	var rows [2]*exchange.Set
+	partitions := r.budget.partitionsFor(max(r.sides[0].bytes, r.sides[1].bytes))
+	for i, s := range r.sides {
+		rows[i] = r.store.NewSet(s.Name+" cleaned", partitions)
+		if err := r.clean(ctx, s, rows[i]); err != nil {
+			return err
+		}
+	}
+	if err := r.runPasses(rows); err != nil {
+		return err
+	}
+	if err := r.explain(); err != nil {
+		return err
+	}
+	return r.writeTables()
+}
+
+func (r *run) openSides(ctx context.Context) error {
+	for i, planned := range r.plan.Sides {
+		s := &side{Side: planned, program: clean.Compile(planned)}
+		s.layout = row.NewLayout(s.program.Columns, s.program.Types)
+		s.amounts = s.layout.PlaceFields(i, s.Amount, s.Currency)
+		s.layout.PlaceFields(i, match.Reads(r.plan)...)
+		s.layout.Finish()
+		r.sides[i] = s
+	}
+	return r.openInputs(ctx)
+}
+
+func (r *run) openStore() error {
+	scratch := disk.Disk{Place: r.options.Scratch, Setting: "--scratch", Before: r.options.BeforeWrite}
+	if scratch.Place == "" {
+		scratch.Place = r.folder.Parent()
+	} else if trial, err := scratch.Scratch(scratch.Place); err != nil {
+		return err
+	} else {
+		trial.Discard()
+	}
+	r.store = exchange.NewStore(exchange.Config{
+		Memory: r.budget.store, PageSize: r.budget.page, Workers: r.budget.workers, Disk: scratch, Dir: scratch.Place,
+	})
+	for id := range r.budget.workers {
+		r.workers = append(r.workers, r.newWorker(id))
+	}
+	return nil
+}

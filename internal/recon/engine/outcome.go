@@ -1,0 +1,163 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/match"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/internal/recon/tally"
+	"github.com/tieout/tieout/internal/wire"
+)
+
+// A finding is something that may explain a break. A side's findings sort by
+// the row's order, their rank, the counterpart's order and the pass, and the
+// first is the one that is given. The row itself comes last.
+const (
+	rankDisagreed = iota
+	rankAmbiguous
+	rankTaken
+	rankSameKey
+	rankRow
+)
+
+// mostCounterpartRecords keeps breaks from each repeating a huge list. A
+// counterpart with more records than this is named by its first.
+const mostCounterpartRecords = 10_000
+
+func brief(others string) string {
+	if row.Count(others) > mostCounterpartRecords {
+		return ""
+	}
+	return others
+}
+
+// addFinding stores the counterpart's other records, and then the detail.
+func (w *worker) addFinding(side, rank, pass int, records [2][]string, i int, detail string) {
+	counterpart := records[1-side][i]
+	w.record = append(wire.AppendText(w.record[:0], brief(row.Others(counterpart))), detail...)
+	at := exchange.Position{Order: row.Order(records[side][i]), Second: int64(rank), Third: row.Order(counterpart), Fourth: int64(pass)}
+	w.sides[side].breaks.Add(w.id, at, w.record)
+}
+
+// Left passes a row on to the next step.
+func (w *worker) Left(side int, record string) { w.leftovers[side].Add(w.partition, "", record) }
+
+// Limited counts the rows that a limit touched.
+func (w *worker) Limited(step *match.Step, cutShort, approximate int) {
+	if step.UsesRows() {
+		w.sheet.Passes[step.Pass].CutShort += int64(cutShort)
+		w.sheet.Passes[step.Pass].Approximate += int64(approximate)
+	} else {
+		w.sheet.ExplanationsCutShort += int64(cutShort)
+	}
+}
+
+// Found keeps what may explain some rows.
+func (w *worker) Found(step *match.Step, side int, records [2][]string, candidates []int) {
+	switch step.Purpose {
+	case match.FindKey:
+		for i, c := range w.comparer.Compare(match.AnyPass, records) {
+			w.addFinding(side, rankSameKey, c.Pass(), records, i, string(c))
+		}
+	case match.FindTaken:
+		for i := range candidates {
+			w.addFinding(side, rankTaken, step.Pass, records, i, "")
+		}
+	default:
+		w.sheet.Passes[step.Pass].Ambiguous += int64(len(candidates))
+		for i, n := range candidates {
+			w.text = wire.AppendInt(w.text[:0], n)
+			w.addFinding(side, rankAmbiguous, step.Pass, records, i, column.String(w.text))
+		}
+	}
+}
+
+// Paired uses rows up, as matches or as breaks of each other.
+func (w *worker) Paired(step *match.Step, records [2][]string) {
+	for i, s := range w.sides {
+		taken := s.taken.Writer(w.id)
+		for _, record := range records[i] {
+			taken.Add(w.partition, "", row.Lead(record))
+		}
+	}
+	if step.Purpose == match.Disagree {
+		records = w.addDisagreeing(step.Pass, records)
+	}
+	if len(records[0]) > 0 {
+		w.addMatches(step.Pass, records)
+	}
+}
+
+// addDisagreeing returns the pairs that agree after all, which only a search cut short leaves.
+func (w *worker) addDisagreeing(pass int, records [2][]string) (agreeing [2][]string) {
+	for i, c := range w.comparer.Compare(pass, records) {
+		if c.Agrees() {
+			agreeing = [2][]string{append(agreeing[0], records[0][i]), append(agreeing[1], records[1][i])}
+			continue
+		}
+		w.sheet.Passes[pass].Disagreeing++
+		for side, s := range w.sides {
+			s.open.Writer(w.id).Add(w.partition, "", records[side][i])
+			w.addFinding(side, rankDisagreed, pass, records, i, string(c))
+		}
+	}
+	return agreeing
+}
+
+func (w *worker) addMatches(pass int, records [2][]string) {
+	var amounts [2]tally.Amounts
+	for i, s := range w.sides {
+		b := w.decoders[i].Decode(s.layout, s.amounts, records[i])
+		amounts[i] = w.amounts(i, s.Amount, s.Currency, b, w.decoders[i].All())
+	}
+	for i := range amounts {
+		if amounts[i].Currencies == nil {
+			amounts[i].Currencies = amounts[1-i].Currencies
+		}
+	}
+	figures := &w.sheet.Passes[pass]
+	figures.Matches += int64(len(records[0]))
+	for i, left := range records[plan.Left] {
+		right, sums := records[plan.Right][i], &figures.Alike
+		if w.text = w.text[:0]; amounts[0].Currency(i) != amounts[1].Currency(i) {
+			sums = &figures.Crossed
+			figures.CrossedPairs++
+		} else if amounts[0].Values != nil && amounts[1].Values != nil {
+			w.spellDifference(pass, amounts, i, row.Order(left))
+		}
+		sums[0].Add(amounts[0], i)
+		sums[1].Add(amounts[1], i)
+		w.record = wire.AppendText(w.record[:0], column.String(w.text))
+		if w.options.Matched {
+			w.record = wire.AppendText(wire.AppendText(w.record, left), right)
+		} else {
+			w.record = wire.AppendText(wire.AppendText(w.record, row.Others(left)), row.Others(right))
+		}
+		w.matches.Add(w.id, exchange.Position{Order: row.Order(left), Second: row.Order(right), Third: int64(pass)}, w.record)
+	}
+	w.eval.Reset()
+}
+
+// spellDifference puts the difference of pair i in w.text.
+func (w *worker) spellDifference(pass int, amounts [2]tally.Amounts, i int, order int64) {
+	l, r := amounts[plan.Left].Values, amounts[plan.Right].Values
+	scale := max(l.Type.Scale, r.Type.Scale)
+	left, leftFits := l.Number(i).Shift(int(scale - l.Type.Scale))
+	right, rightFits := r.Number(i).Shift(int(scale - r.Type.Scale))
+	if w.plan.Passes[pass].Opposite {
+		right = right.Neg()
+	}
+	difference := left.Sub(right)
+	if !leftFits || !rightFits || !difference.Fits() {
+		w.Fail(plan.Left, order, w.sides[plan.Left].AmountAt, expr.Failure{
+			Problem: fmt.Sprintf("the difference from this row's match has more than %d digits", column.MaxDigits),
+			Mend:    "check the two amounts, or give them fewer decimal places",
+		})
+		return
+	}
+	w.text = column.AppendNumber(w.text, difference, int(scale))
+}

@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/match"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/row"
+)
+
+// runPasses pairs rows that are partitioned for the first stage, and leaves the
+// others in each side's open set.
+func (r *run) runPasses(rows [2]*exchange.Set) (err error) {
+	r.clock.begin("matching", 0.17)
+	r.matches = r.newOrdered(r.sides[plan.Left], "matches")
+	for _, s := range r.sides {
+		s.breaks = r.newOrdered(s, "breaks")
+		s.open = r.store.NewSet(s.Name+" open", r.budget.partitions)
+		s.taken = r.store.NewSet(s.Name+" taken", r.budget.partitions)
+	}
+	for i, stage := range r.stages {
+		if i > 0 {
+			if rows, err = r.repartitionBoth(rows, stage, true); err != nil {
+				return err
+			}
+		}
+		if rows, err = r.runStage(stage, rows); err != nil {
+			return err
+		}
+	}
+	for i, s := range r.sides {
+		if err := r.eachPartition(rows[i].Partitions(), 0.5, func(w *worker, p int) { w.openBreaks(s, rows[i], p) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runStage runs steps over sets that are partitioned by the stage's key, and
+// frees them. It returns the rows that the steps leave, if they use any.
+func (r *run) runStage(stage match.Stage, rows [2]*exchange.Set) ([2]*exchange.Set, error) {
+	if split := stage.Split(); split != nil && r.skewed(rows) {
+		return r.runApart(split, rows)
+	}
+	inputs := [][2]*exchange.Set{rows}
+	for _, step := range stage.Steps {
+		if step.UsesRows() {
+			for i, s := range r.sides {
+				rows[i] = r.store.NewSet(fmt.Sprintf("%s after %s", s.Name, r.plan.Passes[step.Pass].Name), rows[i].Partitions())
+			}
+		}
+		inputs = append(inputs, rows)
+	}
+	err := r.eachPartition(rows[0].Partitions(), 0.8, func(w *worker, p int) {
+		for i, step := range stage.Steps {
+			w.runStep(step, p, inputs[i], inputs[i+1])
+		}
+		for i, s := range r.sides {
+			inputs[0][i].Free(p)
+			s.taken.Writer(w.id).FlushPartition(p)
+			s.open.Writer(w.id).FlushPartition(p)
+		}
+	})
+	return rows, r.failed(err)
+}
+
+// skewed reports whether one partition would keep a worker busy while others wait.
+func (r *run) skewed(rows [2]*exchange.Set) bool {
+	var largest, total int64
+	for p := range rows[0].Partitions() {
+		_, left := rows[0].Size(p)
+		_, right := rows[1].Size(p)
+		largest, total = max(largest, left+right), total+left+right
+	}
+	return largest > int64(r.budget.sorter) && largest > 8*total/int64(rows[0].Partitions()+8)
+}
+
+func (r *run) runApart(stages []match.Stage, rows [2]*exchange.Set) ([2]*exchange.Set, error) {
+	for i, stage := range stages {
+		uses := stage.Steps[0].UsesRows()
+		own, err := r.repartitionBoth(rows, stage, uses || i == len(stages)-1)
+		if err == nil {
+			own, err = r.runStage(stage, own)
+		}
+		if err != nil {
+			return rows, err
+		}
+		if uses {
+			rows = own
+		}
+	}
+	return rows, nil
+}
+
+func (w *worker) runStep(step *match.Step, p int, from, to [2]*exchange.Set) {
+	var sources [2]match.Source
+	w.partition = p
+	for i := range sources {
+		if step.UsesRows() {
+			sources[i], w.leftovers[i] = w.readers[i].Drain(from[i], p), to[i].Writer(w.id)
+			defer w.leftovers[i].FlushPartition(p)
+		} else {
+			sources[i] = w.readers[i].Open(from[i], p)
+		}
+	}
+	w.matcher.Run(step, sources)
+}
+
+// route is one way in which a repartition sends rows on.
+type route struct {
+	key []row.KeyPart
+	to  *exchange.Set
+	// seeking says that the rows will only be looked at: those without a key stay
+	// behind, and so does all of a record but its leading part.
+	seeking bool
+	// A seeking route may remember the keys that it sends, or send only those remembered.
+	remember, require exchange.Bloom
+}
+
+func (r *run) repartitionBoth(rows [2]*exchange.Set, stage match.Stage, drain bool) (out [2]*exchange.Set, err error) {
+	_, left := rows[0].Total()
+	_, right := rows[1].Total()
+	for i, s := range r.sides {
+		out[i] = r.store.NewSet(rows[i].Name+", repartitioned", r.budget.partitionsFor(max(left, right)))
+		way := route{key: stage.Key[i], to: out[i], seeking: !stage.Steps[0].UsesRows()}
+		if err := r.repartition(s, rows[i], drain, way); err != nil {
+			return out, err
+		}
+	}
+	return out, nil
+}
+
+func (r *run) repartition(s *side, from *exchange.Set, drain bool, routes ...route) error {
+	var prefix row.Prefix = 1
+	for _, way := range routes {
+		for _, part := range way.key {
+			prefix = max(prefix, s.layout.Covering(s.Index, part.Expr))
+		}
+	}
+	return r.eachPartition(from.Partitions(), 0.2, func(w *worker, p int) {
+		reader, decoder := w.readers[0].Open(from, p), &w.decoders[0]
+		if drain {
+			reader.Drain(from, p)
+		}
+		for records := reader.Next(); records != nil; records = reader.Next() {
+			in := input(s.Index, decoder.Decode(s.layout, prefix, records))
+			for _, way := range routes {
+				// A key that fails is null here. The step that needs it reports that.
+				keyed := w.keyer.Eval(&w.eval, way.key, in, decoder.All())
+				if way.seeking {
+					w.sendSeeking(way, records, keyed, w.keyer.Hashes())
+				} else {
+					w.scatter(way.to, records, decoder.All(), keyed, w.keyer.Hashes())
+				}
+			}
+			w.eval.Reset()
+		}
+	})
+}
+
+func (w *worker) sendSeeking(way route, records []string, keyed []int32, hashes []uint64) {
+	writer := way.to.Writer(w.id)
+	for i, hash := range hashes {
+		if way.require != nil && !way.require.MayHave(hash) {
+			continue
+		}
+		if way.remember != nil {
+			way.remember.Add(hash)
+		}
+		writer.Add(way.to.ByHash(hash), "", row.Lead(records[keyed[i]]))
+	}
+}
+
+// openBreaks takes the rows that no pass used. An optional one is dropped, and any other is a break.
+func (w *worker) openBreaks(s *side, unused *exchange.Set, p int) {
+	reader, decoder, open := w.readers[0].Drain(unused, p), &w.decoders[0], s.open.Writer(w.id)
+	defer open.FlushPartition(p)
+	for records := reader.Next(); records != nil; records = reader.Next() {
+		var b *column.Batch
+		if s.program.HasOptional() {
+			b = decoder.Decode(s.layout, s.layout.Whole(), records)
+		}
+		optional := w.rows[0][:0]
+		for i, record := range records {
+			if b == nil || b.Cols[s.program.Optional].IsNull(i) {
+				open.Add(p, "", record)
+			} else {
+				optional = append(optional, int32(i))
+			}
+		}
+		if w.rows[0] = optional; len(optional) > 0 {
+			w.dropOptional(s, b, optional)
+		}
+	}
+}
+
+func (w *worker) dropOptional(s *side, b *column.Batch, rows []int32) {
+	figures, amounts := &w.sheet.Sides[s.Index], w.amounts(s.Index, s.Amount, s.Currency, b, rows)
+	figures.Optional.AddRows(amounts, rows)
+	for _, r := range rows {
+		dropper := int(b.Cols[s.program.Optional].Ints[r])
+		figures.Drops[dropper].Add(amounts, int(r))
+		w.addDropped(s, dropper, b, r)
+	}
+	w.eval.Reset()
+}

@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"bytes"
+	"encoding/json"
+	"time"
+
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/report"
+	"github.com/tieout/tieout/internal/recon/summary"
+)
+
+const reportName = "report.html"
+
+// summarise proves the workers' figures, and writes the summary and the report.
+func (r *run) summarise() (*summary.Summary, error) {
+	sheet := r.workers[0].sheet
+	for _, w := range r.workers[1:] {
+		sheet.Merge(w.sheet)
+	}
+	if err := sheet.Prove(r.plan); err != nil {
+		return nil, err
+	}
+	r.clock.endPhase()
+	s := &summary.Summary{
+		Format: summary.Format, Name: r.plan.Name, Date: r.plan.Args.Date, Set: r.plan.Args.Set,
+		Plan: summary.Plan{File: r.plan.File, Digest: r.plan.Digest},
+		Left: r.sides[plan.Left].Name, Right: r.sides[plan.Right].Name, Sides: map[string]*summary.Side{},
+		Warnings: []string{}, Files: append(r.folder.Files(), reportName, summary.FileName),
+		Run: summary.Run{
+			Started: r.clock.started.UTC().Format(time.RFC3339), Seconds: seconds(r.clock.started), Stages: r.clock.phases,
+			Workers: r.budget.workers, Memory: r.budget.memory, SpilledBytes: r.store.Spilled(),
+		},
+	}
+	for _, w := range r.plan.Warnings {
+		s.Warnings = append(s.Warnings, w.Error())
+	}
+	var droppers [2][]*plan.Rule
+	for i, side := range r.sides {
+		droppers[i], s.Sides[side.Name] = side.program.Droppers, new(summary.Side)
+		for _, f := range side.files {
+			s.Sides[side.Name].Inputs = append(s.Sides[side.Name].Inputs, f.summary)
+		}
+	}
+	if err := sheet.Summarise(r.plan, droppers, s); err != nil {
+		return nil, err
+	}
+	var page, text bytes.Buffer
+	if err := report.Write(&page, s); err != nil {
+		return nil, err
+	}
+	if err := r.folder.WriteFile(reportName, page.Bytes()); err != nil {
+		return nil, err
+	}
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(s); err != nil {
+		return nil, err
+	}
+	return s, r.folder.WriteFile(summary.FileName, text.Bytes())
+}

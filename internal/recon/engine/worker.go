@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/recon/clean"
+	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/match"
+	"github.com/tieout/tieout/internal/recon/result"
+	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/internal/recon/tally"
+	"github.com/tieout/tieout/internal/wire"
+)
+
+// worker is one goroutine's tools and figures. It keeps them for the whole run,
+// so that nothing is allocated for a row.
+type worker struct {
+	*run
+	id    int
+	sheet *tally.Sheet
+
+	readers  [2]exchange.Reader
+	sorters  [2]*exchange.Sorter
+	cleaner  clean.Cleaner
+	matcher  match.Matcher
+	comparer match.Comparer
+	lister   row.Lister
+	part     result.Part
+
+	eval     expr.Evaluator
+	encoder  row.Encoder
+	decoders [2]row.Decoder
+	keyer    row.Keyer
+	window   wire.Window
+	rows     [2][]int32
+	record   []byte
+	text     []byte
+
+	// Where the current step's leftovers go.
+	partition int
+	leftovers [2]*exchange.Writer
+}
+
+func (r *run) newWorker(id int) *worker {
+	w := &worker{run: r, id: id}
+	w.sheet = tally.NewSheet(len(r.plan.Passes), [2]int{len(r.sides[0].program.Droppers), len(r.sides[1].program.Droppers)})
+	w.sorters = [2]*exchange.Sorter{r.store.NewSorter(r.budget.sorter), r.store.NewSorter(r.budget.sorter)}
+	layouts := [2]*row.Layout{r.sides[0].layout, r.sides[1].layout}
+	w.cleaner.Sink = w
+	w.matcher.Layouts, w.matcher.Sorters, w.matcher.Outcome = layouts, w.sorters, w
+	w.matcher.Pairer.Interrupted = func() bool { return r.store.Err() != nil }
+	w.comparer.Plan, w.comparer.Layouts = r.plan, layouts
+	w.lister = row.Lister{Store: r.store, Sorter: w.sorters[1]}
+	return w
+}
+
+func input(side int, b *column.Batch) (in expr.Input) {
+	in[side] = b
+	return in
+}
+
+// amounts evaluates an amount and a currency, either of which may be nil.
+func (w *worker) amounts(side int, amount, currency *expr.Expr, b *column.Batch, rows []int32) (a tally.Amounts) {
+	if amount != nil {
+		a.Values = w.eval.Eval(amount, input(side, b), rows)
+	}
+	if currency != nil {
+		a.Currencies = w.eval.Eval(currency, input(side, b), rows)
+	}
+	return a
+}

@@ -1,0 +1,191 @@
+package match
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/pairing"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/row"
+)
+
+// Source yields a side's records, some at a time, and then nil.
+type Source interface{ Next() []string }
+
+// Outcome hears what a step decides, in no particular order. Record i of one
+// side goes with record i of the other. It must not keep what it is given.
+type Outcome interface {
+	// Paired uses up rows.
+	Paired(s *Step, records [2][]string)
+	// Found gives rows of one side their earliest candidates. If the step uses
+	// rows, these are rows that it skipped, with their numbers of candidates.
+	Found(s *Step, side int, records [2][]string, candidates []int)
+	// Left passes on a row that a step which uses rows did not use.
+	Left(side int, record string)
+	// Limited counts rows whose search was cut short, or may not have found the closest.
+	Limited(s *Step, cutShort, approximate int)
+	// Fail reports that a condition has no value for a row.
+	Fail(side int, order int64, condition plan.Origin, f expr.Failure)
+}
+
+// Matcher runs steps. It serves one worker.
+type Matcher struct {
+	Layouts [2]*row.Layout
+	Sorters [2]*exchange.Sorter
+	Pairer  pairing.Pairer
+	Outcome Outcome
+
+	step     *Step
+	prefixes map[*Step]*prefixes
+	sorted   [2]*exchange.Sorted
+	eval     expr.Evaluator
+	decoders [2]row.Decoder
+	keyer    row.Keyer
+	keying
+	judging
+}
+
+// prefixes is how much of each side's records a step decodes.
+type prefixes struct {
+	sorting, judging [2]row.Prefix
+	general          [2][]int // the fields that general conditions read
+}
+
+// Run runs a step over all the rows of some keys.
+func (m *Matcher) Run(s *Step, sources [2]Source) {
+	m.begin(s)
+	first := plan.Left
+	if !s.UsesRows() && !s.Seekers[first] {
+		first = plan.Right
+	}
+	if m.load(first, sources[first]); !s.UsesRows() && m.sorted[first].Len() == 0 {
+		return
+	}
+	m.load(1-first, sources[1-first])
+	m.merge()
+	m.finish()
+	m.Sorters[0].Reset()
+	m.Sorters[1].Reset()
+}
+
+func (m *Matcher) begin(s *Step) {
+	m.step = s
+	if m.prefixes == nil {
+		m.prefixes = map[*Step]*prefixes{}
+	}
+	if m.prefixes[s] == nil {
+		p := new(prefixes)
+		for side, l := range m.Layouts {
+			p.sorting[side] = l.Covering(side, reads(slices.Concat(s.filters[side], s.equalities, s.tolerances))...)
+			p.judging[side] = l.Covering(side, reads(slices.Concat(s.tolerances, s.general))...)
+			p.general[side] = row.Fields(side, reads(s.general)...)
+		}
+		m.prefixes[s] = p
+	}
+	m.rule = pairing.Rule{MaxCandidates: s.maxCandidates}
+	if s.indexed != nil {
+		m.rule.Low, m.rule.High = s.indexed.Low, s.indexed.High
+	}
+	if s.judged() {
+		m.rule.Judge, m.rule.Distances = m.judgeKey, len(s.tolerances)
+	}
+}
+
+// load sorts the rows of one side that can take part in the step.
+func (m *Matcher) load(side int, source Source) {
+	s, sorter, decoder := m.step, m.Sorters[side], &m.decoders[side]
+	sorter.Reset()
+	for records := source.Next(); records != nil; records = source.Next() {
+		var in expr.Input
+		in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].sorting[side], records)
+		rows := decoder.All()
+		for _, c := range s.filters[side] {
+			rows = m.eval.Filter(c.Expr, in, rows)
+			m.reportFailures(c, side, records)
+		}
+		rows = m.keyer.Eval(&m.eval, s.key[side], in, rows)
+		if len(m.eval.Failures) > 0 {
+			m.blameEquality(side, in, records)
+		}
+		var values *column.Vector
+		if s.indexed != nil {
+			values = m.eval.Eval(s.indexed.Operands[side], in, rows)
+			m.reportFailures(s.indexed, side, records)
+		}
+		keys := m.keyer.Keys()
+		for i, record := range records {
+			if len(rows) > 0 && int(rows[0]) == i {
+				key := keys[0]
+				rows, keys = rows[1:], keys[1:]
+				if values == nil || !values.IsNull(i) {
+					rank := exchange.Rank{Hash: xxh3.HashString(key), Order: row.Order(record)}
+					if values != nil {
+						rank.Value = values.Number(i)
+					}
+					sorter.Add(rank, key, record)
+					continue
+				}
+			}
+			if s.UsesRows() {
+				m.Outcome.Left(side, record)
+			}
+		}
+		m.eval.Reset()
+	}
+	m.sorted[side] = sorter.Sort()
+}
+
+// reportFailures passes on the evaluator's failures. Looking for explanations
+// tries pairs that no pass did, so there a failure only means "no".
+func (m *Matcher) reportFailures(c *plan.Condition, side int, records []string) {
+	if m.step.UsesRows() {
+		for _, f := range m.eval.Failures {
+			m.Outcome.Fail(side, row.Order(records[f.Row]), c.Origin, f)
+		}
+	}
+	m.eval.Failures = m.eval.Failures[:0]
+}
+
+// blameEquality evaluates the key again, part by part, on the rows where it failed.
+func (m *Matcher) blameEquality(side int, in expr.Input, records []string) {
+	var rows []int32
+	for _, f := range m.eval.Failures {
+		rows = append(rows, f.Row)
+	}
+	slices.Sort(rows)
+	rows, m.eval.Failures = slices.Compact(rows), m.eval.Failures[:0]
+	for _, c := range m.step.equalities {
+		m.eval.Eval(c.Operands[side], in, rows)
+		m.reportFailures(c, side, records)
+	}
+}
+
+// merge walks both sorted sides, and settles each key that they share.
+func (m *Matcher) merge() {
+	left, right := m.sorted[0], m.sorted[1]
+	m.startKeys()
+	for i, j := 0, 0; i < left.Len() && j < right.Len(); {
+		c := cmp.Compare(left.At(i).Hash, right.At(j).Hash)
+		if c == 0 {
+			if a, b := left.Key(i), right.Key(j); a != b {
+				c = strings.Compare(a, b)
+			}
+		}
+		switch {
+		case c < 0:
+			i++
+		case c > 0:
+			j++
+		default:
+			from := [2]int{i, j}
+			i, j = left.KeyEnd(i), right.KeyEnd(j)
+			m.settle(from, [2]int{i, j})
+		}
+	}
+}

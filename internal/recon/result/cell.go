@@ -1,0 +1,71 @@
+package result
+
+import (
+	"strings"
+
+	"github.com/tieout/tieout/internal/column"
+)
+
+var needsQuotes = [256]bool{',': true, '"': true, '\n': true, '\r': true}
+
+// startsFormula reports whether a spreadsheet could take text for a formula.
+func startsFormula(s string) bool {
+	if s == "" {
+		return false
+	}
+	c := s[0]
+	return c == '=' || c == '+' || c == '-' || c == '@' || c == '\t' || c == '\r'
+}
+
+// AppendText adds a cell of text, which stays text in a spreadsheet.
+func AppendText(dst []byte, s string) []byte {
+	quoted := false
+	for i := range len(s) {
+		if needsQuotes[s[i]] {
+			quoted = true
+			break
+		}
+	}
+	if quoted {
+		dst = append(dst, '"')
+	}
+	if startsFormula(s) {
+		dst = append(dst, '\'')
+	}
+	if !quoted {
+		return append(dst, s...)
+	}
+	return append(appendDoubled(dst, s), '"')
+}
+
+func appendDoubled(dst []byte, s string) []byte {
+	for i := range len(s) {
+		if dst = append(dst, s[i]); s[i] == '"' {
+			dst = append(dst, '"')
+		}
+	}
+	return dst
+}
+
+// AppendFields adds, each after a comma, the first n values of a row.
+func AppendFields(dst []byte, b *column.Batch, n, row int) []byte {
+	for c := range n {
+		dst = append(dst, ',')
+		if v := &b.Cols[c]; v.Type.Kind == column.Text {
+			dst = AppendText(dst, v.Texts[row])
+		} else {
+			dst = v.Append(dst, row)
+		}
+	}
+	return dst
+}
+
+// JoinCells returns a record as a plain CSV would hold it.
+func JoinCells(cells []string) string {
+	for i, cell := range cells {
+		if strings.ContainsAny(cell, ",\"\r\n") {
+			cells[i] = `"` + string(appendDoubled(nil, cell)) + `"`
+		}
+	}
+	return strings.Join(cells, ",")
+}

@@ -1,0 +1,186 @@
+// Package result writes a run's folder: its tables, and the folder itself,
+// which appears whole or not at all.
+//
+// Files are written in a hidden folder beside the result, made durable, and
+// then swapped in with one rename. What a killed run leaves there, the next run
+// to write in that place removes.
+package result
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/disk"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/summary"
+)
+
+// Folder is a result being written.
+type Folder struct {
+	disk    disk.Disk
+	path    string // absolute, with no symbolic link at its end
+	staging *staging
+	files   []string
+	open    []*disk.File
+	commits errgroup.Group
+}
+
+// Prepare checks that a result can be put at out, before any work is done.
+func Prepare(out string, beforeWrite func() error) (*Folder, error) {
+	f := &Folder{disk: disk.Disk{Place: out, Setting: "--out", Before: beforeWrite}}
+	err := f.disk.Do(func() (err error) {
+		if f.path, err = filepath.Abs(out); err != nil {
+			return err
+		}
+		if target, err := filepath.EvalSymlinks(f.path); err == nil {
+			f.path = target
+		}
+		return os.MkdirAll(f.Parent(), 0o777)
+	})
+	if err != nil {
+		return nil, err
+	}
+	sweep(f.Parent())
+	if _, err := f.checkReplaceable(); err != nil {
+		return nil, err
+	}
+	trial, err := newStaging(f.disk, f.Parent())
+	if err != nil {
+		return nil, err
+	}
+	trial.remove() // so that a kill before the writing starts leaves nothing
+	return f, nil
+}
+
+// Parent returns the folder that will hold the result.
+func (f *Folder) Parent() string { return filepath.Dir(f.path) }
+
+// Files returns the names of the files created so far.
+func (f *Folder) Files() []string { return slices.Clone(f.files) }
+
+// checkReplaceable reports whether something is at the result's path, and
+// refuses unless that is an empty folder or an earlier result.
+func (f *Folder) checkReplaceable() (exists bool, err error) {
+	refuse := func(problem string) (bool, error) {
+		return true, &fault.Error{
+			Place:   fault.Place{File: f.disk.Place},
+			Problem: problem + ", so it will not be replaced",
+			Mend:    "move that away, or name another folder with --out",
+		}
+	}
+	info, err := os.Lstat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	if err == nil && !info.IsDir() {
+		return refuse("this is a file and not the folder of an earlier result")
+	}
+	entries, err := os.ReadDir(f.path)
+	if err != nil {
+		return refuse("this cannot be read (" + disk.Cause(err).Error() + ")")
+	}
+	var own []string
+	if earlier, err := ReadSummary(f.path); err == nil {
+		own = earlier.Files
+	}
+	for _, e := range entries {
+		if !e.Type().IsRegular() || !slices.Contains(own, e.Name()) {
+			return refuse(fmt.Sprintf("this folder holds %s, which is not part of an earlier result", fault.Quote(e.Name())))
+		}
+	}
+	return true, nil
+}
+
+func (f *Folder) create(name string) (*disk.File, error) {
+	if f.staging == nil {
+		s, err := newStaging(f.disk, f.Parent())
+		if err != nil {
+			return nil, err
+		}
+		f.staging = s
+	}
+	file, err := f.disk.Create(filepath.Join(f.staging.result(), name))
+	if err != nil {
+		return nil, err
+	}
+	f.files, f.open = append(f.files, name), append(f.open, file)
+	return file, nil
+}
+
+// commit syncs a finished file while the run goes on.
+func (f *Folder) commit(file *disk.File) {
+	f.open = slices.DeleteFunc(f.open, func(open *disk.File) bool { return open == file })
+	f.commits.Go(file.Commit)
+}
+
+// WriteFile adds a whole file.
+func (f *Folder) WriteFile(name string, content []byte) error {
+	file, err := f.create(name)
+	if err != nil {
+		return err
+	}
+	if _, err := file.Write(content); err != nil {
+		return err
+	}
+	f.commit(file)
+	return nil
+}
+
+// Publish puts the finished result in place, unless stopped has an error by then.
+func (f *Folder) Publish(stopped func() error) error {
+	if err := f.commits.Wait(); err != nil {
+		return err
+	}
+	if err := f.disk.Do(func() error { return syncFolder(f.staging.result()) }); err != nil {
+		return err
+	}
+	exists, err := f.checkReplaceable()
+	if err = errors.Join(err, stopped()); err != nil {
+		return err
+	}
+	if err := f.staging.publish(f.disk, f.path, exists); err != nil {
+		return err
+	}
+	_ = syncFolder(f.Parent()) // too late to fail: the result is whole and in place
+	return nil
+}
+
+// Close removes whatever was not published, and the result that was replaced.
+func (f *Folder) Close() {
+	for _, file := range f.open {
+		file.Discard()
+	}
+	_ = f.commits.Wait()
+	if f.staging != nil {
+		f.staging.remove()
+	}
+}
+
+// ReadSummary reads the summary of the result in dir.
+func ReadSummary(dir string) (*summary.Summary, error) {
+	path := filepath.Join(dir, summary.FileName)
+	refuse := func(problem, mend string, cause error) (*summary.Summary, error) {
+		return nil, &fault.Error{Place: fault.Place{File: path}, Problem: problem, Mend: mend, Cause: cause}
+	}
+	const notResult = "name a folder that tieout run wrote"
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return refuse("cannot read this summary: "+disk.Cause(err).Error(), notResult, err)
+	}
+	var s summary.Summary
+	err = json.Unmarshal(text, &s)
+	switch {
+	case s.Format > summary.Format:
+		return refuse(fmt.Sprintf("this result has format %d, and this version reads up to %d", s.Format, summary.Format), "use a newer Tieout", nil)
+	case err != nil || s.Format < 1 || s.Sides[s.Left] == nil || s.Sides[s.Right] == nil:
+		return refuse("this is not the summary of a Tieout result", notResult, err)
+	}
+	return &s, nil
+}

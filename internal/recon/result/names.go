@@ -1,0 +1,111 @@
+package result
+
+import (
+	"fmt"
+	"sort"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/row"
+)
+
+// Names turns a side's places in file order back into files and lines.
+type Names struct {
+	// Several says that the side has several files, so that names include them.
+	Several bool
+	files   []file
+	quoted  bool
+}
+
+type file struct {
+	name   string
+	prefix string // the name as records carry it
+	base   int64  // a record's order is this plus its line
+}
+
+// AddFile notes the next file, whose records' orders are above base.
+func (n *Names) AddFile(name string, base int64) {
+	f := file{name: name, base: base}
+	if n.Several {
+		f.prefix = percentEncode(name) + ":"
+		n.quoted = n.quoted || strings.ContainsAny(f.prefix, `,"`)
+	}
+	n.files = append(n.files, f)
+}
+
+// percentEncode keeps a list of names splittable at white space.
+func percentEncode(name string) string {
+	var b strings.Builder
+	for len(name) > 0 {
+		r, size := utf8.DecodeRuneInString(name)
+		if r == '%' || unicode.IsSpace(r) || unicode.IsControl(r) || r == utf8.RuneError {
+			for i := range size {
+				fmt.Fprintf(&b, "%%%02X", name[i])
+			}
+		} else {
+			b.WriteRune(r)
+		}
+		name = name[size:]
+	}
+	return b.String()
+}
+
+// FileOf returns the position, among the files, of the one that holds a record.
+func (n *Names) FileOf(order int64) int {
+	if len(n.files) == 1 {
+		return 0
+	}
+	return max(0, sort.Search(len(n.files), func(i int) bool { return n.files[i].base >= order })-1)
+}
+
+// Place returns where a record starts.
+func (n *Names) Place(order int64) fault.Place {
+	f := &n.files[n.FileOf(order)]
+	return fault.Place{File: f.name, Line: order - f.base}
+}
+
+// Brief names a row for a reader, with only its first record if it has many.
+func (n *Names) Brief(lister *row.Lister, order int64, others string) string {
+	name := func(order int64) string {
+		f := &n.files[n.FileOf(order)]
+		return f.prefix + strconv.FormatInt(order-f.base, 10)
+	}
+	const most = 6
+	text := name(order)
+	if count := row.Count(others); count > most {
+		return fmt.Sprintf("%s and %d more", text, count-1)
+	} else if count > 1 {
+		lister.Each(others, func(order int64) { text += " " + name(order) })
+	}
+	return text
+}
+
+// WriteCell adds a cell that lists a row's records, and shows each to seen.
+func (n *Names) WriteCell(p *Part, lister *row.Lister, order int64, others string, seen func(order int64)) {
+	if n.quoted {
+		p.Bytes = append(p.Bytes, '"')
+	}
+	if n.Several && startsFormula(n.files[n.FileOf(order)].prefix) {
+		p.Bytes = append(p.Bytes, '\'')
+	}
+	p.Bytes = n.append(p.Bytes, order)
+	seen(order)
+	if others != "" {
+		lister.Each(others, func(order int64) {
+			p.Bytes = n.append(append(p.Bytes, ' '), order)
+			p.Relieve()
+			seen(order)
+		})
+	}
+	if n.quoted {
+		p.Bytes = append(p.Bytes, '"')
+	}
+}
+
+func (n *Names) append(dst []byte, order int64) []byte {
+	f := &n.files[n.FileOf(order)]
+	return strconv.AppendInt(appendDoubled(dst, f.prefix), order-f.base, 10)
+}

@@ -1,0 +1,90 @@
+package result
+
+import (
+	"sync"
+
+	"github.com/tieout/tieout/internal/disk"
+)
+
+// Table is a CSV file whose numbered parts workers fill at the same time. The
+// parts reach the file in order, so each must be started after those before it,
+// and closed whatever happens.
+type Table struct {
+	folder *Folder
+	file   *disk.File
+	mu     sync.Mutex
+	turned sync.Cond
+	turn   int
+	fail   func(error)
+}
+
+// NewTable creates a file with a header. A later failure to write goes to fail.
+func (f *Folder) NewTable(name string, header []string, fail func(error)) (*Table, error) {
+	file, err := f.create(name)
+	if err != nil {
+		return nil, err
+	}
+	var line []byte
+	for _, heading := range header {
+		line = append(AppendText(line, heading), ',')
+	}
+	line[len(line)-1] = '\n'
+	if _, err := file.Write(line); err != nil {
+		return nil, err
+	}
+	t := &Table{folder: f, file: file, fail: fail}
+	t.turned.L = &t.mu
+	return t, nil
+}
+
+// Finish is called once every part is closed.
+func (t *Table) Finish() { t.folder.commit(t.file) }
+
+// Part is one worker's buffer for the part that it is filling.
+type Part struct {
+	Bytes []byte
+	table *Table
+	index int
+}
+
+// Start begins part i of a table.
+func (p *Part) Start(t *Table, i int) { p.table, p.index, p.Bytes = t, i, p.Bytes[:0] }
+
+// Relieve writes the buffer out if it is large, waiting for the part's turn.
+func (p *Part) Relieve() {
+	const most = 4 << 20
+	if len(p.Bytes) >= most {
+		p.write()
+	}
+}
+
+// EndRow ends the last cell of a row.
+func (p *Part) EndRow() {
+	p.Bytes = append(p.Bytes, '\n')
+	p.Relieve()
+}
+
+// Close writes the rest, and gives the next part its turn.
+func (p *Part) Close() {
+	p.write()
+	t := p.table
+	t.mu.Lock()
+	t.turn++
+	t.mu.Unlock()
+	t.turned.Broadcast()
+}
+
+func (p *Part) write() {
+	t := p.table
+	t.mu.Lock()
+	for t.turn != p.index {
+		t.turned.Wait()
+	}
+	t.mu.Unlock()
+	if len(p.Bytes) > 0 {
+		if _, err := t.file.Write(p.Bytes); err != nil {
+			t.fail(err)
+		}
+	}
+	p.Bytes = p.Bytes[:0]
+}
