@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 	"unicode"
@@ -53,8 +54,8 @@ Exit status:
 	flags.BoolVar(&r.options.Matched, "matched", false, "also write the fields of the rows that matched")
 	flags.BoolVar(&r.failOnBreaks, "fail-on-breaks", false, "exit with status 1 if there are breaks")
 	flags.BoolVar(&r.json, "json", false, "print summary.json in place of the closing table")
-	flags.Var((*workersFlag)(&r.options.Workers), "workers", "work on `N` cores (default: all)")
-	flags.Var((*sizeFlag)(&r.options.Memory), "memory", "spill to disk past `SIZE`, such as 512MiB (default: by the machine)")
+	flags.Var((*workersFlag)(&r.options.Workers), "workers", "work on up to `N` cores (default: all)")
+	flags.Var((*sizeFlag)(&r.options.Memory), "memory", "spill to disk past `SIZE`, such as 512MiB (default: fits the machine)")
 	flags.Var((*folderFlag)(&r.options.Scratch), "scratch", "spill into `DIR` (default: beside the result)")
 	return cmd
 }
@@ -76,7 +77,7 @@ func (r *run) do(cmd *cobra.Command, path string) error {
 	}
 	summary, err := r.reconcile(ctx, plan, stderr)
 	if err == nil {
-		err = r.print(cmd.OutOrStdout(), summary)
+		err = r.print(cmd.OutOrStdout(), *summary, plan.Warnings())
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -106,7 +107,7 @@ func (r *run) reconcile(ctx context.Context, plan *tieout.Plan, stderr io.Writer
 	return plan.Run(ctx, options)
 }
 
-func (r *run) print(stdout io.Writer, summary *tieout.Summary) error {
+func (r *run) print(stdout io.Writer, summary tieout.Summary, told tieout.Errors) error {
 	if r.json {
 		text, err := os.ReadFile(filepath.Join(r.options.Out, "summary.json"))
 		if err != nil {
@@ -115,7 +116,11 @@ func (r *run) print(stdout io.Writer, summary *tieout.Summary) error {
 		_, err = stdout.Write(text)
 		return err
 	}
-	if err := report.WriteText(stdout, summary); err != nil {
+	// The summary repeats the plan's warnings, which were given before the run.
+	summary.Warnings = slices.DeleteFunc(slices.Clone(summary.Warnings), func(warning string) bool {
+		return slices.ContainsFunc(told, func(e *tieout.Error) bool { return e.Error() == warning })
+	})
+	if err := report.WriteText(stdout, &summary); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(stdout, "\nResult: %s\nReport: %s\n",
