@@ -47,12 +47,15 @@ func (v *Vector) Len() int { return len(v.Ints) + len(v.Texts) }
 func (v *Vector) IsNull(i int) bool { return len(v.Nulls) != 0 && v.Nulls[i] }
 
 // SetNull makes value i null.
-func (v *Vector) SetNull(i int) {
+func (v *Vector) SetNull(i int) { v.NullFlags()[i] = true }
+
+// NullFlags returns Nulls, after giving it a flag for every value.
+func (v *Vector) NullFlags() []bool {
 	if len(v.Nulls) == 0 {
 		v.Nulls = Sized(v.Nulls, v.Len())
 		clear(v.Nulls)
 	}
-	v.Nulls[i] = true
+	return v.Nulls
 }
 
 // Number returns value i of any kind but Text.

@@ -123,6 +123,7 @@ func (w *Writer) Add(p int, head, body string) {
 	}
 	copy(t.rest[frame+len(head):], body)
 	t.rest = t.rest[frame+size:]
+	wire.Prefetch(t.rest[:min(len(t.rest), 2*size)]) // too many pages are being filled for the processor to guess
 	t.records++
 }
 
@@ -179,6 +180,7 @@ func (r *Reader) Next() []string {
 	n := 0
 	for bytes := 0; n < len(r.chunks) && bytes < r.window && len(r.records) < wire.WindowRecords; n++ {
 		b := r.load(r.chunks[n])
+		wire.Prefetch(b) // or each record's length would wait for the one before
 		bytes += len(b)
 		for len(b) > 0 {
 			end := frame + int(binary.LittleEndian.Uint32(b))

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/wire"
 )
 
 // Sorted is records in order, by position. If they are Paged, only a few
@@ -70,6 +71,12 @@ func (s *Sorted) Body(i int) string {
 
 // KeyEnd returns the position after the last record with the key of record i.
 func (s *Sorted) KeyEnd(i int) int {
+	// Sorting moved the entries and not the records, so a walk jumps about in memory.
+	const ahead, most = 8, 192
+	if j := i + ahead - s.first; uint(j) < uint(len(s.entries)) {
+		e := &s.entries[j]
+		wire.Prefetch(s.data[e.key:min(e.end, e.key+most)])
+	}
 	hash, end := s.At(i).Hash, i+1
 	if end == s.length || s.At(end).Hash != hash {
 		return end

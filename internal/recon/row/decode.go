@@ -2,6 +2,7 @@ package row
 
 import (
 	"encoding/binary"
+	"unsafe"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/wire"
@@ -10,7 +11,6 @@ import (
 // Decoder unpacks records, a column at a time. It serves one worker.
 type Decoder struct {
 	batch column.Batch
-	at    []int
 	all   []int32
 }
 
@@ -20,19 +20,23 @@ type Decoder struct {
 func (d *Decoder) Decode(l *Layout, prefix Prefix, records []string) *column.Batch {
 	b := &d.batch
 	b.Shape(len(records), len(l.types))
-	d.at = column.Sized(d.at, len(records))
 	b.Cols[l.Order].Reset(l.types[l.Order], len(records))
-	orders := b.Cols[l.Order].Ints
-	for i, record := range records {
-		orders[i], d.at[i] = Order(record), headerBytes
-	}
 	for _, slot := range l.slots[:prefix] {
-		v := &b.Cols[slot]
-		v.Reset(l.types[slot], len(records))
-		if v.Type.Kind == column.Text {
-			getTexts(v, records, d.at)
-		} else {
-			getNumbers(v, records, d.at)
+		b.Cols[slot].Reset(l.types[slot], len(records))
+	}
+	var ends [stripe]int
+	for lo := 0; lo < len(records); lo += stripe {
+		records := records[lo:min(lo+stripe, len(records))]
+		at, orders := ends[:len(records)], b.Cols[l.Order].Ints[lo:][:len(records)]
+		for i, record := range records {
+			orders[i], at[i] = Order(record), headerBytes
+		}
+		for _, slot := range l.slots[:prefix] {
+			if v := &b.Cols[slot]; v.Type.Kind == column.Text {
+				getTexts(v, lo, records, at)
+			} else {
+				getNumbers(v, lo, records, at)
+			}
 		}
 	}
 	return b
@@ -54,9 +58,10 @@ func textAt(record string, at int) (text string, end int) {
 	return record[at : at+n], at + n
 }
 
-func getTexts(v *column.Vector, records []string, at []int) {
-	texts, at := v.Texts[:len(records)], at[:len(records)]
-	someNull := false
+// getTexts reads the next value of each record into v, from row lo on.
+func getTexts(v *column.Vector, lo int, records []string, at []int) {
+	texts, at := v.Texts[lo:][:len(records)], at[:len(records)]
+	var below int // negative once a text is empty
 	for i, record := range records {
 		p := at[i]
 		n := int(record[p])
@@ -64,20 +69,22 @@ func getTexts(v *column.Vector, records []string, at []int) {
 			texts[i], at[i] = textAt(record, p)
 			continue
 		}
-		texts[i], at[i] = record[p+1:p+1+n], p+1+n
-		someNull = someNull || n == 0
+		end := p + 1 + n
+		_ = record[end-1]
+		texts[i], at[i] = unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(record)), end-max(n, 1))), n), end
+		below |= n - 1
 	}
-	if someNull {
-		v.Nulls = column.Sized(v.Nulls, len(texts))
+	if below < 0 {
+		nulls := v.NullFlags()[lo:][:len(texts)]
 		for i, s := range texts {
-			v.Nulls[i] = s == ""
+			nulls[i] = s == ""
 		}
 	}
 }
 
-func getNumbers(v *column.Vector, records []string, at []int) {
-	ints, at := v.Ints[:len(records)], at[:len(records)]
-	wide := false
+func getNumbers(v *column.Vector, lo int, records []string, at []int) {
+	ints, at := v.Ints[lo:][:len(records)], at[:len(records)]
+	wide := len(v.High) != 0
 	for i, record := range records {
 		b, p := wire.Bytes(record), at[i]
 		switch n := int(b[p]); {
@@ -88,14 +95,13 @@ func getNumbers(v *column.Vector, records []string, at []int) {
 			x := int64(zigzag>>1) ^ -int64(zigzag&1)
 			ints[i], at[i] = x, end
 			if wide {
-				v.High[i] = x >> 63
+				v.High[lo+i] = x >> 63
 			}
 		case n == nullNumber:
-			v.SetNumber(i, column.Int128{})
-			v.SetNull(i)
+			v.Set(lo+i, column.Value{Null: true})
 			at[i] = p + 1
 		default:
-			v.SetNumber(i, column.Int128{Lo: binary.LittleEndian.Uint64(b[p+1:]), Hi: int64(binary.LittleEndian.Uint64(b[p+9:]))})
+			v.SetNumber(lo+i, column.Int128{Lo: binary.LittleEndian.Uint64(b[p+1:]), Hi: int64(binary.LittleEndian.Uint64(b[p+9:]))})
 			at[i], wide = p+1+wideNumber, true
 		}
 	}

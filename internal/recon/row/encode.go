@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/wire"
 )
 
 // Encoder packs rows into records, a column at a time. It serves one worker.
@@ -14,23 +15,31 @@ type Encoder struct {
 	records    []string
 }
 
+// stripe is how many rows are packed or unpacked together: few enough that their
+// records stay in the nearest cache from one column to the next.
+const stripe = 64
+
 // Encode returns a record for each of the given rows, valid until the next call.
 // A null text must be "".
 func (e *Encoder) Encode(l *Layout, b *column.Batch, rows []int32) []string {
 	e.makeRoom(l, b, rows)
-	e.putColumns(b, l.slots[:l.lead], rows)
-	orders := b.Cols[l.Order].Ints
-	for i, r := range rows {
-		lead := e.at[i] - e.starts[i]
-		if lead >= 1<<leadBits {
-			lead = 0
-		}
-		binary.LittleEndian.PutUint64(e.buffer[e.starts[i]:], uint64(orders[r])<<leadBits|uint64(lead))
-	}
-	e.putColumns(b, l.slots[l.lead:], rows)
 	e.records = column.Sized(e.records, len(rows))
-	for i := range rows {
-		e.records[i] = column.String(e.buffer[e.starts[i]:e.at[i]])
+	orders := b.Cols[l.Order].Ints
+	for lo := 0; lo < len(rows); lo += stripe {
+		rows := rows[lo:min(lo+stripe, len(rows))]
+		starts, at, records := e.starts[lo:][:len(rows)], e.at[lo:][:len(rows)], e.records[lo:][:len(rows)]
+		e.putColumns(b, l.slots[:l.lead], at, rows)
+		for i, r := range rows {
+			lead := at[i] - starts[i]
+			if lead >= 1<<leadBits {
+				lead = 0
+			}
+			binary.LittleEndian.PutUint64(e.buffer[starts[i]:], uint64(orders[r])<<leadBits|uint64(lead))
+		}
+		e.putColumns(b, l.slots[l.lead:], at, rows)
+		for i := range rows {
+			records[i] = column.String(e.buffer[starts[i]:at[i]])
+		}
 	}
 	return e.records
 }
@@ -40,7 +49,7 @@ func (e *Encoder) makeRoom(l *Layout, b *column.Batch, rows []int32) {
 	e.starts, e.at = column.Sized(e.starts, len(rows)), column.Sized(e.at, len(rows))
 	sizes := e.at[:len(rows)]
 	clear(sizes)
-	fixed := headerBytes
+	fixed := headerBytes + wire.Overrun
 	for _, slot := range l.slots {
 		switch v := &b.Cols[slot]; {
 		case v.Type.Kind == column.Text:
@@ -64,20 +73,26 @@ func (e *Encoder) makeRoom(l *Layout, b *column.Batch, rows []int32) {
 	e.buffer = column.Sized(e.buffer, end)
 }
 
-func (e *Encoder) putColumns(b *column.Batch, slots []int, rows []int32) {
+func (e *Encoder) putColumns(b *column.Batch, slots, at []int, rows []int32) {
 	for _, slot := range slots {
 		if v := &b.Cols[slot]; v.Type.Kind == column.Text {
-			putTexts(e.buffer, e.at, v.Texts, rows)
+			putTexts(e.buffer, at, v.Texts, rows)
 		} else {
-			putNumbers(e.buffer, e.at, v, rows)
+			putNumbers(e.buffer, at, v, rows)
 		}
 	}
 }
 
+// putTexts may write wire.Overrun bytes past each value.
 func putTexts(buffer []byte, at []int, texts []string, rows []int32) {
 	at = at[:len(rows)]
 	for i, r := range rows {
-		at[i] = putText(buffer, at[i], texts[r])
+		s, p := texts[r], at[i]
+		if out := (*[1 + wire.Overrun]byte)(buffer[p:]); wire.CopyShort((*[wire.Overrun]byte)(out[1:]), s) {
+			out[0], at[i] = byte(len(s)), p+1+len(s)
+		} else {
+			at[i] = putText(buffer, p, s)
+		}
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/wire"
 )
 
 // KeyPart is one of the values that make a key. Empty text counts as null.
@@ -85,7 +86,7 @@ func (k *Keyer) Keys() []string {
 	k.at, k.keys = column.Sized(k.at, 2*len(rows)), column.Sized(k.keys, len(rows))
 	starts, at := k.at[:len(rows)], k.at[len(rows):]
 	clear(at)
-	fixed := 0
+	fixed := wire.Overrun
 	for _, v := range k.values {
 		if v.Type.Kind != column.Text {
 			fixed += 1 + wideNumber
