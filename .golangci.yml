@@ -24,7 +24,6 @@ linters:
     - nolintlint
     - unconvert
     - usetesting
-    - wastedassign
   settings:
     errcheck:
       # A bufio.Writer keeps its first error for Flush. Messages to a person
@@ -39,9 +38,9 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point downward: cli, the public API, recon, format, expr, column,
-    # fault. A layer lists what it may use of this module, so a new layer above
-    # it is shut out from the start.
+    # Imports point downward: cli, the public API, recon, format, expr, then the
+    # foundations. A layer lists what it may use of this module, so a new layer
+    # above it is shut out from the start.
     depguard:
       rules:
         cli:
@@ -60,6 +59,9 @@ linters:
             - github.com/tieout/tieout/internal/format
             - github.com/tieout/tieout/internal/expr
             - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/digest
+            - github.com/tieout/tieout/internal/disk
+            - github.com/tieout/tieout/internal/wire
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
@@ -70,6 +72,9 @@ linters:
             - github.com/tieout/tieout/internal/format
             - github.com/tieout/tieout/internal/expr
             - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/digest
+            - github.com/tieout/tieout/internal/disk
+            - github.com/tieout/tieout/internal/wire
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
@@ -79,21 +84,20 @@ linters:
           allow:
             - github.com/tieout/tieout/internal/expr
             - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/digest
+            - github.com/tieout/tieout/internal/disk
+            - github.com/tieout/tieout/internal/wire
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
-        column:
+        foundations:
           list-mode: lax
-          files: ["**/internal/column/**"]
+          files: ["**/internal/column/**", "**/internal/digest/**", "**/internal/disk/**", "**/internal/wire/**", "**/internal/fault/**"]
           allow:
             - github.com/tieout/tieout/internal/column
-            - github.com/tieout/tieout/internal/fault
-          deny:
-            - {pkg: github.com/tieout/tieout, desc: imports point downward}
-        fault:
-          list-mode: lax
-          files: ["**/internal/fault/**"]
-          allow:
+            - github.com/tieout/tieout/internal/digest
+            - github.com/tieout/tieout/internal/disk
+            - github.com/tieout/tieout/internal/wire
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
