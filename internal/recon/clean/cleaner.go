@@ -36,6 +36,7 @@ type Cleaner struct {
 func (c *Cleaner) Run(p *Program, stage int, b *column.Batch) []int32 {
 	c.program, c.batch, c.in = p, b, expr.Input{}
 	c.in[p.Side.Index] = b
+	b.Shape(b.Len, len(p.Types)) // rows from a merge lack the marks of later gates
 	c.arena.Reset()
 	c.dropped = column.Sized(c.dropped, b.Len)
 	clear(c.dropped)
