@@ -2,6 +2,7 @@ package clean
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
@@ -19,7 +20,8 @@ type Merge struct {
 
 	mark    int
 	dropper int
-	folded  row.Prefix // what is needed of a row that is not the first of its key
+	needed  []int      // the columns of a row that is not the first of its key
+	folded  row.Prefix // that holds them
 }
 
 func (p *Program) compileMerge(r *plan.Rule, mark int) *Merge {
@@ -28,14 +30,25 @@ func (p *Program) compileMerge(r *plan.Rule, mark int) *Merge {
 		m.Key = append(m.Key, row.KeyPart{Expr: by})
 	}
 	if r.Kind == plan.Sum {
-		m.Layout.Place(p.Optional)
-		m.folded = m.Layout.Place(r.Summed...)
+		m.needed = append([]int{p.Optional}, r.Summed...)
 	} else {
 		m.dropper = p.addDropper(r)
-		m.folded = m.Layout.PlaceFields(p.Side.Index, r.Amount, r.Currency)
+		m.needed = row.Fields(p.Side.Index, r.Amount, r.Currency)
 	}
+	m.folded = m.Layout.Place(m.needed...)
 	m.Layout.Finish()
 	return m
+}
+
+// Adopt makes the last merge use the layout of cleaned rows, if no rule follows
+// it. Its records can then go on as they are.
+func (p *Program) Adopt(l *row.Layout) {
+	last := len(p.Stages) - 1
+	if last == 0 || slices.ContainsFunc(p.Stages[last].ops, func(o *op) bool { return o.kind != opMarked || len(o.body) > 0 }) {
+		return
+	}
+	m := p.Stages[last-1].Merge
+	m.Layout, m.folded = l, l.Holding(m.needed...)
 }
 
 // Entering appends to dst those of the rows that the rule applies to.
@@ -49,12 +62,15 @@ type merging struct {
 	decoders      [2]row.Decoder
 	merger        row.Merger
 	totals        []total
-	required      bool // some member of the group is not optional
+	required      bool  // some member of the group is not optional
+	summed        []int // the rows in firsts that stand for several
+	summedRecords []string
+	encoder       row.Encoder
 	patches       []patch
 	patchText     column.Arena
 }
 
-// patch is a value that a sum gives to one of the rows in firsts.
+// patch is a value that a sum gives to one of the summed rows.
 type patch struct {
 	row, slot int
 	value     column.Value
@@ -66,8 +82,8 @@ type total struct {
 }
 
 // Merge applies a sum or dedupe to records that are sorted by key and then by
-// order; an empty key stands for none. It hands on the rows that result.
-func (c *Cleaner) Merge(p *Program, m *Merge, store *exchange.Store, sorted *exchange.Sorted, emit func(*column.Batch)) {
+// order; an empty key stands for none. It hands on the records that result.
+func (c *Cleaner) Merge(p *Program, m *Merge, store *exchange.Store, sorted *exchange.Sorted, emit func(records []string)) {
 	c.merger.Store = store
 	for lo, hi := 0, 0; lo < sorted.Len(); lo = hi {
 		if hi = lo + 1; sorted.Key(lo) != "" {
@@ -100,15 +116,24 @@ func (c *Cleaner) dropLater(p *Program, m *Merge) {
 	}
 }
 
-func (c *Cleaner) emitFirsts(m *Merge, emit func(*column.Batch)) {
-	b := c.decoders[0].Decode(m.Layout, m.Layout.Whole(), c.firsts.Records)
-	for _, p := range c.patches {
-		b.Cols[p.slot].Set(p.row, p.value)
+func (c *Cleaner) emitFirsts(m *Merge, emit func(records []string)) {
+	if records, d := c.firsts.Records, &c.decoders[0]; len(c.summed) > 0 {
+		c.summedRecords = c.summedRecords[:0]
+		for _, at := range c.summed {
+			c.summedRecords = append(c.summedRecords, records[at])
+		}
+		b := d.Decode(m.Layout, m.Layout.Whole(), c.summedRecords)
+		for _, p := range c.patches {
+			b.Cols[p.slot].Set(p.row, p.value)
+		}
+		for i, record := range c.encoder.Encode(m.Layout, b, d.All()) {
+			records[c.summed[i]] = record
+		}
 	}
-	emit(b)
+	emit(c.firsts.Records)
 	c.firsts.Reset()
 	c.patchText.Reset()
-	c.patches = c.patches[:0]
+	c.summed, c.patches = c.summed[:0], c.patches[:0]
 }
 
 // sum merges the records from lo to hi into the last row of firsts.
@@ -121,11 +146,12 @@ func (c *Cleaner) sum(p *Program, m *Merge, sorted *exchange.Sorted, lo, hi int)
 			c.merger.Add(row.Order(record))
 		}
 		c.merger.AddOthers(row.Others(record))
-		if c.later.Add(row.Lead(record), sorted.Paged()); c.later.Full() || i == hi-1 {
+		if c.later.Add(record, sorted.Paged()); c.later.Full() || i == hi-1 {
 			c.addLater(p, m)
 		}
 	}
-	at := len(c.firsts.Records) - 1
+	first, at := len(c.firsts.Records)-1, len(c.summed)
+	c.summed = append(c.summed, first)
 	c.patches = append(c.patches, patch{at, p.Others, column.Value{Text: c.patchText.Clone(c.merger.Finish())}})
 	if c.required {
 		c.patches = append(c.patches, patch{at, p.Optional, column.Value{Null: true}})
@@ -133,7 +159,7 @@ func (c *Cleaner) sum(p *Program, m *Merge, sorted *exchange.Sorted, lo, hi int)
 	for i, slot := range m.Rule.Summed {
 		sum, fits := c.totals[i].Value()
 		if !fits {
-			c.Sink.Fail(p.Side.Index, row.Order(c.firsts.Records[at]), m.Rule.Origin, expr.Failure{
+			c.Sink.Fail(p.Side.Index, row.Order(c.firsts.Records[first]), m.Rule.Origin, expr.Failure{
 				Problem: fmt.Sprintf("the sum of %s has more than %d digits", p.Side.Fields[slot].Name, column.MaxDigits),
 				Mend:    "check these records, or give the field fewer decimal places",
 			})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
@@ -40,8 +41,8 @@ func (r *run) clean(ctx context.Context, s *side, cleaned *exchange.Set) error {
 	}
 	for i := 1; i < len(stages); i++ {
 		err := r.eachPartition(outputs[i-1].Partitions(), 1/float64(len(stages)-i), func(w *worker, p int) {
-			w.cleaner.Merge(s.program, stages[i-1].Merge, r.store, w.sortByKey(outputs[i-1], p), func(b *column.Batch) {
-				w.cleanBatch(s, i, b, outputs[i])
+			w.cleaner.Merge(s.program, stages[i-1].Merge, r.store, w.sortByKey(outputs[i-1], p), func(records []string) {
+				w.cleanMerged(s, i, records, outputs[i])
 			})
 		})
 		if err = r.verdict(s, err); err != nil {
@@ -132,25 +133,32 @@ func (w *worker) cleanBatch(s *side, stage int, b *column.Batch, out *exchange.S
 		w.sendToMerge(s, merge, b, rows, out)
 	} else {
 		rows = w.endCleaning(s, b, rows)
-		keyed := w.keyer.Eval(&w.eval, w.stages[0].Key[s.Index], input(s.Index, b), rows)
-		w.scatter(out, w.encoder.Encode(s.layout, b, rows), rows, keyed, w.keyer.Hashes())
+		w.sendToPasses(s, b, rows, w.encoder.Encode(s.layout, b, rows), out)
 	}
 	w.eval.Reset()
 }
 
-// scatter puts each record in its key's partition. Rows without a key can meet
-// nothing there, and are spread evenly.
-func (w *worker) scatter(out *exchange.Set, records []string, rows, keyed []int32, hashes []uint64) {
-	writer := out.Writer(w.id)
-	for i, record := range records {
-		var hash uint64
-		if len(keyed) > 0 && keyed[0] == rows[i] {
-			hash, keyed, hashes = hashes[0], keyed[1:], hashes[1:]
-		} else {
-			hash = row.Mix(uint64(row.Order(record)))
+// cleanMerged is cleanBatch for the records that leave a merge.
+func (w *worker) cleanMerged(s *side, stage int, records []string, out *exchange.Set) {
+	decoder, layout := &w.decoders[0], s.program.Stages[stage-1].Merge.Layout
+	if layout == s.layout {
+		b, rows := decoder.Decode(layout, s.routing, records), decoder.All()
+		amounts := w.amounts(s.Index, s.Amount, s.Currency, b, rows)
+		// A row that is at fault needs all its fields, and so takes the long way.
+		if len(w.eval.Failures) == 0 && (s.Amount == nil || !slices.Contains(amounts.Values.Nulls, true)) {
+			w.sheet.Sides[s.Index].Cleaned.AddRows(amounts, rows)
+			w.sendToPasses(s, b, rows, records, out)
+			w.eval.Reset()
+			return
 		}
-		writer.Add(out.ByHash(hash), "", record)
+		w.eval.Reset()
 	}
+	w.cleanBatch(s, stage, decoder.Decode(layout, layout.Whole(), records), out)
+}
+
+func (w *worker) sendToPasses(s *side, b *column.Batch, rows []int32, records []string, out *exchange.Set) {
+	keyed, hashes := w.hashKeys(s, w.stages[0].Key[s.Index], b, rows)
+	w.scatter(out, records, rows, keyed, hashes)
 }
 
 // sendToMerge puts before each record its key, which is empty if the rule leaves the row alone.
@@ -169,8 +177,7 @@ func (w *worker) sendToMerge(s *side, m *clean.Merge, b *column.Batch, rows []in
 			key, keyed, keys = keys[0], keyed[1:], keys[1:]
 			hash = xxh3.HashString(key)
 		}
-		w.record = wire.AppendText(w.record[:0], key)
-		writer.Add(out.ByHash(row.Mix(hash)), column.String(w.record), record)
+		writer.AddKeyed(out.ByHash(row.Mix(hash)), key, record)
 	}
 }
 
@@ -179,13 +186,12 @@ func (w *worker) sortByKey(set *exchange.Set, p int) *exchange.Sorted {
 	sorter.Reset()
 	for records := reader.Next(); records != nil; records = reader.Next() {
 		for _, record := range records {
-			in := wire.Reader(record)
-			key := in.Text()
-			rank := exchange.Rank{Hash: xxh3.HashString(key), Order: row.Order(string(in))}
+			key, record := exchange.Keyed(record)
+			hash, order := xxh3.HashString(key), row.Order(record)
 			if key == "" {
-				rank.Hash = row.Mix(uint64(rank.Order))
+				hash = row.Mix(uint64(order))
 			}
-			sorter.Add(rank, key, string(in))
+			sorter.Add(hash, column.Int128{}, order, key, record)
 		}
 	}
 	return sorter.Sort()

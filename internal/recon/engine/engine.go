@@ -58,6 +58,7 @@ type side struct {
 	names   result.Names
 	layout  *row.Layout // of cleaned rows
 	amounts row.Prefix  // what is needed for a row's amount and currency
+	routing row.Prefix  // and also for its first partition
 
 	lines      int64 // the last place in file order: expected, and once read, known
 	bytes      int64 // the expected size of its rows
@@ -128,8 +129,13 @@ func (r *run) openSides(ctx context.Context) error {
 		s := &side{Side: planned, program: clean.Compile(planned)}
 		s.layout = row.NewLayout(s.program.Columns, s.program.Types)
 		s.amounts = s.layout.PlaceFields(i, s.Amount, s.Currency)
+		for _, stage := range match.Stages(match.Taken(r.plan, i)) {
+			s.layout.PlaceFields(i, row.Exprs(firstPart(stage.Key[i]))...)
+		}
+		s.routing = s.layout.PlaceFields(i, row.Exprs(r.stages[0].Key[i])...)
 		s.layout.PlaceFields(i, match.Reads(r.plan)...)
 		s.layout.Finish()
+		s.program.Adopt(s.layout)
 		r.sides[i] = s
 	}
 	return r.openInputs(ctx)

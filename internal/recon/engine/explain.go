@@ -31,12 +31,9 @@ func (r *run) explain() error {
 		}
 	}
 	for _, s := range r.sides {
-		err := r.eachPartition(s.open.Partitions(), 0.5, func(w *worker, p int) {
-			reader := w.readers[0].Drain(s.open, p)
-			for records := reader.Next(); records != nil; records = reader.Next() {
-				for _, record := range records {
-					s.breaks.Add(w.id, exchange.Position{Order: row.Order(record), Second: rankRow}, wire.Bytes(record))
-				}
+		err := r.scan(s.open, true, func(w *worker, records []string) {
+			for _, record := range records {
+				s.breaks.Add(w.id, exchange.Position{Order: row.Order(record), Second: rankRow}, wire.Bytes(record))
 			}
 		})
 		if err != nil {
@@ -63,29 +60,82 @@ func (r *run) findTaken(s, other *side) error {
 		return nil
 	}
 	breaks, bytes := s.open.Total()
-	const stagesAtOnce = 4 // each holds a filter, and a page for every partition
+	const stagesAtOnce = 4 // each holds two filters, and a page for every partition
 	for stages := range slices.Chunk(match.Stages(match.Taken(r.plan, s.Index)), stagesAtOnce) {
-		var routes [2][]route
+		var sieves []*sieve
 		for _, stage := range stages {
-			partitions, keys := r.budget.partitionsFor(2*bytes), exchange.NewBloom(breaks, r.budget.bloomBytes())
-			routes[s.Index] = append(routes[s.Index], route{
-				key: stage.Key[s.Index], to: r.store.NewSet(s.Name+" seeking", partitions), seeking: true, remember: keys,
-			})
-			routes[other.Index] = append(routes[other.Index], route{
-				key: stage.Key[other.Index], to: r.store.NewSet(other.Name+" sought", partitions), seeking: true, require: keys,
-			})
+			v := &sieve{stage: stage}
+			for i := range v.rows {
+				v.rows[i] = r.store.NewSet(r.sides[i].Name+" sieved", r.budget.partitionsFor(2*bytes))
+			}
+			v.firsts, v.keys = exchange.NewBloom(breaks, r.budget.bloomBytes()), exchange.NewBloom(breaks, r.budget.bloomBytes())
+			sieves = append(sieves, v)
 		}
-		if err := r.repartition(s, s.open, false, routes[s.Index]...); err != nil {
+		if err := r.scan(s.open, false, func(w *worker, records []string) { w.fillSieves(s, sieves, records) }); err != nil {
 			return err
 		}
-		if err := r.repartition(other, other.taken, false, routes[other.Index]...); err != nil {
+		var prefix row.Prefix
+		for _, stage := range stages {
+			prefix = max(prefix, other.layout.Covering(other.Index, row.Exprs(firstPart(stage.Key[other.Index]))...))
+		}
+		if err := r.scan(other.taken, false, func(w *worker, records []string) { w.sift(other, sieves, prefix, records) }); err != nil {
 			return err
 		}
-		for i, stage := range stages {
-			if _, err := r.runStage(stage, [2]*exchange.Set{routes[0][i].to, routes[1][i].to}); err != nil {
+		for _, v := range sieves {
+			if _, err := r.runStage(v.stage, v.rows); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+// sieve passes the used rows that may have the key of some break. It tries the
+// key's first part alone first, which is cheaper and usually enough.
+type sieve struct {
+	stage        match.Stage
+	firsts, keys exchange.Bloom
+	rows         [2]*exchange.Set
+}
+
+func firstPart(key []row.KeyPart) []row.KeyPart { return key[:min(1, len(key))] }
+
+func (w *worker) fillSieves(s *side, sieves []*sieve, records []string) {
+	decoder := &w.decoders[0]
+	b := decoder.Decode(s.layout, s.layout.Leading(), records)
+	for _, v := range sieves {
+		key, out := v.stage.Key[s.Index], v.rows[s.Index]
+		_, hashes := w.hashKeys(s, firstPart(key), b, decoder.All())
+		for _, hash := range hashes {
+			v.firsts.Add(hash)
+		}
+		keyed, hashes := w.hashKeys(s, key, b, decoder.All())
+		for i, hash := range hashes {
+			v.keys.Add(hash)
+			out.Writer(w.id).Add(out.ByHash(hash), row.Lead(records[keyed[i]]))
+		}
+	}
+}
+
+func (w *worker) sift(s *side, sieves []*sieve, prefix row.Prefix, records []string) {
+	b := w.decoders[0].Decode(s.layout, prefix, records)
+	for _, v := range sieves {
+		key, out := v.stage.Key[s.Index], v.rows[s.Index]
+		keyed, hashes := w.hashKeys(s, firstPart(key), b, w.decoders[0].All())
+		for i, hash := range hashes {
+			if v.firsts.MayHave(hash) {
+				w.window.Add(records[keyed[i]], false)
+			}
+		}
+		if likely := w.window.Records; len(likely) > 0 {
+			whole := w.decoders[1].Decode(s.layout, s.layout.Leading(), likely)
+			keyed, hashes = w.hashKeys(s, key, whole, w.decoders[1].All())
+			for i, hash := range hashes {
+				if v.keys.MayHave(hash) {
+					out.Writer(w.id).Add(out.ByHash(hash), likely[keyed[i]])
+				}
+			}
+			w.window.Reset()
+		}
+	}
 }

@@ -44,7 +44,7 @@ func (w *worker) addFinding(side, rank, pass int, records [2][]string, i int, de
 }
 
 // Left passes a row on to the next step.
-func (w *worker) Left(side int, record string) { w.leftovers[side].Add(w.partition, "", record) }
+func (w *worker) Left(side int, record string) { w.leftovers[side].Add(w.partition, record) }
 
 // Limited counts the rows that a limit touched.
 func (w *worker) Limited(step *match.Step, cutShort, approximate int) {
@@ -81,7 +81,7 @@ func (w *worker) Paired(step *match.Step, records [2][]string) {
 	for i, s := range w.sides {
 		taken := s.taken.Writer(w.id)
 		for _, record := range records[i] {
-			taken.Add(w.partition, "", row.Lead(record))
+			taken.Add(w.partition, row.Lead(record))
 		}
 	}
 	if step.Purpose == match.Disagree {
@@ -101,7 +101,7 @@ func (w *worker) addDisagreeing(pass int, records [2][]string) (agreeing [2][]st
 		}
 		w.sheet.Passes[pass].Disagreeing++
 		for side, s := range w.sides {
-			s.open.Writer(w.id).Add(w.partition, "", records[side][i])
+			s.open.Writer(w.id).Add(w.partition, records[side][i])
 			w.addFinding(side, rankDisagreed, pass, records, i, string(c))
 		}
 	}

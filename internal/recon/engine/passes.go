@@ -7,7 +7,6 @@ import (
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/row"
 )
 
 // runPasses pairs rows that are partitioned for the first stage, and leaves the
@@ -108,71 +107,6 @@ func (w *worker) runStep(step *match.Step, p int, from, to [2]*exchange.Set) {
 	w.matcher.Run(step, sources)
 }
 
-// route is one way in which a repartition sends rows on.
-type route struct {
-	key []row.KeyPart
-	to  *exchange.Set
-	// seeking says that the rows will only be looked at: those without a key stay
-	// behind, and so does all of a record but its leading part.
-	seeking bool
-	// A seeking route may remember the keys that it sends, or send only those remembered.
-	remember, require exchange.Bloom
-}
-
-func (r *run) repartitionBoth(rows [2]*exchange.Set, stage match.Stage, drain bool) (out [2]*exchange.Set, err error) {
-	_, left := rows[0].Total()
-	_, right := rows[1].Total()
-	for i, s := range r.sides {
-		out[i] = r.store.NewSet(rows[i].Name+", repartitioned", r.budget.partitionsFor(max(left, right)))
-		way := route{key: stage.Key[i], to: out[i], seeking: !stage.Steps[0].UsesRows()}
-		if err := r.repartition(s, rows[i], drain, way); err != nil {
-			return out, err
-		}
-	}
-	return out, nil
-}
-
-func (r *run) repartition(s *side, from *exchange.Set, drain bool, routes ...route) error {
-	var prefix row.Prefix = 1
-	for _, way := range routes {
-		for _, part := range way.key {
-			prefix = max(prefix, s.layout.Covering(s.Index, part.Expr))
-		}
-	}
-	return r.eachPartition(from.Partitions(), 0.2, func(w *worker, p int) {
-		reader, decoder := w.readers[0].Open(from, p), &w.decoders[0]
-		if drain {
-			reader.Drain(from, p)
-		}
-		for records := reader.Next(); records != nil; records = reader.Next() {
-			in := input(s.Index, decoder.Decode(s.layout, prefix, records))
-			for _, way := range routes {
-				// A key that fails is null here. The step that needs it reports that.
-				keyed := w.keyer.Eval(&w.eval, way.key, in, decoder.All())
-				if way.seeking {
-					w.sendSeeking(way, records, keyed, w.keyer.Hashes())
-				} else {
-					w.scatter(way.to, records, decoder.All(), keyed, w.keyer.Hashes())
-				}
-			}
-			w.eval.Reset()
-		}
-	})
-}
-
-func (w *worker) sendSeeking(way route, records []string, keyed []int32, hashes []uint64) {
-	writer := way.to.Writer(w.id)
-	for i, hash := range hashes {
-		if way.require != nil && !way.require.MayHave(hash) {
-			continue
-		}
-		if way.remember != nil {
-			way.remember.Add(hash)
-		}
-		writer.Add(way.to.ByHash(hash), "", row.Lead(records[keyed[i]]))
-	}
-}
-
 // openBreaks takes the rows that no pass used. An optional one is dropped, and any other is a break.
 func (w *worker) openBreaks(s *side, unused *exchange.Set, p int) {
 	reader, decoder, open := w.readers[0].Drain(unused, p), &w.decoders[0], s.open.Writer(w.id)
@@ -185,7 +119,7 @@ func (w *worker) openBreaks(s *side, unused *exchange.Set, p int) {
 		optional := w.rows[0][:0]
 		for i, record := range records {
 			if b == nil || b.Cols[s.program.Optional].IsNull(i) {
-				open.Add(p, "", record)
+				open.Add(p, record)
 			} else {
 				optional = append(optional, int32(i))
 			}

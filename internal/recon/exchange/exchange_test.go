@@ -37,7 +37,7 @@ func TestPartitionsHoldTheSameInMemoryAndOnDisk(t *testing.T) {
 			set, want := store.NewSet("test", 3), make([][]string, 3)
 			for i := range 500 {
 				record := fmt.Sprint(i, strings.Repeat("x", random.IntN(200)))
-				set.Writer(i%2).Add(i%3, record[:1], record[1:])
+				set.Writer(i%2).addJoined(i%3, record[:1], record[1:])
 				want[i%3] = append(want[i%3], record)
 			}
 			if err := store.Flush(); err != nil {
@@ -84,7 +84,7 @@ func TestSorterAgreesWithAPlainSort(t *testing.T) {
 			// Pairs of keys share a hash.
 			rank := Rank{Hash: uint64(key/2) * 0x9e3779b97f4a7c15, Value: value, Order: int64(order)}
 			items[i] = item{rank, fmt.Sprint(key), fmt.Sprint(order, strings.Repeat("-", random.IntN(2)*random.IntN(300)))}
-			sorter.Add(rank, items[i].key, items[i].body)
+			sorter.Add(rank.Hash, rank.Value, rank.Order, items[i].key, items[i].body)
 		}
 		slices.SortFunc(items, func(a, b item) int { return compare(&a.rank, &b.rank, a.key, b.key) })
 		sorted := sorter.Sort()
@@ -115,7 +115,7 @@ func TestAFailedWriteEndsTheReading(t *testing.T) {
 	sorter, reached := store.NewSorter(500), false
 	store.Guard(func() {
 		for i := range 100 {
-			sorter.Add(Rank{Order: int64(i)}, "key", "body")
+			sorter.Add(0, column.Int128{}, int64(i), "key", "body")
 		}
 		sorter.Sort()
 		reached = true

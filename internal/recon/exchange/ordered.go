@@ -33,7 +33,7 @@ func (o *Ordered) Add(worker int, at Position, record []byte) {
 	head := wire.AppendInt(wire.AppendInt(buffer[:0], at.Order), at.Second)
 	head = wire.AppendInt(wire.AppendInt(head, at.Third), at.Fourth)
 	p := min(int(at.Order>>o.shift), len(o.parts)-1)
-	o.Writer(worker).Add(p, column.String(head), column.String(record))
+	o.Writer(worker).addJoined(p, column.String(head), column.String(record))
 }
 
 // Sort drains partition p through a sorter, which it first resets.
@@ -43,12 +43,8 @@ func (o *Ordered) Sort(p int, r *Reader, s *Sorter) *Sorted {
 	for records := r.Next(); records != nil; records = r.Next() {
 		for _, record := range records {
 			in := wire.Reader(record)
-			var rank Rank
-			rank.Hash = uint64(in.Int())
-			rank.Value.Hi = in.Int()
-			rank.Value.Lo = uint64(in.Int())
-			rank.Order = in.Int()
-			s.Add(rank, "", string(in))
+			order, second, third, fourth := in.Int(), in.Int(), in.Int(), in.Int()
+			s.Add(uint64(order), column.Int128{Hi: second, Lo: uint64(third)}, fourth, "", string(in))
 		}
 	}
 	return s.Sort()

@@ -79,9 +79,9 @@ type Writer struct {
 
 // tail is the page that a partition is filling.
 type tail struct {
-	rest    []byte
-	page    *page
-	records int
+	bytes         []byte
+	page          *page
+	used, records int
 }
 
 // Writer returns the given worker's writer, which is good for the current stage.
@@ -102,35 +102,70 @@ func (s *Set) Writer(worker int) *Writer {
 
 func (s *Set) newWriter() *Writer { return &Writer{set: s, tails: make([]tail, len(s.parts))} }
 
-// Add appends to partition p one record, made of head and then body.
-func (w *Writer) Add(p int, head, body string) {
-	size := len(head) + len(body)
+// Add appends a record to partition p.
+func (w *Writer) Add(p int, record string) {
+	if room := w.reserve(p, len(record)); room != nil {
+		copy(room, record)
+	} else {
+		w.addLarge(p, "", record)
+	}
+}
+
+// AddKeyed appends a record that Keyed can take apart again.
+func (w *Writer) AddKeyed(p int, key, body string) {
+	if room := w.reserve(p, frame+len(key)+len(body)); room != nil {
+		binary.LittleEndian.PutUint32(room, uint32(len(key)))
+		copy(room[frame:], key)
+		copy(room[frame+len(key):], body)
+	} else {
+		w.addLarge(p, string(binary.LittleEndian.AppendUint32(nil, uint32(len(key))))+key, body)
+	}
+}
+
+// Keyed returns what was given to AddKeyed.
+func Keyed(record string) (key, body string) {
+	end := frame + int(binary.LittleEndian.Uint32(wire.Bytes(record)))
+	return record[frame:end], record[end:]
+}
+
+// reserve returns the room for a record, or nil if no page could hold it.
+func (w *Writer) reserve(p, size int) []byte {
 	t := &w.tails[p]
-	if len(t.rest) < frame+size {
-		store := w.set.store
-		w.FlushPartition(p)
-		if frame+size > store.config.PageSize {
-			b := binary.LittleEndian.AppendUint32(make([]byte, 0, frame+size), uint32(size))
-			w.set.add(p, store.spill(append(append(b, head...), body...)), 1)
-			return
+	if len(t.bytes)-t.used < frame+size {
+		if w.FlushPartition(p); frame+size > w.set.store.config.PageSize {
+			return nil
 		}
-		t.page = store.newPage()
-		t.rest = t.page.bytes
+		t.page = w.set.store.newPage()
+		t.bytes = t.page.bytes
 	}
-	binary.LittleEndian.PutUint32(t.rest, uint32(size))
-	if head != "" {
-		copy(t.rest[frame:], head)
-	}
-	copy(t.rest[frame+len(head):], body)
-	t.rest = t.rest[frame+size:]
-	wire.Prefetch(t.rest[:min(len(t.rest), 2*size)]) // too many pages are being filled for the processor to guess
+	room := t.bytes[t.used:]
+	t.used += frame + size
 	t.records++
+	// Too many pages are being filled for the processor to guess what comes next.
+	wire.Prefetch(room[frame+size : min(len(room), 2*(frame+size)+64)])
+	binary.LittleEndian.PutUint32(room, uint32(size))
+	return room[frame:][:size]
+}
+
+func (w *Writer) addLarge(p int, head, body string) {
+	size := len(head) + len(body)
+	b := binary.LittleEndian.AppendUint32(make([]byte, 0, frame+size), uint32(size))
+	w.set.add(p, w.set.store.spill(append(append(b, head...), body...)), 1)
+}
+
+// addJoined appends the record that head and body make together.
+func (w *Writer) addJoined(p int, head, body string) {
+	if room := w.reserve(p, len(head)+len(body)); room != nil {
+		copy(room[copy(room, head):], body)
+	} else {
+		w.addLarge(p, head, body)
+	}
 }
 
 // FlushPartition makes what this writer added to partition p readable.
 func (w *Writer) FlushPartition(p int) {
 	if t := &w.tails[p]; t.page != nil {
-		w.set.add(p, w.set.store.keep(t.page, len(t.page.bytes)-len(t.rest)), t.records)
+		w.set.add(p, w.set.store.keep(t.page, t.used), t.records)
 		*t = tail{}
 	}
 }

@@ -44,8 +44,8 @@ type Sorter struct {
 // NewSorter returns a sorter that goes to the store past budget bytes.
 func (s *Store) NewSorter(budget int) *Sorter { return &Sorter{store: s, budget: min(budget, 1<<30)} }
 
-// Add adds a record. Nothing may be added between Sort and Reset.
-func (s *Sorter) Add(rank Rank, key, body string) {
+// Add adds a record, with the parts of its Rank. Nothing may be added between Sort and Reset.
+func (s *Sorter) Add(hash uint64, value column.Int128, order int64, key, body string) {
 	size := len(key) + len(body)
 	if len(s.data)+size+entryCost*len(s.entries) > s.budget && len(s.entries) > 0 {
 		s.writeRun()
@@ -54,8 +54,15 @@ func (s *Sorter) Add(rank Rank, key, body string) {
 	if cap(s.data)-at < size {
 		s.data = slices.Grow(s.data, max(size, min(at, s.budget-at)))
 	}
-	s.data = append(append(s.data, key...), body...)
-	s.entries = append(s.entries, Entry{rank, uint32(at), uint32(at + len(key)), uint32(at + size)})
+	s.data = s.data[:at+size]
+	copy(s.data[at:], key)
+	copy(s.data[at+len(key):], body)
+	// Field by field: copying a struct that was just built stalls the processor.
+	n := len(s.entries)
+	s.entries = slices.Grow(s.entries, 1)[:n+1]
+	e := &s.entries[n]
+	e.Hash, e.Value.Hi, e.Value.Lo, e.Order = hash, value.Hi, value.Lo, order
+	e.key, e.body, e.end = uint32(at), uint32(at+len(key)), uint32(at+size)
 }
 
 // Sort returns the records in order. They are valid until Reset.
@@ -104,7 +111,7 @@ func (s *Sorter) writeRun() {
 		binary.LittleEndian.PutUint64(head[16:], e.Value.Lo)
 		binary.LittleEndian.PutUint64(head[24:], uint64(e.Order))
 		binary.LittleEndian.PutUint32(head[32:], e.body-e.key)
-		w.Add(0, column.String(head[:]), column.String(s.data[e.key:e.end]))
+		w.addJoined(0, column.String(head[:]), column.String(s.data[e.key:e.end]))
 		s.widest = max(s.widest, int(e.end-e.key))
 	}
 	w.Flush()
@@ -153,7 +160,7 @@ func (s *Sorter) merge(runs []*Set) *Set {
 	}
 	merged, w := s.newRun()
 	for len(heap) > 0 {
-		w.Add(0, "", heap[0].records[0])
+		w.Add(0, heap[0].records[0])
 		if !heap[0].advance() {
 			heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
 		}

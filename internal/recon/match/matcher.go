@@ -124,11 +124,11 @@ func (m *Matcher) load(side int, source Source) {
 				key := keys[0]
 				rows, keys = rows[1:], keys[1:]
 				if values == nil || !values.IsNull(i) {
-					rank := exchange.Rank{Hash: xxh3.HashString(key), Order: row.Order(record)}
+					var value column.Int128
 					if values != nil {
-						rank.Value = values.Number(i)
+						value = values.Number(i)
 					}
-					sorter.Add(rank, key, record)
+					sorter.Add(xxh3.HashString(key), value, row.Order(record), key, record)
 					continue
 				}
 			}

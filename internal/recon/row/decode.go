@@ -60,26 +60,42 @@ func textAt(record string, at int) (text string, end int) {
 
 // getTexts reads the next value of each record into v, from row lo on.
 func getTexts(v *column.Vector, lo int, records []string, at []int) {
-	texts, at := v.Texts[lo:][:len(records)], at[:len(records)]
-	var below int // negative once a text is empty
-	for i, record := range records {
-		p := at[i]
-		n := int(record[p])
-		if n == longText {
-			texts[i], at[i] = textAt(record, p)
-			continue
+	texts, someEmpty := v.Texts[lo:][:len(records)], false
+	for i := 0; i < len(records); i++ {
+		n, empty := getShortTexts(texts[i:], records[i:], at[i:])
+		if someEmpty, i = someEmpty || empty, i+n; i < len(records) {
+			texts[i], at[i] = textAt(records[i], at[i])
 		}
-		end := p + 1 + n
-		_ = record[end-1]
-		texts[i], at[i] = unsafe.String((*byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(record)), end-max(n, 1))), n), end
-		below |= n - 1
 	}
-	if below < 0 {
+	if someEmpty {
 		nulls := v.NullFlags()[lo:][:len(texts)]
 		for i, s := range texts {
 			nulls[i] = s == ""
 		}
 	}
+}
+
+// getShortTexts returns how many records it read before one with a long text.
+func getShortTexts(texts, records []string, at []int) (_ int, someEmpty bool) {
+	texts, at = texts[:len(records)], at[:len(records)]
+	var below int // negative once a text is empty
+	for i, record := range records {
+		p := at[i]
+		n := int(record[p])
+		if n == longText || p+n >= len(record) {
+			return i, below < 0
+		}
+		below |= n - 1
+		// This is record[p+1:][:n], whose checks would double the cost of the loop.
+		start := unsafe.Add(unsafe.Pointer(unsafe.StringData(record)), p+min(n, 1))
+		texts[i], at[i] = *(*string)(unsafe.Pointer(&textHeader{start, n})), p+1+n
+	}
+	return len(records), below < 0
+}
+
+type textHeader struct {
+	data   unsafe.Pointer
+	length int
 }
 
 func getNumbers(v *column.Vector, lo int, records []string, at []int) {

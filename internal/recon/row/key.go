@@ -7,7 +7,6 @@ import (
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
-	"github.com/tieout/tieout/internal/wire"
 )
 
 // KeyPart is one of the values that make a key. Empty text counts as null.
@@ -16,20 +15,29 @@ type KeyPart struct {
 	NullsEqual bool // otherwise a row has no key if this is null
 }
 
+// Exprs returns the expressions of a key's parts.
+func Exprs(key []KeyPart) (exprs []*expr.Expr) {
+	for _, part := range key {
+		exprs = append(exprs, part.Expr)
+	}
+	return exprs
+}
+
 // Keyer works out rows' keys. It serves one worker.
 type Keyer struct {
-	values []*column.Vector
-	keyed  []int32
-	hashes []uint64
-	keys   []string
-	buffer []byte
-	at     []int
+	values  []*column.Vector
+	keyed   []int32
+	hashes  []uint64
+	keys    []string
+	parts   []KeyPart
+	blanked []*column.Vector
+	packer
 }
 
 // Eval evaluates a key, and returns those of the rows that have one. Hashes and
 // Keys then describe them, until the evaluator is reset.
 func (k *Keyer) Eval(ev *expr.Evaluator, parts []KeyPart, in expr.Input, rows []int32) []int32 {
-	k.values, k.keyed = k.values[:0], append(k.keyed[:0], rows...)
+	k.parts, k.values, k.keyed = parts, k.values[:0], append(k.keyed[:0], rows...)
 	for _, part := range parts {
 		v := ev.Eval(part.Expr, in, rows)
 		k.values = append(k.values, v)
@@ -65,14 +73,15 @@ func (k *Keyer) Hashes() []uint64 {
 	hashes := k.hashes[:len(k.keyed)]
 	clear(hashes)
 	for _, v := range k.values {
+		texts, ints, nulls := v.Texts, v.Ints, v.Nulls
 		for i, r := range k.keyed {
 			var h uint64
 			switch {
-			case v.IsNull(int(r)):
-			case v.Type.Kind != column.Text:
-				h = uint64(v.Ints[r])
-			case v.Texts[r] != "":
-				h = xxh3.HashString(v.Texts[r])
+			case int(r) < len(nulls) && nulls[r]:
+			case len(texts) == 0:
+				h = uint64(ints[r])
+			case texts[r] != "":
+				h = xxh3.HashString(texts[r])
 			}
 			hashes[i] = Mix(hashes[i] + h)
 		}
@@ -82,41 +91,28 @@ func (k *Keyer) Hashes() []uint64 {
 
 // Keys returns each key as bytes that are equal just when the keys are.
 func (k *Keyer) Keys() []string {
-	rows := k.keyed
-	k.at, k.keys = column.Sized(k.at, 2*len(rows)), column.Sized(k.keys, len(rows))
-	starts, at := k.at[:len(rows)], k.at[len(rows):]
-	clear(at)
-	fixed := wire.Overrun
-	for _, v := range k.values {
-		if v.Type.Kind != column.Text {
-			fixed += 1 + wideNumber
-			continue
-		}
-		fixed += 5
-		for i, r := range rows {
-			at[i] += len(v.Texts[r])
+	for i, v := range k.values {
+		if v.Type.Kind == column.Text && len(v.Nulls) != 0 && k.parts[i].NullsEqual {
+			k.values[i] = k.blankNulls(i, v)
 		}
 	}
-	end := 0
-	for i, size := range at {
-		starts[i], at[i] = end, end
-		end += fixed + size
-	}
-	k.buffer = column.Sized(k.buffer, end)
-	for _, v := range k.values {
-		switch {
-		case v.Type.Kind != column.Text:
-			putNumbers(k.buffer, at, v, rows)
-		case len(v.Nulls) == 0:
-			putTexts(k.buffer, at, v.Texts, rows)
-		default:
-			for i, r := range rows {
-				at[i] = putText(k.buffer, at[i], v.Value(int(r)).Text)
-			}
+	k.keys = k.pack(k.keys, len(k.keyed), func(lo int, at []int) {
+		for _, v := range k.values {
+			k.put(v, k.keyed[lo:][:len(at)], at)
 		}
-	}
-	for i := range rows {
-		k.keys[i] = column.String(k.buffer[starts[i]:at[i]])
-	}
+	})
 	return k.keys
+}
+
+// blankNulls returns a copy of part i in which a null's text is empty.
+func (k *Keyer) blankNulls(i int, v *column.Vector) *column.Vector {
+	for len(k.blanked) <= i {
+		k.blanked = append(k.blanked, new(column.Vector))
+	}
+	blanked := k.blanked[i]
+	blanked.Reset(v.Type, v.Len())
+	for _, r := range k.keyed {
+		blanked.Texts[r] = v.Value(int(r)).Text
+	}
+	return blanked
 }

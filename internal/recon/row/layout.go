@@ -73,8 +73,13 @@ func (l *Layout) Whole() Prefix { return Prefix(len(l.slots)) }
 
 // Covering returns the shortest prefix with every field of one side that the expressions read.
 func (l *Layout) Covering(side int, exprs ...*expr.Expr) Prefix {
+	return l.Holding(Fields(side, exprs...)...)
+}
+
+// Holding returns the shortest prefix with the given columns.
+func (l *Layout) Holding(slots ...int) Prefix {
 	n := 1
-	for _, slot := range Fields(side, exprs...) {
+	for _, slot := range slots {
 		n = max(n, slices.Index(l.slots, slot)+1)
 	}
 	return Prefix(n)

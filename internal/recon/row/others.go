@@ -100,7 +100,7 @@ func (l *Lister) Each(others string, visit func(order int64)) {
 		eachOrder(in, visit)
 		return
 	}
-	add := func(order int64) { l.Sorter.Add(exchange.Rank{Hash: uint64(order)}, "", "") }
+	add := func(order int64) { l.Sorter.Add(uint64(order), column.Int128{}, 0, "", "") }
 	l.Sorter.Reset()
 	for range lists {
 		at := in.Int()
