@@ -84,7 +84,7 @@ func (p *Program) compileStages(rules []*plan.Rule, mark int) {
 	var ops []*op
 	emit := func() {
 		stage := p.Stages[len(p.Stages)-1]
-		if ops = foldLookups(ops); mark != noMark {
+		if ops = foldLookups(ops); mark != noMark && len(ops) > 0 {
 			ops = []*op{group(&op{kind: opMarked, mark: mark}, ops)}
 		}
 		stage.ops, ops = append(stage.ops, ops...), nil
