@@ -17,6 +17,7 @@ func CopyShort(dst *[Overrun]byte, s string) bool {
 		return len(s) == 0
 	}
 	from, to := (*[2][16]byte)(src), (*[2][16]byte)(unsafe.Pointer(dst))
-	to[0], to[1] = from[0], from[1]
+	to[0] = from[0]
+	to[1] = from[1]
 	return true
 }
