@@ -12,7 +12,7 @@ import (
 
 // tight spills and sorts on disk too, in pieces that suit thousands of rows.
 var tight = engine.Options{Workers: 3, Memory: roomy, Tuning: engine.Tuning{
-	BlockSize: 4096, PageSize: 512, StoreBytes: 1, SortBytes: 8192, Partitions: 3,
+	BlockSize: 4096, PageSize: 512, StoreBytes: 1, SortBytes: 32 << 10, Partitions: 3,
 }}
 
 // ledgers starts a job whose sides have the fields k, s and n, the amount.
@@ -95,7 +95,7 @@ func TestRecordsLargerThanAPage(t *testing.T) {
 // These sets are too large for the reference, so each has one answer that can be stated.
 func TestThousandsOfRowsOnOneKey(t *testing.T) {
 	t.Parallel()
-	const rows = 3000
+	const rows = 33_000 // more than the matcher copies out of its sorter
 	within := func(j *job, bound string) condition {
 		gap := minus(j.sides[0].named("n"), j.sides[1].named("n"))
 		return tolerance(compare(abs(gap), "<=", numeral(bound)), gap)

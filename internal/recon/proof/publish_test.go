@@ -149,16 +149,17 @@ func TestAResultIsWholeOrAbsent(t *testing.T) {
 		mishap  mishap
 		lasting bool // it also strikes every time after the nth
 		least   int  // runs that it must stop
+		late    int  // calls that may come too late to stop one
 	}{
-		"one write fails":         {fullDisk, false, 30},
-		"the disk stays full":     {fullDisk, true, 30},
-		"cancelled at a write":    {cancelAtWrite, false, 30},
-		"cancelled at a progress": {cancelAtProgress, false, 3},
+		"one write fails":         {fullDisk, false, 30, 0},
+		"the disk stays full":     {fullDisk, true, 30, 0},
+		"cancelled at a write":    {cancelAtWrite, false, 30, 1},
+		"cancelled at a progress": {cancelAtProgress, false, 3, 1},
 	} {
 		for start, files := range map[string]map[string]string{"no result": nil, "an earlier result": earlier} {
 			t.Run(name+" with "+start, func(t *testing.T) {
 				t.Parallel()
-				stopped, b := 0, newBench(t, files)
+				stopped, late, b := 0, 0, newBench(t, files)
 				for n, struck := int64(1), true; struck; n++ {
 					var calls atomic.Int64
 					ctx, cancel := context.WithCancel(t.Context())
@@ -168,7 +169,9 @@ func TestAResultIsWholeOrAbsent(t *testing.T) {
 					cancel()
 					if struck = calls.Load() >= n; err == nil {
 						b.requireWhole(t, whole)
-						b = newBench(t, files)
+						if b = newBench(t, files); struck {
+							late++
+						}
 						continue
 					}
 					if !struck {
@@ -178,8 +181,8 @@ func TestAResultIsWholeOrAbsent(t *testing.T) {
 					b.requireUnchanged(t, fmt.Errorf("call %d: %w", n, err))
 					stopped++
 				}
-				if stopped < c.least {
-					t.Errorf("only %d runs were stopped", stopped)
+				if stopped < c.least || late > c.late {
+					t.Errorf("%d runs were stopped, and %d published regardless", stopped, late)
 				}
 			})
 		}

@@ -149,7 +149,7 @@ func (p *passer) agreeAll() (agree []condition, except []string) {
 		if _, shared := p.right.field(name); !shared {
 			continue
 		}
-		if slices.Contains(compared, name) && !(isMoney(name) && p.opposite) {
+		if slices.Contains(compared, name) && (!p.opposite || !isMoney(name)) {
 			agree = append(agree, notDistinct(p.both(name)))
 		} else {
 			except = append(except, name)

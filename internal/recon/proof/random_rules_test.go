@@ -105,9 +105,9 @@ func (r *ruler) rules(most, depth int) (rules []rule) {
 	for range 1 + r.IntN(most) {
 		r.budget--
 		switch roll := r.IntN(100); {
-		case roll < 15 && r.budget > 0:
+		case roll < 20 && r.budget > 0:
 			rules = append(rules, r.runOnOneKey(depth)...)
-		case roll < 30 && depth < 3 && r.budget > 0:
+		case roll < 32 && depth < 3 && r.budget > 0:
 			rules = append(rules, r.gate(r.condition(), depth))
 		case roll < 44:
 			rules = append(rules, r.sum())
@@ -159,54 +159,12 @@ func (r *ruler) sum() rule {
 	return rule{verb: "sum", summed: summed, by: r.keys(summed), money: r.money != nil}
 }
 
-// runOnOneKey writes what the rule compiler folds into a lookup, with all that
-// could make the lookup mean something other than the rules in order.
-func (r *ruler) runOnOneKey(depth int) (rules []rule) {
-	name := pick(r.dice, "k", "s", "s", "q", "n", "d")
-	k, derived := r.own(name).kind, r.chance(15)
-	usual, usualKind := r.target()
-	variety := pick(r.dice, 0, 30, 100) // percent of rules that do something else
-	for range 4 + r.IntN(9) {
-		r.budget--
-		key := r.own(name)
-		if derived && k == text {
-			key = substr(key, 1, 1)
-		}
-		is := compare(key, "=", r.constant(k))
-		when := pick(r.dice, is, is, is, compare(r.constant(k), "=", key), in(key, r.constant(k), r.constant(k), r.constant(k)))
-		if !r.chance(variety) {
-			if usualKind == boolean || usual == "c" && r.summed {
-				usual, usualKind = name, k
-			}
-			rules = append(rules, r.assign(usual, r.constant(usualKind), &when))
-			continue
-		}
-		if r.chance(30) {
-			when = pick(r.dice, and(when, r.condition()), and(r.condition(), when), or(when, is), or(when, r.condition()))
-		}
-		switch roll := r.IntN(100); {
-		case roll < 25:
-			rules = append(rules, r.assign(name, r.constant(k), &when))
-		case roll < 32:
-			rules = append(rules, rule{verb: "drop", when: &when})
-		case roll < 40:
-			rules = append(rules, rule{verb: "optional", when: &when})
-		case roll < 55 && depth < 3:
-			rules = append(rules, r.gate(when, depth))
-		default:
-			target, kind := r.target()
-			rules = append(rules, r.assign(target, r.expression(kind), &when))
-		}
-	}
-	return rules
-}
-
 // An amount is written once for the side's own rules and once for passes.
 type amount func(field func(name string) term) term
 
 // cleaning gives a side its rules and its amount, which may be nil.
 func (d *dice) cleaning(s *side, most int) (a amount) {
-	r := &ruler{dice: d, side: s, budget: 25}
+	r := &ruler{dice: d, side: s, budget: 40}
 	late := false
 	switch roll := d.IntN(100); {
 	case roll < 55:

@@ -193,7 +193,7 @@ func (o outcome) check(t *testing.T, want *expected) {
 		if o.err == nil {
 			t.Fatalf("the run finished, and should have stopped for %s", want.stop)
 		}
-		mendable(t, o.err)
+		_ = mendable(t, o.err)
 		return
 	}
 	if o.err != nil {
