@@ -65,7 +65,7 @@ func (c *Cleaner) Enter(e *Entry, b *column.Batch, base int64, lines []int64) {
 }
 
 func (p *Program) amountInputs() (slots []int) {
-	feeds := make([]bool, len(p.Side.Fields))
+	feeds, set := make([]bool, len(p.Side.Fields)), make([]bool, len(p.Side.Fields))
 	note := func(e *expr.Expr) {
 		for _, slot := range row.Fields(p.Side.Index, e) {
 			feeds[slot] = true
@@ -76,14 +76,17 @@ func (p *Program) amountInputs() (slots []int) {
 		for i := len(rules) - 1; i >= 0; i-- {
 			if trace(rules[i].Then); rules[i].Kind == plan.Set && feeds[rules[i].Slot] {
 				note(rules[i].Value)
+				set[rules[i].Slot] = true
 			}
 		}
 	}
 	note(p.Side.Amount)
 	trace(p.Side.Rules)
-	for slot, f := range p.Side.Fields {
-		if feeds[slot] && f.Read.Kind != column.None {
-			slots = append(slots, slot)
+	for _, changed := range []bool{false, true} {
+		for slot, f := range p.Side.Fields {
+			if feeds[slot] && set[slot] == changed && f.Read.Kind != column.None {
+				slots = append(slots, slot)
+			}
 		}
 	}
 	return slots

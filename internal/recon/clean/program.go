@@ -18,7 +18,8 @@ type Program struct {
 	Stages []*Stage
 	// Droppers are the rules that can take a row out of the run, in the order written.
 	Droppers []*plan.Rule
-	// AmountInputs are the fields as read from which the amount is worked out.
+	// AmountInputs are the fields as read that the amount is worked out from.
+	// Those that no rule sets come first: a null there is surely an empty cell.
 	AmountInputs []int
 	row.Columns
 	Types []column.Type // of every column, after cleaning

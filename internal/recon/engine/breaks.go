@@ -98,7 +98,7 @@ func (b *breakWriter) flush() {
 
 // spellDetail puts a finding, in words, in b.text.
 func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding wire.Reader) {
-	text := append(append(append(b.text, "pass "...), pass.Name...), ": "...)
+	text := append(append(b.text, summary.PassLabel(pass.Name)...), ": "...)
 	switch comparison := match.Comparison(finding); {
 	case reason == tally.CounterpartTaken:
 		text = append(text, "the counterpart meets every condition, but went to another row"...)

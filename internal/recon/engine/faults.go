@@ -122,7 +122,7 @@ func (w *worker) nullAmount(s *side, b *column.Batch, r int, order int64) format
 			field := source.Fields[at]
 			bad.Heading = field.Column
 			bad.Err.Problem = fmt.Sprintf("column %s is empty, so the row has no amount (%s)", fault.Quote(field.Column), s.AmountAt.Text)
-			bad.Err.Mend = fmt.Sprintf("fill the cell in, add the rule `set %[1]s = 0 when %[1]s is null` or `drop when %[1]s is null`, "+
+			bad.Err.Mend = fmt.Sprintf("fill the cell in, add the rule `set %[1]s = coalesce(%[1]s, 0)` if empty means zero, "+
 				"or put such records aside with max_rejects", expr.FieldRef("", field.Name, s.Index, slot, field.Type))
 			break
 		}

@@ -159,5 +159,8 @@ func (w *worker) spellDifference(pass int, amounts [2]tally.Amounts, i int, orde
 		})
 		return
 	}
+	if difference != (column.Int128{}) {
+		w.sheet.Passes[pass].Unequal++
+	}
 	w.text = column.AppendNumber(w.text, difference, int(scale))
 }

@@ -107,6 +107,7 @@ func TestVerdict(t *testing.T) {
 		{func(s *summary.Summary) { s.Sides["bank"].Rejected = 1 }, caution, "No breaks, but 1 record was rejected", "1 record of bank"},
 		{func(s *summary.Summary) { s.Sides = sides{"shop": {}, "bank": {}} }, caution, "Nothing to reconcile", "Both sides are empty"},
 		{func(s *summary.Summary) { s.Sides = sides{"shop": {Read: 2, Dropped: 2}, "bank": {}} }, caution, "Nothing to reconcile", "bank has no records"},
+		{func(s *summary.Summary) { s.Passes[0].Unequal = 2 }, caution, "No breaks, but the amounts differ", "2 matches differ"},
 		{func(s *summary.Summary) { s.Passes[0].CutShort = 7 }, caution, "No breaks", "short for 7 rows"},
 		{func(s *summary.Summary) { s.Passes[0].Approximate = 300 }, caution, "No breaks", "closer pairing"},
 		{func(s *summary.Summary) {

@@ -79,6 +79,8 @@ func differenceNotes(s *summary.Summary) (notes []string) {
 		}
 		if len(amounts) > 0 {
 			notes = append(notes, fmt.Sprintf("The matches of pass \"%s\" leave a net difference of %s.", p.Name, some(amounts)))
+		} else if p.Unequal > 0 {
+			notes = append(notes, fmt.Sprintf("In pass \"%s\", %s matches differ in amount, and their differences cancel.", p.Name, count(p.Unequal)))
 		}
 	}
 	var crossed []string

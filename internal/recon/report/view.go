@@ -26,6 +26,9 @@ type sideView struct {
 	Drops                                    []dropView
 }
 
+// Compared counts the records that took part in matching.
+func (s sideView) Compared() int64 { return s.Matched + s.Unmatched }
+
 type dropView struct {
 	summary.Drop
 	Figures []figure
@@ -127,11 +130,11 @@ func stepLabel(step summary.Step) string {
 	case summary.StepBreaks:
 		return "Breaks in " + step.Name
 	case summary.StepDifference:
-		return "Differences in pass " + step.Name
+		return "Differences in " + summary.PassLabel(step.Name)
 	case summary.StepSign:
-		return "Opposite signs in pass " + step.Name
+		return "Opposite signs in " + summary.PassLabel(step.Name)
 	case summary.StepCurrency:
-		return "Other currencies in pass " + step.Name
+		return "Other currencies in " + summary.PassLabel(step.Name)
 	}
 	return step.Kind + " " + step.Name
 }

@@ -2,6 +2,8 @@
 // of it, and the totals that prove it. Amounts are exact decimal strings.
 package summary
 
+import "strings"
+
 // Format is the version of a result folder's layout.
 const Format = 1
 
@@ -112,6 +114,8 @@ type Pass struct {
 	Matches int64  `json:"matches"`
 	PassTotals
 	ByCurrency map[string]PassTotals `json:"by_currency,omitempty"`
+	// Unequal counts matches whose difference is not zero.
+	Unequal int64 `json:"unequal,omitempty"`
 	// Disagreeing counts pairs that met where but not agree, and so are breaks.
 	Disagreeing int64 `json:"disagreeing,omitempty"`
 	// Ambiguous counts rows skipped for having several candidates.
@@ -120,6 +124,14 @@ type Pass struct {
 	CutShort int64 `json:"cut_short,omitempty"`
 	// Approximate counts rows in sets too large for the closest pairing to be certain.
 	Approximate int64 `json:"approximate,omitempty"`
+}
+
+// PassLabel names a pass in a sentence: "pass exact", but not "pass pass 2".
+func PassLabel(name string) string {
+	if strings.HasPrefix(name, "pass ") {
+		return name
+	}
+	return "pass " + name
 }
 
 // PassTotals are the amounts of a pass's matches. They are nil where a side has

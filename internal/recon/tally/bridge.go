@@ -25,7 +25,9 @@ func (t *totaller) bridges() []summary.Bridge {
 	case len(names) == 0:
 		names = []string{""}
 	case len(names) > 1 && (sides[plan.Left].Currency == nil || sides[plan.Right].Currency == nil):
-		return bridges // the other side's breaks are in no known currency
+		t.warnings = append(t.warnings, "one side has several currencies and the other has no currency:, so its total adds them together "+
+			"and there is no bridge between the totals; give both sides a currency")
+		return bridges
 	}
 	for _, currency := range names {
 		bridges = append(bridges, t.bridge(currency))

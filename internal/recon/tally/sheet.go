@@ -73,7 +73,7 @@ func (c *Count) merge(other *Count) {
 
 // Pass holds a pass's figures.
 type Pass struct {
-	Matches, Disagreeing, Ambiguous, CutShort, Approximate int64
+	Matches, Unequal, Disagreeing, Ambiguous, CutShort, Approximate int64
 	// Alike are each side's matched amounts where the pair has one currency, and Crossed
 	// the others. A side without a currency takes its counterpart's.
 	Alike, Crossed [2]Sums
@@ -125,6 +125,7 @@ func (s *Sheet) Merge(other *Sheet) {
 	for i := range s.Passes {
 		p, o := &s.Passes[i], &other.Passes[i]
 		p.Matches += o.Matches
+		p.Unequal += o.Unequal
 		p.Disagreeing += o.Disagreeing
 		p.Ambiguous += o.Ambiguous
 		p.CutShort += o.CutShort

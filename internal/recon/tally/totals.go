@@ -27,6 +27,7 @@ func (sheet *Sheet) Summarise(p *plan.Plan, droppers [2][]*plan.Rule, s *summary
 			"(searches: %d), so some breaks may name a later one or give another reason", n))
 	}
 	s.Bridges = t.bridges()
+	s.Warnings = append(s.Warnings, t.warnings...)
 	if t.overflowed {
 		return &fault.Error{
 			Place:   fault.Place{File: p.File},
@@ -42,6 +43,7 @@ type totaller struct {
 	plan       *plan.Plan
 	sheet      *Sheet
 	overflowed bool
+	warnings   []string
 }
 
 // money is an amount and its decimal places.
@@ -167,7 +169,7 @@ func DroppedAmount(side *plan.Side, rule *plan.Rule) (amount, currency *expr.Exp
 func (t *totaller) pass(i int) summary.Pass {
 	pass, figures, sides := t.plan.Passes[i], &t.sheet.Passes[i], t.plan.Sides
 	out := summary.Pass{
-		Name: pass.Name, Matches: figures.Matches, Disagreeing: figures.Disagreeing,
+		Name: pass.Name, Matches: figures.Matches, Unequal: figures.Unequal, Disagreeing: figures.Disagreeing,
 		Ambiguous: figures.Ambiguous, CutShort: figures.CutShort, Approximate: figures.Approximate,
 	}
 	left, right := figures.amounts(plan.Left), figures.amounts(plan.Right)
