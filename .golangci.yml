@@ -55,6 +55,7 @@ linters:
           list-mode: lax
           files: ["**/internal/recon/**"]
           allow:
+            - github.com/tieout/tieout/summary
             - github.com/tieout/tieout/internal/recon
             - github.com/tieout/tieout/internal/format
             - github.com/tieout/tieout/internal/expr

@@ -14,7 +14,7 @@ import (
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/result"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // Summary is the content of a result's summary.json: counts and totals by side

@@ -10,10 +10,11 @@ import (
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/report"
 	"github.com/tieout/tieout/internal/recon/result"
-	"github.com/tieout/tieout/internal/recon/summary"
 	"github.com/tieout/tieout/internal/recon/tally"
 	"github.com/tieout/tieout/internal/wire"
+	"github.com/tieout/tieout/summary"
 )
 
 // breakWriter writes one partition of a side's breaks.
@@ -98,7 +99,7 @@ func (b *breakWriter) flush() {
 
 // spellDetail puts a finding, in words, in b.text.
 func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding wire.Reader) {
-	text := append(append(b.text, summary.PassLabel(pass.Name)...), ": "...)
+	text := append(append(b.text, report.PassLabel(pass.Name)...), ": "...)
 	switch comparison := match.Comparison(finding); {
 	case reason == tally.CounterpartTaken:
 		text = append(text, "the counterpart meets every condition, but went to another row"...)

@@ -14,9 +14,9 @@ import (
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/row"
-	"github.com/tieout/tieout/internal/recon/summary"
 	"github.com/tieout/tieout/internal/recon/tally"
 	"github.com/tieout/tieout/internal/wire"
+	"github.com/tieout/tieout/summary"
 )
 
 // clean reads a side and runs its rules, into partitions for the first passes.

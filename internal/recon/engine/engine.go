@@ -17,7 +17,7 @@ import (
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/result"
 	"github.com/tieout/tieout/internal/recon/row"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // Options say where a run writes and what it may use. Zero values are defaults.

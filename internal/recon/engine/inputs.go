@@ -15,7 +15,7 @@ import (
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/delimited"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // file is one input of a side.

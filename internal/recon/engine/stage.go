@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/fault"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // eachWorker runs a task on every worker. A failure is left in the store.

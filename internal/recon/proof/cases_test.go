@@ -13,7 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected results in testdata")

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // figures are a summary's counts and amounts by name. Zeros are left out.

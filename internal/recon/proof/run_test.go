@@ -16,7 +16,7 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // roomy is a budget that allows every worker that a test asks for.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // page is what page.html shows.

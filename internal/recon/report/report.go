@@ -10,7 +10,7 @@ import (
 	"html/template"
 	"io"
 
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // FileName is the report's name in a result folder.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected closing tables")

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // mostCurrencies is how many the closing table spells out. The page has them all.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // The tones of a verdict, which are also its classes in page.css.

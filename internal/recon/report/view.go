@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // view is a summary arranged for reading: sides in order, amounts by currency.
@@ -102,6 +102,14 @@ func newSideView(name string, s *summary.Side) sideView {
 	return v
 }
 
+// PassLabel names a pass in a sentence: "pass exact", but not "pass pass 2".
+func PassLabel(name string) string {
+	if strings.HasPrefix(name, "pass ") {
+		return name
+	}
+	return "pass " + name
+}
+
 func newBridgeView(s *summary.Summary, b summary.Bridge) bridgeView {
 	v := bridgeView{Currency: b.Currency, From: b.From, To: b.To}
 	if v.Currency == "" && len(s.Bridges) > 1 {
@@ -130,11 +138,11 @@ func stepLabel(step summary.Step) string {
 	case summary.StepBreaks:
 		return "Breaks in " + step.Name
 	case summary.StepDifference:
-		return "Differences in " + summary.PassLabel(step.Name)
+		return "Differences in " + PassLabel(step.Name)
 	case summary.StepSign:
-		return "Opposite signs in " + summary.PassLabel(step.Name)
+		return "Opposite signs in " + PassLabel(step.Name)
 	case summary.StepCurrency:
-		return "Other currencies in " + summary.PassLabel(step.Name)
+		return "Other currencies in " + PassLabel(step.Name)
 	}
 	return step.Kind + " " + step.Name
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // bridges leads from the left total to the right, in each currency.

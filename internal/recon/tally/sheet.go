@@ -6,7 +6,7 @@ import (
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/recon/row"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // Sheet holds one worker's figures, or all of them once merged.

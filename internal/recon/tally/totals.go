@@ -9,7 +9,7 @@ import (
 	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/summary"
+	"github.com/tieout/tieout/summary"
 )
 
 // Summarise puts a merged sheet's figures into s, whose Sides exist already.

@@ -1,8 +1,7 @@
 // Package summary is the content of summary.json: what a run read, what became
 // of it, and the totals that prove it. Amounts are exact decimal strings.
+// Later versions add fields, and neither remove nor change any.
 package summary
-
-import "strings"
 
 // Format is the version of a result folder's layout.
 const Format = 1
@@ -124,14 +123,6 @@ type Pass struct {
 	CutShort int64 `json:"cut_short,omitempty"`
 	// Approximate counts rows in sets too large for the closest pairing to be certain.
 	Approximate int64 `json:"approximate,omitempty"`
-}
-
-// PassLabel names a pass in a sentence: "pass exact", but not "pass pass 2".
-func PassLabel(name string) string {
-	if strings.HasPrefix(name, "pass ") {
-		return name
-	}
-	return "pass " + name
 }
 
 // PassTotals are the amounts of a pass's matches. They are nil where a side has
