@@ -23,6 +23,7 @@ type Options struct {
 	PadShortRows bool
 	DecimalMark  byte   // '.', ',' or 0 if not stated
 	DateOrder    string // "dmy", "mdy", "ymd" or "" if not stated
+	OfferRejects bool   // a bad record stops the run, so its mend should name max_rejects
 }
 
 // Block is a run of consecutive records, or none where the file holds only a

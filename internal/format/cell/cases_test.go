@@ -16,7 +16,7 @@ func parserFor(t testing.TB, description string) *Parser {
 	name, scale, _ := strings.Cut(strings.TrimSuffix(name, ")"), "(")
 	places, _ := strconv.Atoi(scale)
 	kinds := map[string]column.Kind{"integer": column.Integer, "decimal": column.Decimal, "date": column.Date, "timestamp": column.Timestamp}
-	p := &Parser{Type: column.Type{Kind: kinds[name], Scale: uint8(places)}, Survey: func() *Evidence { return &noEvidence }}
+	p := &Parser{Type: column.Type{Kind: kinds[name], Scale: uint8(places)}, InCSV: setting != "separator=;", Survey: func() *Evidence { return &noEvidence }}
 	switch key, value, _ := strings.Cut(setting, "="); key {
 	case "decimal":
 		p.Mark = value[0]

@@ -30,6 +30,9 @@ type Parser struct {
 	Mark   byte    // the decimal mark, or 0 if not stated
 	Order  Order   // of day, month and year, or 0 if not stated
 	Layout *Layout // if not nil, the only spelling of a date that is accepted
+	// InCSV means that commas separate the file's cells. Where the decimal mark
+	// is a comma they seldom do, so a bare number there is taken to have a point.
+	InCSV bool
 	// Survey returns what the whole column shows. It is called only for a value
 	// that can be read two ways, and is nil if the column cannot be read twice.
 	Survey func() *Evidence

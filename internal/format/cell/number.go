@@ -33,23 +33,27 @@ func (p *Parser) number(s string) (column.Int128, *Problem) {
 }
 
 func (p *Parser) anyNumber(s string) (column.Int128, *Problem) {
-	body, negative, ok := undress(s)
+	body, d, ok := undress(s)
 	if !ok {
 		return column.Int128{}, notANumber
 	}
-	f, problem := p.chooseFigure(body)
+	if body == "" && d.negative && d.currency { // $ - is how Excel's accounting format shows zero
+		return column.Int128{}, nil
+	}
+	f, problem := p.chooseFigure(body, p.InCSV && !d.currency)
 	if problem != nil {
 		return column.Int128{}, problem
 	}
 	x, problem := f.at(p.Type)
-	if negative {
+	if d.negative {
 		x = x.Neg()
 	}
 	return x, problem
 }
 
-// chooseFigure reads body with the decimal mark that applies to it.
-func (p *Parser) chooseFigure(body string) (figure, *Problem) {
+// chooseFigure reads body with the decimal mark that applies to it. It is
+// plain if it stands in a comma-separated file, with no currency.
+func (p *Parser) chooseFigure(body string, plain bool) (figure, *Problem) {
 	if p.Mark != 0 {
 		f, ok := readFigure(body, p.Mark)
 		if ok {
@@ -79,7 +83,7 @@ func (p *Parser) chooseFigure(body string) (figure, *Problem) {
 		p.sawComma = true
 		return withComma, nil
 	}
-	mark, problem := p.settleMark(withPoint, withComma)
+	mark, problem := p.settleMark(withPoint, withComma, plain)
 	if mark == comma {
 		return withComma, problem
 	}
@@ -87,7 +91,7 @@ func (p *Parser) chooseFigure(body string) (figure, *Problem) {
 }
 
 // settleMark decides a value such as 1.234 or 1,234.
-func (p *Parser) settleMark(withPoint, withComma figure) (int, *Problem) {
+func (p *Parser) settleMark(withPoint, withComma figure, plain bool) (int, *Problem) {
 	e := &Evidence{}
 	if p.Survey != nil {
 		e = p.Survey()
@@ -115,15 +119,20 @@ func (p *Parser) settleMark(withPoint, withComma figure) (int, *Problem) {
 		return comma, nil
 	case commasNearby.found():
 		return 0, &Problem{fmt.Sprintf("could be read two ways, as another column has %v", commasNearby), setDecimal}
-	case isDot:
+	case isDot && pointsNearby.found(), isDot && plain && (holdsThree || withPoint.fraction != "000"):
+		// The fast path takes no currency, nor more places than the field has, so
+		// it cannot let through what this case would not.
 		p.settled = '.'
 		return point, nil
 	case pointsNearby.found() && !holdsThree:
 		return point, nil
-	case p.Type.Scale == 0 && withComma.fraction != "000":
+	case !isDot && plain && p.Type.Scale == 0 && withComma.fraction != "000":
 		// 1,234 of something that is counted. For money a third decimal place is
 		// too likely to be ruled out by the field's scale alone.
 		return point, nil
+	}
+	if isDot {
+		return 0, &Problem{"could be read two ways, with a decimal point or a thousands mark", setDecimal}
 	}
 	return 0, &Problem{"could be read two ways, with a decimal comma or a thousands mark", setDecimal}
 }
@@ -250,6 +259,10 @@ func (f figure) at(t column.Type) (column.Int128, *Problem) {
 	return x, nil
 }
 
+// A binary float that is printed in full has floatDigits digits or more.
+// floatPlaces holds the noise of the column's other values too, down to 0.001.
+const floatDigits, floatPlaces = 15, 20
+
 func tooFine(t column.Type, places int, f figure) *Problem {
 	p := &Problem{
 		fmt.Sprintf("has more decimal places than %v holds", t),
@@ -260,6 +273,10 @@ func tooFine(t column.Type, places int, f figure) *Problem {
 	}
 	if len(f.fraction) == 3 && len(f.whole) >= 1 && len(f.whole) <= 3 && f.whole[0] != '0' && f.exponent == 0 {
 		p.Mend += ", or if that is a thousands mark, name the real decimal mark with decimal: on this side"
+	}
+	if len(f.whole)+len(f.fraction) >= floatDigits && places > int(t.Scale)+3 {
+		p.Mend = fmt.Sprintf("if that is floating-point noise, declare the field as decimal(%d) and round it in a rule, as in set rounded = round(x, %d)",
+			min(max(places, floatPlaces), column.MaxDigits), t.Scale)
 	}
 	return p
 }

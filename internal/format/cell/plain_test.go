@@ -22,7 +22,7 @@ func spansOf(values []string) Spans {
 
 // checkNumber holds the fast paths to the general parser, and that to package column.
 func checkNumber(t *testing.T, s string, scale int, mark byte) {
-	p := Parser{Type: column.DecimalType(scale), Mark: mark, Survey: func() *Evidence { return &noEvidence }}
+	p := Parser{Type: column.DecimalType(scale), Mark: mark, InCSV: true, Survey: func() *Evidence { return &noEvidence }}
 	general := p
 	want, problem := general.anyNumber(s)
 	if got, gotProblem := p.Parse(s); (gotProblem == nil) != (problem == nil) || problem == nil && (got != want || !got.Fits()) {
@@ -32,7 +32,8 @@ func checkNumber(t *testing.T, s string, scale int, mark byte) {
 	if len(p.ReadPlain(fast[:], spansOf([]string{s}), nil)) == 0 && (problem != nil || column.Int(fast[0]) != want) {
 		t.Fatalf("%q at scale %d: the fast path gives %d, want %v (%v)", s, scale, fast[0], want, problem)
 	}
-	if plain, err := column.ParseNumber(s, scale); err == nil && mark != ',' && (problem != nil || plain != want) {
+	doubted := mark == 0 && scale < 3 && strings.HasSuffix(s, ".000")
+	if plain, err := column.ParseNumber(s, scale); err == nil && mark != ',' && !doubted && (problem != nil || plain != want) {
 		t.Fatalf("%q at scale %d: got %v (%v), want %v", s, scale, want, problem, plain)
 	}
 }

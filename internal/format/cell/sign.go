@@ -8,10 +8,13 @@ import (
 	"golang.org/x/text/currency"
 )
 
+// dress is what surrounded a figure.
+type dress struct{ negative, currency bool }
+
 // undress strips what may surround a figure: one sign or pair of brackets, and
 // one currency. Anything else, such as CR, % or k, would change the value and
 // is refused.
-func undress(s string) (body string, negative, ok bool) {
+func undress(s string) (body string, d dress, ok bool) {
 	s = narrow(s)
 	start, end := 0, len(s)
 	for start < end && !isDigit(s[start]) && s[start] != '.' && s[start] != ',' {
@@ -30,21 +33,22 @@ func undress(s string) (body string, negative, ok bool) {
 			case r == '+':
 				signs++
 			case r == '-' || r == '\u2212' || r == '\u2013':
-				signs, negative = signs+1, true
+				signs, d.negative = signs+1, true
 			case r == '(' && before:
-				signs, opened, negative = signs+1, opened+1, true
+				signs, opened, d.negative = signs+1, opened+1, true
 			case r == ')' && !before:
 				closed++
 			default:
 				if n = currencyAt(rest, before); n == 0 {
-					return "", false, false
+					return "", d, false
 				}
 				currencies++
 			}
 			rest = rest[n:]
 		}
 	}
-	return s[start:end], negative, signs <= 1 && opened == closed && currencies <= 1
+	d.currency = currencies > 0
+	return s[start:end], d, signs <= 1 && opened == closed && currencies <= 1
 }
 
 // currencyAt returns the length of the currency sign or code that starts s, or 0.

@@ -121,7 +121,7 @@ func (c *cursor) admit(row []int32, line int64) bool {
 		return false
 	case c.isBlank(record):
 		return false
-	case cells > want || cells < want && !c.table.padShort:
+	case cells > want || cells < c.table.header.named && !c.table.padShort:
 		c.reject(record, c.table.wrongWidth(record, line, cells))
 		return false
 	case cells < want:

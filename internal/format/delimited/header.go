@@ -12,6 +12,7 @@ import (
 type header struct {
 	dialect
 	headings   []string
+	named      int   // how many there are up to the last that is not empty
 	cells      []int // for each field, its heading's index
 	found      int   // how many of the fields have one
 	faults     fault.List
@@ -103,6 +104,9 @@ func (s *headerSearch) try(d dialect, at int, line int64) {
 	}
 	for i, w := range written {
 		h.headings[i] = strings.Clone(d.content(w, nil))
+		if h.headings[i] != "" {
+			h.named = i + 1
+		}
 	}
 	h.locate(s.name, s.fields)
 	if s.best == nil || h.isBetterThan(s.best) {

@@ -13,17 +13,20 @@ import (
 )
 
 // locate finds each field's heading: spelled exactly as the plan has it, or else
-// loosely, among the headings that no field names exactly. A heading that could
-// be either of two columns is found, but is a fault.
+// loosely, and then by choice one that no field names exactly. A heading that
+// could be either of two columns is found, but is a fault.
 func (h *header) locate(name string, fields []format.Field) {
 	exact := map[string][]int{}
 	for _, f := range fields {
 		exact[cell.Trim(f.Column)] = nil
 	}
-	loose := map[string][]int{}
+	loose, taken := map[string][]int{}, map[string][]int{}
 	for i, heading := range h.headings {
 		if places, wanted := exact[heading]; wanted {
 			exact[heading] = append(places, i)
+			if key := fold(heading); key != "" {
+				taken[key] = append(taken[key], i)
+			}
 		} else if key := fold(heading); key != "" {
 			loose[key] = append(loose[key], i)
 		}
@@ -33,6 +36,9 @@ func (h *header) locate(name string, fields []format.Field) {
 		places := exact[cell.Trim(f.Column)]
 		if len(places) == 0 {
 			places = loose[fold(f.Column)]
+		}
+		if len(places) == 0 {
+			places = taken[fold(f.Column)]
 		}
 		if h.cells[i] = -1; len(places) > 0 {
 			h.cells[i] = places[0]

@@ -1,8 +1,10 @@
 package delimited
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -82,7 +84,8 @@ func oneOrList(faults fault.List) error {
 	return faults
 }
 
-// missing reports each field that h has no heading for.
+// missing reports the fields that h has no heading for. Those with one mend
+// share a fault, so a wrong separator or encoding is reported once.
 func (h *header) missing(name string, fields []format.Field) fault.List {
 	var spare []string
 	for i, heading := range h.headings {
@@ -90,34 +93,46 @@ func (h *header) missing(name string, fields []format.Field) fault.List {
 			spare = append(spare, heading)
 		}
 	}
-	var faults fault.List
+	all := strings.Join(h.headings, ", ")
+	cause := h.mendWhole(all, fields)
+	choose := fmt.Sprintf("its headings are %s, so name the right one with column: on the field", fault.Quote(all))
+	var mends []string
+	columns := map[string][]string{} // by mend
 	for i, f := range fields {
 		if h.cells[i] >= 0 {
 			continue
 		}
-		e := &fault.Error{
-			Place:   fault.Place{File: name, Line: h.line},
-			Problem: fmt.Sprintf("the header has no column %q", f.Column),
-			Mend:    h.mendMissing(f.Column, spare),
-		}
+		mend, column := cmp.Or(cause, fault.DidYouMean(f.Column, spare), choose), strconv.Quote(f.Column)
 		if f.Name != f.Column {
-			e.Problem += " for the field " + f.Name
+			column += " for the field " + f.Name
 		}
-		faults = append(faults, e)
+		if columns[mend] == nil {
+			mends = append(mends, mend)
+		}
+		columns[mend] = append(columns[mend], column)
+	}
+	var faults fault.List
+	for _, mend := range mends {
+		faults = append(faults, &fault.Error{
+			Place:   fault.Place{File: name, Line: h.line},
+			Problem: "the header has no column " + fault.Shorten(strings.Join(columns[mend], ", nor "), 1000),
+			Mend:    mend,
+		})
 	}
 	return faults
 }
 
-func (h *header) mendMissing(wanted string, spare []string) string {
-	all := strings.Join(h.headings, ", ")
+// mendWhole returns the mend if the encoding or the separator is to blame.
+func (h *header) mendWhole(all string, fields []format.Field) string {
 	if !utf8.ValidString(all) || strings.ContainsRune(all, utf8.RuneError) {
 		return "its headings are not readable text, so " + notUTF8.Mend
 	}
-	if len(h.headings) == 1 && strings.Contains(fold(all), fold(wanted)) {
+	if len(h.headings) > 1 || h.found > 0 {
+		return ""
+	}
+	folded := fold(all)
+	if slices.ContainsFunc(fields, func(f format.Field) bool { return strings.Contains(folded, fold(f.Column)) }) {
 		return fmt.Sprintf("it reads as the one heading %s, so check separator: on this side, or name the heading with column: on the field", fault.Quote(all))
 	}
-	if mend := fault.DidYouMean(wanted, spare); mend != "" {
-		return mend
-	}
-	return fmt.Sprintf("its headings are %s, so name the right one with column: on the field", fault.Quote(all))
+	return ""
 }

@@ -20,6 +20,7 @@ func (c *cursor) reject(record string, bad format.BadRecord) {
 			Mend:    "remove it, or if several files were joined, list them in from: instead",
 		}}
 	}
+	bad.Err.Mend += c.table.mendMore
 	bad.Text = strings.Clone(record)
 	c.block.Bad = append(c.block.Bad, bad)
 }
@@ -72,6 +73,11 @@ func (t *table) wrongWidth(record string, line int64, cells int) format.BadRecor
 	}
 	bad.Err.Mend = fmt.Sprintf("put quotes round any cell that holds %q, or remove the extra cells", string(t.header.separator))
 	written, _ := t.header.split(nil, record)
+	if !slices.ContainsFunc(written[want:], func(w string) bool { return t.header.content(w, nil) != "" }) {
+		bad.Err.Problem += ", and the extra ones are empty"
+		bad.Err.Mend = fmt.Sprintf("remove the last %q from the row or add it to the header, unless a cell that holds %q lacks its quotes",
+			strings.Repeat(string(t.header.separator), cells-want), string(t.header.separator))
+	}
 	if slices.ContainsFunc(written, mixesLineEnds) {
 		bad.Err.Mend = mendLineEnds
 	}

@@ -51,6 +51,7 @@ type table struct {
 	slots     int
 	allText   bool // there are columns, and all are text
 	padShort  bool
+	mendMore  string // ends the mend of each bad record
 	blockSize int
 	kernels   kernels
 	hashes    bool // cursors hash their blocks
@@ -102,6 +103,9 @@ func open(f *os.File, name string, fields []format.Field, opts format.Options, t
 		blockSize: cmp.Or(max(tuning.BlockSize, 0), defaultBlockSize), kernels: usable[len(usable)-1],
 		hashes: in.isDirect(), close: f.Close,
 	}
+	if opts.OfferRejects {
+		t.mendMore = "; max_rejects: N sets such records aside"
+	}
 	if tuning.Portable {
 		t.kernels = portable
 	}
@@ -109,9 +113,10 @@ func open(f *os.File, name string, fields []format.Field, opts format.Options, t
 		t.blockSize = int(in.size) + 1
 	}
 	order, _ := cell.OrderNamed(opts.DateOrder)
+	inCSV := h.separator == ',' && len(h.headings) > 1 // one column shows no separator
 	columns := make([]wantedColumn, len(fields))
 	for i, field := range fields {
-		columns[i] = wantedColumn{field, h.cells[i], cell.Parser{Type: field.Type, Mark: opts.DecimalMark, Order: order}}
+		columns[i] = wantedColumn{field, h.cells[i], cell.Parser{Type: field.Type, Mark: opts.DecimalMark, Order: order, InCSV: inCSV}}
 		if field.Layout != "" {
 			if columns[i].parser.Layout, err = cell.NewLayout(field.Layout); err != nil {
 				return nil, &fault.Error{Place: fault.Place{File: name}, Problem: field.Name + ": " + err.Error(), Cause: err}
