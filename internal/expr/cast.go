@@ -85,6 +85,10 @@ func (c *call) readText() {
 		case isMoment(to):
 			c.fail(c.out, r, fault.Quote(s)+" is not "+aType(to)+" like "+example(to),
 				"read other spellings with to_date or strptime, or use try_cast to get null")
+		case to.IsNumber() && strings.ContainsAny(s, "0123456789"):
+			// try_cast would turn real money into null.
+			c.fail(c.out, r, fault.Quote(s)+" is not "+aType(to),
+				"declare the field as a number, or first replace() its marks: replace(x, ',', '') for thousands, replace(x, ',', '.') for a decimal comma")
 		default:
 			c.fail(c.out, r, fault.Quote(s)+" is not "+aType(to), "clean the text first, or use try_cast to get null")
 		}

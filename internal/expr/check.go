@@ -66,7 +66,12 @@ func (c *checker) check(written *Expr) *Expr {
 	outer := c.guarded
 	for i, arg := range e.Args {
 		c.guarded = outer || i > 0 && e.guards()
+		before := len(c.errs)
 		e.Args[i] = c.check(arg)
+		if len(c.errs) > before && i > 0 && e.mayLackQuotes(arg) {
+			err := c.errs[before]
+			err.Mend = strings.TrimSuffix(fmt.Sprintf("if it is text, write '%s'; otherwise %s", arg.Name, err.Mend), "; otherwise ")
+		}
 	}
 	c.guarded = outer
 	return c.finish(e)
@@ -83,6 +88,12 @@ func fieldMend(e *Expr, mend string) string {
 		return strings.TrimSuffix("text goes in 'single quotes'; "+mend, "; ")
 	}
 	return mend
+}
+
+// mayLackQuotes reports whether arg is a bare word that e compares with text.
+func (e *Expr) mayLackQuotes(arg *Expr) bool {
+	compares := e.Op == Eq || e.Op == Ne || e.Op == In || e.Op == Like || e.Op == NotDistinct
+	return compares && e.Args[0].Type == textType && arg.Op == Field && arg.End-arg.Start == len(arg.Name)
 }
 
 // guards reports whether e evaluates later arguments only where it needs them.

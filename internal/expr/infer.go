@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/tieout/tieout/internal/column"
 )
@@ -21,6 +22,7 @@ func (c *checker) infer(e *Expr) {
 	case Concat:
 		e.Type = textType
 	case Eq, Ne, Lt, Le, Gt, Ge, NotDistinct, Between:
+		boundInDays(e)
 		c.unify(e, "compare", all)
 		e.Type = booleanType
 	case In:
@@ -53,6 +55,28 @@ func (c *checker) infer(e *Expr) {
 	case Call:
 		c.call(e)
 	}
+}
+
+// boundInDays lets a number of days be compared with interval '3 days'.
+func boundInDays(e *Expr) {
+	if !slices.ContainsFunc(e.Args, countsDays) {
+		return
+	}
+	for i, arg := range e.Args {
+		if arg.Op == Const && arg.Type == intervalType {
+			if days, rest := divide(arg.Value.Number, column.Int(column.Day)); rest == zero {
+				e.Args[i] = arg.withValue(column.Value{Null: arg.Value.Null, Number: days}, integerType)
+			}
+		}
+	}
+}
+
+// countsDays reports whether e is date - date, give or take its sign.
+func countsDays(e *Expr) bool {
+	for e.Op == Neg || e.Op == Call && e.Name == "abs" {
+		e = e.Args[0]
+	}
+	return e.Op == Sub && e.Args[0].Type == dateType && e.Args[1].Type == dateType
 }
 
 // parameter is what an operator or a function accepts in one place.

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -166,8 +167,14 @@ func notA(offset int, text string, t column.Type) *Error {
 	if t.IsNumber() {
 		what = "a number"
 	}
-	return &Error{offset, fault.Quote(text) + " is not " + what, "write it like " + example(t)}
+	mend := "write it like " + example(t)
+	if m := placeholder.FindStringSubmatch(text); m != nil {
+		mend = fmt.Sprintf("braces are filled in only in paths, so write :%s, without quotes", m[1])
+	}
+	return &Error{offset, fault.Quote(text) + " is not " + what, mend}
 }
+
+var placeholder = regexp.MustCompile(`^\{([\pL_][\pL\pN_]*)(:.*)?\}$`)
 
 func example(t column.Type) string {
 	switch t.Kind {

@@ -81,6 +81,8 @@ func (p *Parser) End() *Error {
 		return nil
 	case p.next.isSymbol(")"):
 		mend = "it closes no bracket"
+	case p.next.isSymbol(",") && p.last == p.next.start && p.last > 0 && digitCount(p.src[p.last-1:]) > 0 && digitCount(p.src[p.next.end:]) > 0:
+		mend = "use a decimal point, as in 0.05, and no thousands marks"
 	case p.next.isSymbol(","):
 		mend = `write numbers without separators, and join conditions with "and"`
 	case p.next.kind == wordToken:
