@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -82,6 +83,9 @@ func (l *loader) Param(name string) (column.Value, column.Type, *expr.Error) {
 func (l *loader) fillPath(n *node) (path, pattern string) {
 	var literal, glob strings.Builder
 	text := strings.TrimRight(n.text, "\n")
+	if i := strings.Index(text, "**"); i >= 0 {
+		l.failIn(n, i, "** does not search folders at every depth", "write one * for each level, as in */*.csv, and list several depths under from:")
+	}
 	for i := 0; i < len(text); {
 		if text[i] != '{' || strings.HasPrefix(text[i:], "{{") {
 			literal.WriteByte(text[i])
@@ -105,10 +109,16 @@ func (l *loader) fillPath(n *node) (path, pattern string) {
 	return literal.String(), glob.String()
 }
 
+var dateArithmetic = regexp.MustCompile(`^date\s*[-+]\s*\d`)
+
 // placeholder returns what {inside} stands for, or itself if that is not known.
 func (l *loader) placeholder(n *node, offset int, inside string) string {
 	written := "{" + inside + "}"
 	name, layout, hasLayout := strings.Cut(inside, ":")
+	if dateArithmetic.MatchString(name) {
+		l.failIn(n, offset, "paths have no date arithmetic", "write a name such as {previous}, and run with --set previous=2026-11-29")
+		return written
+	}
 	if name == "" || strings.ContainsFunc(name, func(r rune) bool {
 		return r != '_' && r != '-' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
 	}) {

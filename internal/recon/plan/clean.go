@@ -62,9 +62,10 @@ func (s *sideScope) gate(n *node, in *gate) *Rule {
 
 // condition returns nil if it is wrong.
 func (s *sideScope) condition(n *node, parsed *expr.Expr) *expr.Expr {
-	s.warnOfEmptyText(n, parsed)
+	s.warnOfNulls(n, parsed)
 	e, errs := checkCondition(parsed, s)
 	s.report(n, errs...)
+	s.warnOfPlaceholders(n, e)
 	return e
 }
 
@@ -128,7 +129,7 @@ func (s *sideScope) retype(slot int, t column.Type) {
 }
 
 func (s *sideScope) set(n *node, w written, rule *Rule, in *gate) {
-	s.warnOfEmptyText(n, w.value)
+	s.warnOfNulls(n, w.value)
 	var had column.Type
 	slot, exists := s.slots[w.target.Name]
 	if exists {
@@ -138,6 +139,7 @@ func (s *sideScope) set(n *node, w written, rule *Rule, in *gate) {
 	s.unsure = false
 	value, errs := expr.CheckAs(w.value, s, had)
 	checked := s.report(n, errs...)
+	s.warnOfPlaceholders(n, value)
 	slot, ok := s.target(n, w.target)
 	if !ok {
 		return

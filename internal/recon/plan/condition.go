@@ -17,11 +17,15 @@ func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
 	if text == "" {
 		return nil, false
 	}
+	if l.src.splitsNumber(n) {
+		l.fail(l.src.place(n.at-1), "this comma splits a number in two", "use a decimal point, as in 0.05, and no thousands marks")
+		return nil, false
+	}
 	parsed, err := expr.Parse(text)
 	if !l.report(n, err) {
 		return nil, false
 	}
-	l.warnOfEmptyText(n, parsed)
+	l.warnOfNulls(n, parsed)
 	parts := conjuncts(nil, parsed)
 	if !l.roomFor(len(parts), n) {
 		return nil, false
@@ -34,6 +38,7 @@ func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
 			ok = false
 			continue
 		}
+		l.warnOfPlaceholders(n, e)
 		c := &Condition{Expr: e, Kind: General, unsure: scope.unsure}
 		if len(parts) == 1 {
 			c.Origin = l.origin(n)
@@ -122,7 +127,7 @@ func asEquality(c *Condition) bool {
 	switch {
 	case reads(left) == readsLeft && reads(right) == readsRight:
 		d.operands, ok = alike(left, right)
-		d.shown = [2][]*expr.Expr{{left}, {right}}
+		d.shown = [2][]*expr.Expr{{unsigned(left)}, {unsigned(right)}}
 	case e.Op == expr.Eq && (isQuantity(left.Type) || isInstant(left.Type)):
 		// Moving terms across would change which nulls "is not distinct from" meets.
 		d, ok = separate(terms(terms(nil, left, 1, oneSided), right, -1, oneSided))
@@ -131,6 +136,14 @@ func asEquality(c *Condition) bool {
 		c.Kind, c.Operands, c.Shown, c.NullsEqual = Equality, d.operands, d.shown, e.Op == expr.NotDistinct
 	}
 	return ok
+}
+
+// unsigned drops an outer minus, so that a = -b shows b as its file has it.
+func unsigned(e *expr.Expr) *expr.Expr {
+	for e.Op == expr.Neg {
+		e = e.Args[0]
+	}
+	return e
 }
 
 func isQuantity(t column.Type) bool { return t.IsNumber() || t.Kind == column.Interval }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -163,13 +164,19 @@ func (s *sideScope) readFields(n *node) []format.Field {
 	if n.kind != mappingNode || len(n.entries) == 0 {
 		s.open = true
 		if n.kind != brokenNode {
-			s.fail(s.place(n), "fields must give each column to read a type", "write name: type for each, as in fields: {ref: text, paid: decimal(2)}")
+			s.fail(s.place(n), "fields must give each column to read a type",
+				cmp.Or(mendFullWidth(n.text), "write name: type for each, as in fields: {ref: text, paid: decimal(2)}"))
 		}
 		return fields
 	}
 	for _, e := range rejoinTypes(n.entries) {
 		if e.key.empty() || strings.ContainsFunc(e.key.text, invisible) {
 			s.fail(s.place(e.key), fault.Quote(e.key.text)+" cannot be a field's name", "choose a name, and give the file's heading as column:")
+			continue
+		}
+		if at := swallowedType.FindStringIndex(e.key.text); at != nil && e.key.style == plain {
+			s.fail(s.src.within(e.key, at[0]), "YAML reads "+excerpt(e.key.text)+" as one field's name", mendFullWidth(e.key.text))
+			s.open = true
 			continue
 		}
 		f := s.readField(e)
@@ -256,7 +263,7 @@ func (s *sideScope) warnOfCutHeading(n *node) {
 
 var (
 	typeNames   = []string{"text", "integer", "decimal(2)", "date", "timestamp"}
-	decimalType = regexp.MustCompile(`^decimal\s*\(\s*(\d+\s*,\s*)?(\d+)\s*\)$`)
+	decimalType = regexp.MustCompile(`^decimal\s*\(\s*(?:\d+\s*,\s*)?(\d+)\s*\)$`)
 	// What other tools call our types.
 	foreignTypes = map[string][]string{
 		"text":       {"string", "str", "varchar", "char", "bool", "boolean"},
@@ -284,14 +291,10 @@ func (s *sideScope) fieldType(n *node, what string) column.Type {
 	mend := s.suggest(name, typeNames, "write "+series(typeNames, "or"))
 	base, _, _ := strings.Cut(name, "(")
 	if parts := decimalType.FindStringSubmatch(name); parts != nil {
-		switch scale, err := strconv.Atoi(parts[2]); {
-		case err != nil || scale > column.MaxDigits:
-			problem, mend = fmt.Sprintf("%s has too many decimal places in %s", what, fault.Quote(n.text)), fmt.Sprintf("a number has at most %d digits", column.MaxDigits)
-		case parts[1] != "":
-			mend = fmt.Sprintf("give only the decimal places: decimal(%d)", scale)
-		default:
+		if scale, err := strconv.Atoi(parts[1]); err == nil && scale <= column.MaxDigits {
 			return column.DecimalType(scale)
 		}
+		problem, mend = fmt.Sprintf("%s has too many decimal places in %s", what, fault.Quote(n.text)), fmt.Sprintf("a number has at most %d digits", column.MaxDigits)
 	} else if base == "decimal" {
 		mend = "say how many decimal places it has, as in decimal(2)"
 	}
@@ -300,6 +303,6 @@ func (s *sideScope) fieldType(n *node, what string) column.Type {
 			mend = fmt.Sprintf("did you mean %q?", ours)
 		}
 	}
-	s.fail(s.place(n), problem, mend)
+	s.fail(s.place(n), problem, cmp.Or(mendFullWidth(name), mend))
 	return column.Type{}
 }

@@ -145,11 +145,20 @@ func (s *sideScope) checkSummedAmount(site *sumSite) {
 			s.mendAmount())
 		return
 	}
+	s.warnOfUnsummed(site, s.follow(site, fields, true))
+}
+
+// warnOfUnsummed finds the numbers of a group's first row that shape its amount.
+func (s *sideScope) warnOfUnsummed(site *sumSite, t trace) {
 	for _, slot := range t.reach.sorted() {
-		if t.added[slot] && !site.summed[slot] && !site.by[slot] && s.side.Fields[slot].Type.IsNumber() {
-			s.warn(rule.Place, fmt.Sprintf("%s goes into the amount later but is not summed, so only the first row's counts, in %s", s.spell(slot), excerpt(rule.Text)),
-				"add it to the summed fields, or name it after by if every row repeats it")
+		if site.summed[slot] || site.by[slot] || !s.side.Fields[slot].Type.IsNumber() {
+			continue
 		}
+		mend := "name it after by, or work out the amount before this rule and sum that"
+		if t.added[slot] {
+			mend = "add it to the summed fields, or name it after by if every row repeats it"
+		}
+		s.warn(site.rule.Place, fmt.Sprintf("%s goes into the amount later but is not summed, so only the first row's counts, in %s", s.spell(slot), excerpt(site.rule.Text)), mend)
 	}
 }
 

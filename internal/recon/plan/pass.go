@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -11,7 +10,10 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 )
 
-const defaultMaxCandidates = 1000
+const defaultMaxCandidates, mostCandidates = 1000, 1 << 16
+
+// groupKeys are known only so that they can be refused with a reason.
+var groupKeys = []string{"subset", "max_steps"}
 
 func (l *loader) passes(n *node) (passes []*Pass) {
 	var amounts [2]signs
@@ -48,7 +50,7 @@ func (l *loader) pass(m *settings, index int) *Pass {
 		pass.Name = fmt.Sprintf("pass %d", index+1)
 	}
 	pass.SkipAmbiguous = l.choice(m.get("ambiguous"), "ambiguous", "skip", "pair") == "skip"
-	pass.MaxCandidates = int(l.count(m.get("max_candidates"), "max_candidates", 1, math.MaxInt32, defaultMaxCandidates))
+	pass.MaxCandidates = int(l.count(m.get("max_candidates"), "max_candidates", 1, mostCandidates, defaultMaxCandidates))
 	if !l.oneToOne(m) {
 		return pass // its conditions may use sum(), which would only add to the errors
 	}
@@ -82,7 +84,7 @@ func (l *loader) oneToOne(m *settings) bool {
 			return false
 		}
 	}
-	for _, key := range []string{"subset", "max_steps"} {
+	for _, key := range groupKeys {
 		if n := m.get(key); n != nil {
 			if !absent(n) {
 				l.fail(l.place(n), "this version pairs rows one to one, and has no use for "+key, mend)
@@ -133,6 +135,7 @@ func (l *loader) agreeOnAll(all, except *node) (conditions []*Condition) {
 		}
 		excepted[name] = true
 	}
+	l.warnOfNearNames(all, excepted)
 	for _, name := range shared {
 		a, b := left.ref(left.slots[name], left.side.Name), right.ref(right.slots[name], right.side.Name)
 		if excepted[name] || a.Type.Kind == column.None || b.Type.Kind == column.None {
@@ -149,6 +152,26 @@ func (l *loader) agreeOnAll(all, except *node) (conditions []*Condition) {
 		conditions = append(conditions, c)
 	}
 	return conditions
+}
+
+// warnOfNearNames finds fields that agree: all skips though they look like a pair.
+func (l *loader) warnOfNearNames(all *node, excepted map[string]bool) {
+	left, right := l.sides[Left], l.sides[Right]
+	gaps := strings.NewReplacer("_", "", "-", "", " ", "")
+	fold := func(name string) string { return gaps.Replace(strings.ToLower(name)) }
+	unpaired := map[string]int{}
+	for slot, name := range right.names {
+		if _, shared := left.slots[name]; !shared && !excepted[name] {
+			unpaired[fold(name)] = slot
+		}
+	}
+	for slot, name := range left.names {
+		twin, near := unpaired[fold(name)]
+		if _, shared := right.slots[name]; near && !shared && !excepted[name] {
+			l.warn(l.place(all), fmt.Sprintf("agree: all does not compare %s with %s, because their names differ", left.ref(slot, left.side.Name), right.ref(twin, right.side.Name)),
+				"give them one name, with column: for the heading, or add either to except:")
+		}
+	}
 }
 
 func firstEquality(pass *Pass) *Condition {

@@ -152,7 +152,7 @@ type Condition struct {
 	Low, High  column.Int128 // in the operands' units, within ±10^30; Low <= High
 
 	// Shown is what to print for each side when the condition fails: what the
-	// user wrote there, with no sign or scale changed.
+	// user wrote there, less an outer minus, with no scale changed.
 	Shown [2][]*expr.Expr
 
 	unsure bool // in a Partial plan: it reads a missing value, so it is left General

@@ -134,7 +134,7 @@ func describeSources(b *strings.Builder, s *Side) {
 		if source.Pattern != source.Path {
 			fmt.Fprintf(b, " or the glob %s", source.Pattern)
 		}
-		if o := source.Options; o != (format.Options{}) {
+		if o := source.Options; o != (format.Options{OfferRejects: o.OfferRejects}) {
 			fmt.Fprintf(b, " with separator %q, encoding %q, decimal %q, order %q, pad %v", o.Separator, o.Encoding, o.DecimalMark, o.DateOrder, o.PadShortRows)
 		}
 		b.WriteString("\n")

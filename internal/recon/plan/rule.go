@@ -80,6 +80,11 @@ func parseRule(text string) (w written, _ *expr.Error) {
 		if p.err != nil && w.by != nil {
 			p.err.Mend = "list only fields, with commas between them; for a condition, put the rule under when: and then:"
 		}
+		if p.err != nil && w.kind == Set && p.Symbol(",") {
+			if _, _, err := p.Name(); err == nil && (p.Symbol("=") || p.Symbol(".")) {
+				p.err.Mend = "write one field per set, each in a rule of its own"
+			}
+		}
 	}
 	return w, p.err
 }

@@ -155,7 +155,7 @@ func (p *pairScope) sideOf(qualifier, name string) (side int, known bool, err *e
 	case !left.open && !right.open:
 		err = &expr.Error{
 			Problem: "neither side has a field " + fault.Quote(name),
-			Mend:    p.suggest(name, p.fieldNames, "list it under a side's fields:, or put it in single quotes if it is text"),
+			Mend:    p.suggest(name, p.fieldNames, "list it under a side's fields:, or set it in a cleaning rule"),
 		}
 	}
 	return Left, false, err
@@ -185,28 +185,22 @@ func (l *loader) warnIn(n *node, offset int, problem, mend string) {
 
 // report returns whether there was nothing to report.
 func (l *loader) report(n *node, errs ...*expr.Error) bool {
-	ok := true
+	ok, last := true, -1
 	for _, e := range errs {
-		if e != nil {
-			l.failIn(n, e.Offset, e.Problem, e.Mend)
-			ok = false
+		if e == nil {
+			continue
 		}
+		ok = false
+		if side := l.unquotedSide(n.text, e.Offset); side != nil {
+			e = side
+			if e.Offset == last {
+				continue
+			}
+			last = e.Offset
+		}
+		l.failIn(n, e.Offset, e.Problem, e.Mend)
 	}
 	return ok
-}
-
-// warnOfEmptyText finds comparisons that can never hold, because empty is null.
-func (l *loader) warnOfEmptyText(n *node, parsed *expr.Expr) {
-	parsed.Walk(func(e *expr.Expr) {
-		if e.Op != expr.Eq && e.Op != expr.Ne && e.Op != expr.In && e.Op != expr.Like {
-			return
-		}
-		for _, arg := range e.Args {
-			if arg.Op == expr.Const && arg.Type == textType && arg.Value.Text == "" {
-				l.warnIn(n, arg.Start, "empty text is null, so a comparison with '' never holds", "write is null, or is not null")
-			}
-		}
-	})
 }
 
 // checkAs checks an expression that must have one type. It returns nil with errors.

@@ -80,6 +80,9 @@ func (s *sideScope) read(e entry) {
 	// A key that nobody knows may hold the fields or the rules.
 	s.open = s.open || m.hides || m.get("clean") != nil && absent(m.get("clean"))
 	s.side.MaxRejects = s.count(m.get("max_rejects"), "max_rejects", 0, math.MaxInt64, 0)
+	for i := range s.side.Sources {
+		s.side.Sources[i].Options.OfferRejects = s.side.MaxRejects == 0
+	}
 	s.amount, s.currency = s.money(m.get("amount"), "amount"), s.money(m.get("currency"), "currency")
 	s.cleaning = true
 	s.side.Rules = s.rules(s.list(m.get("clean")), nil)

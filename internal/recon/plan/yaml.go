@@ -150,6 +150,11 @@ func (l *loader) syntaxError(err error) {
 	case says("expected ':'"):
 		at, problem, mend = from, "YAML expected a key here", "write key: value, with a space after the colon, or start a list entry with a dash"
 	}
+	if strings.HasPrefix(problem, "YAML expected") || strings.HasPrefix(problem, "this is not") {
+		if wide := mendFullWidth(string(s.text[s.lines[s.line(at)]:s.lineEnd(at)])); wide != "" {
+			mend = wide + "; otherwise " + mend
+		}
+	}
 	l.fail(s.place(at), problem, mend)
 }
 
