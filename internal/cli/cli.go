@@ -47,6 +47,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	}
 	if err != nil {
 		// Commands report their own failures, so this one is in the command line.
+		if cmd == root && len(args) > 0 && looksLikePlan(args[0]) {
+			err = fmt.Errorf("%q is not a command; to run the plan, write: tieout run %s", args[0], args[0])
+		}
 		printError(stderr, err)
 		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return exitFailed

@@ -20,7 +20,15 @@ func onePlan(cmd *cobra.Command, args []string) error {
 	case 1:
 		return nil
 	}
+	if cmd.Flags().Lookup("out") != nil && !looksLikePlan(args[1]) {
+		return fmt.Errorf("%q follows the plan %q; to write the result there, use --out %s", args[1], args[0], args[1])
+	}
 	return fmt.Errorf("%q follows the plan %q; give one plan at a time", args[1], args[0])
+}
+
+func looksLikePlan(arg string) bool {
+	arg = strings.ToLower(arg)
+	return strings.HasSuffix(arg, ".yaml") || strings.HasSuffix(arg, ".yml")
 }
 
 func addPlanFlags(cmd *cobra.Command, args *tieout.Args) {

@@ -20,6 +20,9 @@ import (
 	"github.com/tieout/tieout/internal/recon/report"
 )
 
+// leastMemoryLimit keeps a tiny --memory from making the collector thrash.
+const leastMemoryLimit = 128 << 20
+
 // run is what "tieout run" was asked to do.
 type run struct {
 	args         tieout.Args
@@ -77,7 +80,11 @@ func (r *run) do(cmd *cobra.Command, path string) error {
 	}
 	summary, err := r.reconcile(ctx, plan, stderr)
 	if err == nil {
-		err = r.print(cmd.OutOrStdout(), *summary, plan.Warnings())
+		summary.Warnings = untold(summary.Warnings, plan.Warnings())
+		for _, warning := range summary.Warnings {
+			fmt.Fprintln(stderr, "warning:", report.Printable(warning))
+		}
+		err = r.print(cmd.OutOrStdout(), summary)
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -98,7 +105,7 @@ func (r *run) reconcile(ctx context.Context, plan *tieout.Plan, stderr io.Writer
 		options.Memory = tieout.DefaultMemory(options.Workers)
 	}
 	// The engine budgets what it holds. Only the process's owner may bound the garbage.
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(options.Memory))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(options.Memory, leastMemoryLimit)))
 	if columns, ok := terminal(stderr); ok {
 		bar := newProgressBar(stderr, columns)
 		defer bar.erase()
@@ -107,7 +114,14 @@ func (r *run) reconcile(ctx context.Context, plan *tieout.Plan, stderr io.Writer
 	return plan.Run(ctx, options)
 }
 
-func (r *run) print(stdout io.Writer, summary tieout.Summary, told tieout.Errors) error {
+// untold leaves out the plan's warnings, which were given before the run.
+func untold(warnings []string, told tieout.Errors) []string {
+	return slices.DeleteFunc(warnings, func(warning string) bool {
+		return slices.ContainsFunc(told, func(e *tieout.Error) bool { return e.Error() == warning })
+	})
+}
+
+func (r *run) print(stdout io.Writer, summary *tieout.Summary) error {
 	if r.json {
 		text, err := os.ReadFile(filepath.Join(r.options.Out, "summary.json"))
 		if err != nil {
@@ -116,11 +130,7 @@ func (r *run) print(stdout io.Writer, summary tieout.Summary, told tieout.Errors
 		_, err = stdout.Write(text)
 		return err
 	}
-	// The summary repeats the plan's warnings, which were given before the run.
-	summary.Warnings = slices.DeleteFunc(slices.Clone(summary.Warnings), func(warning string) bool {
-		return slices.ContainsFunc(told, func(e *tieout.Error) bool { return e.Error() == warning })
-	})
-	if err := report.WriteText(stdout, &summary); err != nil {
+	if err := report.WriteText(stdout, summary); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(stdout, "\nResult: %s\nReport: %s\n",
