@@ -34,7 +34,8 @@ func (b *bench) installPeers(ctx context.Context) error {
 		return err
 	}
 	steps := [][]string{{"python3", "-m", "venv", env}, {b.python, "-m", "pip", "install", "polars", "duckdb"}}
-	if _, err := exec.LookPath("micromamba"); err == nil {
+	// PyPI has the newest releases, so micromamba is only for a machine without pip.
+	if exec.CommandContext(ctx, "python3", "-c", "import ensurepip").Run() != nil {
 		steps = [][]string{{"micromamba", "create", "-y", "-p", env, "-c", "conda-forge", "polars", "python-duckdb"}}
 	}
 	log.Print("installing Polars and DuckDB in ", env)

@@ -55,6 +55,7 @@ type Arena struct {
 	blocks [][]byte
 	used   int    // blocks handed out since Reset
 	free   []byte // the rest of the current block
+	large  int    // bytes handed out apart from the blocks
 }
 
 const arenaBlock = 64 << 10
@@ -63,6 +64,7 @@ const arenaBlock = 64 << 10
 func (a *Arena) Alloc(n int) []byte {
 	if n > len(a.free) {
 		if n > arenaBlock/4 {
+			a.large += n
 			return make([]byte, n)
 		}
 		if a.used == len(a.blocks) {
@@ -87,4 +89,7 @@ func (a *Arena) Clone(s string) string {
 }
 
 // Reset ends the life of all the text in the arena.
-func (a *Arena) Reset() { a.used, a.free = 0, nil }
+func (a *Arena) Reset() { a.used, a.free, a.large = 0, nil, 0 }
+
+// Size returns about how many bytes have been handed out since Reset.
+func (a *Arena) Size() int { return a.used*arenaBlock + a.large }

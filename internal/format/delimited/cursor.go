@@ -31,7 +31,7 @@ func newCursor(t *table) *cursor {
 	return &cursor{
 		scanner:  scanner{table: t, buffer: buffer{dialect: t.header.dialect, kernels: t.kernels}},
 		columns:  slices.Clone(t.columns),
-		mostRows: max(1, min(blockRows, blockCells/max(t.shape.stride, len(t.columns)))),
+		mostRows: max(1, min(blockRows, t.blockRows, blockCells/max(t.shape.stride, len(t.columns)))),
 		job:      indexJob{wanted: t.shape.wanted, stride: t.shape.stride},
 	}
 }

@@ -26,7 +26,7 @@ type survey struct {
 // offerSurvey lets t's parsers ask for a survey, where settings leave them a choice.
 func offerSurvey(t *table) {
 	s := &survey{table: &table{
-		name: t.name, input: t.input, header: t.header, padShort: t.padShort, blockSize: t.blockSize, kernels: t.kernels,
+		name: t.name, input: t.input, header: t.header, padShort: t.padShort, blockRows: blockRows, blockSize: t.blockSize, kernels: t.kernels,
 	}}
 	s.idle.L = &s.mu
 	var columns []wantedColumn

@@ -38,6 +38,7 @@ const defaultBlockSize = 256 << 10
 // Tuning changes speed and nothing else. The zero value is the fastest.
 type Tuning struct {
 	BlockSize int  // bytes that a cursor claims at a time
+	BlockRows int  // the most rows to return at a time
 	Portable  bool // use no assembly
 }
 
@@ -53,6 +54,7 @@ type table struct {
 	padShort  bool
 	mendMore  string // ends the mend of each bad record
 	blockSize int
+	blockRows int
 	kernels   kernels
 	hashes    bool // cursors hash their blocks
 	close     func() error
@@ -101,7 +103,7 @@ func open(f *os.File, name string, fields []format.Field, opts format.Options, t
 	t := &table{
 		name: name, input: in, header: h, padShort: opts.PadShortRows,
 		blockSize: cmp.Or(max(tuning.BlockSize, 0), defaultBlockSize), kernels: usable[len(usable)-1],
-		hashes: in.isDirect(), close: f.Close,
+		blockRows: cmp.Or(tuning.BlockRows, blockRows), hashes: in.isDirect(), close: f.Close,
 	}
 	if opts.OfferRejects {
 		t.mendMore = "; max_rejects: N sets such records aside"
@@ -113,10 +115,9 @@ func open(f *os.File, name string, fields []format.Field, opts format.Options, t
 		t.blockSize = int(in.size) + 1
 	}
 	order, _ := cell.OrderNamed(opts.DateOrder)
-	inCSV := h.separator == ',' && len(h.headings) > 1 // one column shows no separator
 	columns := make([]wantedColumn, len(fields))
 	for i, field := range fields {
-		columns[i] = wantedColumn{field, h.cells[i], cell.Parser{Type: field.Type, Mark: opts.DecimalMark, Order: order, InCSV: inCSV}}
+		columns[i] = wantedColumn{field, h.cells[i], cell.Parser{Type: field.Type, Mark: opts.DecimalMark, Order: order, InCSV: h.separator == ','}}
 		if field.Layout != "" {
 			if columns[i].parser.Layout, err = cell.NewLayout(field.Layout); err != nil {
 				return nil, &fault.Error{Place: fault.Place{File: name}, Problem: field.Name + ": " + err.Error(), Cause: err}

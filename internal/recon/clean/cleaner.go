@@ -22,7 +22,7 @@ type Cleaner struct {
 	batch   *column.Batch
 	in      expr.Input
 	eval    expr.Evaluator
-	arena   column.Arena // text that rules have computed
+	texts
 	dropped []bool
 	lists   [][]int32 // free lists of rows
 	live    []int32
@@ -38,6 +38,7 @@ func (c *Cleaner) Run(p *Program, stage int, b *column.Batch) []int32 {
 	c.in[p.Side.Index] = b
 	b.Shape(b.Len, len(p.Types)) // rows from a merge lack the marks of later gates
 	c.arena.Reset()
+	c.kept = 0
 	c.dropped = column.Sized(c.dropped, b.Len)
 	clear(c.dropped)
 	c.live = c.run(p.Stages[stage].ops, column.AllRows(c.live, b.Len))
@@ -97,6 +98,7 @@ func (c *Cleaner) apply(o *op, rows []int32) {
 		c.mark(o.mark, chosen)
 	case o.rule.Kind == plan.Set:
 		c.set(o, chosen)
+		c.compactTexts()
 	case o.rule.Kind == plan.Drop:
 		c.drop(o.dropper, chosen)
 	case o.rule.Kind == plan.Keep:

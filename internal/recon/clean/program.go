@@ -71,6 +71,12 @@ func Compile(side *plan.Side) *Program {
 	return p
 }
 
+// MostRows returns how many rows a batch may have, given how many columns rules add.
+func (p *Program) MostRows() int {
+	const mostCells = 128 << 10
+	return max(1, mostCells/len(p.Types))
+}
+
 func contains(rules []*plan.Rule, kind plan.RuleKind) bool {
 	for _, r := range rules {
 		if r.Kind == kind || contains(r.Then, kind) {

@@ -100,3 +100,27 @@ func copyNumbers(dst, src *column.Vector, rows []int32) {
 	}
 	clearNulls(dst, rows)
 }
+
+// texts holds the text that rules have computed for a batch.
+type texts struct {
+	arena, spareArena column.Arena
+	kept              int // the arena's size after it was last compacted
+}
+
+// compactTexts lets go of text that later rules have overwritten, which
+// hundreds of rules on one field would otherwise pile up.
+func (c *Cleaner) compactTexts() {
+	const slack = 2 << 20
+	if c.arena.Size() < 2*c.kept+slack {
+		return
+	}
+	c.spareArena.Reset()
+	for slot := range c.batch.Cols {
+		texts := c.batch.Cols[slot].Texts
+		for i, s := range texts {
+			texts[i] = c.spareArena.Clone(s)
+		}
+	}
+	c.arena, c.spareArena = c.spareArena, c.arena
+	c.kept = c.arena.Size()
+}

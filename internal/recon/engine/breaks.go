@@ -25,6 +25,7 @@ type breakWriter struct {
 	// For each row in the worker's window, its first finding. A row that has none stands for itself.
 	places   []exchange.Position
 	findings wire.Window
+	pairs    [2][]string
 	keyEval  expr.Evaluator
 }
 
@@ -63,6 +64,7 @@ func (b *breakWriter) flush() {
 	s, other, figures := b.side, b.sides[1-b.side.Index], &b.sheet.Sides[b.side.Index]
 	rows := b.decoders[0].Decode(s.layout, s.layout.Whole(), b.window.Records)
 	amounts, seen := b.amounts(s.Index, s.Amount, s.Currency, rows, b.decoders[0].All()), figures.Unmatched.Add
+	comparisons := b.compareSameKey()
 	for i, at := range b.places {
 		reason, others := reasons[at.Second], rows.Cols[s.program.Others].Texts[i]
 		b.linesCell(s, at.Order, others, seen)
@@ -72,6 +74,9 @@ func (b *breakWriter) flush() {
 		if b.text = b.text[:0]; reason != tally.NoCounterpart {
 			finding := wire.Reader(b.findings.Records[i])
 			counterpart = finding.Text()
+			if at.Second == rankSameKey {
+				finding, at.Fourth, comparisons = wire.Reader(comparisons[0]), int64(comparisons[0].Pass()), comparisons[1:]
+			}
 			b.linesCell(other, at.Third, counterpart, uncounted)
 			if b.spellDetail(reason, b.plan.Passes[at.Fourth], finding); reason == tally.Differs {
 				b.addDifference(at, brief(others), counterpart, string(finding))
@@ -97,12 +102,28 @@ func (b *breakWriter) flush() {
 	b.eval.Reset()
 }
 
+// compareSameKey compares, in turn, each row whose finding is a break with its key.
+func (b *breakWriter) compareSameKey() []match.Comparison {
+	own, other := b.side.Index, 1-b.side.Index
+	b.pairs[own], b.pairs[other] = b.pairs[own][:0], b.pairs[other][:0]
+	for i, at := range b.places {
+		if finding := wire.Reader(b.findings.Records[i]); at.Second == rankSameKey {
+			finding.Text()
+			b.pairs[own], b.pairs[other] = append(b.pairs[own], b.window.Records[i]), append(b.pairs[other], string(finding))
+		}
+	}
+	if len(b.pairs[own]) == 0 {
+		return nil
+	}
+	return b.comparer.Compare(match.AnyPass, b.pairs)
+}
+
 // spellDetail puts a finding, in words, in b.text.
 func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding wire.Reader) {
 	text := append(append(b.text, report.PassLabel(pass.Name)...), ": "...)
 	switch comparison := match.Comparison(finding); {
 	case reason == tally.CounterpartTaken:
-		text = append(text, "the counterpart meets every condition, but went to another row"...)
+		text = append(text, "the counterpart was a candidate, but went to another row"...)
 	case reason == tally.Ambiguous:
 		if n := finding.Int(); n > 1 {
 			text = append(strconv.AppendInt(text, n, 10), " candidates"...)

@@ -93,5 +93,12 @@ func (b budget) partitionsFor(bytes int64) int {
 	return int(min(int64(b.partitions), 1+bytes/(128<<10)))
 }
 
+// workersFor returns how many workers fit once records are this wide. A worker
+// then holds a record or two in each of its buffers, whatever their usual size.
+func (b budget) workersFor(widest int) int {
+	const copies = 48
+	return int(max(1, min(int64(b.workers), b.memory/int64(1+copies*widest))))
+}
+
 // bloomBytes is the most that one filter may take.
 func (b budget) bloomBytes() int64 { return b.memory / 128 }

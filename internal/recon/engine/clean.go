@@ -13,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/row"
 	"github.com/tieout/tieout/internal/recon/tally"
 	"github.com/tieout/tieout/internal/wire"
@@ -33,7 +34,14 @@ func (r *run) clean(ctx context.Context, s *side, cleaned *exchange.Set) error {
 	const readWeight, mergeWeight = 0.55, 0.06
 	all := r.sides[0].size() + r.sides[1].size()
 	r.clock.begin("reading "+s.Name, readWeight*float64(s.size())/float64(all))
-	if err := r.read(ctx, s, outputs[0]); err != nil {
+	// A dedupe of the rows read so far is sound, and may bring out an earlier fault. A sum is not.
+	verdict := func(stage int, err error) error {
+		if next := stages[stage].Merge; next != nil && next.Rule.Kind == plan.Dedupe {
+			return err
+		}
+		return r.verdict(s, err)
+	}
+	if err := verdict(0, r.read(ctx, s, outputs[0])); err != nil {
 		return err
 	}
 	if len(stages) > 1 {
@@ -42,10 +50,12 @@ func (r *run) clean(ctx context.Context, s *side, cleaned *exchange.Set) error {
 	for i := 1; i < len(stages); i++ {
 		err := r.eachPartition(outputs[i-1].Partitions(), 1/float64(len(stages)-i), func(w *worker, p int) {
 			w.cleaner.Merge(s.program, stages[i-1].Merge, r.store, w.sortByKey(outputs[i-1], p), func(records []string) {
-				w.cleanMerged(s, i, records, outputs[i])
+				for some := range slices.Chunk(records, s.program.MostRows()) {
+					w.cleanMerged(s, i, some, outputs[i])
+				}
 			})
 		})
-		if err = r.verdict(s, err); err != nil {
+		if err = verdict(i, err); err != nil {
 			return err
 		}
 	}
@@ -70,7 +80,7 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 	r.clock.expect(s.size(), 1)
 	s.lines = 0
 	for _, f := range s.files {
-		if err := r.open(ctx, f); err != nil {
+		if err := r.open(ctx, s, f); err != nil {
 			return err
 		}
 		s.names.AddFile(f.name, s.lines)
@@ -92,7 +102,7 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 		s.lines += stats.Lines
 		f.close()
 	}
-	return r.verdict(s, r.store.Flush())
+	return r.store.Flush()
 }
 
 func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (records int64) {
@@ -100,7 +110,7 @@ func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (
 	for cursor := f.table.Cursor(); w.store.Err() == nil; {
 		block, err := cursor.Next()
 		if placed, ok := errors.AsType[*fault.Error](err); ok && placed.Line > 0 {
-			w.failure.offer(s.Index, s.lines+placed.Line, func() *fault.Error { return placed })
+			w.offer(s.Index, s.lines+placed.Line, func() *fault.Error { return placed })
 		} else if err != nil {
 			w.store.Fail(err)
 		}

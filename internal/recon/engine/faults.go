@@ -18,28 +18,28 @@ import (
 	"github.com/tieout/tieout/internal/wire"
 )
 
-// earliest keeps, of the faults that stop a run, the first in file order, so
-// that the message does not depend on which worker came first.
+// earliest keeps, of the faults that stop a run, the first by pass and then in
+// file order, so that the message does not depend on which worker came first.
 type earliest struct {
-	mu    sync.Mutex
-	some  atomic.Bool
-	side  int
-	order int64
-	err   *fault.Error
+	mu   sync.Mutex
+	some atomic.Bool
+	at   [3]int64 // the step, the side and the row
+	err  *fault.Error
 }
 
-func (e *earliest) offer(side int, order int64, describe func() *fault.Error) {
+func (w *worker) offer(side int, order int64, describe func() *fault.Error) {
+	e, at := &w.failure, [3]int64{int64(w.step), int64(side), order}
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if e.err == nil || side < e.side || side == e.side && order < e.order {
-		e.side, e.order, e.err = side, order, describe()
+	if e.err == nil || slices.Compare(at[:], e.at[:]) < 0 {
+		e.at, e.err = at, describe()
 		e.some.Store(true)
 	}
 }
 
 // Fail notes a row for which a rule or condition has no value.
 func (w *worker) Fail(side int, order int64, origin plan.Origin, f expr.Failure) {
-	w.failure.offer(side, order, func() *fault.Error {
+	w.offer(side, order, func() *fault.Error {
 		return &fault.Error{
 			Place:   w.sides[side].names.Place(order),
 			Problem: fmt.Sprintf("%s, in `%s` (%s)", f.Problem, origin.Text, origin.Place),
@@ -76,7 +76,7 @@ func parseRejection(record string) rejection {
 func (w *worker) reject(s *side, order int64, others string, bad format.BadRecord) {
 	s.rejections.count.Add(row.Count(others))
 	if s.MaxRejects == 0 {
-		w.failure.offer(s.Index, order, func() *fault.Error { return bad.Err })
+		w.offer(s.Index, order, func() *fault.Error { return bad.Err })
 		return
 	}
 	w.record = wire.AppendInt(wire.AppendText(w.record[:0], others), bad.Err.Column)
@@ -173,7 +173,7 @@ func (w *worker) offerExcess(s *side) {
 			e.Column = bad.column
 			e.Problem = fmt.Sprintf("%s, and that is more bad records than max_rejects: %d allows (the first is at %s)",
 				bad.problem, s.MaxRejects, s.names.Place(first))
-			w.failure.offer(s.Index, order, func() *fault.Error { return e })
+			w.offer(s.Index, order, func() *fault.Error { return e })
 			return
 		}
 	}

@@ -71,7 +71,7 @@ func collect(faults fault.List, err error) fault.List {
 }
 
 func (r *run) inspect(ctx context.Context, s *side, f *file) error {
-	if err := r.open(ctx, f); err != nil {
+	if err := r.open(ctx, s, f); err != nil {
 		return err
 	}
 	lines, bytesPerLine := f.table.Estimate()
@@ -86,7 +86,7 @@ func (r *run) inspect(ctx context.Context, s *side, f *file) error {
 	return nil
 }
 
-func (r *run) open(ctx context.Context, f *file) error {
+func (r *run) open(ctx context.Context, s *side, f *file) error {
 	if f.table != nil {
 		return nil
 	}
@@ -97,7 +97,7 @@ func (r *run) open(ctx context.Context, f *file) error {
 	// Opening a pipe waits for its writer, which must not hold up a cancelled run.
 	done := make(chan opened)
 	go func() {
-		tuning := delimited.Tuning{BlockSize: r.options.Tuning.BlockSize, Portable: r.options.Tuning.Portable}
+		tuning := delimited.Tuning{BlockSize: r.options.Tuning.BlockSize, BlockRows: s.program.MostRows(), Portable: r.options.Tuning.Portable}
 		table, err := delimited.Open(f.path, f.name, f.source.Fields, f.source.Options, tuning)
 		select {
 		case done <- opened{table, err}:

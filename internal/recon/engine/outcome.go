@@ -60,8 +60,8 @@ func (w *worker) Limited(step *match.Step, cutShort, approximate int) {
 func (w *worker) Found(step *match.Step, side int, records [2][]string, candidates []int) {
 	switch step.Purpose {
 	case match.FindKey:
-		for i, c := range w.comparer.Compare(match.AnyPass, records) {
-			w.addFinding(side, rankSameKey, c.Pass(), records, i, string(c))
+		for i, counterpart := range records[1-side] {
+			w.addFinding(side, rankSameKey, 0, records, i, counterpart) // compared only if it is the one given
 		}
 	case match.FindTaken:
 		for i := range candidates {

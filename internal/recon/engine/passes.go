@@ -95,7 +95,7 @@ func (r *run) runApart(stages []match.Stage, rows [2]*exchange.Set) ([2]*exchang
 
 func (w *worker) runStep(step *match.Step, p int, from, to [2]*exchange.Set) {
 	var sources [2]match.Source
-	w.partition = p
+	w.step, w.partition = 1+2*step.Pass+int(step.Purpose), p
 	for i := range sources {
 		if step.UsesRows() {
 			sources[i], w.leftovers[i] = w.readers[i].Drain(from[i], p), to[i].Writer(w.id)

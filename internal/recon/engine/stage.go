@@ -8,13 +8,14 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/wire"
 	"github.com/tieout/tieout/summary"
 )
 
 // eachWorker runs a task on every worker. A failure is left in the store.
 func (r *run) eachWorker(task func(w *worker)) {
 	var group sync.WaitGroup
-	for _, w := range r.workers {
+	for _, w := range r.workers[:r.budget.workersFor(r.store.Widest())] {
 		group.Go(func() {
 			defer r.recoverFault()
 			r.store.Guard(func() { task(w) })
@@ -51,6 +52,9 @@ func (r *run) eachPartition(partitions int, share float64, task func(w *worker, 
 	for _, w := range r.workers {
 		w.sorters[0].Reset()
 		w.sorters[1].Reset()
+		if r.store.Widest() > wire.WindowBytes {
+			w.equip() // lets go of the buffers that wide records stretched
+		}
 	}
 	return r.store.Flush()
 }

@@ -36,7 +36,8 @@ type worker struct {
 	record   []byte
 	text     []byte
 
-	// Where the current step's leftovers go.
+	// The current step, counted from 1 over the passes, and where its leftovers go.
+	step      int
 	partition int
 	leftovers [2]*exchange.Writer
 }
@@ -44,6 +45,14 @@ type worker struct {
 func (r *run) newWorker(id int) *worker {
 	w := &worker{run: r, id: id}
 	w.sheet = tally.NewSheet(len(r.plan.Passes), [2]int{len(r.sides[0].program.Droppers), len(r.sides[1].program.Droppers)})
+	w.equip()
+	return w
+}
+
+// equip gives the worker new tools.
+func (w *worker) equip() {
+	r := w.run
+	*w = worker{run: r, id: w.id, sheet: w.sheet}
 	w.sorters = [2]*exchange.Sorter{r.store.NewSorter(r.budget.sorter), r.store.NewSorter(r.budget.sorter)}
 	layouts := [2]*row.Layout{r.sides[0].layout, r.sides[1].layout}
 	w.cleaner.Sink = w
@@ -51,7 +60,6 @@ func (r *run) newWorker(id int) *worker {
 	w.matcher.Pairer.Interrupted = func() bool { return r.store.Err() != nil }
 	w.comparer.Plan, w.comparer.Layouts = r.plan, layouts
 	w.lister = row.Lister{Store: r.store, Sorter: w.sorters[1]}
-	return w
 }
 
 func input(side int, b *column.Batch) (in expr.Input) {

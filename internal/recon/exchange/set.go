@@ -148,9 +148,8 @@ func (w *Writer) reserve(p, size int) []byte {
 }
 
 func (w *Writer) addLarge(p int, head, body string) {
-	size := len(head) + len(body)
-	b := binary.LittleEndian.AppendUint32(make([]byte, 0, frame+size), uint32(size))
-	w.set.add(p, w.set.store.spill(append(append(b, head...), body...)), 1)
+	b := binary.LittleEndian.AppendUint32(nil, uint32(len(head)+len(body)))
+	w.set.add(p, w.set.store.spill(append(b, head...), wire.Bytes(body)), 1)
 }
 
 // addJoined appends the record that head and body make together.

@@ -74,7 +74,7 @@ func (s *Sorter) Sort() *Sorted {
 	}
 	s.writeRun()
 	// Each run being merged holds a chunk in memory, and a chunk holds a whole record.
-	fanIn := max(2, s.budget/2/max(s.widest, 2*s.store.config.PageSize))
+	fanIn := max(4, s.budget/2/max(s.widest, 2*s.store.config.PageSize))
 	for len(s.runs) > 1 {
 		n := min(fanIn, len(s.runs))
 		s.runs = append(s.runs[n:], s.merge(s.runs[:n]))

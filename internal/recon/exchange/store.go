@@ -9,6 +9,7 @@
 package exchange
 
 import (
+	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -29,16 +30,17 @@ type Store struct {
 	config  Config
 	failure atomic.Pointer[error]
 
-	mu        sync.Mutex
-	room      int64 // pages that may still be kept
-	free      []*page
-	slab      []byte
-	slabSize  int
-	open      []*Writer
-	file      *disk.File
-	fileEnd   int64
-	freeSlots []int64 // page-sized gaps in the file
-	spilled   int64
+	mu       sync.Mutex
+	room     int64 // pages that may still be kept
+	free     []*page
+	slab     []byte
+	slabSize int
+	open     []*Writer
+	file     *disk.File
+	fileEnd  int64
+	gaps     [64][]int64 // in the file, by size class
+	widest   int
+	spilled  int64
 }
 
 type page struct{ bytes []byte }
@@ -80,6 +82,9 @@ func (s *Store) Flush() error {
 // Spilled returns how many bytes have been written to the scratch file.
 func (s *Store) Spilled() int64 { return s.spilled }
 
+// Widest returns the size of the largest record so far, if that is more than a page.
+func (s *Store) Widest() int { return s.widest }
+
 // Close frees the scratch file.
 func (s *Store) Close() {
 	if s.file != nil {
@@ -116,23 +121,31 @@ func (s *Store) keep(p *page, size int) chunk {
 		return chunk{page: p, size: size}
 	}
 	s.mu.Unlock()
-	c := s.spill(p.bytes[:size])
+	c := s.spill(p.bytes[:size], nil)
 	s.mu.Lock()
 	s.free = append(s.free, p)
 	s.mu.Unlock()
 	return c
 }
 
-func (s *Store) spill(b []byte) chunk {
-	at, err := s.reserve(len(b))
+// spill writes head and then rest to the scratch file.
+func (s *Store) spill(head, rest []byte) chunk {
+	at, err := s.reserve(len(head) + len(rest))
 	if err == nil {
-		err = s.file.Put(b, at)
+		err = s.file.Put(head, at)
+	}
+	if err == nil && len(rest) > 0 {
+		err = s.file.Put(rest, at+int64(len(head)))
 	}
 	if err != nil {
 		s.Fail(err)
 	}
-	return chunk{at: at, size: len(b)}
+	return chunk{at: at, size: len(head) + len(rest)}
 }
+
+// class sorts chunks by the room they get in the file: 2^class pages. What they
+// leave of it is a hole, which takes no space.
+func (s *Store) class(size int) int { return bits.Len(uint((size - 1) / s.config.PageSize)) }
 
 func (s *Store) reserve(size int) (at int64, err error) {
 	s.mu.Lock()
@@ -148,13 +161,14 @@ func (s *Store) reserve(size int) (at int64, err error) {
 		s.file = file
 	}
 	s.spilled += int64(size)
-	slot := s.config.PageSize
-	if n := len(s.freeSlots) - 1; n >= 0 && size <= slot {
-		at, s.freeSlots = s.freeSlots[n], s.freeSlots[:n]
+	s.widest = max(s.widest, size)
+	class := s.class(size)
+	if n := len(s.gaps[class]) - 1; n >= 0 {
+		at, s.gaps[class] = s.gaps[class][n], s.gaps[class][:n]
 		return at, nil
 	}
 	at = s.fileEnd
-	s.fileEnd += int64((size + slot - 1) / slot * slot)
+	s.fileEnd += int64(s.config.PageSize) << class
 	return at, nil
 }
 
@@ -167,14 +181,13 @@ func (s *Store) release(chunks []chunk) {
 			s.room++
 			continue
 		}
-		for at := 0; at < c.size; at += s.config.PageSize {
-			s.freeSlots = append(s.freeSlots, c.at+int64(at))
-		}
+		class := s.class(c.size)
+		s.gaps[class] = append(s.gaps[class], c.at)
 	}
 }
 
 // Park puts b in the scratch file for the rest of the run, and returns where.
-func (s *Store) Park(b []byte) int64 { return s.spill(b).at }
+func (s *Store) Park(b []byte) int64 { return s.spill(b, nil).at }
 
 // Fetch fills b from the scratch file. It is for callers too deep in an
 // algorithm to carry an error: a failure unwinds to the enclosing Guard.

@@ -49,6 +49,7 @@ func TestTheEarliestErrorIsReported(t *testing.T) {
 		"a later rule on an early row":  {"clean: [set a = 1 / n, set b = 1 / q]", lines(at{700: zero}, "k,0,1"), good, good, "1.csv:700"},
 		"a division after a sum":        {`clean: ["sum n by k, q", set each = n / q]`, lines(at{700: zero, 701: "a,1,0", 702: "b,1,0", 703: "c,1,0"}, ""), good, good, "1.csv:700"},
 		"a null amount entering a sum":  {"clean: [sum n by k]", lines(at{700: noAmount}, badCell), good, good, "1.csv:700"},
+		"a null amount after a dedupe":  {"clean: [dedupe by k]", lines(at{700: noAmount}, badCell), good, good, "1.csv:700"},
 		"the first file":                {"", lines(at{2000: badCell}, ""), lines(nil, badCell), good, "1.csv:2000"},
 		"the left side":                 {"", good, lines(at{2000: badCell}, ""), lines(nil, badCell), "2.csv:2000"},
 		"the first reject too many":     {"max_rejects: 2", lines(at{5: badCell, 600: noAmount, 1400: longRow}, badCell), good, good, "1.csv:1400"},
@@ -77,5 +78,22 @@ match: [where: shop.k = bank.k]
 				t.Errorf("want the error at %s, got %v", c.want, f)
 			}
 		})
+	}
+}
+
+// Passes share partitions or not by the size of the budget, which must not show.
+func TestTheEarliestPassToFailIsReported(t *testing.T) {
+	t.Parallel()
+	p := load(t, `
+sides:
+  shop: {from: rows.csv, fields: &f {c: text, a: integer, b: integer}}
+  bank: {from: one.csv, fields: *f}
+match:
+  - where: [shop.c = bank.c, 1 / shop.a = bank.a]
+  - where: [shop.c = bank.c, 1 / shop.b = bank.b]
+`, map[string]string{"rows.csv": "c,a,b\nx,1,0\n" + strings.Repeat("x,2,2\n", 200) + "x,0,1\n", "one.csv": "c,a,b\nx,5,5\n"})
+	apart := engine.Options{Workers: 2, Memory: roomy, Tuning: engine.Tuning{Partitions: 16, SortBytes: 500}}
+	if f := mendable(t, runAlike(t, p, plain, apart).err); f.Line != 203 {
+		t.Errorf("want the error at line 203, got %v", f)
 	}
 }

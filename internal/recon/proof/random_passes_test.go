@@ -29,13 +29,14 @@ func (p *passer) comparable() []string {
 // that there is no doubt which passes compare the amounts and how.
 func isMoney(name string) bool { return name == "n" || name == "f" || name == "total" }
 
-func (p *passer) equality() condition {
+func (p *passer) equality() (c condition) {
 	l, r := p.both(pick(p.dice, "k", "k", "s", "q", pick(p.dice, only(p.comparable(), func(name string) bool { return !isMoney(name) })...)))
 	switch roll := p.IntN(100); {
 	case roll < 15:
 		l, r = p.amounts[0], p.amounts[1]
 		if p.didCompare = true; p.opposite {
 			r = negative(r)
+			defer func() { c.shown = equal(p.amounts[0], p.amounts[1]).shown }() // without the sign
 		}
 	case roll < 20:
 		l, r = p.left.named("k"), p.right.named("s")
@@ -44,7 +45,7 @@ func (p *passer) equality() condition {
 	case roll < 35 && l.kind == date:
 		l = plus(l, numeral("1"))
 	}
-	c := equal(l, r)
+	c = equal(l, r)
 	if p.chance(20) {
 		return notDistinct(l, r)
 	} else if p.chance(20) {

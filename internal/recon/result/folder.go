@@ -25,7 +25,8 @@ import (
 // Folder is a result being written.
 type Folder struct {
 	disk    disk.Disk
-	path    string // absolute, with no symbolic link at its end
+	path    string   // absolute, with no symbolic link at its end
+	made    []string // the folders above it that this run created, innermost first
 	staging *staging
 	files   []string
 	open    []*disk.File
@@ -42,21 +43,36 @@ func Prepare(out string, beforeWrite func() error) (*Folder, error) {
 		if target, err := filepath.EvalSymlinks(f.path); err == nil {
 			f.path = target
 		}
+		for dir := f.Parent(); isMissing(dir); dir = filepath.Dir(dir) {
+			f.made = append(f.made, dir)
+		}
 		return os.MkdirAll(f.Parent(), 0o777)
 	})
+	if err == nil {
+		sweep(f.Parent())
+		err = f.try()
+	}
 	if err != nil {
+		f.Close()
 		return nil, err
 	}
-	sweep(f.Parent())
+	return f, nil
+}
+
+func isMissing(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist) && path != filepath.Dir(path)
+}
+
+func (f *Folder) try() error {
 	if _, err := f.checkReplaceable(); err != nil {
-		return nil, err
+		return err
 	}
 	trial, err := newStaging(f.disk, f.Parent())
-	if err != nil {
-		return nil, err
+	if err == nil {
+		trial.remove() // so that a kill before the writing starts leaves nothing
 	}
-	trial.remove() // so that a kill before the writing starts leaves nothing
-	return f, nil
+	return err
 }
 
 // Parent returns the folder that will hold the result.
@@ -72,7 +88,7 @@ func (f *Folder) checkReplaceable() (exists bool, err error) {
 		return true, &fault.Error{
 			Place:   fault.Place{File: f.disk.Place},
 			Problem: problem + ", so it will not be replaced",
-			Mend:    "move that away, or name another folder with --out",
+			Mend:    "name another folder with --out, or move away what is in the way",
 		}
 	}
 	info, err := os.Lstat(f.path)
@@ -85,6 +101,9 @@ func (f *Folder) checkReplaceable() (exists bool, err error) {
 	entries, err := os.ReadDir(f.path)
 	if err != nil {
 		return refuse("this cannot be read (" + disk.Cause(err).Error() + ")")
+	}
+	if here, err := os.Stat("."); err == nil && os.SameFile(here, info) {
+		return refuse("this is the current folder")
 	}
 	var own []string
 	if earlier, err := ReadSummary(f.path); err == nil {
@@ -105,6 +124,9 @@ func (f *Folder) create(name string) (*disk.File, error) {
 			return nil, err
 		}
 		f.staging = s
+		if earlier, err := os.Stat(f.path); err == nil {
+			copyAccess(s.result(), earlier)
+		}
 	}
 	file, err := f.disk.Create(filepath.Join(f.staging.result(), name))
 	if err != nil {
@@ -160,6 +182,9 @@ func (f *Folder) Close() {
 	_ = f.commits.Wait()
 	if f.staging != nil {
 		f.staging.remove()
+	}
+	for _, dir := range f.made {
+		_ = os.Remove(dir) // only if it is empty
 	}
 }
 

@@ -38,6 +38,9 @@ func newStaging(d disk.Disk, parent string) (*staging, error) {
 		// Another run's sweep can take the folder in the moment before it is locked.
 		for range 10 {
 			var dir string
+			if err = os.MkdirAll(parent, 0o777); err != nil { // a failed run removes the folders that it made
+				return err
+			}
 			if dir, err = os.MkdirTemp(parent, stagingPrefix); err != nil {
 				return err
 			}

@@ -215,8 +215,12 @@ func passWarnings(pass *plan.Pass, figures *Pass) (warnings []string) {
 			"to prevent it, add an equality of the currencies", pass.Place, pass.Name, n))
 	}
 	if n := figures.CutShort; n > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: pass %q cut short its search for candidates (rows: %d), and may have missed pairs; "+
-			"add an equality, or raise max_candidates from %d", pass.Place, pass.Name, n, pass.MaxCandidates))
+		risk := "missed pairs"
+		if len(pass.Agree) > 0 {
+			risk = "used up rows as differs breaks though they agree with another"
+		}
+		warnings = append(warnings, fmt.Sprintf("%s: pass %q cut short its search for candidates (rows: %d), and may have %s; "+
+			"add an equality, or raise max_candidates from %d", pass.Place, pass.Name, n, risk, pass.MaxCandidates))
 	}
 	return warnings
 }
