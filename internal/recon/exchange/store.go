@@ -105,7 +105,6 @@ func (s *Store) newPage() *page {
 		const largestSlab = 8 << 20
 		s.slabSize = min(4*s.slabSize, largestSlab)
 		s.slab = make([]byte, s.slabSize)
-		preferHugePages(s.slab)
 	}
 	p := &page{s.slab[:size:size]}
 	s.slab = s.slab[size:]
