@@ -46,6 +46,18 @@ func AllRows(buf []int32, n int) []int32 {
 	return buf
 }
 
+// Without appends to dst the rows that are not among some. Both lists ascend.
+func Without(dst, rows, some []int32) []int32 {
+	for _, r := range rows {
+		if len(some) > 0 && some[0] == r {
+			some = some[1:]
+		} else {
+			dst = append(dst, r)
+		}
+	}
+	return dst
+}
+
 // String views b as a string. It changes when b does.
 func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 

@@ -20,6 +20,19 @@ func AppendInt[T ~int | ~int32 | ~int64 | ~uint8](dst []byte, n T) []byte {
 // AppendText adds s and its length.
 func AppendText(dst []byte, s string) []byte { return append(AppendInt(dst, len(s)), s...) }
 
+// AppendBool adds a truth value.
+func AppendBool(dst []byte, b bool) []byte {
+	if b {
+		return append(dst, 1)
+	}
+	return append(dst, 0)
+}
+
+// AppendNumber adds any number.
+func AppendNumber(dst []byte, x column.Int128) []byte {
+	return binary.LittleEndian.AppendUint64(AppendInt(dst, -x.Hi), x.Lo) // the high half is nearly always 0 or -1
+}
+
 // Reader is the unread rest of a record.
 type Reader string
 
@@ -34,6 +47,16 @@ func (r *Reader) Int() int64 {
 			return n
 		}
 	}
+}
+
+// Bool reads what AppendBool wrote.
+func (r *Reader) Bool() bool { return r.Int() != 0 }
+
+// Number reads what AppendNumber wrote.
+func (r *Reader) Number() column.Int128 {
+	x := column.Int128{Hi: -r.Int()}
+	x.Lo, *r = binary.LittleEndian.Uint64(Bytes(string(*r))), (*r)[8:]
+	return x
 }
 
 // Text reads what AppendText wrote, without copying it.

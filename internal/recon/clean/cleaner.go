@@ -31,18 +31,21 @@ type Cleaner struct {
 	merging
 }
 
-// Run applies a stage's rules to b in place, and returns the rows that remain.
-// They and the text that rules computed are valid until the next call.
-func (c *Cleaner) Run(p *Program, stage int, b *column.Batch) []int32 {
+// Run applies a stage's rules in place to some rows of b, and returns those that
+// remain, in the same storage. The text that rules computed is valid until the next call.
+func (c *Cleaner) Run(p *Program, stage int, b *column.Batch, rows []int32) []int32 {
 	c.program, c.batch, c.in = p, b, expr.Input{}
 	c.in[p.Side.Index] = b
-	b.Shape(b.Len, len(p.Types)) // rows from a merge lack the marks of later gates
 	c.arena.Reset()
 	c.kept = 0
 	c.dropped = column.Sized(c.dropped, b.Len)
-	clear(c.dropped)
-	c.live = c.run(p.Stages[stage].ops, column.AllRows(c.live, b.Len))
-	return c.live
+	for i := range c.dropped {
+		c.dropped[i] = true
+	}
+	for _, r := range rows {
+		c.dropped[r] = false
+	}
+	return c.run(p.Stages[stage].ops, rows)
 }
 
 // run applies ops to the rows, and returns those that remain, in the same storage.
@@ -102,7 +105,7 @@ func (c *Cleaner) apply(o *op, rows []int32) {
 	case o.rule.Kind == plan.Drop:
 		c.drop(o.dropper, chosen)
 	case o.rule.Kind == plan.Keep:
-		others := without(c.borrow(), rows, chosen)
+		others := column.Without(c.borrow(), rows, chosen)
 		c.drop(o.dropper, others)
 		c.giveBack(others)
 	case o.rule.Kind == plan.Optional:
@@ -120,17 +123,6 @@ func (c *Cleaner) finishRule(rule *plan.Rule) {
 		c.Sink.Fail(c.program.Side.Index, c.batch.Cols[c.program.Order].Ints[f.Row], rule.Origin, f)
 	}
 	c.eval.Reset()
-}
-
-func without(dst, rows, some []int32) []int32 {
-	for _, r := range rows {
-		if len(some) > 0 && some[0] == r {
-			some = some[1:]
-		} else {
-			dst = append(dst, r)
-		}
-	}
-	return dst
 }
 
 func marked(dst []int32, b *column.Batch, mark int, rows []int32) []int32 {

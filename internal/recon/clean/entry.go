@@ -36,8 +36,9 @@ func (p *Program) Entry(source *plan.Source) *Entry {
 	return e
 }
 
-// Enter adds the engine's columns to a batch as read. A row's order is base plus its line.
-func (c *Cleaner) Enter(e *Entry, b *column.Batch, base int64, lines []int64) {
+// Enter adds the engine's columns to a batch as read, and returns its rows. A
+// row's order is base plus its line.
+func (c *Cleaner) Enter(e *Entry, b *column.Batch, base int64, lines []int64) []int32 {
 	p := e.program
 	b.Shape(b.Len, len(p.Types))
 	b.Cols[p.Order].Reset(p.Types[p.Order], b.Len)
@@ -53,15 +54,16 @@ func (c *Cleaner) Enter(e *Entry, b *column.Batch, base int64, lines []int64) {
 	}
 	c.program, c.batch, c.in = p, b, expr.Input{}
 	c.in[p.Side.Index] = b
+	c.live = column.AllRows(c.live, b.Len)
 	for slot, widened := range e.widened {
 		if widened != nil {
-			c.live = column.AllRows(c.live, b.Len)
 			c.spare.Reset(widened.Type, b.Len)
 			c.assign(&c.spare, widened, c.live)
 			b.Cols[slot], c.spare = c.spare, b.Cols[slot]
 			c.finishRule(&plan.Rule{Origin: plan.Origin{Text: widened.String(), Place: e.source.Place}})
 		}
 	}
+	return c.live
 }
 
 func (p *Program) amountInputs() (slots []int) {

@@ -12,16 +12,17 @@ import (
 	"github.com/tieout/tieout/internal/wire"
 )
 
-// Merge is a sum or a dedupe.
+// Merge is a sum or a dedupe. Only its keys and summed fields are brought
+// together, and it answers with an edit for each row that is not alone in its
+// key. An empty edit removes the row, and any other gives it its sums.
 type Merge struct {
 	Rule   *plan.Rule
 	Key    []row.KeyPart
-	Layout *row.Layout // of the rows that arrive
+	Layout *row.Layout
+	Needs  row.Prefix
 
 	mark    int
 	dropper int
-	needed  []int      // the columns of a row that is not the first of its key
-	folded  row.Prefix // that holds them
 }
 
 func (p *Program) compileMerge(r *plan.Rule, mark int) *Merge {
@@ -30,25 +31,11 @@ func (p *Program) compileMerge(r *plan.Rule, mark int) *Merge {
 		m.Key = append(m.Key, row.KeyPart{Expr: by})
 	}
 	if r.Kind == plan.Sum {
-		m.needed = append([]int{p.Optional}, r.Summed...)
+		m.Needs = m.Layout.Place(append([]int{p.Optional}, r.Summed...)...)
 	} else {
 		m.dropper = p.addDropper(r)
-		m.needed = row.Fields(p.Side.Index, r.Amount, r.Currency)
 	}
-	m.folded = m.Layout.Place(m.needed...)
-	m.Layout.Finish()
 	return m
-}
-
-// Adopt makes the last merge use the layout of cleaned rows, if no rule follows
-// it. Its records can then go on as they are.
-func (p *Program) Adopt(l *row.Layout) {
-	last := len(p.Stages) - 1
-	if last == 0 || slices.ContainsFunc(p.Stages[last].ops, func(o *op) bool { return o.kind != opMarked || len(o.body) > 0 }) {
-		return
-	}
-	m := p.Stages[last-1].Merge
-	m.Layout, m.folded = l, l.Holding(m.needed...)
 }
 
 // Entering appends to dst those of the rows that the rule applies to.
@@ -58,22 +45,13 @@ func (m *Merge) Entering(dst []int32, b *column.Batch, rows []int32) []int32 {
 
 // merging is a Cleaner's scratch for merges.
 type merging struct {
-	firsts, later wire.Window
-	decoders      [2]row.Decoder
-	merger        row.Merger
-	totals        []total
-	required      bool  // some member of the group is not optional
-	summed        []int // the rows in firsts that stand for several
-	summedRecords []string
-	encoder       row.Encoder
-	patches       []patch
-	patchText     column.Arena
-}
-
-// patch is a value that a sum gives to one of the summed rows.
-type patch struct {
-	row, slot int
-	value     column.Value
+	members  wire.Window
+	decoder  row.Decoder
+	merger   row.Merger
+	totals   []total
+	required bool // some member of the group is not optional
+	edit     []byte
+	sums     column.Arena // the Others of the batch's merged rows
 }
 
 type total struct {
@@ -81,62 +59,21 @@ type total struct {
 	some bool
 }
 
-// Merge applies a sum or dedupe to records that are sorted by key and then by
-// order; an empty key stands for none. It hands on the records that result.
-func (c *Cleaner) Merge(p *Program, m *Merge, store *exchange.Store, sorted *exchange.Sorted, emit func(records []string)) {
+// Merge goes through records that are sorted by key and then by order.
+func (c *Cleaner) Merge(p *Program, m *Merge, store *exchange.Store, sorted *exchange.Sorted, edit func(order int64, edit []byte)) {
 	c.merger.Store = store
 	for lo, hi := 0, 0; lo < sorted.Len(); lo = hi {
-		if hi = lo + 1; sorted.Key(lo) != "" {
-			hi = sorted.KeyEnd(lo)
-		}
-		c.firsts.Add(sorted.Body(lo), sorted.Paged())
-		switch {
-		case hi-lo == 1:
-		case m.Rule.Kind == plan.Sum:
+		if hi = sorted.KeyEnd(lo); hi-lo > 1 && m.Rule.Kind == plan.Sum {
 			c.sum(p, m, sorted, lo, hi)
-		default:
-			for i := lo + 1; i < hi; i++ {
-				if c.later.Add(sorted.Body(i), sorted.Paged()); c.later.Full() {
-					c.dropLater(p, m)
-				}
-			}
+			edit(sorted.At(lo).Order, c.edit)
 		}
-		if c.firsts.Full() || hi == sorted.Len() {
-			c.emitFirsts(m, emit)
+		for i := lo + 1; i < hi; i++ {
+			edit(sorted.At(i).Order, nil)
 		}
-	}
-	c.dropLater(p, m)
-}
-
-func (c *Cleaner) dropLater(p *Program, m *Merge) {
-	if d := &c.decoders[1]; len(c.later.Records) > 0 {
-		b := d.Decode(m.Layout, m.folded, c.later.Records)
-		c.Sink.Drop(p, m.dropper, b, d.All())
-		c.later.Reset()
 	}
 }
 
-func (c *Cleaner) emitFirsts(m *Merge, emit func(records []string)) {
-	if records, d := c.firsts.Records, &c.decoders[0]; len(c.summed) > 0 {
-		c.summedRecords = c.summedRecords[:0]
-		for _, at := range c.summed {
-			c.summedRecords = append(c.summedRecords, records[at])
-		}
-		b := d.Decode(m.Layout, m.Layout.Whole(), c.summedRecords)
-		for _, p := range c.patches {
-			b.Cols[p.slot].Set(p.row, p.value)
-		}
-		for i, record := range c.encoder.Encode(m.Layout, b, d.All()) {
-			records[c.summed[i]] = record
-		}
-	}
-	emit(c.firsts.Records)
-	c.firsts.Reset()
-	c.patchText.Reset()
-	c.summed, c.patches = c.summed[:0], c.patches[:0]
-}
-
-// sum merges the records from lo to hi into the last row of firsts.
+// sum makes c.edit the edit for the first of the records from lo to hi.
 func (c *Cleaner) sum(p *Program, m *Merge, sorted *exchange.Sorted, lo, hi int) {
 	c.totals, c.required = column.Sized(c.totals, len(m.Rule.Summed)), false
 	clear(c.totals)
@@ -146,30 +83,25 @@ func (c *Cleaner) sum(p *Program, m *Merge, sorted *exchange.Sorted, lo, hi int)
 			c.merger.Add(row.Order(record))
 		}
 		c.merger.AddOthers(row.Others(record))
-		if c.later.Add(record, sorted.Paged()); c.later.Full() || i == hi-1 {
-			c.addLater(p, m)
+		if c.members.Add(record, sorted.Paged()); c.members.Full() || i == hi-1 {
+			c.addMembers(p, m)
 		}
 	}
-	first, at := len(c.firsts.Records)-1, len(c.summed)
-	c.summed = append(c.summed, first)
-	c.patches = append(c.patches, patch{at, p.Others, column.Value{Text: c.patchText.Clone(c.merger.Finish())}})
-	if c.required {
-		c.patches = append(c.patches, patch{at, p.Optional, column.Value{Null: true}})
-	}
+	c.edit = wire.AppendBool(wire.AppendText(c.edit[:0], c.merger.Finish()), c.required)
 	for i, slot := range m.Rule.Summed {
 		sum, fits := c.totals[i].Value()
 		if !fits {
-			c.Sink.Fail(p.Side.Index, row.Order(c.firsts.Records[first]), m.Rule.Origin, expr.Failure{
+			c.Sink.Fail(p.Side.Index, sorted.At(lo).Order, m.Rule.Origin, expr.Failure{
 				Problem: fmt.Sprintf("the sum of %s has more than %d digits", p.Side.Fields[slot].Name, column.MaxDigits),
 				Mend:    "check these records, or give the field fewer decimal places",
 			})
 		}
-		c.patches = append(c.patches, patch{at, slot, column.Value{Null: !fits || !c.totals[i].some, Number: sum}})
+		c.edit = wire.AppendNumber(wire.AppendBool(c.edit, !fits || !c.totals[i].some), sum)
 	}
 }
 
-func (c *Cleaner) addLater(p *Program, m *Merge) {
-	b := c.decoders[1].Decode(m.Layout, m.folded, c.later.Records)
+func (c *Cleaner) addMembers(p *Program, m *Merge) {
+	b := c.decoder.Decode(m.Layout, m.Needs, c.members.Records)
 	for i, slot := range m.Rule.Summed {
 		v, t := &b.Cols[slot], &c.totals[i]
 		for r := range b.Len {
@@ -179,8 +111,35 @@ func (c *Cleaner) addLater(p *Program, m *Merge) {
 			}
 		}
 	}
-	if p.HasOptional() && len(b.Cols[p.Optional].Nulls) != 0 {
-		c.required = true
+	c.required = c.required || p.HasOptional() && slices.Contains(b.Cols[p.Optional].Nulls, true)
+	c.members.Reset()
+}
+
+// Edit applies a merge's edits to some rows of a batch, and returns those that
+// remain, in the same storage.
+func (c *Cleaner) Edit(p *Program, m *Merge, b *column.Batch, rows []int32, edits *exchange.Sorted) []int32 {
+	c.sums.Reset()
+	removed := c.borrow()
+	for r, at := range edits.Join(b.Cols[p.Order].Ints) {
+		edit := wire.Reader(edits.Body(at))
+		if edit == "" {
+			removed = append(removed, int32(r))
+			continue
+		}
+		b.Cols[p.Others].Set(r, column.Value{Text: c.sums.Clone(edit.Text())})
+		if edit.Bool() {
+			b.Cols[p.Optional].SetNull(r)
+		}
+		for _, slot := range m.Rule.Summed {
+			b.Cols[slot].Set(r, column.Value{Null: edit.Bool(), Number: edit.Number()})
+		}
 	}
-	c.later.Reset()
+	if len(removed) > 0 {
+		if m.Rule.Kind == plan.Dedupe {
+			c.Sink.Drop(p, m.dropper, b, removed)
+		}
+		rows = column.Without(rows[:0], rows, removed)
+	}
+	c.giveBack(removed)
+	return rows
 }

@@ -29,6 +29,8 @@ type Program struct {
 type Stage struct {
 	ops   []*op
 	Merge *Merge // nil in the last stage
+	// Reads and Writes are columns, counting those that the merges before and after need.
+	Reads, Writes []int
 }
 
 type opKind uint8
@@ -67,6 +69,7 @@ func Compile(side *plan.Side) *Program {
 		p.Types[p.Optional].Kind = column.Integer
 	}
 	p.compileStages(side.Rules, noMark)
+	p.endStage()
 	p.AmountInputs = p.amountInputs()
 	return p
 }
@@ -101,6 +104,7 @@ func (p *Program) compileStages(rules []*plan.Rule, mark int) {
 		case r.Kind == plan.Sum || r.Kind == plan.Dedupe:
 			emit()
 			p.Stages[len(p.Stages)-1].Merge = p.compileMerge(r, mark)
+			p.endStage()
 			p.Stages = append(p.Stages, &Stage{})
 		case contains(r.Then, plan.Sum) || contains(r.Then, plan.Dedupe):
 			inner := len(p.Types)

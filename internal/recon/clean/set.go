@@ -20,7 +20,7 @@ func (c *Cleaner) set(o *op, rows []int32) {
 	if o.widen != nil {
 		all := column.AllRows(c.borrow(), c.batch.Len)
 		live := c.undropped(all[:0], all)
-		c.assign(&c.spare, o.widen, without(live[:0], live, rows))
+		c.assign(&c.spare, o.widen, column.Without(live[:0], live, rows))
 		c.giveBack(all)
 	}
 	c.assign(&c.spare, value, rows)

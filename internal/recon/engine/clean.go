@@ -2,36 +2,33 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/internal/recon/shelf"
 	"github.com/tieout/tieout/internal/recon/tally"
 	"github.com/tieout/tieout/internal/wire"
-	"github.com/tieout/tieout/summary"
 )
 
-// clean reads a side and runs its rules, into partitions for the first passes.
-func (r *run) clean(ctx context.Context, s *side, cleaned *exchange.Set) error {
+// clean reads a side and runs its rules. The rows go on its shelf, and their
+// keys into partitions for the first step.
+func (r *run) clean(ctx context.Context, s *side, keys *exchange.Set) error {
 	s.dropped = r.newOrdered(s, "dropped")
-	s.rejections.records = r.newOrdered(s, "rejected")
+	s.rejections.records, s.unused = s.dropped.Like(s.Name+" rejected"), s.dropped.Like(s.Name+" unused")
+	s.shelf = &shelf.Shelf{Blocks: s.dropped.Like(s.Name + " rows"), Columns: r.store.NewHeap(), Order: s.program.Order}
 	stages := s.program.Stages
 	outputs := make([]*exchange.Set, len(stages))
 	for i := range outputs {
-		if outputs[i] = cleaned; stages[i].Merge != nil {
-			outputs[i] = r.store.NewSet(fmt.Sprintf("%s to merge %d", s.Name, i+1), r.budget.partitionsFor(s.bytes))
+		if outputs[i] = keys; stages[i].Merge != nil {
+			outputs[i] = r.store.NewSet(fmt.Sprintf("%s keys to merge %d", s.Name, i+1), r.budget.partitionsFor(s.bytes))
 		}
 	}
-	const readWeight, mergeWeight = 0.55, 0.06
+	const readWeight, mergeWeight = 0.5, 0.08
 	all := r.sides[0].size() + r.sides[1].size()
 	r.clock.begin("reading "+s.Name, readWeight*float64(s.size())/float64(all))
 	// A dedupe of the rows read so far is sound, and may bring out an earlier fault. A sum is not.
@@ -48,14 +45,7 @@ func (r *run) clean(ctx context.Context, s *side, cleaned *exchange.Set) error {
 		r.clock.begin("merging "+s.Name, mergeWeight)
 	}
 	for i := 1; i < len(stages); i++ {
-		err := r.eachPartition(outputs[i-1].Partitions(), 1/float64(len(stages)-i), func(w *worker, p int) {
-			w.cleaner.Merge(s.program, stages[i-1].Merge, r.store, w.sortByKey(outputs[i-1], p), func(records []string) {
-				for some := range slices.Chunk(records, s.program.MostRows()) {
-					w.cleanMerged(s, i, some, outputs[i])
-				}
-			})
-		})
-		if err = verdict(i, err); err != nil {
+		if err := verdict(i, r.cleanMerged(s, i, outputs[i-1], outputs[i])); err != nil {
 			return err
 		}
 	}
@@ -67,144 +57,105 @@ func (r *run) newOrdered(s *side, name string) *exchange.Ordered {
 	return r.store.NewOrdered(s.Name+" "+name, r.budget.partitionsFor(s.lines*bytesPerLine), s.lines)
 }
 
-func (s *side) size() int64 {
-	size := int64(1)
-	for _, f := range s.files {
-		size += f.info.Size()
-	}
-	return size
-}
-
-// read takes the files in turn, since a record's order depends on the lines before it.
-func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
-	r.clock.expect(s.size(), 1)
-	s.lines = 0
-	for _, f := range s.files {
-		if err := r.open(ctx, s, f); err != nil {
-			return err
-		}
-		s.names.AddFile(f.name, s.lines)
-		table, entry := f.table, s.program.Entry(f.source)
-		unblock := context.AfterFunc(ctx, func() {
-			r.store.Fail(ctx.Err())
-			_ = table.Close() // a worker may be waiting on a pipe
+// cleanMerged runs the merge before a stage, and then the stage.
+func (r *run) cleanMerged(s *side, stage int, keys, out *exchange.Set) error {
+	merge, share := s.program.Stages[stage-1].Merge, 1/float64(len(s.program.Stages)-stage)
+	edits := s.shelf.Blocks.Like(keys.Name + ", edits")
+	err := r.eachPartition(keys.Partitions(), share/3, func(w *worker, p int) {
+		w.cleaner.Merge(s.program, merge, r.store, w.sortRepeated(keys, p), func(order int64, edit []byte) {
+			edits.Add(w.id, exchange.Position{Order: order}, edit)
 		})
-		var records atomic.Int64
-		r.eachWorker(func(w *worker) { records.Add(w.read(s, f, entry, out)) })
-		if unblock(); r.store.Err() != nil || r.mustStop(s) {
-			break
-		}
-		stats := table.Stats()
-		f.summary = summary.Input{
-			File: f.name, Bytes: stats.Bytes, Records: records.Load(), Digest: stats.Digest,
-			Separator: stats.Separator, HeaderLine: stats.HeaderLine,
-		}
-		s.lines += stats.Lines
-		f.close()
+	})
+	if err != nil {
+		return err
 	}
-	return r.store.Flush()
+	reads := s.program.Stages[stage].Reads
+	if s.program.Stages[stage].Merge == nil {
+		reads = slices.Concat(reads, s.layout.Slots(s.keyed), row.Fields(s.Index, r.first.ReadsAdmitted()...))
+	}
+	return r.reshelve(s, edits, share, s.program.Stages[stage].Writes, func(w *worker, rows []int32, edits *exchange.Sorted) []int32 {
+		b := w.hand.Load(reads...)
+		return w.cleanBatch(s, stage, b, w.cleaner.Edit(s.program, merge, b, rows, edits), out)
+	})
 }
 
-func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (records int64) {
-	census := &w.sheet.Sides[s.Index].Read
-	for cursor := f.table.Cursor(); w.store.Err() == nil; {
-		block, err := cursor.Next()
-		if placed, ok := errors.AsType[*fault.Error](err); ok && placed.Line > 0 {
-			w.offer(s.Index, s.lines+placed.Line, func() *fault.Error { return placed })
-		} else if err != nil {
-			w.store.Fail(err)
+// reshelve is a stage that takes each block of a side in hand, with the sorted
+// notes of its range. The block goes back with the rows that visit returns.
+func (r *run) reshelve(s *side, notes *exchange.Ordered, share float64, changed []int,
+	visit func(w *worker, rows []int32, notes *exchange.Sorted) []int32,
+) error {
+	from, to := s.shelf, s.shelf.Next(s.Name+" rows after "+notes.Name)
+	s.shelf = to
+	return r.eachPartition(notes.Partitions(), share, func(w *worker, p int) {
+		sorted := notes.Sort(p, &w.readers[0], w.sorters[0])
+		blocks := w.readers[0].Drain(from.Blocks.Set, p)
+		for records := blocks.Next(); records != nil; records = blocks.Next() {
+			for _, record := range records {
+				w.hand.Return(to, p, visit(w, w.hand.Take(from, record), sorted), changed)
+			}
 		}
-		if block == nil || err != nil {
-			break
-		}
-		for _, bad := range block.Bad {
-			census.Add(s.lines + bad.Err.Line)
-			w.reject(s, s.lines+bad.Err.Line, "", bad)
-		}
-		for _, line := range block.Lines {
-			census.Add(s.lines + line)
-		}
-		if records += int64(len(block.Bad) + len(block.Lines)); block.Batch.Len > 0 {
-			w.cleaner.Enter(entry, &block.Batch, s.lines, block.Lines)
-			w.cleanBatch(s, 0, &block.Batch, out)
-		}
-		if w.mustStop(s) {
-			f.table.Stop() // the blocks already claimed may hold an earlier fault
-		}
-		w.clock.advance(block.Bytes)
-	}
-	return records
+		to.Blocks.Writer(w.id).FlushPartition(p)
+	})
 }
 
-// cleanBatch runs one stage of rules, and sends the rows on to the next.
-func (w *worker) cleanBatch(s *side, stage int, b *column.Batch, out *exchange.Set) {
-	rows := w.cleaner.Run(s.program, stage, b)
-	if merge := s.program.Stages[stage].Merge; merge != nil {
-		w.sendToMerge(s, merge, b, rows, out)
-	} else {
-		rows = w.endCleaning(s, b, rows)
-		w.sendToPasses(s, b, rows, w.encoder.Encode(s.layout, b, rows), out)
-	}
-	w.eval.Reset()
-}
-
-// cleanMerged is cleanBatch for the records that leave a merge.
-func (w *worker) cleanMerged(s *side, stage int, records []string, out *exchange.Set) {
-	decoder, layout := &w.decoders[0], s.program.Stages[stage-1].Merge.Layout
-	if layout == s.layout {
-		b, rows := decoder.Decode(layout, s.routing, records), decoder.All()
-		amounts := w.amounts(s.Index, s.Amount, s.Currency, b, rows)
-		// A row that is at fault needs all its fields, and so takes the long way.
-		if len(w.eval.Failures) == 0 && (s.Amount == nil || !slices.Contains(amounts.Values.Nulls, true)) {
-			w.sheet.Sides[s.Index].Cleaned.AddRows(amounts, rows)
-			w.sendToPasses(s, b, rows, records, out)
-			w.eval.Reset()
-			return
-		}
-		w.eval.Reset()
-	}
-	w.cleanBatch(s, stage, decoder.Decode(layout, layout.Whole(), records), out)
-}
-
-func (w *worker) sendToPasses(s *side, b *column.Batch, rows []int32, records []string, out *exchange.Set) {
-	keyed, hashes := w.hashKeys(s, w.stages[0].Key[s.Index], b, rows)
-	w.scatter(out, records, rows, keyed, hashes)
-}
-
-// sendToMerge puts before each record its key, which is empty if the rule leaves the row alone.
-func (w *worker) sendToMerge(s *side, m *clean.Merge, b *column.Batch, rows []int32, out *exchange.Set) {
-	entering := m.Entering(w.rows[0][:0], b, rows)
-	w.rows[0] = entering
-	for _, slot := range m.Rule.Required {
-		rows, entering = w.rejectNulls(s, b, &b.Cols[slot], rows, entering)
-	}
-	keyed := w.keyer.Eval(&w.eval, m.Key, input(s.Index, b), entering)
-	w.reportFailures(s, m.Rule.Origin, b)
-	keys, writer := w.keyer.Keys(), out.Writer(w.id)
-	for i, record := range w.encoder.Encode(m.Layout, b, rows) {
-		key, hash := "", uint64(row.Order(record))
-		if len(keyed) > 0 && keyed[0] == rows[i] {
-			key, keyed, keys = keys[0], keyed[1:], keys[1:]
-			hash = xxh3.HashString(key)
-		}
-		writer.AddKeyed(out.ByHash(row.Mix(hash)), key, record)
-	}
-}
-
-func (w *worker) sortByKey(set *exchange.Set, p int) *exchange.Sorted {
-	sorter, reader := w.sorters[0], w.readers[0].Drain(set, p)
-	sorter.Reset()
+// sortRepeated sorts a partition of keyed records, less most of those whose key is theirs alone.
+func (w *worker) sortRepeated(set *exchange.Set, p int) *exchange.Sorted {
+	count, _ := set.Size(p)
+	w.repeats.Reset(count, w.budget.bloomBytes()/int64(len(w.workers)))
+	sorter, reader := w.sorters[0], w.readers[0].Open(set, p)
 	for records := reader.Next(); records != nil; records = reader.Next() {
 		for _, record := range records {
-			key, record := exchange.Keyed(record)
-			hash, order := xxh3.HashString(key), row.Order(record)
-			if key == "" {
-				hash = row.Mix(uint64(order))
+			key, _ := row.Split(record)
+			w.repeats.Add(row.HashKey(key))
+		}
+	}
+	sorter.Reset()
+	reader.Drain(set, p)
+	for records := reader.Next(); records != nil; records = reader.Next() {
+		for _, record := range records {
+			key, record := row.Split(record)
+			if hash := row.HashKey(key); w.repeats.MayRepeat(hash) {
+				sorter.Add(hash, column.Int128{}, row.Order(record), key, record)
 			}
-			sorter.Add(hash, column.Int128{}, order, key, record)
 		}
 	}
 	return sorter.Sort()
+}
+
+// cleanBatch runs one stage of rules, sends on the keys that come next, and returns the rows that remain.
+func (w *worker) cleanBatch(s *side, stage int, b *column.Batch, rows []int32, out *exchange.Set) []int32 {
+	defer w.eval.Reset()
+	w.inHand = stage > 0
+	rows = w.cleaner.Run(s.program, stage, b, rows)
+	if m := s.program.Stages[stage].Merge; m != nil {
+		entering := m.Entering(w.rows[0][:0], b, rows)
+		w.rows[0] = entering
+		for _, slot := range m.Rule.Required {
+			rows, entering = w.rejectNulls(s, b, &b.Cols[slot], rows, entering)
+		}
+		w.keyer.Eval(&w.eval, m.Key, input(s.Index, b), entering)
+		w.reportFailures(s, m.Rule.Origin, b)
+		w.sendKeyed(out, w.encoder.EncodeKeyed(&w.keyer, m.Layout, m.Needs, b))
+		return rows
+	}
+	rows = w.endCleaning(s, b, rows)
+	w.step = stepNumber(w.first)
+	admitted, keyer := w.matcher.Admit(w.first, s.Index, b, rows)
+	w.step = cleaning
+	w.sendKeyed(out, w.encoder.EncodeKeyed(keyer, s.layout, s.keyed, b))
+	w.rows[0] = column.Without(w.rows[0][:0], rows, admitted)
+	for _, r := range w.rows[0] {
+		s.unused.Add(w.id, exchange.Position{Order: b.Cols[s.program.Order].Ints[r]}, nil)
+	}
+	return rows
+}
+
+func (w *worker) sendKeyed(out *exchange.Set, records []string) {
+	writer := out.Writer(w.id)
+	for _, record := range records {
+		key, _ := row.Split(record)
+		writer.Add(out.ByHash(row.HashKey(key)), record)
+	}
 }
 
 // endCleaning totals the rows, and returns those that have an amount.

@@ -17,6 +17,7 @@ import (
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/result"
 	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/internal/recon/shelf"
 	"github.com/tieout/tieout/summary"
 )
 
@@ -43,7 +44,8 @@ type run struct {
 	folder  *result.Folder
 	workers []*worker
 	sides   [2]*side
-	stages  []match.Stage // of the passes
+	first   *match.Step   // of the passes
+	stages  []match.Stage // of the others
 	clock   clock
 	failure earliest
 
@@ -58,21 +60,25 @@ type side struct {
 	names   result.Names
 	layout  *row.Layout // of cleaned rows
 	amounts row.Prefix  // what is needed for a row's amount and currency
-	routing row.Prefix  // and also for its first partition
+	keyed   row.Prefix  // and also for the first step, beside its key
 
 	lines      int64 // the last place in file order: expected, and once read, known
 	bytes      int64 // the expected size of its rows
+	rowBytes   int64 // and of the widest file's each
 	rejections rejections
 
+	shelf   *shelf.Shelf      // its rows, and after the first step those that it used
+	unused  *exchange.Ordered // the rows that the first step left
 	dropped *exchange.Ordered
 	breaks  *exchange.Ordered // the breaks, each after what was found about it
 	open    *exchange.Set     // the breaks, while they are being explained
-	taken   *exchange.Set     // the leading parts of the rows that passes used
+	taken   *exchange.Set     // the leading parts of the rows that later steps used
 }
 
 // Run runs a plan and publishes its result. If it fails, nothing has changed at Out.
 func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error) {
-	r := &run{plan: p, options: o, stages: match.Stages(match.Passes(p))}
+	steps := match.Passes(p)
+	r := &run{plan: p, options: o, first: steps[0], stages: match.Stages(steps[1:])}
 	r.clock = clock{started: time.Now(), report: o.Progress}
 	var err error
 	if r.budget, err = newBudget(o); err != nil {
@@ -110,7 +116,7 @@ func (r *run) reconcile(ctx context.Context) error {
 	var rows [2]*exchange.Set
 	partitions := r.budget.partitionsFor(max(r.sides[0].bytes, r.sides[1].bytes))
 	for i, s := range r.sides {
-		rows[i] = r.store.NewSet(s.Name+" cleaned", partitions)
+		rows[i] = r.store.NewSet(s.Name+" keys", partitions)
 		if err := r.clean(ctx, s, rows[i]); err != nil {
 			return err
 		}
@@ -129,13 +135,14 @@ func (r *run) openSides(ctx context.Context) error {
 		s := &side{Side: planned, program: clean.Compile(planned)}
 		s.layout = row.NewLayout(s.program.Columns, s.program.Types)
 		s.amounts = s.layout.PlaceFields(i, s.Amount, s.Currency)
+		s.keyed = s.layout.PlaceFields(i, r.first.ReadsPaired()...)
 		for _, stage := range match.Stages(match.Taken(r.plan, i)) {
 			s.layout.PlaceFields(i, row.Exprs(firstPart(stage.Key[i]))...)
 		}
-		s.routing = s.layout.PlaceFields(i, row.Exprs(r.stages[0].Key[i])...)
 		s.layout.PlaceFields(i, match.Reads(r.plan)...)
-		s.layout.Finish()
-		s.program.Adopt(s.layout)
+		if whole := s.layout.Finish(); r.options.Matched {
+			s.keyed = whole
+		}
 		r.sides[i] = s
 	}
 	return r.openInputs(ctx)

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/row"
@@ -55,8 +56,9 @@ func (r *run) findTaken(s, other *side) error {
 		for p := range other.taken.Partitions() {
 			other.taken.Free(p)
 		}
+		other.shelf.Columns.Free()
 	}()
-	if isEmpty(s.open) || isEmpty(other.taken) {
+	if isEmpty(s.open) {
 		return nil
 	}
 	breaks, bytes := s.open.Total()
@@ -79,6 +81,9 @@ func (r *run) findTaken(s, other *side) error {
 			prefix = max(prefix, other.layout.Covering(other.Index, row.Exprs(firstPart(stage.Key[other.Index]))...))
 		}
 		if err := r.scan(other.taken, false, func(w *worker, records []string) { w.sift(other, sieves, prefix, records) }); err != nil {
+			return err
+		}
+		if err := r.scan(other.shelf.Blocks.Set, false, func(w *worker, blocks []string) { w.siftShelved(other, sieves, prefix, blocks) }); err != nil {
 			return err
 		}
 		for _, v := range sieves {
@@ -114,6 +119,34 @@ func (w *worker) fillSieves(s *side, sieves []*sieve, records []string) {
 			v.keys.Add(hash)
 			out.Writer(w.id).Add(out.ByHash(hash), row.Lead(records[keyed[i]]))
 		}
+	}
+}
+
+// siftShelved makes records of the shelved rows that pass the first test of some sieve, and sifts those.
+func (w *worker) siftShelved(s *side, sieves []*sieve, prefix row.Prefix, blocks []string) {
+	var slots []int
+	for _, v := range sieves {
+		slots = append(slots, row.Fields(s.Index, row.Exprs(firstPart(v.stage.Key[s.Index]))...)...)
+	}
+	leading := s.layout.Slots(s.layout.Leading())
+	for _, block := range blocks {
+		live, likely := w.hand.Take(s.shelf, block), w.rows[0][:0]
+		b := w.hand.Load(slots...)
+		for _, v := range sieves {
+			keyed, hashes := w.hashKeys(s, firstPart(v.stage.Key[s.Index]), b, live)
+			for i, hash := range hashes {
+				if v.firsts.MayHave(hash) {
+					likely = append(likely, keyed[i])
+				}
+			}
+		}
+		slices.Sort(likely)
+		if w.rows[0] = slices.Compact(likely); len(likely) > 0 {
+			b = w.hand.Pick(w.rows[0], leading)
+			w.rows[1] = column.AllRows(w.rows[1], b.Len)
+			w.sift(s, sieves, prefix, w.encoder.Encode(s.layout, s.layout.Leading(), b, w.rows[1]))
+		}
+		w.eval.Reset()
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/result"
 	"github.com/tieout/tieout/internal/recon/row"
@@ -21,11 +22,16 @@ import (
 // earliest keeps, of the faults that stop a run, the first by pass and then in
 // file order, so that the message does not depend on which worker came first.
 type earliest struct {
-	mu   sync.Mutex
-	some atomic.Bool
-	at   [3]int64 // the step, the side and the row
-	err  *fault.Error
+	mu         sync.Mutex
+	inCleaning atomic.Bool
+	at         [3]int64 // the step, the side and the row
+	err        *fault.Error
 }
+
+// cleaning is the number that comes before every step's.
+const cleaning = 0
+
+func stepNumber(s *match.Step) int { return 1 + 2*s.Pass + int(s.Purpose) }
 
 func (w *worker) offer(side int, order int64, describe func() *fault.Error) {
 	e, at := &w.failure, [3]int64{int64(w.step), int64(side), order}
@@ -33,7 +39,7 @@ func (w *worker) offer(side int, order int64, describe func() *fault.Error) {
 	defer e.mu.Unlock()
 	if e.err == nil || slices.Compare(at[:], e.at[:]) < 0 {
 		e.at, e.err = at, describe()
-		e.some.Store(true)
+		e.inCleaning.Store(w.step == cleaning)
 	}
 }
 
@@ -116,6 +122,9 @@ func (w *worker) nullAmount(s *side, b *column.Batch, r int, order int64) format
 		Mend:    "have a rule set it for every row, drop such rows, or put them aside with max_rejects",
 	}}
 	source := s.files[s.names.FileOf(order)].source
+	if w.inHand {
+		w.hand.Load(s.layout.Slots(s.layout.Whole())...)
+	}
 	for _, slot := range s.program.AmountInputs {
 		at := slices.IndexFunc(source.Fields, func(f format.Field) bool { return f.Slot == slot })
 		if at >= 0 && b.Cols[slot].IsNull(r) {
@@ -137,7 +146,7 @@ func (w *worker) nullAmount(s *side, b *column.Batch, r int, order int64) format
 }
 
 func (r *run) mustStop(s *side) bool {
-	return r.failure.some.Load() || s.rejections.count.Load() > s.MaxRejects
+	return r.failure.inCleaning.Load() || s.rejections.count.Load() > s.MaxRejects
 }
 
 // verdict returns the fault that ends the run after a stage of cleaning, if there is one.
@@ -145,6 +154,9 @@ func (r *run) verdict(s *side, err error) error {
 	if err == nil && s.MaxRejects > 0 && s.rejections.count.Load() > s.MaxRejects {
 		r.store.Guard(func() { r.workers[0].offerExcess(s) })
 		err = r.store.Err()
+	}
+	if !r.failure.inCleaning.Load() {
+		return err // a fault in the first step waits for both sides to be clean
 	}
 	return r.failed(err)
 }

@@ -82,7 +82,8 @@ func (r *run) inspect(ctx context.Context, s *side, f *file) error {
 		f.close()
 	}
 	s.lines += lines
-	s.bytes += lines * int64(bytesPerLine+len(s.Fields)+16)
+	rowBytes := int64(bytesPerLine + len(s.Fields) + 16)
+	s.bytes, s.rowBytes = s.bytes+lines*rowBytes, max(s.rowBytes, rowBytes)
 	return nil
 }
 

@@ -44,7 +44,13 @@ func (w *worker) addFinding(side, rank, pass int, records [2][]string, i int, de
 }
 
 // Left passes a row on to the next step.
-func (w *worker) Left(side int, record string) { w.leftovers[side].Add(w.partition, record) }
+func (w *worker) Left(side int, record string) {
+	if to := w.leftovers[side]; to != nil {
+		to.Add(w.partition, record)
+	} else {
+		w.sides[side].unused.Add(w.id, exchange.Position{Order: row.Order(record)}, nil) // the row is still on the shelf
+	}
+}
 
 // Limited counts the rows that a limit touched.
 func (w *worker) Limited(step *match.Step, cutShort, approximate int) {
@@ -79,6 +85,9 @@ func (w *worker) Found(step *match.Step, side int, records [2][]string, candidat
 // Paired uses rows up, as matches or as breaks of each other.
 func (w *worker) Paired(step *match.Step, records [2][]string) {
 	for i, s := range w.sides {
+		if step.Keyed {
+			break // these rows stay on the shelf
+		}
 		taken := s.taken.Writer(w.id)
 		for _, record := range records[i] {
 			taken.Add(w.partition, row.Lead(record))

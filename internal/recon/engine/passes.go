@@ -9,15 +9,19 @@ import (
 	"github.com/tieout/tieout/internal/recon/plan"
 )
 
-// runPasses pairs rows that are partitioned for the first stage, and leaves the
+// runPasses pairs rows, starting from the first step's keys, and leaves the
 // others in each side's open set.
-func (r *run) runPasses(rows [2]*exchange.Set) (err error) {
+func (r *run) runPasses(keys [2]*exchange.Set) error {
 	r.clock.begin("matching", 0.17)
 	r.matches = r.newOrdered(r.sides[plan.Left], "matches")
 	for _, s := range r.sides {
 		s.breaks = r.newOrdered(s, "breaks")
 		s.open = r.store.NewSet(s.Name+" open", r.budget.partitions)
 		s.taken = r.store.NewSet(s.Name+" taken", r.budget.partitions)
+	}
+	rows, err := r.runFirst(keys)
+	if err != nil {
+		return err
 	}
 	for i, stage := range r.stages {
 		if i > 0 {
@@ -35,6 +39,52 @@ func (r *run) runPasses(rows [2]*exchange.Set) (err error) {
 		}
 	}
 	return nil
+}
+
+// runFirst runs the first step on keys alone, since it usually settles most rows.
+// It takes the others off the shelves, into partitions for the next stage.
+func (r *run) runFirst(keys [2]*exchange.Set) (rows [2]*exchange.Set, err error) {
+	err = r.eachPartition(keys[0].Partitions(), 0.6, func(w *worker, p int) {
+		w.step, w.leftovers = stepNumber(r.first), [2]*exchange.Writer{}
+		w.matcher.Run(r.first, [2]match.Source{w.readers[0].Drain(keys[0], p), w.readers[1].Drain(keys[1], p)})
+	})
+	if err = r.failed(err); err != nil {
+		return rows, err
+	}
+	var bytes int64
+	for _, s := range r.sides {
+		unused, _ := s.unused.Total()
+		bytes = max(bytes, unused*s.rowBytes)
+	}
+	for i, s := range r.sides {
+		rows[i] = r.store.NewSet(s.Name+" after the first step", r.budget.partitionsFor(bytes))
+		slots := s.layout.Slots(s.layout.Whole())
+		err = r.reshelve(s, s.unused, 0.3, nil, func(w *worker, live []int32, unused *exchange.Sorted) []int32 {
+			picked := w.rows[0][:0]
+			for row := range unused.Join(w.hand.Load(s.program.Order).Cols[s.program.Order].Ints) {
+				picked = append(picked, int32(row))
+			}
+			if w.rows[0] = picked; len(picked) > 0 {
+				w.sendOn(s, w.hand.Pick(picked, slots), rows[i])
+			}
+			return column.Without(live[:0], live, picked)
+		})
+		if err != nil {
+			return rows, err
+		}
+	}
+	return rows, nil
+}
+
+func (w *worker) sendOn(s *side, b *column.Batch, out *exchange.Set) {
+	w.rows[1] = column.AllRows(w.rows[1], b.Len)
+	var keyed []int32
+	var hashes []uint64
+	if len(w.stages) > 0 {
+		keyed, hashes = w.hashKeys(s, w.stages[0].Key[s.Index], b, w.rows[1])
+	}
+	w.scatter(out, w.encoder.Encode(s.layout, s.layout.Whole(), b, w.rows[1]), w.rows[1], keyed, hashes)
+	w.eval.Reset()
 }
 
 // runStage runs steps over sets that are partitioned by the stage's key, and
@@ -95,7 +145,7 @@ func (r *run) runApart(stages []match.Stage, rows [2]*exchange.Set) ([2]*exchang
 
 func (w *worker) runStep(step *match.Step, p int, from, to [2]*exchange.Set) {
 	var sources [2]match.Source
-	w.step, w.partition = 1+2*step.Pass+int(step.Purpose), p
+	w.step, w.partition = stepNumber(step), p
 	for i := range sources {
 		if step.UsesRows() {
 			sources[i], w.leftovers[i] = w.readers[i].Drain(from[i], p), to[i].Writer(w.id)

@@ -8,6 +8,7 @@ import (
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/result"
 	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/internal/recon/shelf"
 	"github.com/tieout/tieout/internal/recon/tally"
 	"github.com/tieout/tieout/internal/wire"
 )
@@ -26,6 +27,9 @@ type worker struct {
 	comparer match.Comparer
 	lister   row.Lister
 	part     result.Part
+	hand     shelf.Hand
+	inHand   bool // the batch being cleaned is the hand's, and not all loaded
+	repeats  exchange.Repeats
 
 	eval     expr.Evaluator
 	encoder  row.Encoder
@@ -36,7 +40,7 @@ type worker struct {
 	record   []byte
 	text     []byte
 
-	// The current step, counted from 1 over the passes, and where its leftovers go.
+	// The number of the current step, and where its leftovers go.
 	step      int
 	partition int
 	leftovers [2]*exchange.Writer
@@ -55,7 +59,7 @@ func (w *worker) equip() {
 	*w = worker{run: r, id: w.id, sheet: w.sheet}
 	w.sorters = [2]*exchange.Sorter{r.store.NewSorter(r.budget.sorter), r.store.NewSorter(r.budget.sorter)}
 	layouts := [2]*row.Layout{r.sides[0].layout, r.sides[1].layout}
-	w.cleaner.Sink = w
+	w.cleaner.Sink, w.hand.Worker = w, w.id
 	w.matcher.Layouts, w.matcher.Sorters, w.matcher.Outcome = layouts, w.sorters, w
 	w.matcher.Pairer.Interrupted = func() bool { return r.store.Err() != nil }
 	w.comparer.Plan, w.comparer.Layouts = r.plan, layouts

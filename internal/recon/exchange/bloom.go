@@ -3,6 +3,8 @@ package exchange
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/tieout/tieout/internal/column"
 )
 
 // Bloom remembers hashes roughly: it may claim one that it never saw, but it
@@ -25,4 +27,35 @@ func (b Bloom) Add(hash uint64) { atomic.OrUint64(b.locate(hash)) }
 func (b Bloom) MayHave(hash uint64) bool {
 	word, mask := b.locate(hash)
 	return *word&mask == mask
+}
+
+// Repeats finds the hashes that were added more than once, and a few others.
+// It serves one worker.
+type Repeats struct {
+	words []struct{ once, twice uint64 }
+}
+
+// Reset prepares for about n hashes, in at most the given memory.
+func (r *Repeats) Reset(n, bytes int64) {
+	r.words = column.Sized(r.words, 1<<bits.Len64(uint64(min(n/4, bytes/32))))
+	clear(r.words)
+}
+
+// A partition's hashes share their high bits, so these come from the low.
+func (r *Repeats) locate(hash uint64) (word int, mask uint64) {
+	return int(hash>>12) & (len(r.words) - 1), 1<<(hash&63) | 1<<(hash>>6&63)
+}
+
+// Add counts a hash.
+func (r *Repeats) Add(hash uint64) {
+	i, mask := r.locate(hash)
+	w := &r.words[i]
+	w.twice |= w.once & mask
+	w.once |= mask
+}
+
+// MayRepeat is false only for a hash that was added at most once.
+func (r *Repeats) MayRepeat(hash uint64) bool {
+	i, mask := r.locate(hash)
+	return r.words[i].twice&mask == mask
 }

@@ -1,7 +1,9 @@
 package exchange
 
 import (
+	"iter"
 	"math/bits"
+	"sort"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/wire"
@@ -27,13 +29,20 @@ func (s *Store) NewOrdered(name string, partitions int, expected int64) *Ordered
 	return &Ordered{s.NewSet(name, int(expected>>shift)+1), shift}
 }
 
+// Like returns an empty set with the same ranges.
+func (o *Ordered) Like(name string) *Ordered {
+	return &Ordered{o.store.NewSet(name, len(o.parts)), o.shift}
+}
+
+// Range returns the partition of a place in file order.
+func (o *Ordered) Range(order int64) int { return min(int(order>>o.shift), len(o.parts)-1) }
+
 // Add adds a record on behalf of a worker.
 func (o *Ordered) Add(worker int, at Position, record []byte) {
 	var buffer [40]byte
 	head := wire.AppendInt(wire.AppendInt(buffer[:0], at.Order), at.Second)
 	head = wire.AppendInt(wire.AppendInt(head, at.Third), at.Fourth)
-	p := min(int(at.Order>>o.shift), len(o.parts)-1)
-	o.Writer(worker).addJoined(p, column.String(head), column.String(record))
+	o.Writer(worker).addJoined(o.Range(at.Order), column.String(head), column.String(record))
 }
 
 // Sort drains partition p through a sorter, which it first resets.
@@ -48,6 +57,23 @@ func (o *Ordered) Sort(p int, r *Reader, s *Sorter) *Sorted {
 		}
 	}
 	return s.Sort()
+}
+
+// Join takes ascending orders, and yields the index of each that has a record
+// here, with that record's position. The records came from an Ordered set.
+func (s *Sorted) Join(orders []int64) iter.Seq2[int, int] {
+	return func(yield func(i, at int) bool) {
+		at := sort.Search(s.length, func(at int) bool { return int64(s.At(at).Hash) >= orders[0] })
+		for i := 0; at < s.length; at++ {
+			order := int64(s.At(at).Hash)
+			for i < len(orders) && orders[i] < order {
+				i++
+			}
+			if i == len(orders) || orders[i] == order && !yield(i, at) {
+				return
+			}
+		}
+	}
 }
 
 // Position returns the position of an entry that came from an Ordered set.

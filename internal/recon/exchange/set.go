@@ -111,23 +111,6 @@ func (w *Writer) Add(p int, record string) {
 	}
 }
 
-// AddKeyed appends a record that Keyed can take apart again.
-func (w *Writer) AddKeyed(p int, key, body string) {
-	if room := w.reserve(p, frame+len(key)+len(body)); room != nil {
-		binary.LittleEndian.PutUint32(room, uint32(len(key)))
-		copy(room[frame:], key)
-		copy(room[frame+len(key):], body)
-	} else {
-		w.addLarge(p, string(binary.LittleEndian.AppendUint32(nil, uint32(len(key))))+key, body)
-	}
-}
-
-// Keyed returns what was given to AddKeyed.
-func Keyed(record string) (key, body string) {
-	end := frame + int(binary.LittleEndian.Uint32(wire.Bytes(record)))
-	return record[frame:end], record[end:]
-}
-
 // reserve returns the room for a record, or nil if no page could hold it.
 func (w *Writer) reserve(p, size int) []byte {
 	t := &w.tails[p]
@@ -149,7 +132,11 @@ func (w *Writer) reserve(p, size int) []byte {
 
 func (w *Writer) addLarge(p int, head, body string) {
 	b := binary.LittleEndian.AppendUint32(nil, uint32(len(head)+len(body)))
-	w.set.add(p, w.set.store.spill(append(b, head...), wire.Bytes(body)), 1)
+	store := w.set.store
+	w.set.add(p, store.spill(append(b, head...), wire.Bytes(body)), 1)
+	store.mu.Lock()
+	store.widest = max(store.widest, len(head)+len(body))
+	store.mu.Unlock()
 }
 
 // addJoined appends the record that head and body make together.

@@ -82,7 +82,7 @@ func (s *Store) Flush() error {
 // Spilled returns how many bytes have been written to the scratch file.
 func (s *Store) Spilled() int64 { return s.spilled }
 
-// Widest returns the size of the largest record so far, if that is more than a page.
+// Widest returns the size of the largest record of a set so far, if that is more than a page.
 func (s *Store) Widest() int { return s.widest }
 
 // Close frees the scratch file.
@@ -109,6 +109,18 @@ func (s *Store) newPage() *page {
 	p := &page{s.slab[:size:size]}
 	s.slab = s.slab[size:]
 	return p
+}
+
+// lend sets pages aside for a heap. It leaves a third of the budget to
+// partitions, which are slower to spill since they go a page at a time.
+func (s *Store) lend(pages int) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if pages > 0 && s.room-int64(pages) < s.config.Memory/int64(3*s.config.PageSize) {
+		return false
+	}
+	s.room -= int64(pages)
+	return true
 }
 
 // keep takes over a page whose first size bytes are in use.
@@ -160,7 +172,6 @@ func (s *Store) reserve(size int) (at int64, err error) {
 		s.file = file
 	}
 	s.spilled += int64(size)
-	s.widest = max(s.widest, size)
 	class := s.class(size)
 	if n := len(s.gaps[class]) - 1; n >= 0 {
 		at, s.gaps[class] = s.gaps[class][n], s.gaps[class][:n]

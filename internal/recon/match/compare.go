@@ -148,14 +148,7 @@ func (c *Comparer) failing(condition *plan.Condition, rows []int32) []int32 {
 	c.eval.Reset()
 	c.failed = c.failed[:0]
 	if condition.Kind == plan.Filter || condition.Kind == plan.General {
-		meeting := c.eval.Filter(condition.Expr, c.in, rows)
-		for _, r := range rows {
-			if len(meeting) > 0 && meeting[0] == r {
-				meeting = meeting[1:]
-			} else {
-				c.failed = append(c.failed, r)
-			}
-		}
+		c.failed = column.Without(c.failed, rows, c.eval.Filter(condition.Expr, c.in, rows))
 		return c.failed
 	}
 	left, right := c.eval.Eval(condition.Operands[0], c.in, rows), c.eval.Eval(condition.Operands[1], c.in, rows)

@@ -89,7 +89,7 @@ func (m *Matcher) judgeTolerance(t int, in expr.Input, distances []column.Int128
 		var one expr.Input
 		one[side] = in[side]
 		values[side] = m.eval.Eval(c.Operands[side], one, m.decoders[side].All())
-		m.reportFailures(c, side, m.distinct[side].Records)
+		m.reportFailures(c, side, in[side])
 	}
 	kept := m.passing[:0]
 	for _, pair := range m.passing {
@@ -108,7 +108,7 @@ func (m *Matcher) judgeTolerance(t int, in expr.Input, distances []column.Int128
 }
 
 func (m *Matcher) judgeGeneral(in expr.Input) {
-	n := len(m.passing)
+	n, left := len(m.passing), in[plan.Left]
 	m.picked = column.Sized(m.picked, n)
 	for side := range in {
 		for i, pair := range m.passing {
@@ -129,7 +129,7 @@ func (m *Matcher) judgeGeneral(in expr.Input) {
 			f := &m.eval.Failures[i]
 			f.Row = m.index[plan.Left][m.passing[f.Row]]
 		}
-		m.reportFailures(c, plan.Left, m.distinct[plan.Left].Records)
+		m.reportFailures(c, plan.Left, left)
 	}
 	for i, r := range rows {
 		m.passing[i] = m.passing[r]

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/recon/exchange"
@@ -47,6 +45,7 @@ type Matcher struct {
 	eval     expr.Evaluator
 	decoders [2]row.Decoder
 	keyer    row.Keyer
+	keys     []string
 	keying
 	judging
 }
@@ -83,7 +82,7 @@ func (m *Matcher) begin(s *Step) {
 		p := new(prefixes)
 		for side, l := range m.Layouts {
 			p.sorting[side] = l.Covering(side, reads(slices.Concat(s.filters[side], s.equalities, s.tolerances))...)
-			p.judging[side] = l.Covering(side, reads(slices.Concat(s.tolerances, s.general))...)
+			p.judging[side] = l.Covering(side, s.ReadsPaired()...)
 			p.general[side] = row.Fields(side, reads(s.general)...)
 		}
 		m.prefixes[s] = p
@@ -97,63 +96,93 @@ func (m *Matcher) begin(s *Step) {
 	}
 }
 
+// Admit returns those of a side's rows that pass the step's filters and have
+// its key, and the keyer that then describes them. Both last until the next call.
+func (m *Matcher) Admit(s *Step, side int, b *column.Batch, rows []int32) ([]int32, *row.Keyer) {
+	var in expr.Input
+	m.step, in[side] = s, b
+	m.eval.Reset()
+	for _, c := range s.filters[side] {
+		rows = m.eval.Filter(c.Expr, in, rows)
+		m.reportFailures(c, side, b)
+	}
+	rows = m.keyer.Eval(&m.eval, s.key[side], in, rows)
+	if len(m.eval.Failures) > 0 {
+		m.blameEquality(side, in)
+	}
+	return rows, &m.keyer
+}
+
 // load sorts the rows of one side that can take part in the step.
 func (m *Matcher) load(side int, source Source) {
 	s, sorter, decoder := m.step, m.Sorters[side], &m.decoders[side]
 	sorter.Reset()
 	for records := source.Next(); records != nil; records = source.Next() {
 		var in expr.Input
-		in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].sorting[side], records)
-		rows := decoder.All()
-		for _, c := range s.filters[side] {
-			rows = m.eval.Filter(c.Expr, in, rows)
-			m.reportFailures(c, side, records)
-		}
-		rows = m.keyer.Eval(&m.eval, s.key[side], in, rows)
-		if len(m.eval.Failures) > 0 {
-			m.blameEquality(side, in, records)
-		}
-		var values *column.Vector
-		if s.indexed != nil {
-			values = m.eval.Eval(s.indexed.Operands[side], in, rows)
-			m.reportFailures(s.indexed, side, records)
-		}
-		keys := m.keyer.Keys()
-		for i, record := range records {
-			if len(rows) > 0 && int(rows[0]) == i {
-				key := keys[0]
-				rows, keys = rows[1:], keys[1:]
-				if values == nil || !values.IsNull(i) {
-					var value column.Int128
-					if values != nil {
-						value = values.Number(i)
-					}
-					sorter.Add(xxh3.HashString(key), value, row.Order(record), key, record)
-					continue
+		var rows []int32
+		var keys []string
+		if s.Keyed {
+			m.keys = column.Sized(m.keys, len(records))
+			for i := range records {
+				m.keys[i], records[i] = row.Split(records[i])
+			}
+			if keys = m.keys; s.indexed == nil {
+				for i, key := range keys {
+					sorter.Add(row.HashKey(key), column.Int128{}, row.Order(records[i]), key, records[i])
 				}
+				continue
 			}
-			if s.UsesRows() {
-				m.Outcome.Left(side, record)
-			}
+			in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].judging[side], records)
+			rows = decoder.All()
+		} else {
+			in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].sorting[side], records)
+			rows, _ = m.Admit(s, side, in[side], decoder.All())
+			keys = m.keyer.Keys()
 		}
+		m.add(side, in, records, rows, keys)
 		m.eval.Reset()
 	}
 	m.sorted[side] = sorter.Sort()
 }
 
+// add sorts the given rows, unless their tolerance is null, and leaves the others.
+func (m *Matcher) add(side int, in expr.Input, records []string, rows []int32, keys []string) {
+	var values *column.Vector
+	if c := m.step.indexed; c != nil {
+		values = m.eval.Eval(c.Operands[side], in, rows)
+		m.reportFailures(c, side, in[side])
+	}
+	for i, record := range records {
+		if len(rows) > 0 && int(rows[0]) == i {
+			key := keys[0]
+			if rows, keys = rows[1:], keys[1:]; values == nil || !values.IsNull(i) {
+				var value column.Int128
+				if values != nil {
+					value = values.Number(i)
+				}
+				m.Sorters[side].Add(row.HashKey(key), value, row.Order(record), key, record)
+				continue
+			}
+		}
+		if m.step.UsesRows() {
+			m.Outcome.Left(side, record)
+		}
+	}
+}
+
 // reportFailures passes on the evaluator's failures. Looking for explanations
 // tries pairs that no pass did, so there a failure only means "no".
-func (m *Matcher) reportFailures(c *plan.Condition, side int, records []string) {
+func (m *Matcher) reportFailures(c *plan.Condition, side int, b *column.Batch) {
 	if m.step.UsesRows() {
 		for _, f := range m.eval.Failures {
-			m.Outcome.Fail(side, row.Order(records[f.Row]), c.Origin, f)
+			m.Outcome.Fail(side, b.Cols[m.Layouts[side].Order].Ints[f.Row], c.Origin, f)
 		}
 	}
 	m.eval.Failures = m.eval.Failures[:0]
 }
 
 // blameEquality evaluates the key again, part by part, on the rows where it failed.
-func (m *Matcher) blameEquality(side int, in expr.Input, records []string) {
+func (m *Matcher) blameEquality(side int, in expr.Input) {
 	var rows []int32
 	for _, f := range m.eval.Failures {
 		rows = append(rows, f.Row)
@@ -162,7 +191,7 @@ func (m *Matcher) blameEquality(side int, in expr.Input, records []string) {
 	rows, m.eval.Failures = slices.Compact(rows), m.eval.Failures[:0]
 	for _, c := range m.step.equalities {
 		m.eval.Eval(c.Operands[side], in, rows)
-		m.reportFailures(c, side, records)
+		m.reportFailures(c, side, in[side])
 	}
 }
 

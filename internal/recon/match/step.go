@@ -32,6 +32,8 @@ type Step struct {
 	Purpose Purpose
 	Pass    int     // not for FindKey
 	Seekers [2]bool // the sides whose rows are told of their earliest candidate
+	// Keyed says that the step's records are keyed ones, of rows that Admit let in.
+	Keyed bool
 
 	sole          bool
 	maxCandidates int
@@ -45,6 +47,14 @@ type Step struct {
 
 // UsesRows reports whether the step pairs rows, rather than only looking.
 func (s *Step) UsesRows() bool { return s.Purpose <= Disagree }
+
+// ReadsAdmitted returns the expressions that Admit evaluates.
+func (s *Step) ReadsAdmitted() []*expr.Expr {
+	return reads(slices.Concat(s.filters[0], s.filters[1], s.equalities))
+}
+
+// ReadsPaired returns those that are evaluated among the rows of a key.
+func (s *Step) ReadsPaired() []*expr.Expr { return reads(slices.Concat(s.tolerances, s.general)) }
 
 // judged reports whether sorting leaves some conditions to test pair by pair.
 func (s *Step) judged() bool { return len(s.tolerances) > 1 || len(s.general) > 0 }
@@ -88,7 +98,7 @@ func passStep(purpose Purpose, p *plan.Plan, pass int, agree []*plan.Condition) 
 	return s
 }
 
-// Passes returns the steps that pair rows, in order.
+// Passes returns the steps that pair rows, in order. The first is Keyed.
 func Passes(p *plan.Plan) (steps []*Step) {
 	for i, pass := range p.Passes {
 		s := passStep(Match, p, i, pass.Agree)
@@ -100,6 +110,7 @@ func Passes(p *plan.Plan) (steps []*Step) {
 		s.sole, s.Seekers = pass.SkipAmbiguous, [2]bool{pass.SkipAmbiguous, pass.SkipAmbiguous}
 		steps = append(steps, s)
 	}
+	steps[0].Keyed = true
 	return steps
 }
 

@@ -91,17 +91,22 @@ func (k *Keyer) Hashes() []uint64 {
 
 // Keys returns each key as bytes that are equal just when the keys are.
 func (k *Keyer) Keys() []string {
+	values := k.packable()
+	k.keys = k.pack(k.keys, len(k.keyed), func(lo int, at []int) {
+		for _, v := range values {
+			k.put(v, k.keyed[lo:][:len(at)], at)
+		}
+	})
+	return k.keys
+}
+
+func (k *Keyer) packable() []*column.Vector {
 	for i, v := range k.values {
 		if v.Type.Kind == column.Text && len(v.Nulls) != 0 && k.parts[i].NullsEqual {
 			k.values[i] = k.blankNulls(i, v)
 		}
 	}
-	k.keys = k.pack(k.keys, len(k.keyed), func(lo int, at []int) {
-		for _, v := range k.values {
-			k.put(v, k.keyed[lo:][:len(at)], at)
-		}
-	})
-	return k.keys
+	return k.values
 }
 
 // blankNulls returns a copy of part i in which a null's text is empty.

@@ -73,17 +73,15 @@ func (l *Layout) Whole() Prefix { return Prefix(len(l.slots)) }
 
 // Covering returns the shortest prefix with every field of one side that the expressions read.
 func (l *Layout) Covering(side int, exprs ...*expr.Expr) Prefix {
-	return l.Holding(Fields(side, exprs...)...)
-}
-
-// Holding returns the shortest prefix with the given columns.
-func (l *Layout) Holding(slots ...int) Prefix {
 	n := 1
-	for _, slot := range slots {
+	for _, slot := range Fields(side, exprs...) {
 		n = max(n, slices.Index(l.slots, slot)+1)
 	}
 	return Prefix(n)
 }
+
+// Slots returns the columns from which a prefix is encoded.
+func (l *Layout) Slots(prefix Prefix) []int { return append([]int{l.Order}, l.slots[:prefix]...) }
 
 // Fields returns the columns of one side that the expressions read. Some may be nil.
 func Fields(side int, exprs ...*expr.Expr) (slots []int) {

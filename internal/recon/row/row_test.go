@@ -52,7 +52,7 @@ func TestRecordsKeepEveryValue(t *testing.T) {
 				rows = append(rows, int32(r))
 			}
 		}
-		records := encoder.Encode(layout, &b, rows)
+		records := encoder.Encode(layout, layout.Whole(), &b, rows)
 		check := func(got *column.Batch, cols ...int) {
 			for _, c := range cols {
 				for i, r := range rows {

@@ -1,0 +1,88 @@
+package exchange
+
+import (
+	"sync"
+
+	"github.com/tieout/tieout/internal/column"
+)
+
+// Heap holds blobs that are written once and then read in parts, by number.
+type Heap struct {
+	store *Store
+	mu    sync.Mutex
+	blobs []blob
+	pages []chunk // all that it must free
+	tails []tail  // by worker: the page that its next blob starts in
+}
+
+// blob is bytes from start in some pages, or else at start in the scratch file.
+type blob struct {
+	pages []*page
+	start int64
+}
+
+// NewHeap returns an empty heap.
+func (s *Store) NewHeap() *Heap { return &Heap{store: s, tails: make([]tail, s.config.Workers)} }
+
+// Put stores a copy of b on behalf of a worker, and returns its number.
+func (h *Heap) Put(worker int, b []byte) int {
+	t, size := &h.tails[worker], h.store.config.PageSize
+	var stored blob
+	var owned []chunk
+	if more := (len(b) - (len(t.bytes) - t.used) + size - 1) / size; !h.store.lend(max(more, 0)) {
+		owned = append(owned, h.store.spill(b, nil))
+		stored.start = owned[0].at
+	} else {
+		if t.used < len(t.bytes) {
+			stored = blob{[]*page{t.page}, int64(t.used)}
+		}
+		for len(b) > 0 {
+			if t.used == len(t.bytes) {
+				p := h.store.newPage()
+				*t, stored.pages, owned = tail{bytes: p.bytes, page: p}, append(stored.pages, p), append(owned, chunk{page: p})
+			}
+			n := copy(t.bytes[t.used:], b)
+			t.used, b = t.used+n, b[n:]
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.blobs, h.pages = append(h.blobs, stored), append(h.pages, owned...)
+	return len(h.blobs) - 1
+}
+
+func (h *Heap) blob(number int) blob {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.blobs[number]
+}
+
+// Spilled reports whether a blob is on disk, where few large reads are best.
+func (h *Heap) Spilled(number int) bool { return h.blob(number).pages == nil }
+
+// Get returns part of a blob, for reading. If it must be copied, that is to the arena.
+func (h *Heap) Get(number, offset, length int, arena *column.Arena) []byte {
+	stored, size := h.blob(number), h.store.config.PageSize
+	if stored.pages == nil {
+		b := arena.Alloc(length)
+		h.store.Fetch(b, stored.start+int64(offset))
+		return b
+	}
+	offset += int(stored.start)
+	pages, offset := stored.pages[offset/size:], offset%size
+	if offset+length <= size {
+		return pages[0].bytes[offset:][:length]
+	}
+	b := arena.Alloc(length)
+	for n := 0; n < length; pages, offset = pages[1:], 0 {
+		n += copy(b[n:], pages[0].bytes[offset:])
+	}
+	return b
+}
+
+// Free empties the heap.
+func (h *Heap) Free() {
+	h.store.release(h.pages)
+	h.blobs, h.pages = nil, nil
+	clear(h.tails)
+}
