@@ -68,6 +68,7 @@ type Arena struct {
 	used   int    // blocks handed out since Reset
 	free   []byte // the rest of the current block
 	large  int    // bytes handed out apart from the blocks
+	roomy []byte // from which those come, as far as it goes
 }
 
 const arenaBlock = 64 << 10
@@ -76,8 +77,7 @@ const arenaBlock = 64 << 10
 func (a *Arena) Alloc(n int) []byte {
 	if n > len(a.free) {
 		if n > arenaBlock/4 {
-			a.large += n
-			return make([]byte, n)
+			return a.allocLarge(n)
 		}
 		if a.used == len(a.blocks) {
 			a.blocks = append(a.blocks, make([]byte, arenaBlock))
@@ -88,6 +88,18 @@ func (a *Arena) Alloc(n int) []byte {
 	b := a.free[:n:n]
 	a.free = a.free[n:]
 	return b
+}
+
+func (a *Arena) allocLarge(n int) []byte {
+	const roomiest = 2 << 20
+	at := a.large
+	if a.large += n; a.large > roomiest {
+		return make([]byte, n)
+	}
+	if a.large > len(a.roomy) {
+		a.roomy = make([]byte, min(2*a.large, roomiest)) // what was handed out keeps the old one alive
+	}
+	return a.roomy[at:a.large:a.large]
 }
 
 // Keep copies b into the arena.

@@ -34,10 +34,15 @@ func (x Value) Append(dst []byte, t Type) []byte {
 	return AppendNumber(dst, x.Number, int(t.Scale))
 }
 
+const zero = "0.00000000000000000000000000000000000000"
+
 // AppendNumber spells x with exactly scale decimal places.
 func AppendNumber(dst []byte, x Int128, scale int) []byte {
 	if x.Hi < 0 {
 		dst, x = append(dst, '-'), x.Neg()
+	}
+	if x.Hi == 0 && x.Lo == 0 { // as most differences are
+		return append(dst, zero[:min(scale, 1)+scale+1]...)
 	}
 	var buf [MaxDigits + 2]byte
 	var digits []byte

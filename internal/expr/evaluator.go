@@ -36,9 +36,17 @@ type level struct{ vectors, selections, operands int }
 
 // Reset ends the life of every result so far, and clears Failures.
 func (ev *Evaluator) Reset() {
-	ev.Failures, ev.used, ev.in = ev.Failures[:0], level{}, Input{}
+	ev.ResetKeepingTexts()
 	ev.arena.Reset()
 }
+
+// ResetKeepingTexts is Reset, except that computed text stays valid in Texts.
+func (ev *Evaluator) ResetKeepingTexts() {
+	ev.Failures, ev.used, ev.in = ev.Failures[:0], level{}, Input{}
+}
+
+// Texts returns the arena that holds computed text.
+func (ev *Evaluator) Texts() *column.Arena { return &ev.arena }
 
 // Eval computes e on the rows in sel, which must ascend. The result is as long
 // as the batch, with the value for row r at index r and arbitrary ones between.

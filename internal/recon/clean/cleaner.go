@@ -23,11 +23,12 @@ type Cleaner struct {
 	in      expr.Input
 	eval    expr.Evaluator
 	texts
-	dropped []bool
-	lists   [][]int32 // free lists of rows
-	live    []int32
-	routed  []int64 // branch and row, for the lookups under way
-	spare   column.Vector
+	dropped  []bool
+	lists    [][]int32 // free lists of rows
+	live     []int32
+	branches []int32
+	routed   []int64 // branch and row, for the lookups under way
+	spare    column.Vector
 	merging
 }
 
@@ -36,7 +37,7 @@ type Cleaner struct {
 func (c *Cleaner) Run(p *Program, stage int, b *column.Batch, rows []int32) []int32 {
 	c.program, c.batch, c.in = p, b, expr.Input{}
 	c.in[p.Side.Index] = b
-	c.arena.Reset()
+	c.eval.Reset()
 	c.kept = 0
 	c.dropped = column.Sized(c.dropped, b.Len)
 	for i := range c.dropped {
@@ -101,7 +102,6 @@ func (c *Cleaner) apply(o *op, rows []int32) {
 		c.mark(o.mark, chosen)
 	case o.rule.Kind == plan.Set:
 		c.set(o, chosen)
-		c.compactTexts()
 	case o.rule.Kind == plan.Drop:
 		c.drop(o.dropper, chosen)
 	case o.rule.Kind == plan.Keep:
@@ -122,7 +122,8 @@ func (c *Cleaner) finishRule(rule *plan.Rule) {
 	for _, f := range c.eval.Failures {
 		c.Sink.Fail(c.program.Side.Index, c.batch.Cols[c.program.Order].Ints[f.Row], rule.Origin, f)
 	}
-	c.eval.Reset()
+	c.eval.ResetKeepingTexts()
+	c.compactTexts()
 }
 
 func marked(dst []int32, b *column.Batch, mark int, rows []int32) []int32 {

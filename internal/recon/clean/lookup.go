@@ -14,6 +14,7 @@ import (
 type lookup struct {
 	key      *expr.Expr
 	texts    map[string]int32
+	short    shortTexts // those of texts that fit in a word
 	numbers  map[column.Int128]int32
 	branches []branch
 }
@@ -57,6 +58,7 @@ func foldLookups(ops []*op) (folded []*op) {
 			}
 		}
 		if run := ops[i : i+length]; best != nil && length > 1 && len(best.branches) >= fewestBranches {
+			best.short = newShortTexts(best.texts)
 			folded = append(folded, group(&op{kind: opLookup, lookup: best}, run))
 		} else {
 			folded = append(folded, run...)

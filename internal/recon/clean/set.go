@@ -35,7 +35,7 @@ func (c *Cleaner) assign(dst *column.Vector, e *expr.Expr, rows []int32) {
 	case e.Op == expr.Const:
 		fill(dst, stored(e), rows)
 	case e.Type.Kind == column.Text:
-		c.copyTexts(dst, c.eval.Eval(e, c.in, rows), rows, e.Op != expr.Field)
+		copyTexts(dst, c.eval.Eval(e, c.in, rows), rows)
 	default:
 		copyNumbers(dst, c.eval.Eval(e, c.in, rows), rows)
 	}
@@ -70,19 +70,13 @@ func clearNulls(v *column.Vector, rows []int32) {
 	}
 }
 
-func (c *Cleaner) copyTexts(dst, src *column.Vector, rows []int32, fleeting bool) {
+func copyTexts(dst, src *column.Vector, rows []int32) {
+	to, from, nulls := dst.Texts, src.Texts, src.Nulls
 	for _, r := range rows {
-		s := src.Texts[r]
-		if s == "" || src.IsNull(int(r)) {
-			dst.Texts[r] = ""
+		if s := from[r]; s == "" || int(r) < len(nulls) && nulls[r] {
+			to[r] = ""
 			dst.SetNull(int(r))
-			continue
-		}
-		if fleeting {
-			s = c.arena.Clone(s)
-		}
-		dst.Texts[r] = s
-		if len(dst.Nulls) != 0 {
+		} else if to[r] = s; int(r) < len(dst.Nulls) {
 			dst.Nulls[r] = false
 		}
 	}
@@ -101,17 +95,18 @@ func copyNumbers(dst, src *column.Vector, rows []int32) {
 	clearNulls(dst, rows)
 }
 
-// texts holds the text that rules have computed for a batch.
+// texts is what compactTexts needs.
 type texts struct {
-	arena, spareArena column.Arena
-	kept              int // the arena's size after it was last compacted
+	spareArena column.Arena
+	kept       int // the arena's size after it was last compacted
 }
 
 // compactTexts lets go of text that later rules have overwritten, which
 // hundreds of rules on one field would otherwise pile up.
 func (c *Cleaner) compactTexts() {
 	const slack = 2 << 20
-	if c.arena.Size() < 2*c.kept+slack {
+	arena := c.eval.Texts()
+	if arena.Size() < 2*c.kept+slack {
 		return
 	}
 	c.spareArena.Reset()
@@ -121,6 +116,6 @@ func (c *Cleaner) compactTexts() {
 			texts[i] = c.spareArena.Clone(s)
 		}
 	}
-	c.arena, c.spareArena = c.spareArena, c.arena
-	c.kept = c.arena.Size()
+	*arena, c.spareArena = c.spareArena, *arena
+	c.kept = arena.Size()
 }

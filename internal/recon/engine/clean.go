@@ -105,16 +105,15 @@ func (w *worker) sortRepeated(set *exchange.Set, p int) *exchange.Sorted {
 	sorter, reader := w.sorters[0], w.readers[0].Open(set, p)
 	for records := reader.Next(); records != nil; records = reader.Next() {
 		for _, record := range records {
-			key, _ := row.Split(record)
-			w.repeats.Add(row.HashKey(key))
+			w.repeats.Add(row.KeyedHash(record))
 		}
 	}
 	sorter.Reset()
 	reader.Drain(set, p)
 	for records := reader.Next(); records != nil; records = reader.Next() {
 		for _, record := range records {
-			key, record := row.Split(record)
-			if hash := row.HashKey(key); w.repeats.MayRepeat(hash) {
+			if hash := row.KeyedHash(record); w.repeats.MayRepeat(hash) {
+				key, record := row.Split(record)
 				sorter.Add(hash, column.Int128{}, row.Order(record), key, record)
 			}
 		}
@@ -153,8 +152,7 @@ func (w *worker) cleanBatch(s *side, stage int, b *column.Batch, rows []int32, o
 func (w *worker) sendKeyed(out *exchange.Set, records []string) {
 	writer := out.Writer(w.id)
 	for _, record := range records {
-		key, _ := row.Split(record)
-		writer.Add(out.ByHash(row.HashKey(key)), record)
+		writer.Add(out.ByHash(row.KeyedHash(record)), record)
 	}
 }
 

@@ -41,8 +41,9 @@ func (r *Repeats) Reset(n, bytes int64) {
 	clear(r.words)
 }
 
-// A partition's hashes share their high bits, so these come from the low.
+// A partition's hashes share their high bits, and may lack their lowest.
 func (r *Repeats) locate(hash uint64) (word int, mask uint64) {
+	hash >>= 16
 	return int(hash>>12) & (len(r.words) - 1), 1<<(hash&63) | 1<<(hash>>6&63)
 }
 

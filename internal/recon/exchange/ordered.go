@@ -1,6 +1,7 @@
 package exchange
 
 import (
+	"encoding/binary"
 	"iter"
 	"math/bits"
 	"sort"
@@ -17,7 +18,7 @@ type Ordered struct {
 }
 
 // Position is where a record of an Ordered set sorts: by each part in turn.
-// None is negative.
+// Each is from 0 to 2^48.
 type Position struct {
 	Order                 int64
 	Second, Third, Fourth int64
@@ -37,12 +38,42 @@ func (o *Ordered) Like(name string) *Ordered {
 // Range returns the partition of a place in file order.
 func (o *Ordered) Range(order int64) int { return min(int(order>>o.shift), len(o.parts)-1) }
 
+// A record's head is a byte that says which parts of its position are not 0,
+// and six bytes for each of those.
+const (
+	partBytes = 6
+	mostHead  = 1 + 4*partBytes + 2
+)
+
 // Add adds a record on behalf of a worker.
 func (o *Ordered) Add(worker int, at Position, record []byte) {
-	var buffer [40]byte
-	head := wire.AppendInt(wire.AppendInt(buffer[:0], at.Order), at.Second)
-	head = wire.AppendInt(wire.AppendInt(head, at.Third), at.Fourth)
-	o.Writer(worker).addJoined(o.Range(at.Order), column.String(head), column.String(record))
+	w, p := o.Writer(worker), o.Range(at.Order)
+	if room := w.reserve(p, mostHead+len(record)); room != nil {
+		n := putHead((*[mostHead]byte)(room), at.Order, at.Second, at.Third, at.Fourth)
+		w.shorten(p, room, n+copy(room[n:], record))
+		return
+	}
+	var head [mostHead]byte
+	w.addLarge(p, string(head[:putHead(&head, at.Order, at.Second, at.Third, at.Fourth)]), column.String(record))
+}
+
+func putHead(head *[mostHead]byte, order, second, third, fourth int64) int {
+	binary.LittleEndian.PutUint64(head[1:], uint64(order))
+	n, present := 1+partBytes, byte(0)
+	for i, part := range [...]int64{second, third, fourth} {
+		if part != 0 {
+			binary.LittleEndian.PutUint64(head[n:], uint64(part))
+			n, present = n+partBytes, present|1<<i
+		}
+	}
+	head[0] = present
+	return n
+}
+
+// part reads the part that ends at the given byte.
+func part(record string, end int) int64 {
+	b := wire.Bytes(record)[end-partBytes : end]
+	return int64(binary.LittleEndian.Uint32(b)) | int64(binary.LittleEndian.Uint16(b[4:]))<<32
 }
 
 // Sort drains partition p through a sorter, which it first resets.
@@ -51,9 +82,13 @@ func (o *Ordered) Sort(p int, r *Reader, s *Sorter) *Sorted {
 	r.Drain(o.Set, p)
 	for records := r.Next(); records != nil; records = r.Next() {
 		for _, record := range records {
-			in := wire.Reader(record)
-			order, second, third, fourth := in.Int(), in.Int(), in.Int(), in.Int()
-			s.Add(uint64(order), column.Int128{Hi: second, Lo: uint64(third)}, fourth, "", string(in))
+			var rest [3]int64
+			n := 1 + partBytes
+			for present := record[0]; present != 0; present &= present - 1 {
+				n += partBytes
+				rest[bits.TrailingZeros8(present)] = part(record, n)
+			}
+			s.Add(uint64(part(record, 1+partBytes)), column.Int128{Hi: rest[0], Lo: uint64(rest[1])}, rest[2], "", record[n:])
 		}
 	}
 	return s.Sort()

@@ -130,6 +130,13 @@ func (w *Writer) reserve(p, size int) []byte {
 	return room[frame:][:size]
 }
 
+// shorten gives back what the record last reserved did not use.
+func (w *Writer) shorten(p int, room []byte, size int) {
+	t := &w.tails[p]
+	t.used -= len(room) - size
+	binary.LittleEndian.PutUint32(t.bytes[t.used-size-frame:], uint32(size))
+}
+
 func (w *Writer) addLarge(p int, head, body string) {
 	b := binary.LittleEndian.AppendUint32(nil, uint32(len(head)+len(body)))
 	store := w.set.store

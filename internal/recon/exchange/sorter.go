@@ -55,7 +55,9 @@ func (s *Sorter) Add(hash uint64, value column.Int128, order int64, key, body st
 		s.data = slices.Grow(s.data, max(size, min(at, s.budget-at)))
 	}
 	s.data = s.data[:at+size]
-	copy(s.data[at:], key)
+	if key != "" {
+		copy(s.data[at:], key)
+	}
 	copy(s.data[at+len(key):], body)
 	// Field by field: copying a struct that was just built stalls the processor.
 	n := len(s.entries)

@@ -121,17 +121,19 @@ func (m *Matcher) load(side int, source Source) {
 		var in expr.Input
 		var rows []int32
 		var keys []string
+		if s.Keyed && s.indexed == nil {
+			for _, keyed := range records {
+				key, record := row.Split(keyed)
+				sorter.Add(row.KeyedHash(keyed), column.Int128{}, row.Order(record), key, record)
+			}
+			continue
+		}
 		if s.Keyed {
 			m.keys = column.Sized(m.keys, len(records))
 			for i := range records {
 				m.keys[i], records[i] = row.Split(records[i])
 			}
-			if keys = m.keys; s.indexed == nil {
-				for i, key := range keys {
-					sorter.Add(row.HashKey(key), column.Int128{}, row.Order(records[i]), key, records[i])
-				}
-				continue
-			}
+			keys = m.keys
 			in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].judging[side], records)
 			rows = decoder.All()
 		} else {

@@ -1,7 +1,9 @@
 package result
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"sort"
 	"strconv"
 	"strings"
@@ -107,5 +109,22 @@ func (n *Names) WriteCell(p *Part, lister *row.Lister, order int64, others strin
 
 func (n *Names) append(dst []byte, order int64) []byte {
 	f := &n.files[n.FileOf(order)]
-	return strconv.AppendInt(appendDoubled(dst, f.prefix), order-f.base, 10)
+	return appendLine(appendDoubled(dst, f.prefix), order-f.base)
+}
+
+// appendLine spells a line's number. It works out eight digits at once, since a
+// result is mostly these.
+func appendLine(dst []byte, line int64) []byte {
+	if line < 1 || line >= 1e8 {
+		return strconv.AppendInt(dst, line, 10)
+	}
+	n := uint64(line)
+	fours := n/10000 | n%10000<<32
+	hundreds := fours * 10486 >> 20 & 0x7f_0000007f
+	twos := (fours-100*hundreds)<<16 | hundreds
+	tens := twos * 103 >> 10 & 0x000f_000f_000f_000f
+	digits := (twos-10*tens)<<8 | tens
+	zeros := bits.TrailingZeros64(digits) / 8
+	dst = binary.LittleEndian.AppendUint64(dst, (digits|0x30303030_30303030)>>(8*zeros))
+	return dst[:len(dst)-zeros]
 }
