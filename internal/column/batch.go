@@ -68,7 +68,7 @@ type Arena struct {
 	used   int    // blocks handed out since Reset
 	free   []byte // the rest of the current block
 	large  int    // bytes handed out apart from the blocks
-	roomy []byte // from which those come, as far as it goes
+	roomy  []byte // from which those come, as far as it goes
 }
 
 const arenaBlock = 64 << 10

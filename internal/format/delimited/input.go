@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 )
 
@@ -31,7 +32,7 @@ func newInput(f *os.File, named encoding.Encoding) (*input, error) {
 	if err != nil {
 		return nil, err
 	}
-	in := &input{file: f, size: info.Size()}
+	in := &input{file: disk.ReadOnce(f, info.Size()), size: info.Size()}
 	if !info.Mode().IsRegular() || in.size == 0 {
 		head, all, err := peek(f, headLimit)
 		if err != nil {

@@ -16,8 +16,8 @@ const (
 
 	mostWorkers = 1024
 	// workerBuffers is what a worker needs besides its sorters: blocks being
-	// read, the pages that it is filling, pairing and output.
-	workerBuffers = 28 * mib
+	// read, pairing and output.
+	workerBuffers = 22 * mib
 	// workerMemory is the least that a further worker is worth starting with.
 	workerMemory = 80 * mib
 )
@@ -67,15 +67,13 @@ func newBudget(o Options) (budget, error) {
 	case o.Memory < 0:
 		return budget{}, &fault.Error{Problem: "the memory budget is negative", Mend: "give --memory a size such as 512MiB"}
 	}
-	b := budget{memory: cmp.Or(o.Memory, DefaultMemory(o.Workers)), page: 16 << 10, partitions: 128}
+	b := budget{memory: cmp.Or(o.Memory, DefaultMemory(o.Workers)), page: 16 << 10}
 	b.workers = int(min(int64(cmp.Or(o.Workers, runtime.GOMAXPROCS(0))), max(1, b.memory/workerMemory)))
 	each := b.memory / int64(b.workers)
 	b.sorter = int(min(max(each/16, mib), 128*mib))
-	if each >= 256*mib {
-		b.partitions = max(256, min(8*b.workers, 1024))
-	}
+	b.partitions = int(min(max(each/mib, 128), 1024)) // a worker fills a page of each, in up to three sets
 	// A sorter's buffers can each grow to its budget, and a tenth is left to the collector.
-	reserved := int64(b.workers)*int64(4*b.sorter+workerBuffers) + 16*mib + b.memory/10
+	reserved := int64(b.workers)*int64(4*b.sorter+3*b.partitions*b.page+workerBuffers) + 16*mib + b.memory/10
 	b.store = max(b.memory-reserved, b.memory/8)
 
 	t := o.Tuning
@@ -90,7 +88,9 @@ func (b budget) partitionsFor(bytes int64) int {
 	if b.fixed {
 		return b.partitions
 	}
-	return int(min(int64(b.partitions), 1+bytes/(128<<10)))
+	// Scattering slows down past a few hundred, so beyond that they grow larger first.
+	n := max(min(1+bytes/(128<<10), int64(max(256, 8*b.workers))), bytes/(4*mib))
+	return int(min(n, int64(b.partitions)))
 }
 
 // workersFor returns how many workers fit once records are this wide. A worker

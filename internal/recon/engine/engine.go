@@ -63,8 +63,8 @@ type side struct {
 	keyed   row.Prefix  // and also for the first step, beside its key
 
 	lines      int64 // the last place in file order: expected, and once read, known
-	bytes      int64 // the expected size of its rows
-	rowBytes   int64 // and of the widest file's each
+	bytes      int64 // the expected size of all its rows
+	rowBytes   int64 // and of one
 	rejections rejections
 
 	shelf   *shelf.Shelf      // its rows, and after the first step those that it used

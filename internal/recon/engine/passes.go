@@ -41,52 +41,6 @@ func (r *run) runPasses(keys [2]*exchange.Set) error {
 	return nil
 }
 
-// runFirst runs the first step on keys alone, since it usually settles most rows.
-// It takes the others off the shelves, into partitions for the next stage.
-func (r *run) runFirst(keys [2]*exchange.Set) (rows [2]*exchange.Set, err error) {
-	err = r.eachPartition(keys[0].Partitions(), 0.6, func(w *worker, p int) {
-		w.step, w.leftovers = stepNumber(r.first), [2]*exchange.Writer{}
-		w.matcher.Run(r.first, [2]match.Source{w.readers[0].Drain(keys[0], p), w.readers[1].Drain(keys[1], p)})
-	})
-	if err = r.failed(err); err != nil {
-		return rows, err
-	}
-	var bytes int64
-	for _, s := range r.sides {
-		unused, _ := s.unused.Total()
-		bytes = max(bytes, unused*s.rowBytes)
-	}
-	for i, s := range r.sides {
-		rows[i] = r.store.NewSet(s.Name+" after the first step", r.budget.partitionsFor(bytes))
-		slots := s.layout.Slots(s.layout.Whole())
-		err = r.reshelve(s, s.unused, 0.3, nil, func(w *worker, live []int32, unused *exchange.Sorted) []int32 {
-			picked := w.rows[0][:0]
-			for row := range unused.Join(w.hand.Load(s.program.Order).Cols[s.program.Order].Ints) {
-				picked = append(picked, int32(row))
-			}
-			if w.rows[0] = picked; len(picked) > 0 {
-				w.sendOn(s, w.hand.Pick(picked, slots), rows[i])
-			}
-			return column.Without(live[:0], live, picked)
-		})
-		if err != nil {
-			return rows, err
-		}
-	}
-	return rows, nil
-}
-
-func (w *worker) sendOn(s *side, b *column.Batch, out *exchange.Set) {
-	w.rows[1] = column.AllRows(w.rows[1], b.Len)
-	var keyed []int32
-	var hashes []uint64
-	if len(w.stages) > 0 {
-		keyed, hashes = w.hashKeys(s, w.stages[0].Key[s.Index], b, w.rows[1])
-	}
-	w.scatter(out, w.encoder.Encode(s.layout, s.layout.Whole(), b, w.rows[1]), w.rows[1], keyed, hashes)
-	w.eval.Reset()
-}
-
 // runStage runs steps over sets that are partitioned by the stage's key, and
 // frees them. It returns the rows that the steps leave, if they use any.
 func (r *run) runStage(stage match.Stage, rows [2]*exchange.Set) ([2]*exchange.Set, error) {

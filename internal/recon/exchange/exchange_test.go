@@ -53,7 +53,11 @@ func TestPartitionsHoldTheSameInMemoryAndOnDisk(t *testing.T) {
 					t.Fatalf("memory %d: %d records outlived Drain", memory, len(left))
 				}
 			}
-			fileEnds = append(fileEnds, store.fileEnd)
+			var end int64
+			for _, f := range store.files {
+				end += f.end
+			}
+			fileEnds = append(fileEnds, end)
 		}
 		if spilled := store.Spilled() > 0; spilled != (memory < 1<<20) || fileEnds[2] > fileEnds[0]*3/2 {
 			t.Errorf("memory %d: spilled %d bytes into a file that grew as %v", memory, store.Spilled(), fileEnds)
@@ -144,5 +148,29 @@ func TestBloomForgetsNothingAndSeldomErrs(t *testing.T) {
 	}
 	if wrong > n/100 {
 		t.Errorf("%d of %d strangers passed", wrong, n)
+	}
+}
+
+func TestRepeatsMissesNoneAndSeldomErrs(t *testing.T) {
+	const n = 10_000
+	var repeats Repeats
+	repeats.Reset(n, 1<<20)
+	random, hashes := rand.New(rand.NewPCG(5, 6)), make([]uint64, n)
+	for i := range hashes {
+		hashes[i] = random.Uint64() >> 24 << 16 // as in one partition
+		if repeats.Add(hashes[i]); i%100 == 0 {
+			repeats.Add(hashes[i])
+		}
+	}
+	wrong := 0
+	for i, hash := range hashes {
+		if may := repeats.MayRepeat(hash); !may && i%100 == 0 {
+			t.Fatalf("missed %x", hash)
+		} else if may && i%100 != 0 {
+			wrong++
+		}
+	}
+	if wrong > n/20 {
+		t.Errorf("%d of %d lone hashes passed", wrong, n)
 	}
 }

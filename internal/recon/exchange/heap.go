@@ -65,7 +65,7 @@ func (h *Heap) Get(number, offset, length int, arena *column.Arena) []byte {
 	stored, size := h.blob(number), h.store.config.PageSize
 	if stored.pages == nil {
 		b := arena.Alloc(length)
-		h.store.Fetch(b, stored.start+int64(offset))
+		h.store.Fetch(b, after(stored.start, offset))
 		return b
 	}
 	offset += int(stored.start)

@@ -9,7 +9,6 @@
 package exchange
 
 import (
-	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -36,9 +35,9 @@ type Store struct {
 	slab     []byte
 	slabSize int
 	open     []*Writer
-	file     *disk.File
-	fileEnd  int64
-	gaps     [64][]int64 // in the file, by size class
+	files    []scratchFile
+	turn     int          // the file that grows next
+	gaps     [256][]int64 // in the files, by size class
 	widest   int
 	spilled  int64
 }
@@ -54,7 +53,7 @@ type chunk struct {
 
 // NewStore returns an empty store. It touches the disk only if it has to.
 func NewStore(c Config) *Store {
-	return &Store{config: c, room: c.Memory / int64(c.PageSize), slabSize: 4 * c.PageSize}
+	return &Store{config: c, room: c.Memory / int64(c.PageSize), slabSize: 4 * c.PageSize, files: make([]scratchFile, min(4*c.Workers, mostFiles))}
 }
 
 // Fail stops the run with err, unless it has failed already.
@@ -85,10 +84,12 @@ func (s *Store) Spilled() int64 { return s.spilled }
 // Widest returns the size of the largest record of a set so far, if that is more than a page.
 func (s *Store) Widest() int { return s.widest }
 
-// Close frees the scratch file.
+// Close frees the scratch files.
 func (s *Store) Close() {
-	if s.file != nil {
-		s.file.Discard()
+	for _, f := range s.files {
+		if f.File != nil {
+			f.Discard()
+		}
 	}
 }
 
@@ -139,49 +140,6 @@ func (s *Store) keep(p *page, size int) chunk {
 	return c
 }
 
-// spill writes head and then rest to the scratch file.
-func (s *Store) spill(head, rest []byte) chunk {
-	at, err := s.reserve(len(head) + len(rest))
-	if err == nil {
-		err = s.file.Put(head, at)
-	}
-	if err == nil && len(rest) > 0 {
-		err = s.file.Put(rest, at+int64(len(head)))
-	}
-	if err != nil {
-		s.Fail(err)
-	}
-	return chunk{at: at, size: len(head) + len(rest)}
-}
-
-// class sorts chunks by the room they get in the file: 2^class pages. What they
-// leave of it is a hole, which takes no space.
-func (s *Store) class(size int) int { return bits.Len(uint((size - 1) / s.config.PageSize)) }
-
-func (s *Store) reserve(size int) (at int64, err error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if err := s.Err(); err != nil {
-		return 0, err
-	}
-	if s.file == nil {
-		file, err := s.config.Disk.Scratch(s.config.Dir)
-		if err != nil {
-			return 0, err
-		}
-		s.file = file
-	}
-	s.spilled += int64(size)
-	class := s.class(size)
-	if n := len(s.gaps[class]) - 1; n >= 0 {
-		at, s.gaps[class] = s.gaps[class][n], s.gaps[class][:n]
-		return at, nil
-	}
-	at = s.fileEnd
-	s.fileEnd += int64(s.config.PageSize) << class
-	return at, nil
-}
-
 func (s *Store) release(chunks []chunk) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -191,35 +149,7 @@ func (s *Store) release(chunks []chunk) {
 			s.room++
 			continue
 		}
-		class := s.class(c.size)
+		class, _ := s.class(c.size)
 		s.gaps[class] = append(s.gaps[class], c.at)
 	}
-}
-
-// Park puts b in the scratch file for the rest of the run, and returns where.
-func (s *Store) Park(b []byte) int64 { return s.spill(b, nil).at }
-
-// Fetch fills b from the scratch file. It is for callers too deep in an
-// algorithm to carry an error: a failure unwinds to the enclosing Guard.
-func (s *Store) Fetch(b []byte, at int64) {
-	if s.Err() == nil {
-		if err := s.file.Get(b, at); err != nil {
-			s.Fail(err)
-		}
-	}
-	if s.Err() != nil {
-		panic(abandoned{})
-	}
-}
-
-type abandoned struct{}
-
-// Guard runs a task that reads from the store, and that a failure may end early.
-func (s *Store) Guard(task func()) {
-	defer func() {
-		if r := recover(); r != nil && r != (abandoned{}) {
-			panic(r)
-		}
-	}()
-	task()
 }

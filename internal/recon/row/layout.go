@@ -1,5 +1,5 @@
 // Package row gives a side's rows their two forms: columns, on which rules and
-// conditions are evaluated, and records, in which rows travel between stages.
+// conditions are evaluated, and records, in which they travel between partitions.
 //
 // A record is an 8-byte header (the row's order, and the length of its leading
 // part), then its values. The values that a stage needs come first, so that it

@@ -105,3 +105,29 @@ func TestKeysAreEqualJustWhenTheirValuesAre(t *testing.T) {
 		t.Errorf("rows with a key: %v", got)
 	}
 }
+
+func TestKeyedRecordsOfAnyLength(t *testing.T) {
+	types := []column.Type{text, integer, text, {}}
+	layout := NewLayout(ColumnsAfter(1), types)
+	lengths := []int{1, 40, 65_510, 65_521, 65_522, 65_523, 70_000}
+	var b column.Batch
+	b.Shape(len(lengths), len(types))
+	b.Cols[0].Reset(text, b.Len)
+	b.Cols[layout.Order].Reset(integer, b.Len)
+	b.Cols[layout.Others].ResetNull(text, b.Len)
+	for r, n := range lengths {
+		b.Cols[0].Texts[r], b.Cols[layout.Order].Ints[r] = strings.Repeat("k", n), int64(r+2)
+	}
+	var keyer Keyer
+	var encoder Encoder
+	var decoder Decoder
+	keyer.Eval(new(expr.Evaluator), []KeyPart{{Expr: expr.FieldRef("", "f", 0, 0, text)}}, expr.Input{&b}, column.AllRows(nil, b.Len))
+	keys, prefix := keyer.Keys(), layout.Place(0)
+	for r, keyed := range encoder.EncodeKeyed(&keyer, layout, prefix, &b) {
+		key, record := Split(keyed)
+		got := decoder.Decode(layout, prefix, []string{record})
+		if key != keys[r] || KeyedHash(keyed)>>16 != HashKey(key)>>16 || Order(record) != int64(r+2) || got.Cols[0].Texts[0] != b.Cols[0].Texts[r] {
+			t.Errorf("a key of %d bytes came back changed", lengths[r])
+		}
+	}
+}
