@@ -68,11 +68,11 @@ type Options struct {
 	Out string
 	// Workers is the most to use. The default is one for each processor.
 	Workers int
-	// Memory is the budget in bytes, past which rows go to a scratch file. The
+	// Memory is the budget in bytes, past which rows go to scratch files. The
 	// default is [DefaultMemory]. It covers live data: to bound the whole
 	// process, also pass it to [runtime/debug.SetMemoryLimit].
 	Memory int64
-	// Scratch is the folder for that file. The default is the one that holds Out.
+	// Scratch is the folder for those files. The default is the one that holds Out.
 	Scratch string
 	// Matched adds a matched-<side>.csv for each side.
 	Matched bool

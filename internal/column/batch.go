@@ -28,15 +28,6 @@ func (b *Batch) Gather(src *Batch, rows []int32) {
 	}
 }
 
-// View makes b show rows lo to hi of src without copying them. It is for
-// reading, and b must serve as nothing but a view.
-func (b *Batch) View(src *Batch, lo, hi int) {
-	b.Shape(hi-lo, len(src.Cols))
-	for c := range b.Cols {
-		b.Cols[c] = src.Cols[c].View(lo, hi)
-	}
-}
-
 // AllRows returns the row numbers 0 to n-1, reusing buf.
 func AllRows(buf []int32, n int) []int32 {
 	buf = Sized(buf, n)

@@ -129,15 +129,3 @@ func gather[T any](dst, src []T, rows []int32) []T {
 	}
 	return dst
 }
-
-// View returns values lo to hi of v without copying them. It is for reading.
-func (v *Vector) View(lo, hi int) Vector {
-	return Vector{v.Type, view(v.Ints, lo, hi), view(v.High, lo, hi), view(v.Texts, lo, hi), view(v.Nulls, lo, hi)}
-}
-
-func view[T any](s []T, lo, hi int) []T {
-	if len(s) == 0 {
-		return nil
-	}
-	return s[lo:hi:hi]
-}

@@ -17,6 +17,8 @@ type Sink interface {
 // Cleaner runs programs. It serves one worker.
 type Cleaner struct {
 	Sink Sink
+	// Thrifty compacts computed text after every rule, so that small tests reach that.
+	Thrifty bool
 
 	program *Program
 	batch   *column.Batch
@@ -35,10 +37,7 @@ type Cleaner struct {
 // Run applies a stage's rules in place to some rows of b, and returns those that
 // remain, in the same storage. The text that rules computed is valid until the next call.
 func (c *Cleaner) Run(p *Program, stage int, b *column.Batch, rows []int32) []int32 {
-	c.program, c.batch, c.in = p, b, expr.Input{}
-	c.in[p.Side.Index] = b
-	c.eval.Reset()
-	c.kept = 0
+	c.begin(p, b)
 	c.dropped = column.Sized(c.dropped, b.Len)
 	for i := range c.dropped {
 		c.dropped[i] = true
@@ -49,6 +48,13 @@ func (c *Cleaner) Run(p *Program, stage int, b *column.Batch, rows []int32) []in
 	return c.run(p.Stages[stage].ops, rows)
 }
 
+// begin ends the life of all computed text, so b must not hold any.
+func (c *Cleaner) begin(p *Program, b *column.Batch) {
+	c.program, c.batch, c.in, c.kept = p, b, expr.Input{}, 0
+	c.in[p.Side.Index] = b
+	c.eval.Reset()
+}
+
 // run applies ops to the rows, and returns those that remain, in the same storage.
 func (c *Cleaner) run(ops []*op, rows []int32) []int32 {
 	for _, o := range ops {
@@ -56,6 +62,7 @@ func (c *Cleaner) run(ops []*op, rows []int32) []int32 {
 			continue
 		}
 		c.apply(o, rows)
+		c.compactTexts()
 		if o.removes {
 			rows = c.undropped(rows[:0], rows)
 		}
@@ -123,7 +130,6 @@ func (c *Cleaner) finishRule(rule *plan.Rule) {
 		c.Sink.Fail(c.program.Side.Index, c.batch.Cols[c.program.Order].Ints[f.Row], rule.Origin, f)
 	}
 	c.eval.ResetKeepingTexts()
-	c.compactTexts()
 }
 
 func marked(dst []int32, b *column.Batch, mark int, rows []int32) []int32 {

@@ -52,8 +52,7 @@ func (c *Cleaner) Enter(e *Entry, b *column.Batch, base int64, lines []int64) []
 	for _, slot := range e.absent {
 		b.Cols[slot].ResetNull(p.Side.Fields[slot].Read, b.Len)
 	}
-	c.program, c.batch, c.in = p, b, expr.Input{}
-	c.in[p.Side.Index] = b
+	c.begin(p, b)
 	c.live = column.AllRows(c.live, b.Len)
 	for slot, widened := range e.widened {
 		if widened != nil {

@@ -102,11 +102,12 @@ type texts struct {
 }
 
 // compactTexts lets go of text that later rules have overwritten, which
-// hundreds of rules on one field would otherwise pile up.
+// hundreds of rules on one field would otherwise pile up. It moves all the
+// batch's text into the arena, so it is only for the middle of Run.
 func (c *Cleaner) compactTexts() {
 	const slack = 2 << 20
 	arena := c.eval.Texts()
-	if arena.Size() < 2*c.kept+slack {
+	if arena.Size() < 2*c.kept+slack && !c.Thrifty {
 		return
 	}
 	c.spareArena.Reset()

@@ -31,6 +31,7 @@ type Tuning struct {
 	StoreBytes int64
 	SortBytes  int
 	Partitions int
+	Thrifty    bool // compact computed text after every rule
 }
 
 // budget divides a run's memory.
@@ -71,7 +72,7 @@ func newBudget(o Options) (budget, error) {
 	b.workers = int(min(int64(cmp.Or(o.Workers, runtime.GOMAXPROCS(0))), max(1, b.memory/workerMemory)))
 	each := b.memory / int64(b.workers)
 	b.sorter = int(min(max(each/16, mib), 128*mib))
-	b.partitions = int(min(max(each/mib, 128), 1024)) // a worker fills a page of each, in up to three sets
+	b.partitions = int(min(max(each/mib, 128), 1024)) // a worker may be filling a page of each in several sets
 	// A sorter's buffers can each grow to its budget, and a tenth is left to the collector.
 	reserved := int64(b.workers)*int64(4*b.sorter+3*b.partitions*b.page+workerBuffers) + 16*mib + b.memory/10
 	b.store = max(b.memory-reserved, b.memory/8)

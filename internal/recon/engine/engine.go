@@ -2,7 +2,8 @@
 // what is left, write the result, prove it, and publish it.
 //
 // A run is a sequence of stages. A stage's tasks each take one partition of
-// some named sets and add to others, and share nothing else. Every order that
+// some named sets and add to others. The only other thing that they share is the
+// shelf's packed columns, which never change. Every order that
 // reaches a result is file order, so neither workers nor memory change a byte.
 package engine
 

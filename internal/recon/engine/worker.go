@@ -59,7 +59,7 @@ func (w *worker) equip() {
 	*w = worker{run: r, id: w.id, sheet: w.sheet}
 	w.sorters = [2]*exchange.Sorter{r.store.NewSorter(r.budget.sorter), r.store.NewSorter(r.budget.sorter)}
 	layouts := [2]*row.Layout{r.sides[0].layout, r.sides[1].layout}
-	w.cleaner.Sink, w.hand.Worker = w, w.id
+	w.cleaner.Sink, w.cleaner.Thrifty, w.hand.Worker = w, r.options.Tuning.Thrifty, w.id
 	w.matcher.Layouts, w.matcher.Sorters, w.matcher.Outcome = layouts, w.sorters, w
 	w.matcher.Pairer.Interrupted = func() bool { return r.store.Err() != nil }
 	w.comparer.Plan, w.comparer.Layouts = r.plan, layouts

@@ -15,7 +15,7 @@ type Heap struct {
 	tails []tail  // by worker: the page that its next blob starts in
 }
 
-// blob is bytes from start in some pages, or else at start in the scratch file.
+// blob is bytes from start in some pages, or else at start in scratch.
 type blob struct {
 	pages []*page
 	start int64
@@ -56,6 +56,9 @@ func (h *Heap) blob(number int) blob {
 	defer h.mu.Unlock()
 	return h.blobs[number]
 }
+
+// NoteRow counts the size of a row that is in some blobs towards the store's Widest.
+func (h *Heap) NoteRow(size int) { h.store.noteRecord(size) }
 
 // Spilled reports whether a blob is on disk, where few large reads are best.
 func (h *Heap) Spilled(number int) bool { return h.blob(number).pages == nil }

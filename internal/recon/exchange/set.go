@@ -141,9 +141,7 @@ func (w *Writer) addLarge(p int, head, body string) {
 	b := binary.LittleEndian.AppendUint32(nil, uint32(len(head)+len(body)))
 	store := w.set.store
 	w.set.add(p, store.spill(append(b, head...), wire.Bytes(body)), 1)
-	store.mu.Lock()
-	store.widest = max(store.widest, len(head)+len(body))
-	store.mu.Unlock()
+	store.noteRecord(len(head) + len(body))
 }
 
 // addJoined appends the record that head and body make together.

@@ -2,7 +2,7 @@
 //
 // A record is opaque bytes, a partition is a list of records in no particular
 // order, and a Set is a named row of partitions. They live in pages of memory
-// up to a budget and in a scratch file beyond it; a stage cannot tell which.
+// up to a budget and in scratch files beyond it.
 //
 // Writes do not return errors. The first failure is kept in the Store, readers
 // then come to an early end, and a stage must check Err before it is believed.
@@ -21,7 +21,7 @@ type Config struct {
 	PageSize int
 	Workers  int
 	Disk     disk.Disk
-	Dir      string // where the scratch file goes
+	Dir      string // where scratch files go
 }
 
 // Store holds the partitions of one run.
@@ -44,7 +44,7 @@ type Store struct {
 
 type page struct{ bytes []byte }
 
-// chunk is some whole records: a page, or else a stretch of the scratch file.
+// chunk is some whole records: a page, or else a stretch of scratch.
 type chunk struct {
 	page *page
 	at   int64
@@ -78,11 +78,19 @@ func (s *Store) Flush() error {
 	return s.Err()
 }
 
-// Spilled returns how many bytes have been written to the scratch file.
+// Spilled returns how many bytes have been written to scratch.
 func (s *Store) Spilled() int64 { return s.spilled }
 
-// Widest returns the size of the largest record of a set so far, if that is more than a page.
+// Widest returns the size of the largest record so far, if that is more than a page.
 func (s *Store) Widest() int { return s.widest }
+
+func (s *Store) noteRecord(size int) {
+	if size > s.config.PageSize {
+		s.mu.Lock()
+		s.widest = max(s.widest, size)
+		s.mu.Unlock()
+	}
+}
 
 // Close frees the scratch files.
 func (s *Store) Close() {

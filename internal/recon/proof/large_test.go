@@ -150,3 +150,32 @@ func TestThousandsOfRowsOnOneKey(t *testing.T) {
 		})
 	}
 }
+
+// Each batch computes megabytes of text, and the next must not be written over by it.
+func TestComputedTextOutlivesNoBatch(t *testing.T) {
+	t.Parallel()
+	const rows = 4000
+	var file, rules strings.Builder
+	file.WriteString("k,memo,n\n")
+	for i := range rows {
+		fmt.Fprintf(&file, "K%07d,%s%d,1.00\n", i, strings.Repeat("memo text x", 18), i)
+	}
+	for i := range 8 {
+		fmt.Fprintf(&rules, "      - set memo = replace(memo, '%c', '%c')\n", "xy"[i%2], "yx"[i%2])
+	}
+	for i := range 4 {
+		fmt.Fprintf(&rules, "      - set kind = 'c%d' when upper(memo) = 'C%[1]d'\n", i)
+	}
+	p := load(t, `
+match: [where: [shop.k = bank.k, shop.memo = bank.memo]]
+sides:
+  bank: {from: rows.csv, fields: &f {k: text, memo: text, n: decimal(2)}}
+  shop:
+    from: [{from: rows.csv, fields: *f}, {from: none.csv, fields: {k: text, memo: text, n: decimal(3)}}]
+    clean:
+      - set kind = 'none'
+`+rules.String(), map[string]string{"rows.csv": file.String(), "none.csv": "k,memo,n\n"})
+	if got := runAlike(t, p, plain, tight); got.err != nil || got.summary.Passes[0].Matches != rows {
+		t.Errorf("got %+v, %v", got.summary, got.err)
+	}
+}

@@ -52,6 +52,7 @@ func (d *dice) options() engine.Options {
 	return engine.Options{Workers: 1 + d.IntN(4), Memory: pick(d, int64(roomy), 256<<20), Tuning: engine.Tuning{
 		BlockSize: pick(d, 0, 64, 100, 1000), Portable: d.chance(50), PageSize: pick(d, 0, 64, 200, 512),
 		StoreBytes: pick(d, int64(0), 1, 4000), SortBytes: pick(d, 0, 300, 2000), Partitions: pick(d, 0, 1, 2, 7, 32),
+		Thrifty: d.chance(50),
 	}}
 }
 

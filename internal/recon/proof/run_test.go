@@ -26,7 +26,7 @@ var (
 	plain = engine.Options{Workers: 1, Memory: roomy}
 	// cramped spills every page and sorts on disk.
 	cramped = engine.Options{Workers: 3, Memory: roomy, Tuning: engine.Tuning{
-		BlockSize: 256, Portable: true, PageSize: 128, StoreBytes: 1, SortBytes: 300, Partitions: 3,
+		BlockSize: 256, Portable: true, PageSize: 128, StoreBytes: 1, SortBytes: 300, Partitions: 3, Thrifty: true,
 	}}
 )
 

@@ -54,26 +54,31 @@ func (h *Hand) Put(to *Shelf, b *column.Batch, rows []int32, slots []int) {
 		n := sort.Search(len(rows), func(i int) bool { return to.Blocks.Range(orders[rows[i]]) > p })
 		h.rows, h.places, h.all = n, column.Sized(h.places, len(b.Cols)), column.AllRows(h.all, n)
 		clear(h.places)
-		h.pack(to, b, rows[:n], slots)
+		to.Columns.NoteRow(h.pack(to, b, rows[:n], slots) / n)
 		h.list(to, p, h.all)
 		rows = rows[n:]
 	}
 }
 
-func (h *Hand) pack(to *Shelf, b *column.Batch, rows []int32, slots []int) {
-	if len(slots) == 0 {
-		return
-	}
+// pack returns the bytes that the columns took.
+func (h *Hand) pack(to *Shelf, b *column.Batch, rows []int32, slots []int) (bytes int) {
+	const largestBlob = 1 << 20 // unless one column is larger
+	first := 0
 	h.packer.used = 0
-	for _, slot := range slots {
+	for i, slot := range slots {
 		start := h.packer.used
 		h.packer.pack(&b.Cols[slot], rows)
 		h.places[slot] = place{offset: start, length: h.packer.used - start}
+		if h.packer.used < largestBlob && i < len(slots)-1 {
+			continue
+		}
+		blob := to.Columns.Put(h.Worker, h.packer.buffer[:h.packer.used])
+		for _, slot := range slots[first : i+1] {
+			h.places[slot].blob = blob
+		}
+		first, bytes, h.packer.used = i+1, bytes+h.packer.used, 0
 	}
-	blob := to.Columns.Put(h.Worker, h.packer.buffer[:h.packer.used])
-	for _, slot := range slots {
-		h.places[slot].blob = blob
-	}
+	return bytes
 }
 
 func (h *Hand) list(to *Shelf, p int, live []int32) {
@@ -152,16 +157,17 @@ func (h *Hand) fetch(slots []int) {
 			h.packed[slot] = heap.Get(at.blob, at.offset, at.length, &h.arena)
 			continue
 		}
-		// One read for all that is wanted of this blob.
+		// One read serves the wanted columns that lie close together.
+		const near = 16 << 10
 		from, to := at.offset, at.offset+at.length
 		for _, other := range slots[i:] {
-			if o := h.places[other]; o.length > 0 && o.blob == at.blob {
+			if o := h.places[other]; o.length > 0 && o.blob == at.blob && o.offset < to+near && o.offset+o.length > from-near {
 				from, to = min(from, o.offset), max(to, o.offset+o.length)
 			}
 		}
 		bytes := heap.Get(at.blob, from, to-from, &h.arena)
 		for _, other := range slots[i:] {
-			if o := h.places[other]; o.length > 0 && o.blob == at.blob {
+			if o := h.places[other]; o.length > 0 && o.blob == at.blob && o.offset >= from && o.offset+o.length <= to {
 				h.packed[other] = bytes[o.offset-from:][:o.length]
 			}
 		}
@@ -172,7 +178,7 @@ func (h *Hand) fetch(slots []int) {
 // still live and the columns that have changed.
 func (h *Hand) Return(to *Shelf, p int, live []int32, changed []int) {
 	if len(live) > 0 {
-		h.pack(to, &h.batch, h.all, changed)
+		to.Columns.NoteRow(h.pack(to, &h.batch, h.all, changed) / h.rows)
 		h.list(to, p, live)
 	}
 }
