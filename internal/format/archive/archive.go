@@ -69,13 +69,14 @@ func (u unwrapper) unwrap(r io.ReaderAt, size int64) (Content, error) {
 		case depth == maxDepth:
 			return Content{}, u.tooDeep()
 		case kind == zipped:
+			bytesOf, length := r, size
 			if c.Packed {
-				if r, size, err = u.hold(c); err != nil {
+				if bytesOf, length, err = u.hold(c); err != nil {
 					return Content{}, err
 				}
 			}
 			var document bool
-			if c, document, err = u.unzip(c, r, size); document {
+			if c, document, err = u.unzip(c, bytesOf, length); document {
 				return c, nil
 			}
 		default:

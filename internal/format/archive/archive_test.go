@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,6 +92,7 @@ func TestUnwrapFindsTheFile(t *testing.T) {
 		{"members", gz(text[:7]) + gz("") + gz(text[7:]), nil, "members", text},
 		{"padded", gz(text) + "\x00\x00\x00", nil, "padded", text},
 		{"frames.zst", "\x50\x2a\x4d\x18\x01\x00\x00\x00x" + zst(text[:7]) + zst(text[7:]), nil, "frames", text},
+		{"zip64.zip", zipOf(append(slices.Repeat([]string{"d/", ""}, 1<<16), "a.csv", text)...), nil, "a.csv", text},
 		{"mac.zip", zipOf("d/", "", "./d/a.csv", text, "__MACOSX/d/a.csv", "x", "d/.DS_Store", "x"), nil, "a.csv", text},
 		{"zstd.zip", zipWith(zip.FileHeader{Method: zstd.ZipMethodWinZip}, "a.csv", text), nil, "a.csv", text},
 		{"gbk.zip", zipOf("sum.csv", "x", "d\\\xc3\xf7\xcf\xb8.csv", text), isBill, "明细.csv", text},

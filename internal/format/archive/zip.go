@@ -3,6 +3,7 @@ package archive
 import (
 	"archive/zip"
 	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -33,8 +34,8 @@ func (u unwrapper) unzip(c Content, r io.ReaderAt, size int64) (inner Content, d
 	switch {
 	case err != nil:
 		return c, false, err
-	case !listsFirstMember(z, r):
-		return c, false, u.damaged(errors.New("its list of members belongs to another zip"))
+	case !isOneZip(r, size):
+		return c, false, u.damaged(errors.New("its list of members is not where it should be"))
 	case f.Flags&encryptedFlag != 0:
 		return c, false, u.encrypted(pathOf(f))
 	case f.Method != zip.Store && f.Method != zip.Deflate && f.Method != zstd.ZipMethodWinZip:
@@ -58,19 +59,25 @@ func marksDocument(f *zip.File) bool {
 	return f.Name == "[Content_Types].xml" || f.Name == "META-INF/manifest.xml"
 }
 
-// listsFirstMember reports whether the list that was found is the file's own.
-// In zips that were joined, or one cut off after a zip that it stores, the last
-// list covers only part of the file.
-func listsFirstMember(z *zip.Reader, r io.ReaderAt) bool {
-	var header [30]byte // ends with the lengths of the name and the extra field
-	if _, err := r.ReadAt(header[:], 0); err != nil {
+// isOneZip reports whether the closing record counts its offsets from the top
+// of the file. In zips that were joined, or one cut off after a zip that it
+// stores, it does not, and the library would read a part as if it were the whole.
+func isOneZip(r io.ReaderAt, size int64) bool {
+	const closing, locator, closing64, longestComment = 22, 20, 56, 1<<16 - 1
+	tail := make([]byte, min(size, locator+closing+longestComment))
+	start := size - int64(len(tail))
+	if n, _ := r.ReadAt(tail, start); n < max(len(tail), closing) {
 		return false
 	}
-	first := int64(len(header)) + int64(binary.LittleEndian.Uint16(header[26:])) + int64(binary.LittleEndian.Uint16(header[28:]))
-	return slices.ContainsFunc(z.File, func(f *zip.File) bool {
-		at, err := f.DataOffset()
-		return err == nil && at == first
-	})
+	at, le := bytes.LastIndex(tail[:len(tail)-closing+4], []byte("PK\x05\x06")), binary.LittleEndian
+	switch {
+	case at < 0:
+		return false
+	case at >= locator && bytes.HasPrefix(tail[at-locator:], []byte("PK\x06\x07")):
+		return int64(le.Uint64(tail[at-locator+8:]))+closing64+locator == start+int64(at)
+	}
+	listSize, listAt := le.Uint32(tail[at+12:]), le.Uint32(tail[at+16:])
+	return int64(listAt)+int64(listSize) == start+int64(at)
 }
 
 func (u unwrapper) choose(all []*zip.File) (*zip.File, error) {
