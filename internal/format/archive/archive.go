@@ -108,6 +108,10 @@ func readUpTo(c Content, n int) ([]byte, error) {
 // release closes a reader, which has nothing to report that its reads did not.
 func release(r io.Closer) { _ = r.Close() }
 
+// IsPacked reports whether a file that starts with head is gzip, zstd or zip.
+// It cannot tell an office document from any other zip.
+func IsPacked(head []byte) bool { return kindOf(head) != plain }
+
 type kind int
 
 const (

@@ -43,7 +43,7 @@ func (c *cursor) Next() (*format.Block, error) {
 			continue
 		}
 		if err := c.table.failure.Load(); err != nil {
-			return nil, err
+			return nil, cmp.Or(c.table.input.packed.blame(), err)
 		}
 		if c.stored == 0 {
 			return nil, nil
@@ -62,6 +62,11 @@ func (c *cursor) Next() (*format.Block, error) {
 		c.records, c.at = c.records-n, int(c.row(n - 1)[rowEnd])+1
 	}
 	c.convert(c.sift(n))
+	if len(b.Bad) > 0 {
+		if damage := c.table.input.packed.blame(); damage != nil {
+			return nil, damage
+		}
+	}
 	slices.SortFunc(b.Bad, func(x, y format.BadRecord) int { return cmp.Compare(x.Err.Line, y.Err.Line) })
 	return b, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,7 +149,7 @@ func readEveryWay(t testing.TB, path string, fields []format.Field, opts format.
 			if got.String() != want.String() {
 				t.Fatalf("%+v with kernels %d and %d cursors gives\n%v\nbut the default gives\n%v", tuning, k, cursors, got, want)
 			}
-			if got.err == nil && (got.stats != want.stats || got.bytes != got.stats.Bytes) {
+			if got.err == nil && (!reflect.DeepEqual(got.stats, want.stats) || got.bytes != got.stats.Bytes) {
 				t.Fatalf("%+v: blocks used %d bytes and stats are %+v; want %+v", tuning, got.bytes, got.stats, want.stats)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format/archive"
 )
 
 // input is a stored file, and the way from its bytes to UTF-8.
@@ -22,12 +24,13 @@ type input struct {
 	size     int64             // of file
 	once     io.Reader         // that stream
 	head     []byte            // and its first bytes
+	packed   *packed           // nil unless file is an archive
 	encoding encoding.Encoding // nil for UTF-8
 }
 
 // newInput prepares to read f. A pipe that ends within headLimit bytes is kept
 // in memory, and is then as good as a file.
-func newInput(f *os.File, named encoding.Encoding) (*input, error) {
+func newInput(f *os.File, name string, named encoding.Encoding) (*input, error) {
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
@@ -40,6 +43,17 @@ func newInput(f *os.File, named encoding.Encoding) (*input, error) {
 		}
 		if in.file, in.size = bytes.NewReader(head), int64(len(head)); len(head) == headLimit {
 			in = &input{once: all, head: head}
+		}
+	}
+	if in.file != nil {
+		if in.packed, err = unwrap(in.file, in.size, name); err != nil {
+			return nil, err
+		}
+	} else if archive.IsPacked(in.head) {
+		return nil, &fault.Error{
+			Place:   fault.Place{File: name},
+			Problem: fmt.Sprintf("the pipe brings an archive or a workbook of %d MiB or more, which can be read only from a file", headLimit>>20),
+			Mend:    "save it and name it with from:, or unpack it into the pipe",
 		}
 	}
 	mark, _, err := peek(in.start(), 3)
@@ -55,8 +69,11 @@ func newInput(f *os.File, named encoding.Encoding) (*input, error) {
 
 const utf8Mark = "\ufeff"
 
-// start reads the stored bytes, or those of a stream's that were kept.
+// start reads the bytes of the text, or those of a stream's that were kept.
 func (in *input) start() io.Reader {
+	if in.packed != nil {
+		return &onDemand{open: in.packed.Open}
+	}
 	if in.file == nil {
 		return bytes.NewReader(in.head)
 	}
@@ -77,13 +94,24 @@ func (in *input) sample(n int) (text []byte, whole bool, err error) {
 }
 
 // isDirect reports whether blocks of text are blocks of the stored file.
-func (in *input) isDirect() bool { return in.file != nil && in.encoding == nil }
+func (in *input) isDirect() bool { return in.file != nil && in.packed == nil && in.encoding == nil }
+
+// textSize returns roughly how long the text is, or as much as is known of a stream.
+func (in *input) textSize() int64 {
+	if in.packed != nil {
+		return in.packed.Size
+	}
+	return max(in.size, int64(len(in.head)))
+}
 
 // source starts a reading of the text. Unless the input is direct, the stored
 // bytes go to sum as they are read.
 func (in *input) source(sum *digest.Digest) source {
 	if in.isDirect() {
 		return &direct{file: in.file, size: in.size}
+	}
+	if in.packed != nil {
+		return &stream{text: in.decode(in.packed.hashing(in.file, in.size, sum)), stored: sum}
 	}
 	stored := in.once
 	if in.file != nil {
@@ -92,8 +120,11 @@ func (in *input) source(sum *digest.Digest) source {
 	return &stream{text: in.decode(io.TeeReader(stored, sum)), stored: sum}
 }
 
-// unreadable explains an error from the operating system.
+// unreadable explains an error from the operating system, unless it is explained already.
 func unreadable(name string, err error) *fault.Error {
+	if explained, ok := errors.AsType[*fault.Error](err); ok {
+		return explained
+	}
 	cause := err
 	if pathErr := (*fs.PathError)(nil); errors.As(err, &pathErr) {
 		cause = pathErr.Err

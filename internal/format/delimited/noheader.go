@@ -57,8 +57,6 @@ func notATable(text string) (problem, mend string) {
 			"check that it arrived whole; a day with no records still needs its header row"
 	case begins("PK\x03\x04", "\xd0\xcf\x11\xe0"):
 		return "the file is a workbook or a zip archive, not delimited text", "save it as CSV, or unpack it"
-	case begins("\x1f\x8b", "\x28\xb5\x2f\xfd"):
-		return "the file is compressed", "unpack it first"
 	case begins("%PDF"):
 		return "the file is a PDF, not delimited text", "export the same data as CSV"
 	case begins("<!doctype", "<html", "<?xml"):

@@ -48,3 +48,20 @@ func TestALongPipeNeedsItsDecimalMarkStated(t *testing.T) {
 		t.Errorf("got %v first and %s last", got[0], last)
 	}
 }
+
+func TestAShortPipeMayBePacked(t *testing.T) {
+	got := readPipe(t, gzipped(ambiguous(1), 1), fieldsOf("paid:decimal(2)")).String()
+	if want := "2 [\"1250.00\"]\n3 [\"2.50\"]\n"; got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+}
+
+func TestALongPackedPipeIsRefused(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "pipe")
+	succeed(0, unix.Mkfifo(path, 0o600))
+	stored := gzipped(strings.Repeat("x", headLimit), 0)
+	go func() { _ = os.WriteFile(path, []byte(stored), 0o600) }() // the reader may hang up first
+	if got := read(t, path, idAndPaid, format.Options{}); got.err == nil || !strings.Contains(got.err.Error(), "unpack it into the pipe") {
+		t.Errorf("got %v", got)
+	}
+}

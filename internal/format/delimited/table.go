@@ -92,12 +92,15 @@ func Open(path, name string, fields []format.Field, opts format.Options, tuning 
 
 func open(f *os.File, name string, fields []format.Field, opts format.Options, tuning Tuning) (*table, error) {
 	named, _ := format.EncodingNamed(opts.Encoding)
-	in, err := newInput(f, named)
+	in, err := newInput(f, name, named)
 	if err != nil {
 		return nil, unreadable(name, err)
 	}
 	h, err := readHeader(in, name, fields, opts)
 	if err != nil {
+		if damage := in.packed.blame(); damage != nil {
+			return nil, damage
+		}
 		return nil, err
 	}
 	t := &table{
@@ -191,6 +194,6 @@ func (t *table) Estimate() (lines int64, bytesPerLine int) {
 	if records == 0 {
 		return t.header.bodyLine, 0
 	}
-	size := max(t.input.size, int64(len(t.input.head)), int64(len(sample))) - t.header.bodyOffset
+	size := max(t.input.textSize(), int64(len(sample))) - t.header.bodyOffset
 	return t.header.bodyLine + size*int64(records)/int64(used), (wanted + records - 1) / records
 }

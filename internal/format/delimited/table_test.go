@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -66,7 +67,7 @@ func TestEncodedFilesReadLikeUTF8AndKeepTheirOwnDigest(t *testing.T) {
 			t.Errorf("%v reads differently: %.200s", c.stored, got)
 		}
 		wantStats := format.Stats{Bytes: int64(len(stored)), Lines: 601, Digest: digest.Of([]byte(stored)), Separator: ",", HeaderLine: 1}
-		if got.stats != wantStats {
+		if !reflect.DeepEqual(got.stats, wantStats) {
 			t.Errorf("%v: got %+v, want %+v", c.stored, got.stats, wantStats)
 		}
 	}
