@@ -38,8 +38,8 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point downward: cli, the public API, recon, format, expr, then the
-    # foundations. A layer lists what it may use of this module, so a new layer
+    # Imports point downward: cli, the public API, recon, connect, format, expr,
+    # then the foundations. A layer lists what it may use of this module, so a new layer
     # above it is shut out from the start.
     depguard:
       rules:
@@ -49,6 +49,7 @@ linters:
           allow:
             - github.com/tieout/tieout$
             - github.com/tieout/tieout/internal/recon/report
+            - github.com/tieout/tieout/internal/recon/listing
           deny:
             - {pkg: github.com/tieout/tieout, desc: commands reach the engine through the public API}
         recon:
@@ -57,12 +58,25 @@ linters:
           allow:
             - github.com/tieout/tieout/summary
             - github.com/tieout/tieout/internal/recon
+            - github.com/tieout/tieout/internal/connect
             - github.com/tieout/tieout/internal/format
             - github.com/tieout/tieout/internal/expr
             - github.com/tieout/tieout/internal/column
             - github.com/tieout/tieout/internal/digest
             - github.com/tieout/tieout/internal/disk
             - github.com/tieout/tieout/internal/wire
+            - github.com/tieout/tieout/internal/fault
+          deny:
+            - {pkg: github.com/tieout/tieout, desc: imports point downward}
+        connect:
+          list-mode: lax
+          files: ["**/internal/connect/**", "!$test"]
+          allow:
+            - github.com/tieout/tieout/internal/connect
+            - github.com/tieout/tieout/internal/format
+            - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/digest
+            - github.com/tieout/tieout/internal/disk
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}

@@ -22,7 +22,7 @@ $(LINTER)-$(LINTER_VERSION).installed:
 
 # Go's test cache cannot see the sources of the program that these tests build.
 integration:
-	go test -tags integration -count=1 ./integration/
+	go test -tags integration -count=1 -timeout 20m ./integration/...
 
 # Go fuzzes one target at a time. Each gets FUZZTIME.
 fuzz:

@@ -1,6 +1,6 @@
 // Package cli is the tieout command: flags in, words and an exit status out.
 //
-// It reaches the engine only through the public API. Results go to standard
+// It runs plans only through the public API. Results go to standard
 // output, and everything else to standard error.
 package cli
 
@@ -36,7 +36,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("tieout {{.Version}}\n")
-	root.AddCommand(runCommand(), checkCommand(), versionCommand())
+	root.AddCommand(runCommand(), checkCommand(), readCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -89,6 +89,11 @@ func (d Disk) Scratch(dir string) (*File, error) {
 	})
 }
 
+// Temporary makes a scratch file in the system's folder for them.
+func Temporary() (*File, error) {
+	return Disk{Place: os.TempDir(), Setting: "TMPDIR"}.Scratch(os.TempDir())
+}
+
 func (f *File) Write(b []byte) (n int, err error) {
 	err = f.disk.Do(func() error {
 		n, err = f.file.Write(b)
@@ -117,6 +122,9 @@ func (f *File) Get(b []byte, at int64) error {
 	}
 	return nil
 }
+
+// ReadAt reads back what was written.
+func (f *File) ReadAt(b []byte, at int64) (int, error) { return f.file.ReadAt(b, at) }
 
 // Commit makes the contents durable and closes the file.
 func (f *File) Commit() error {

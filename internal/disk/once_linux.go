@@ -12,9 +12,10 @@ import (
 // it is large beside the machine's memory, what comes from the disk is not
 // kept in the system's cache, where it would push out a run's scratch files.
 // What was cached already stays so.
-func ReadOnce(f *os.File, size int64) io.ReaderAt {
-	if total := memory.TotalMemory(); total == 0 || uint64(size) < max(total/16, 1<<30) {
-		return f
+func ReadOnce(r io.ReaderAt, size int64) io.ReaderAt {
+	f, isFile := r.(*os.File)
+	if total := memory.TotalMemory(); !isFile || total == 0 || uint64(size) < max(total/16, 1<<30) {
+		return r
 	}
 	_ = unix.Fadvise(int(f.Fd()), 0, 0, unix.FADV_SEQUENTIAL) // only advice, to read further ahead
 	return uncached{f}

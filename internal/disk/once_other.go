@@ -2,10 +2,7 @@
 
 package disk
 
-import (
-	"io"
-	"os"
-)
+import "io"
 
 // ReadOnce returns a reader for a file that is read through and not again.
-func ReadOnce(f *os.File, _ int64) io.ReaderAt { return f }
+func ReadOnce(f io.ReaderAt, _ int64) io.ReaderAt { return f }

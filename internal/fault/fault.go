@@ -60,6 +60,17 @@ func (l List) Error() string {
 	return strings.Join(lines, "\n")
 }
 
+// Err returns nil for no faults, and a lone one as it is.
+func (l List) Err() error {
+	switch len(l) {
+	case 0:
+		return nil
+	case 1:
+		return l[0]
+	}
+	return l
+}
+
 func (l List) Unwrap() []error {
 	errs := make([]error, len(l))
 	for i, e := range l {

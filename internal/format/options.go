@@ -2,6 +2,8 @@ package format
 
 import (
 	"fmt"
+	"path"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,6 +14,72 @@ import (
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/format/cell"
 )
+
+// Options are a side's reading settings. The zero value suits a plain CSV.
+type Options struct {
+	Format       string // a container or a built-in format; "" goes by the file
+	Member       string // a glob that picks the file inside a zip
+	Separator    string // "" finds it from the header
+	Encoding     string // "" is UTF-8, or what a byte-order mark says
+	Sheet        string // its name, or its number from 1; "" is the one that has the fields
+	Range        string // the cells of a sheet to look in, such as B3:F90
+	Widths       string // what fixed width counts: "bytes", "characters" or "" if not stated
+	NoHeader     bool
+	SkipRows     int // lines, or a sheet's rows, at the top that are not looked at
+	SkipFooter   int // rows at the end that are not records; blank ones do not count
+	PadShortRows bool
+	// Continued is a Field's Column. A row in which that is empty continues the text of the row above.
+	Continued string
+	Trailer   *Trailer
+
+	DecimalMark byte   // '.', ',' or 0 if not stated
+	DateOrder   string // "dmy", "mdy", "ymd" or "" if not stated
+	Calendar    Calendar
+
+	WarnOfControls bool // a total that disagrees with the rows is only a warning
+	OfferRejects   bool // a bad record stops the run, so its mend should name max_rejects
+}
+
+// Calendar says how written times become timestamps and business dates. Zones
+// are names or offsets, and "" if not stated.
+type Calendar struct {
+	Business string // the plan's zone
+	Written  string // the side's: that of times which give none
+	// CutOff is when the business day changes, in minutes from midnight. One
+	// after noon ends the day early, and any other starts it late.
+	CutOff int
+}
+
+// Trailer says where a footer states the count and totals of the records.
+type Trailer struct {
+	Pattern *regexp.Regexp // picks the row, and may hold the figures in named groups
+	Count   string         // a column, or "" if the count is not stated or is in the pattern
+	Totals  []Total
+	// Others is how many rows that are not records the count includes.
+	Others int64
+}
+
+// Total is the sum of a field, and where a trailer states it.
+type Total struct {
+	Field  string // its Name
+	Column string // "" if it is in the pattern
+}
+
+// Parser returns a reader of a field's values.
+func (o Options) Parser(f Field) (p cell.Parser, err error) {
+	p = cell.Parser{Type: f.Type, Mark: o.DecimalMark}
+	p.Order, _ = cell.OrderNamed(o.DateOrder)
+	if f.Layout != "" {
+		p.Layout, err = cell.NewLayout(f.Layout)
+	}
+	return p, err
+}
+
+// Picks reports whether a file inside a zip is the one to read.
+func (o Options) Picks(baseName string) bool {
+	matches, _ := path.Match(o.Member, baseName) // a bad pattern matches nothing
+	return matches || o.Member == "" || o.Member == baseName
+}
 
 // CheckOptions returns the first setting that no reader can follow, by its name
 // in a plan, with what is wrong and how to mend it. All three are "" if o is sound.

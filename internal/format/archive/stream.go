@@ -89,7 +89,7 @@ func (g *gzipMembers) Read(p []byte) (n int, err error) {
 				return 0, err
 			}
 		}
-		if n, err = g.member.Read(p); err == io.EOF {
+		if n, err = g.member.Read(p); errors.Is(err, io.EOF) {
 			g.inside, err = false, nil
 		}
 	}

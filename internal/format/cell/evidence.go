@@ -95,6 +95,14 @@ func (e *Evidence) Merge(other *Evidence) {
 	}
 }
 
-// Beside notes what all the numbers of the same file have shown, for a column
-// that shows nothing itself.
-func (e *Evidence) Beside(numbers *Evidence) { e.nearby = numbers.against }
+// Compare tells each of a file's number columns what they have all shown, in
+// case it shows nothing itself.
+func Compare(numbers []*Evidence) {
+	var all Evidence
+	for _, e := range numbers {
+		all.Merge(e)
+	}
+	for _, e := range numbers {
+		e.nearby = all.against
+	}
+}

@@ -6,16 +6,15 @@ import (
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/heading"
 )
 
 // header is the row of headings, or a candidate for it.
 type header struct {
 	dialect
+	heading.Match
 	headings   []string
-	named      int   // how many there are up to the last that is not empty
-	cells      []int // for each field, its heading's index
-	found      int   // how many of the fields have one
-	faults     fault.List
+	named      int // how many there are up to the last that is not empty
 	line       int64
 	bodyLine   int64
 	bodyOffset int64 // in the text
@@ -38,12 +37,12 @@ func readHeader(in *input, name string, fields []format.Field, opts format.Optio
 		}
 	}
 	switch h := search.best; {
-	case h == nil || h.found < len(fields):
+	case h == nil || h.Found < len(fields):
 		return nil, search.failure()
 	case len(h.headings) > maxColumns:
 		return nil, tooWide(name, h.line)
-	case len(h.faults) > 0:
-		return nil, oneOrList(h.faults)
+	case len(h.Twice) > 0:
+		return nil, h.Twice.Err()
 	}
 	return search.best, nil
 }
@@ -76,7 +75,7 @@ func (s *headerSearch) run(opts format.Options) bool {
 				s.try(dialect{separator, lineEnd}, at, line)
 			}
 		}
-		if s.best != nil && s.best.found == len(s.fields) {
+		if s.best != nil && s.best.Found == len(s.fields) {
 			return true
 		}
 		at += len(text) + 1
@@ -108,7 +107,7 @@ func (s *headerSearch) try(d dialect, at int, line int64) {
 			h.named = i + 1
 		}
 	}
-	h.locate(s.name, s.fields)
+	h.Match = heading.Locate(fault.Place{File: s.name, Line: line}, h.headings, s.fields)
 	if s.best == nil || h.isBetterThan(s.best) {
 		s.best = h
 	}
@@ -117,8 +116,8 @@ func (s *headerSearch) try(d dialect, at int, line int64) {
 // isBetterThan compares h with a candidate on the same or an earlier line. A row
 // with none of the headings may still be the header if it is wider than a title.
 func (h *header) isBetterThan(other *header) bool {
-	if h.found != other.found {
-		return h.found > other.found
+	if h.Found != other.Found {
+		return h.Found > other.Found
 	}
 	return len(h.headings) > len(other.headings) && (h.line == other.line || len(other.headings) == 1)
 }

@@ -7,13 +7,12 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
 
-	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/formattest"
 )
 
 func writeFile(t testing.TB, content string) string {
@@ -25,23 +24,18 @@ func writeFile(t testing.TB, content string) string {
 	return path
 }
 
-// fieldsOf reads a list such as "id:text paid:decimal(2) day:date:%d.%m.%Y".
-func fieldsOf(spec string) []format.Field {
-	kinds := map[string]column.Kind{
-		"text": column.Text, "integer": column.Integer, "decimal": column.Decimal,
-		"date": column.Date, "timestamp": column.Timestamp,
+var fieldsOf = formattest.Fields
+
+func openPath(path, name string, fields []format.Field, opts format.Options, tuning Tuning) (format.Table, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, unreadable(name, err)
 	}
-	var fields []format.Field
-	for slot, word := range strings.Fields(spec) {
-		parts := append(strings.SplitN(word, ":", 3), "")
-		kind, scale, _ := strings.Cut(strings.TrimSuffix(parts[1], ")"), "(")
-		places, _ := strconv.Atoi(scale)
-		fields = append(fields, format.Field{
-			Name: parts[0], Column: parts[0], Slot: slot, Layout: parts[2],
-			Type: column.Type{Kind: kinds[kind], Scale: uint8(places)},
-		})
+	table, err := Open(format.Input{File: file, Name: name, Fields: fields, Options: opts}, tuning)
+	if err != nil {
+		_ = file.Close()
 	}
-	return fields
+	return table, err
 }
 
 // outcome is one record: its values, or why it is bad.
@@ -99,7 +93,7 @@ func (r reading) String() string {
 
 func read(t testing.TB, path string, fields []format.Field, opts format.Options) reading {
 	t.Helper()
-	table, err := Open(path, "in.csv", fields, opts, Tuning{})
+	table, err := openPath(path, "in.csv", fields, opts, Tuning{})
 	if err != nil {
 		return reading{err: err}
 	}
@@ -140,7 +134,7 @@ func readEveryWay(t testing.TB, path string, fields []format.Field, opts format.
 	for i, size := range append(blockSizes, 0) {
 		for k, kernels := range usable {
 			tuning, cursors := Tuning{BlockSize: size, Portable: k == 0}, 1+(i+k)%3
-			opened, err := Open(path, "in.csv", fields, opts, tuning)
+			opened, err := openPath(path, "in.csv", fields, opts, tuning)
 			got := reading{err: err}
 			if err == nil {
 				opened.(*table).kernels = kernels

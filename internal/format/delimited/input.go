@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
@@ -15,6 +14,7 @@ import (
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/archive"
 )
 
@@ -30,7 +30,7 @@ type input struct {
 
 // newInput prepares to read f. A pipe that ends within headLimit bytes is kept
 // in memory, and is then as good as a file.
-func newInput(f *os.File, name string, named encoding.Encoding) (*input, error) {
+func newInput(f format.File, name string, named encoding.Encoding) (*input, error) {
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
@@ -106,18 +106,23 @@ func (in *input) textSize() int64 {
 
 // source starts a reading of the text. Unless the input is direct, the stored
 // bytes go to sum as they are read.
-func (in *input) source(sum *digest.Digest) source {
+func (in *input) source(sum *digest.Digest, blockSize int, bodyOffset int64) source {
 	if in.isDirect() {
 		return &direct{file: in.file, size: in.size}
 	}
-	if in.packed != nil {
-		return &stream{text: in.decode(in.packed.hashing(in.file, in.size, sum)), stored: sum}
+	var encoded io.Reader
+	switch {
+	case in.packed != nil:
+		encoded = in.packed.hashing(in.file, in.size, sum)
+	case in.file != nil:
+		encoded = io.TeeReader(fromStart(in.file), sum)
+	default:
+		encoded = io.TeeReader(in.once, sum)
 	}
-	stored := in.once
-	if in.file != nil {
-		stored = fromStart(in.file)
+	if decodesInParts(in.encoding) && blockSize >= mostGrowth*longestChar {
+		return &decoding{encoding: in.encoding, bodyOffset: bodyOffset, encoded: encoded, stored: sum}
 	}
-	return &stream{text: in.decode(io.TeeReader(stored, sum)), stored: sum}
+	return &stream{text: in.decode(encoded), stored: sum}
 }
 
 // unreadable explains an error from the operating system, unless it is explained already.

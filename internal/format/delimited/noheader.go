@@ -1,29 +1,28 @@
 package delimited
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/cell"
+	"github.com/tieout/tieout/internal/format/heading"
 )
 
 // failure explains why no row would do.
 func (s *headerSearch) failure() error {
 	file := fault.Place{File: s.name}
 	h := s.best
-	if h == nil || h.found == 0 {
+	if h == nil || h.Found == 0 {
 		if problem, mend := notATable(s.text); problem != "" {
 			return &fault.Error{Place: file, Problem: problem, Mend: mend}
 		}
 	}
 	switch {
-	case s.cutLine != 0 && (h == nil || h.found == 0 && s.cutLine <= h.line):
+	case s.cutLine != 0 && (h == nil || h.Found == 0 && s.cutLine <= h.line):
 		if s.whole {
 			return unclosedQuote(s.name, s.cutLine)
 		}
@@ -37,7 +36,7 @@ func (s *headerSearch) failure() error {
 	case len(h.headings) > maxColumns:
 		return tooWide(s.name, h.line)
 	}
-	return oneOrList(h.missing(s.name, s.fields))
+	return h.Missing(fault.Place{File: s.name, Line: h.line}, h.headings, s.fields, h.mendWhole(s.fields)).Err()
 }
 
 // notATable recognises what is often sent in place of a table.
@@ -75,61 +74,17 @@ func tooWide(name string, line int64) *fault.Error {
 	}
 }
 
-func oneOrList(faults fault.List) error {
-	if len(faults) == 1 {
-		return faults[0]
-	}
-	return faults
-}
-
-// missing reports the fields that h has no heading for. Those with one mend
-// share a fault, so a wrong separator or encoding is reported once.
-func (h *header) missing(name string, fields []format.Field) fault.List {
-	var spare []string
-	for i, heading := range h.headings {
-		if heading != "" && !slices.Contains(h.cells, i) {
-			spare = append(spare, heading)
-		}
-	}
-	all := strings.Join(h.headings, ", ")
-	cause := h.mendWhole(all, fields)
-	choose := fmt.Sprintf("its headings are %s, so name the right one with column: on the field", fault.Quote(all))
-	var mends []string
-	columns := map[string][]string{} // by mend
-	for i, f := range fields {
-		if h.cells[i] >= 0 {
-			continue
-		}
-		mend, column := cmp.Or(cause, fault.DidYouMean(f.Column, spare), choose), strconv.Quote(f.Column)
-		if f.Name != f.Column {
-			column += " for the field " + f.Name
-		}
-		if columns[mend] == nil {
-			mends = append(mends, mend)
-		}
-		columns[mend] = append(columns[mend], column)
-	}
-	var faults fault.List
-	for _, mend := range mends {
-		faults = append(faults, &fault.Error{
-			Place:   fault.Place{File: name, Line: h.line},
-			Problem: "the header has no column " + fault.Shorten(strings.Join(columns[mend], ", nor "), 1000),
-			Mend:    mend,
-		})
-	}
-	return faults
-}
-
 // mendWhole returns the mend if the encoding or the separator is to blame.
-func (h *header) mendWhole(all string, fields []format.Field) string {
+func (h *header) mendWhole(fields []format.Field) string {
+	all := strings.Join(h.headings, ", ")
 	if !utf8.ValidString(all) || strings.ContainsRune(all, utf8.RuneError) {
 		return "its headings are not readable text, so " + notUTF8.Mend
 	}
-	if len(h.headings) > 1 || h.found > 0 {
+	if len(h.headings) > 1 || h.Found > 0 {
 		return ""
 	}
-	folded := fold(all)
-	if slices.ContainsFunc(fields, func(f format.Field) bool { return strings.Contains(folded, fold(f.Column)) }) {
+	folded := heading.Fold(all)
+	if slices.ContainsFunc(fields, func(f format.Field) bool { return strings.Contains(folded, heading.Fold(f.Column)) }) {
 		return fmt.Sprintf("it reads as the one heading %s, so check separator: on this side, or name the heading with column: on the field", fault.Quote(all))
 	}
 	return ""

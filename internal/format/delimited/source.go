@@ -21,7 +21,7 @@ type source interface {
 // piece is a block as it was read.
 type piece struct {
 	number int64
-	offset int64 // in the text
+	offset int64 // in the text; past the header, exact only if the source is direct
 	size   int
 	stored int // the bytes of the stored file that it used up
 	last   bool

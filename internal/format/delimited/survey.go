@@ -94,13 +94,11 @@ func (s *survey) observe() []cell.Evidence {
 }
 
 func (s *survey) compareColumns() {
-	var numbers cell.Evidence
+	var numbers []*cell.Evidence
 	for i, p := range s.parsers {
 		if p.Type.IsNumber() {
-			numbers.Merge(&s.evidence[i])
+			numbers = append(numbers, &s.evidence[i])
 		}
 	}
-	for i := range s.evidence {
-		s.evidence[i].Beside(&numbers)
-	}
+	cell.Compare(numbers)
 }

@@ -14,7 +14,6 @@ package delimited
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"sync/atomic"
 
@@ -38,7 +37,6 @@ const defaultBlockSize = 256 << 10
 // Tuning changes speed and nothing else. The zero value is the fastest.
 type Tuning struct {
 	BlockSize int  // bytes that a cursor claims at a time
-	BlockRows int  // the most rows to return at a time
 	Portable  bool // use no assembly
 }
 
@@ -72,25 +70,12 @@ type wantedColumn struct {
 	parser cell.Parser
 }
 
-// Open finds the header of the file at path, and in it the fields. Messages
-// call the file name.
-func Open(path, name string, fields []format.Field, opts format.Options, tuning Tuning) (format.Table, error) {
+// Open finds the header of a file, and in it the fields.
+func Open(from format.Input, tuning Tuning) (format.Table, error) {
+	f, name, fields, opts := from.File, from.Name, from.Fields, from.Options
 	if _, problem, mend := format.CheckOptions(opts); problem != "" {
 		return nil, &fault.Error{Place: fault.Place{File: name}, Problem: problem, Mend: mend}
 	}
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, unreadable(name, err)
-	}
-	t, err := open(f, name, fields, opts, tuning)
-	if err != nil {
-		_ = f.Close() // nothing was written, and err says more
-		return nil, err
-	}
-	return t, nil
-}
-
-func open(f *os.File, name string, fields []format.Field, opts format.Options, tuning Tuning) (*table, error) {
 	named, _ := format.EncodingNamed(opts.Encoding)
 	in, err := newInput(f, name, named)
 	if err != nil {
@@ -106,10 +91,10 @@ func open(f *os.File, name string, fields []format.Field, opts format.Options, t
 	t := &table{
 		name: name, input: in, header: h, padShort: opts.PadShortRows,
 		blockSize: cmp.Or(max(tuning.BlockSize, 0), defaultBlockSize), kernels: usable[len(usable)-1],
-		blockRows: cmp.Or(tuning.BlockRows, blockRows), hashes: in.isDirect(), close: f.Close,
+		blockRows: cmp.Or(from.MostRows, blockRows), hashes: in.isDirect(), close: f.Close,
 	}
 	if opts.OfferRejects {
-		t.mendMore = "; max_rejects: N sets such records aside"
+		t.mendMore = format.RejectsMend
 	}
 	if tuning.Portable {
 		t.kernels = portable
@@ -117,15 +102,14 @@ func open(f *os.File, name string, fields []format.Field, opts format.Options, t
 	if in.isDirect() && in.size < int64(t.blockSize) {
 		t.blockSize = int(in.size) + 1
 	}
-	order, _ := cell.OrderNamed(opts.DateOrder)
 	columns := make([]wantedColumn, len(fields))
 	for i, field := range fields {
-		columns[i] = wantedColumn{field, h.cells[i], cell.Parser{Type: field.Type, Mark: opts.DecimalMark, Order: order, InCSV: h.separator == ','}}
-		if field.Layout != "" {
-			if columns[i].parser.Layout, err = cell.NewLayout(field.Layout); err != nil {
-				return nil, &fault.Error{Place: fault.Place{File: name}, Problem: field.Name + ": " + err.Error(), Cause: err}
-			}
+		parser, err := opts.Parser(field)
+		if err != nil {
+			return nil, &fault.Error{Place: fault.Place{File: name}, Problem: field.Name + ": " + err.Error(), Cause: err}
 		}
+		parser.InCSV = h.separator == ','
+		columns[i] = wantedColumn{field, h.Cells[i], parser}
 	}
 	t.start(columns)
 	if in.file != nil {
@@ -144,7 +128,7 @@ func (t *table) start(columns []wantedColumn) {
 		t.allText = t.allText && c.Type.Kind == column.Text
 	}
 	t.columns, t.shape = columns, newShape(len(t.header.headings), read)
-	t.source = t.input.source(&t.relay.sum)
+	t.source = t.input.source(&t.relay.sum, t.blockSize, t.header.bodyOffset)
 	t.relay.moved.L, t.relay.line = &t.relay.mu, t.header.bodyLine
 }
 

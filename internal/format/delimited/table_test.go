@@ -37,7 +37,7 @@ func ledger(rows, unwanted int) string {
 
 func mustOpen(t testing.TB, path string, fields []format.Field, tuning Tuning) format.Table {
 	t.Helper()
-	table, err := Open(path, "in.csv", fields, format.Options{}, tuning)
+	table, err := openPath(path, "in.csv", fields, format.Options{}, tuning)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +91,7 @@ func TestLimits(t *testing.T) {
 	} {
 		for _, size := range []int{0, 61} {
 			got := reading{}
-			if table, err := Open(writeFile(t, c.content), "in.csv", fieldsOf("a:text"), format.Options{}, Tuning{BlockSize: size}); err != nil {
+			if table, err := openPath(writeFile(t, c.content), "in.csv", fieldsOf("a:text"), format.Options{}, Tuning{BlockSize: size}); err != nil {
 				got.err = err
 			} else {
 				got = drain(t, table, 1+size%2)

@@ -58,8 +58,10 @@ type Output interface {
 
 // Row is one movement of money. Its net is Amount plus Fee.
 type Row struct {
-	Line        int64  // on which its record starts; it never falls, and several rows may share one
-	Date        string // 2026-01-31, or "" if there is none
+	Line int64 // on which its record starts; it never falls, and several rows may share one
+	// Date is 2026-01-31, or "" if there is none. Where the file has a time, that
+	// follows, with its offset if known, so that a plan's time zone can move the day.
+	Date        string
 	Amount, Fee Money
 	Currency    string // the net's, in capitals
 	Reference   string

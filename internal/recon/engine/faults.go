@@ -14,7 +14,6 @@ import (
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/result"
 	"github.com/tieout/tieout/internal/recon/row"
 	"github.com/tieout/tieout/internal/wire"
 )
@@ -141,7 +140,7 @@ func (w *worker) nullAmount(s *side, b *column.Batch, r int, order int64) format
 	for _, f := range source.Fields {
 		cells = append(cells, string(b.Cols[f.Slot].Append(nil, r)))
 	}
-	bad.Text = result.JoinCells(cells)
+	bad.Text = format.JoinCells(cells)
 	return bad
 }
 

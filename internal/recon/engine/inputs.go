@@ -14,18 +14,21 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/delimited"
+	"github.com/tieout/tieout/internal/format/reader"
+	"github.com/tieout/tieout/internal/format/stored"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/summary"
 )
 
 // file is one input of a side.
 type file struct {
-	source  *plan.Source
-	path    string
-	name    string // as the plan names it
-	info    fs.FileInfo
-	table   format.Table // nil while it is closed
-	summary summary.Input
+	source   *plan.Source
+	path     string
+	name     string // as the plan names it
+	info     fs.FileInfo
+	table    format.Table // nil while it is closed
+	summary  summary.Input
+	warnings []string
 }
 
 // openInputs finds every file and checks its header, so that a mistake in the
@@ -98,8 +101,7 @@ func (r *run) open(ctx context.Context, s *side, f *file) error {
 	// Opening a pipe waits for its writer, which must not hold up a cancelled run.
 	done := make(chan opened)
 	go func() {
-		tuning := delimited.Tuning{BlockSize: r.options.Tuning.BlockSize, BlockRows: s.program.MostRows(), Portable: r.options.Tuning.Portable}
-		table, err := delimited.Open(f.path, f.name, f.source.Fields, f.source.Options, tuning)
+		table, err := f.openTable(s.program.MostRows(), r.options.Tuning)
 		select {
 		case done <- opened{table, err}:
 		case <-ctx.Done():
@@ -117,6 +119,15 @@ func (r *run) open(ctx context.Context, s *side, f *file) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+func (f *file) openTable(mostRows int, t Tuning) (format.Table, error) {
+	file, err := os.Open(f.path)
+	if err != nil {
+		return nil, stored.Explain(f.name, err)
+	}
+	in := format.Input{File: file, Name: f.name, Fields: f.source.Fields, Options: f.source.Options, MostRows: mostRows}
+	return reader.Open(in, delimited.Tuning{BlockSize: t.BlockSize, Portable: t.Portable})
 }
 
 func (f *file) close() {

@@ -26,7 +26,7 @@ const (
 
 // mostCounterpartRecords keeps breaks from each repeating a huge list. A
 // counterpart with more records than this is named by its first.
-const mostCounterpartRecords = 10_000
+const mostCounterpartRecords = 2_000
 
 func brief(others string) string {
 	if row.Count(others) > mostCounterpartRecords {

@@ -1,11 +1,14 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"math"
 	"sync/atomic"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/summary"
@@ -27,7 +30,8 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 		if err := r.open(ctx, s, f); err != nil {
 			return err
 		}
-		s.names.AddFile(f.name, s.lines)
+		locator, _ := f.table.(format.Locator)
+		s.names.AddFile(f.name, s.lines, locator)
 		table, entry := f.table, s.program.Entry(f.source)
 		unblock := context.AfterFunc(ctx, func() {
 			r.store.Fail(ctx.Err())
@@ -43,7 +47,7 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 			File: f.name, Bytes: stats.Bytes, Records: records.Load(), Digest: stats.Digest,
 			Separator: stats.Separator, HeaderLine: stats.HeaderLine,
 		}
-		s.lines += stats.Lines
+		s.lines, f.warnings = s.lines+stats.Lines, stats.Warnings
 		f.close()
 	}
 	return r.store.Flush()
@@ -53,8 +57,8 @@ func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (
 	census := &w.sheet.Sides[s.Index].Read
 	for cursor := f.table.Cursor(); w.store.Err() == nil; {
 		block, err := cursor.Next()
-		if placed, ok := errors.AsType[*fault.Error](err); ok && placed.Line > 0 {
-			w.offer(s.Index, s.lines+placed.Line, func() *fault.Error { return placed })
+		if placed, ok := errors.AsType[*fault.Error](err); ok && (placed.Line > 0 || isLocator(f.table)) {
+			w.offer(s.Index, fatalOrder(s, f, placed), func() *fault.Error { return placed })
 		} else if err != nil {
 			w.store.Fail(err)
 		}
@@ -62,8 +66,9 @@ func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (
 			break
 		}
 		for _, bad := range block.Bad {
-			census.Add(s.lines + bad.Err.Line)
-			w.reject(s, s.lines+bad.Err.Line, "", bad)
+			order := s.lines + cmp.Or(bad.Number, bad.Err.Line)
+			census.Add(order)
+			w.reject(s, order, "", bad)
 		}
 		for _, line := range block.Lines {
 			census.Add(s.lines + line)
@@ -79,4 +84,18 @@ func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (
 		w.clock.advance(block.Bytes)
 	}
 	return records
+}
+
+func isLocator(t format.Table) bool {
+	_, ok := t.(format.Locator)
+	return ok
+}
+
+// fatalOrder places an error that ends a file. In a statement it comes after
+// every record: a total that disagrees is often only the result of a bad one.
+func fatalOrder(s *side, f *file, e *fault.Error) int64 {
+	if isLocator(f.table) {
+		return math.MaxInt64
+	}
+	return s.lines + e.Line
 }

@@ -40,6 +40,7 @@ func (r *run) summarise() (*summary.Summary, error) {
 		droppers[i], s.Sides[side.Name] = side.program.Droppers, new(summary.Side)
 		for _, f := range side.files {
 			s.Sides[side.Name].Inputs = append(s.Sides[side.Name].Inputs, f.summary)
+			s.Warnings = append(s.Warnings, f.warnings...)
 		}
 	}
 	if err := sheet.Summarise(r.plan, droppers, s); err != nil {

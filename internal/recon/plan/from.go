@@ -13,14 +13,15 @@ import (
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/builtin"
 )
 
 // sourceKeys may be given on a side, and again on an entry of its from.
-var sourceKeys = []string{"from", "fields", "format", "encoding", "separator", "decimal", "date_order", "short_rows"}
+var sourceKeys = []string{"from", "fields", "format", "encoding", "separator", "decimal", "date_order", "short_rows", "controls"}
 
 // readSources reads a side's files, and gives the side the union of their fields.
 func (s *sideScope) readSources(m *settings) {
-	s.readFrom(m, format.Options{}, nil)
+	s.readFrom(m, format.Options{}, nil, nil)
 	if len(s.names) == 0 {
 		s.open = true
 	}
@@ -37,12 +38,19 @@ func (s *sideScope) readSources(m *settings) {
 // readFrom reads a side or an entry of a from. An entry takes over the reading
 // settings around it one by one, but the fields only as a whole: its own
 // describe a file of another shape.
-func (s *sideScope) readFrom(m *settings, options format.Options, fields []format.Field) {
-	options = s.readOptions(m, options)
+func (s *sideScope) readFrom(m *settings, options format.Options, supplied, fields []format.Field) {
+	outer := options.Format
+	if options = s.readOptions(m, options); options.Format != outer {
+		if supplied, fields = nil, nil; options.Format != "" {
+			supplied = s.supplyFields(options.Format, m.get("format"))
+		}
+	}
 	if n := m.get("fields"); n != nil {
 		own := s.readFields(n)
 		s.warnOfMissingFields(n, fields, own)
-		fields = own
+		if fields = own; options.Format != "" {
+			s.checkHeadings(options.Format, own, n)
+		}
 	}
 	lacksFields := false
 	from := s.need(m, "from", "add from: with the path of its file")
@@ -50,10 +58,10 @@ func (s *sideScope) readFrom(m *settings, options format.Options, fields []forma
 		if item.kind == mappingNode && !s.src.isPlaceholder(item) {
 			entry := s.mapping(item, "an entry of from", sourceKeys...)
 			s.open = s.open || entry.hides
-			s.readFrom(entry, options, fields)
+			s.readFrom(entry, options, supplied, fields)
 			continue
 		}
-		lacksFields = fields == nil
+		lacksFields = fields == nil && supplied == nil
 		if s.text(item, "from") == "" {
 			continue
 		}
@@ -63,7 +71,7 @@ func (s *sideScope) readFrom(m *settings, options format.Options, fields []forma
 		}
 		path, pattern := s.fillPath(item)
 		s.side.Sources = append(s.side.Sources, Source{
-			Dir: filepath.Dir(s.path), Path: path, Pattern: pattern, Place: s.place(item), Fields: fields, Options: options,
+			Dir: filepath.Dir(s.path), Path: path, Pattern: pattern, Place: s.place(item), Fields: joinFields(supplied, fields), Options: options,
 		})
 	}
 	if lacksFields {
@@ -99,6 +107,7 @@ func (s *sideScope) warnOfMissingFields(n *node, outer, own []format.Field) {
 
 func (s *sideScope) readOptions(m *settings, o format.Options) format.Options {
 	if n := m.get("format"); n != nil {
+		o.Format = ""
 		switch name := strings.TrimSpace(s.text(n, "format")); strings.ToLower(name) {
 		case "csv", "delimited":
 			if o.Separator == "\t" {
@@ -109,10 +118,14 @@ func (s *sideScope) readOptions(m *settings, o format.Options) format.Options {
 		case "":
 			s.open, m.unread = true, true
 		default:
+			if f := builtin.Named(name); f != nil {
+				o.Format = f.Name
+				break
+			}
 			// Another format would have brought fields of its own.
 			s.open, m.unread = true, true
-			s.fail(s.place(n), fmt.Sprintf("this version does not read the format %s, only csv, tsv and delimited", fault.Quote(name)),
-				s.suggest(name, []string{"csv", "tsv", "delimited"}, "export the file as CSV, and list its columns under fields:"))
+			known := append([]string{"csv", "tsv", "delimited"}, builtin.Names()...)
+			s.fail(s.place(n), "there is no format "+fault.Quote(name), s.suggest(name, known, "write "+series(known, "or")))
 		}
 	}
 	if n := m.get("separator"); !absent(n) {
@@ -128,6 +141,9 @@ func (s *sideScope) readOptions(m *settings, o format.Options) format.Options {
 	}
 	if order := s.choice(m.get("date_order"), "date_order", "dmy", "mdy", "ymd"); order != "" {
 		o.DateOrder = order
+	}
+	if controls := s.choice(m.get("controls"), "controls", "stop", "warn"); controls != "" {
+		o.WarnOfControls = controls == "warn"
 	}
 	if short := s.choice(m.get("short_rows"), "short_rows", "pad", "error"); short != "" {
 		o.PadShortRows = short == "pad"
@@ -179,27 +195,35 @@ func (s *sideScope) readFields(n *node) []format.Field {
 			s.open = true
 			continue
 		}
-		f := s.readField(e)
-		slot, known := s.slots[f.Name]
-		if !known {
-			if slot = s.create(f.Name, s.place(e.key)); slot < 0 {
-				break
-			}
-			s.side.Fields[slot].Read = f.Type
+		f, ok := s.addField(s.readField(e), e.key, e.value)
+		if !ok {
+			break
 		}
-		field := &s.side.Fields[slot]
-		switch {
-		case field.Read == f.Type, field.Read.Kind == column.None:
-		case field.Read.IsNumber() && f.Type.IsNumber():
-			field.Read = column.DecimalType(int(max(field.Read.Scale, f.Type.Scale)))
-		case f.Type.Kind != column.None:
-			s.fail(s.place(e.value), fmt.Sprintf("%s is %s here, but %s in the side's other files", s.spell(slot), f.Type, field.Read),
-				"give it one type, or read it under two names and join them with coalesce in a set rule")
-		}
-		field.Type, f.Slot = field.Read, slot
 		fields = append(fields, f)
 	}
 	return fields
+}
+
+// addField gives a field its slot, and reports false if the side has too many.
+func (s *sideScope) addField(f format.Field, name, typ *node) (format.Field, bool) {
+	slot, known := s.slots[f.Name]
+	if !known {
+		if slot = s.create(f.Name, s.place(name)); slot < 0 {
+			return f, false
+		}
+		s.side.Fields[slot].Read = f.Type
+	}
+	field := &s.side.Fields[slot]
+	switch {
+	case field.Read == f.Type, field.Read.Kind == column.None:
+	case field.Read.IsNumber() && f.Type.IsNumber():
+		field.Read = column.DecimalType(int(max(field.Read.Scale, f.Type.Scale)))
+	case f.Type.Kind != column.None:
+		s.fail(s.place(typ), fmt.Sprintf("%s is %s here, but %s in the side's format or other files", s.spell(slot), f.Type, field.Read),
+			"give it one type, or read it under two names and join them with coalesce in a set rule")
+	}
+	field.Type, f.Slot = field.Read, slot
+	return f, true
 }
 
 // rejoinTypes undoes what the comma in {paid: decimal(18,2)} does between braces.

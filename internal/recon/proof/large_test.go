@@ -54,7 +54,7 @@ func TestHugeSumsKeepEveryLine(t *testing.T) {
 	j := ledgers()
 	shop, bank := j.sides[0], j.sides[1]
 	// The keys take turns, so each row's lines are scattered through the file.
-	sizes := map[string]int{"paid": 10_001, "short": 10_001, "just under": 10_000, "let go": 10_001}
+	sizes := map[string]int{"paid": 10_001, "short": 10_001, "just under": 2_000, "let go": 10_001}
 	for i := range 10_001 {
 		for _, k := range []string{"paid", "short", "just under", "let go"} {
 			if i < sizes[k] {
@@ -72,7 +72,7 @@ func TestHugeSumsKeepEveryLine(t *testing.T) {
 	bank.enter("paid", "x", 10_001)
 	j.passes = []pass{{name: "exact", where: []condition{j.on("k"), j.on("n")}}}
 	o := j.written().prove(t, tight, plain)
-	if got := o.summary.Sides["shop"]; got.Matched != 10_001 || got.Unmatched != 20_001 || got.Dropped != 10_001 {
+	if got := o.summary.Sides["shop"]; got.Matched != 10_001 || got.Unmatched != 12_001 || got.Dropped != 10_001 {
 		t.Errorf("the shop has %+v", got)
 	}
 }

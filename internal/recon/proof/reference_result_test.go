@@ -72,7 +72,7 @@ func (s *side) asCounterpart(r *row) string {
 	switch {
 	case r == nil:
 		return ""
-	case len(r.records) > 10_000:
+	case len(r.records) > 2_000:
 		return s.lines(&row{records: r.records[:1]})
 	}
 	return s.lines(r)

@@ -1,8 +1,6 @@
 package result
 
 import (
-	"strings"
-
 	"github.com/tieout/tieout/internal/column"
 )
 
@@ -58,14 +56,4 @@ func AppendFields(dst []byte, b *column.Batch, n, row int) []byte {
 		}
 	}
 	return dst
-}
-
-// JoinCells returns a record as a plain CSV would hold it.
-func JoinCells(cells []string) string {
-	for i, cell := range cells {
-		if strings.ContainsAny(cell, ",\"\r\n") {
-			cells[i] = `"` + string(appendDoubled(nil, cell)) + `"`
-		}
-	}
-	return strings.Join(cells, ",")
 }

@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/recon/row"
 )
 
@@ -23,14 +24,15 @@ type Names struct {
 }
 
 type file struct {
-	name   string
-	prefix string // the name as records carry it
-	base   int64  // a record's order is this plus its line
+	name    string
+	prefix  string         // the name as records carry it
+	base    int64          // a record's order is this plus its line, or its number
+	locator format.Locator // nil if no line has several records
 }
 
 // AddFile notes the next file, whose records' orders are above base.
-func (n *Names) AddFile(name string, base int64) {
-	f := file{name: name, base: base}
+func (n *Names) AddFile(name string, base int64, locator format.Locator) {
+	f := file{name: name, base: base, locator: locator}
 	if n.Several {
 		f.prefix = percentEncode(name) + ":"
 		n.quoted = n.quoted || strings.ContainsAny(f.prefix, `,"`)
@@ -66,14 +68,31 @@ func (n *Names) FileOf(order int64) int {
 // Place returns where a record starts.
 func (n *Names) Place(order int64) fault.Place {
 	f := &n.files[n.FileOf(order)]
-	return fault.Place{File: f.name, Line: order - f.base}
+	line, _ := f.locate(order)
+	return fault.Place{File: f.name, Line: line}
+}
+
+func (f *file) locate(order int64) (line, nth int64) {
+	if f.locator == nil {
+		return order - f.base, 1
+	}
+	return f.locator.Locate(order - f.base)
+}
+
+// appendPlace adds 17, or 17.2 for the second record on that line.
+func (f *file) appendPlace(dst []byte, order int64) []byte {
+	line, nth := f.locate(order)
+	if dst = appendLine(dst, line); nth > 1 {
+		dst = appendLine(append(dst, '.'), nth)
+	}
+	return dst
 }
 
 // Brief names a row for a reader, with only its first record if it has many.
 func (n *Names) Brief(lister *row.Lister, order int64, others string) string {
 	name := func(order int64) string {
 		f := &n.files[n.FileOf(order)]
-		return f.prefix + strconv.FormatInt(order-f.base, 10)
+		return string(f.appendPlace([]byte(f.prefix), order))
 	}
 	const most = 6
 	text := name(order)
@@ -109,7 +128,7 @@ func (n *Names) WriteCell(p *Part, lister *row.Lister, order int64, others strin
 
 func (n *Names) append(dst []byte, order int64) []byte {
 	f := &n.files[n.FileOf(order)]
-	return appendLine(appendDoubled(dst, f.prefix), order-f.base)
+	return f.appendPlace(appendDoubled(dst, f.prefix), order)
 }
 
 // appendLine spells a line's number. It works out eight digits at once, since a

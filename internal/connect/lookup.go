@@ -1,0 +1,113 @@
+package connect
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tieout/tieout/internal/fault"
+)
+
+const variablePrefix = "TIEOUT_CONNECTION_"
+
+// variableFor returns the environment variable that can hold a connection.
+// Names that give the same variable are the same name.
+func variableFor(name string) string {
+	return variablePrefix + strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToUpper(r)
+		}
+		return '_'
+	}, name)
+}
+
+// entries returns every connection. One in the environment replaces its namesake in the file.
+func (r *Resolver) entries() (entries []*entry, path string, err error) {
+	if entries, path, err = r.readConnections(); err != nil {
+		return nil, "", err
+	}
+	for _, assignment := range slices.Sorted(slices.Values(os.Environ())) {
+		key, text, _ := strings.Cut(assignment, "=")
+		name, ok := strings.CutPrefix(key, variablePrefix)
+		if !ok || name == "" || text == "" {
+			continue
+		}
+		e := &entry{name: strings.ToLower(name), url: value{"url", text, fault.Place{File: key}}, literal: true}
+		if i := indexOf(entries, name); i >= 0 {
+			e.name, entries[i] = entries[i].name, e
+		} else {
+			entries = append(entries, e)
+		}
+	}
+	return entries, path, nil
+}
+
+func indexOf(entries []*entry, name string) int {
+	return slices.IndexFunc(entries, func(e *entry) bool { return variableFor(e.name) == variableFor(name) })
+}
+
+// Connection returns the connection of a name.
+func (r *Resolver) Connection(name string) (*Connection, error) {
+	entries, path, err := r.entries()
+	if err != nil {
+		return nil, err
+	}
+	if i := indexOf(entries, name); i >= 0 {
+		return r.resolve(entries[i])
+	}
+	// A confined plan learns no more of a missing name than of a forbidden one.
+	if err := r.Ask(Access{Kind: KindConnection, Name: name}); err != nil {
+		return nil, err
+	}
+	var names []string
+	for _, e := range entries {
+		if fault.DidYouMean(name, []string{e.name}) != "" && r.Ask(Access{Kind: KindConnection, Name: e.name}) == nil {
+			names = append(names, e.name)
+		}
+	}
+	return nil, &fault.Error{
+		Problem: "there is no connection " + fault.Quote(name),
+		Mend:    cmp.Or(fault.DidYouMean(name, names), fmt.Sprintf("add it to %s, or set %s", cmp.Or(path, "a file named by --connections"), variableFor(name))),
+	}
+}
+
+// ConnectionFor returns the connection that serves a URL, or nil if none does.
+// Among several, it takes the one whose path holds the URL's most closely.
+func (r *Resolver) ConnectionFor(u *url.URL) (*Connection, error) {
+	entries, _, err := r.entries()
+	if err != nil {
+		return nil, err
+	}
+	var best []*entry
+	closest := -1
+	for _, e := range entries {
+		c := e.outline()
+		if c == nil || !c.Serves(u) {
+			continue
+		}
+		folder, depth := strings.TrimSuffix(c.URL.Path, "/")+"/", 0
+		if strings.HasPrefix(u.Path+"/", folder) {
+			depth = len(folder)
+		}
+		if depth > closest {
+			best, closest = nil, depth
+		}
+		if depth == closest {
+			best = append(best, e)
+		}
+	}
+	switch len(best) {
+	case 0:
+		return nil, nil
+	case 1:
+		return r.resolve(best[0])
+	}
+	return nil, &fault.Error{
+		Problem: fmt.Sprintf("the connections %s and %s both fit %s://%s", fault.Quote(best[0].name), fault.Quote(best[1].name), u.Scheme, u.Host),
+		Mend:    "choose one with connection:",
+	}
+}

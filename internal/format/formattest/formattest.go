@@ -1,0 +1,101 @@
+// Package formattest helps to test readers.
+package formattest
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/disk"
+	"github.com/tieout/tieout/internal/format"
+)
+
+// Fields reads a list such as "id:text paid:decimal(2) day:date:%d.%m.%Y".
+func Fields(spec string) []format.Field {
+	kinds := map[string]column.Kind{
+		"text": column.Text, "integer": column.Integer, "decimal": column.Decimal,
+		"date": column.Date, "timestamp": column.Timestamp,
+	}
+	var fields []format.Field
+	for slot, word := range strings.Fields(spec) {
+		parts := append(strings.SplitN(word, ":", 3), "")
+		kind, scale, _ := strings.Cut(strings.TrimSuffix(parts[1], ")"), "(")
+		places, _ := strconv.Atoi(scale)
+		fields = append(fields, format.Field{
+			Name: parts[0], Column: parts[0], Slot: slot, Layout: parts[2],
+			Type: column.Type{Kind: kinds[kind], Scale: uint8(places)},
+		})
+	}
+	return fields
+}
+
+// Input saves content under a name, and opens it.
+func Input(t testing.TB, name, content string, fields []format.Field, o format.Options) format.Input {
+	t.Helper()
+	dir := t.TempDir()
+	path := filepath.Join(dir, name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = file.Close() }) // a table may have closed it
+	return format.Input{File: file, Name: name, Fields: fields, Options: o, Scratch: func() (*disk.File, error) { return disk.Disk{}.Scratch(dir) }}
+}
+
+// Drain reads a table with three cursors, and closes it. It returns a line for
+// each record, in order: "2: A1 | 12.50", or "bad " and the fault.
+func Drain(table format.Table) (lines []string, stats format.Stats, err error) {
+	type record struct {
+		number int64
+		text   string
+	}
+	var all []record
+	var mu sync.Mutex
+	var group sync.WaitGroup
+	for range 3 {
+		group.Go(func() {
+			for cursor, more := table.Cursor(), true; more; {
+				b, failed := cursor.Next()
+				mu.Lock()
+				if err, more = cmp.Or(err, failed), b != nil && failed == nil; more {
+					for r, number := range b.Lines {
+						all = append(all, record{number, fmt.Sprintf("%d: %s", number, values(&b.Batch, r))})
+					}
+					for _, bad := range b.Bad {
+						all = append(all, record{cmp.Or(bad.Number, bad.Err.Line), "bad " + bad.Err.Error()})
+					}
+				}
+				mu.Unlock()
+			}
+		})
+	}
+	group.Wait()
+	slices.SortFunc(all, func(a, b record) int { return cmp.Compare(a.number, b.number) })
+	for _, r := range all {
+		lines = append(lines, r.text)
+	}
+	if err == nil {
+		if stats = table.Stats(); stats.Err != nil {
+			err = stats.Err
+		}
+	}
+	return lines, stats, cmp.Or(err, table.Close())
+}
+
+func values(b *column.Batch, row int) string {
+	texts := make([]string, len(b.Cols))
+	for c := range b.Cols {
+		texts[c] = string(b.Cols[c].Append(nil, row))
+	}
+	return strings.Join(texts, " | ")
+}
