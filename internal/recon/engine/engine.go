@@ -11,6 +11,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
@@ -31,6 +32,7 @@ type Options struct {
 	Matched  bool
 	Progress func(stage string, done float64)
 	Tuning   Tuning
+	Resolver *connect.Resolver
 	// BeforeWrite, if set, runs ahead of every change to the disk, from any
 	// goroutine, and may fail it.
 	BeforeWrite func() error
@@ -78,6 +80,9 @@ type side struct {
 
 // Run runs a plan and publishes its result. If it fails, nothing has changed at Out.
 func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error) {
+	if o.Resolver == nil {
+		o.Resolver = new(connect.Resolver)
+	}
 	steps := match.Passes(p)
 	r := &run{plan: p, options: o, first: steps[0], stages: match.Stages(steps[1:])}
 	r.clock = clock{started: time.Now(), report: o.Progress}

@@ -75,6 +75,8 @@ type Field struct {
 	Name string
 	Read column.Type // its type as read; kind None if a rule creates it
 	Type column.Type // its type after cleaning
+	// Shown says that show: names it, for the outputs.
+	Shown bool
 }
 
 // RuleKind says what a cleaning rule does.

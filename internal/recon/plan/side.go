@@ -19,7 +19,7 @@ var (
 	booleanType = column.Type{Kind: column.Boolean}
 )
 
-var sideKeys = slices.Concat(sourceKeys, []string{"amount", "currency", "clean", "max_rejects"})
+var sideKeys = slices.Concat(sourceKeys, []string{"amount", "currency", "clean", "show", "max_rejects"})
 
 // readSides always leaves two scopes behind. One that could not be read is open.
 func (l *loader) readSides(n *node) {
@@ -108,6 +108,7 @@ func (s *sideScope) read(e entry) {
 			rule.Currency = c
 		}
 	}
+	s.readShown(m.get("show"))
 }
 
 // formula is a side's amount or currency. It is checked wherever a rule needs
