@@ -42,10 +42,10 @@ type Field struct {
 	Zone   string // in which its times are written, if not the side's
 
 	// Readers never see these: package derived works the field out from plain ones.
-	Debit      string // the column of money out; Column is then that of money in
-	Debits     string // "positive" or "negative": how money out is written; "" if not stated
-	Sign       string // the column that says debit or credit
-	MinorUnits bool
+	Debit  string // the column of money out; Column is then that of money in
+	Debits string // "positive" or "negative": how money out is written; "" if not stated
+	Sign   string // the column that says debit or credit
+	Units  *Units
 }
 
 // Block is a run of consecutive records, or none where the file holds only a

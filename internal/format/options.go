@@ -63,6 +63,7 @@ type Trailer struct {
 type Total struct {
 	Field  string // its Name
 	Column string // "" if it is in the pattern
+	Group  string // its name there
 }
 
 // Parser returns a reader of a field's values.
@@ -84,9 +85,9 @@ func (o Options) Picks(baseName string) bool {
 // CheckOptions returns the first setting that no reader can follow, by its name
 // in a plan, with what is wrong and how to mend it. All three are "" if o is sound.
 func CheckOptions(o Options) (setting, problem, mend string) {
-	if _, ok := SeparatorNamed(o.Separator); !ok && o.Separator != "" {
+	if _, ok := SeparatorNamed(o.Separator); !ok && o.Separator != "" && !isLongSeparator(o.Separator) {
 		return "separator", fmt.Sprintf("%q cannot separate cells", o.Separator),
-			`give one ASCII character that is not a letter, a digit or a quote, such as ";", or the word tab`
+			`give up to 16 characters that are not letters, digits or quotes, such as ";" or "|@|", or the word tab`
 	}
 	if _, ok := EncodingNamed(o.Encoding); !ok {
 		return "encoding", fmt.Sprintf("%q is not a known encoding", o.Encoding),
@@ -124,6 +125,12 @@ func SeparatorNamed(name string) (byte, bool) {
 	}
 	r := rune(name[0])
 	return name[0], r < utf8.RuneSelf && !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("\x00\"\r\n", r)
+}
+
+func isLongSeparator(s string) bool {
+	const longest = 16
+	return len(s) > 1 && utf8.RuneCountInString(s) <= longest && !strings.ContainsAny(s, "\x00\"\r\n") &&
+		utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })
 }
 
 // encodingAliases are common names that the WHATWG's list lacks.
