@@ -112,6 +112,9 @@ func (c *cursor) add(line, number int64, cells []Cell, record string) {
 	if record == "" {
 		bad.Text = Join(cells)
 	}
+	if amend := c.table.source.Amend; amend != nil {
+		amend(&bad)
+	}
 	c.reject(bad, number)
 }
 

@@ -19,6 +19,8 @@ type Source struct {
 	// Finish, if set, adds what it knows to the stats once Read has succeeded.
 	Finish func(*format.Stats) error
 	Close  func() error
+	// Amend, if set, may change the description of a record while Row rejects it.
+	Amend func(*format.BadRecord)
 
 	Lines       int64 // an estimate
 	InCSV       bool  // commas separate the cells
