@@ -111,6 +111,9 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 	if err != nil {
 		return nil, err
 	}
+	if err := r.folder.Stage(); err != nil {
+		return nil, err
+	}
 	if err := r.folder.Publish(ctx.Err); err != nil {
 		return nil, err
 	}

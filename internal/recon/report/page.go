@@ -61,6 +61,8 @@ func content(file string) string {
 		return "Both values, wherever a pair disagrees"
 	case summary.FileName:
 		return "This report's figures, for programs"
+	case "result.xlsx":
+		return "The summary, breaks, differences and matches, as a workbook"
 	case "breaks":
 		return "Every break, with its reason and fields"
 	case "dropped":

@@ -23,6 +23,12 @@ type verdict struct {
 	Notes    []string // the qualifications
 }
 
+// Verdict returns the report's headline, and the sentences under it.
+func Verdict(s *summary.Summary) (headline string, sentences []string) {
+	v := judge(s)
+	return v.Headline, append([]string{v.Detail}, v.Notes...)
+}
+
 func judge(s *summary.Summary) verdict {
 	left, right := s.Sides[s.Left], s.Sides[s.Right]
 	differences := differenceNotes(s)

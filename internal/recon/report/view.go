@@ -122,7 +122,7 @@ func newBridgeView(s *summary.Summary, b summary.Bridge) bridgeView {
 		}
 	}
 	for _, step := range b.Steps {
-		line := stepView{Label: stepLabel(step), Amount: step.Amount, Negative: strings.HasPrefix(step.Amount, "-")}
+		line := stepView{Label: StepLabel(step), Amount: step.Amount, Negative: strings.HasPrefix(step.Amount, "-")}
 		if !isZero(step.Amount) {
 			line.Length = ratShare(magnitude(step.Amount), largest)
 		} else if step.Kind != summary.StepBreaks {
@@ -133,7 +133,8 @@ func newBridgeView(s *summary.Summary, b summary.Bridge) bridgeView {
 	return v
 }
 
-func stepLabel(step summary.Step) string {
+// StepLabel says what a step of a bridge stands for.
+func StepLabel(step summary.Step) string {
 	switch step.Kind {
 	case summary.StepBreaks:
 		return "Breaks in " + step.Name

@@ -10,10 +10,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -65,7 +67,7 @@ func isMissing(path string) bool {
 }
 
 func (f *Folder) try() error {
-	if _, err := f.checkReplaceable(); err != nil {
+	if err := f.Check(); err != nil {
 		return err
 	}
 	trial, err := newStaging(f.disk, f.Parent())
@@ -110,11 +112,28 @@ func (f *Folder) checkReplaceable() (exists bool, err error) {
 		own = earlier.Files
 	}
 	for _, e := range entries {
+		if name := lockedFile(e.Name()); slices.Contains(own, name) {
+			return true, &fault.Error{
+				Place:   fault.Place{File: f.disk.Place},
+				Problem: name + " seems to be open in a spreadsheet program, so this result will not be replaced",
+				Mend:    "close it, or name another folder with --out; if it is closed, remove " + fault.Quote(e.Name()),
+			}
+		}
 		if !e.Type().IsRegular() || !slices.Contains(own, e.Name()) {
 			return refuse(fmt.Sprintf("this folder holds %s, which is not part of an earlier result", fault.Quote(e.Name())))
 		}
 	}
 	return true, nil
+}
+
+// lockedFile returns the file for which Excel or LibreOffice keeps this one, or "".
+func lockedFile(name string) string {
+	for _, prefix := range []string{"~$", ".~lock."} {
+		if locked, ok := strings.CutPrefix(name, prefix); ok {
+			return strings.TrimSuffix(locked, "#")
+		}
+	}
+	return ""
 }
 
 func (f *Folder) create(name string) (*disk.File, error) {
@@ -144,25 +163,41 @@ func (f *Folder) commit(file *disk.File) {
 
 // WriteFile adds a whole file.
 func (f *Folder) WriteFile(name string, content []byte) error {
+	return f.Stream(name, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	})
+}
+
+// Stream adds a file that fill writes from start to end.
+func (f *Folder) Stream(name string, fill func(io.Writer) error) error {
 	file, err := f.create(name)
 	if err != nil {
 		return err
 	}
-	if _, err := file.Write(content); err != nil {
+	if err := fill(file); err != nil {
 		return err
 	}
 	f.commit(file)
 	return nil
 }
 
-// Publish puts the finished result in place, unless stopped has an error by then.
-func (f *Folder) Publish(stopped func() error) error {
+// Stage makes the finished result durable, so that only a rename is left.
+func (f *Folder) Stage() error {
 	if err := f.commits.Wait(); err != nil {
 		return err
 	}
-	if err := f.disk.Do(func() error { return syncFolder(f.staging.result()) }); err != nil {
-		return err
-	}
+	return f.disk.Do(func() error { return syncFolder(f.staging.result()) })
+}
+
+// Check reports what would stand in the way of Publish now.
+func (f *Folder) Check() error {
+	_, err := f.checkReplaceable()
+	return err
+}
+
+// Publish puts a staged result in place, unless stopped has an error by then.
+func (f *Folder) Publish(stopped func() error) error {
 	exists, err := f.checkReplaceable()
 	if err = errors.Join(err, stopped()); err != nil {
 		return err

@@ -90,10 +90,7 @@ func (f *file) appendPlace(dst []byte, order int64) []byte {
 
 // Brief names a row for a reader, with only its first record if it has many.
 func (n *Names) Brief(lister *row.Lister, order int64, others string) string {
-	name := func(order int64) string {
-		f := &n.files[n.FileOf(order)]
-		return string(f.appendPlace([]byte(f.prefix), order))
-	}
+	name := func(order int64) string { return string(n.appendName(nil, order)) }
 	const most = 6
 	text := name(order)
 	if count := row.Count(others); count > most {
@@ -102,6 +99,31 @@ func (n *Names) Brief(lister *row.Lister, order int64, others string) string {
 		lister.Each(others, func(order int64) { text += " " + name(order) })
 	}
 	return text
+}
+
+// AppendList adds the names of a row's records, with no quoting. Past about so
+// many bytes it only counts them, and reports that the list is not whole.
+func (n *Names) AppendList(dst []byte, lister *row.Lister, order int64, others string, most int) (_ []byte, whole bool) {
+	end, more := len(dst)+most, 0
+	dst = n.appendName(dst, order)
+	if others != "" {
+		lister.Each(others, func(order int64) {
+			if before := len(dst); more > 0 {
+				more++
+			} else if dst = n.appendName(append(dst, ' '), order); len(dst) > end {
+				dst, more = dst[:before], 1
+			}
+		})
+	}
+	if more > 0 {
+		dst = fmt.Appendf(dst, " and %d more", more)
+	}
+	return dst, more == 0
+}
+
+func (n *Names) appendName(dst []byte, order int64) []byte {
+	f := &n.files[n.FileOf(order)]
+	return f.appendPlace(append(dst, f.prefix...), order)
 }
 
 // WriteCell adds a cell that lists a row's records, and shows each to seen.
