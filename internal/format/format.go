@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format/cell"
 )
 
 // Input is one file to read, and what to read from it.
@@ -40,6 +41,7 @@ type Field struct {
 	Slot   int    // its column in a Block's batch
 	Layout string // for dates and timestamps: a strftime pattern, or "" for the usual spellings
 	Zone   string // in which its times are written, if not the side's
+	CR     int    // the sign of an amount marked CR, or 0 if not stated
 
 	// Readers never see these: package derived works the field out from plain ones.
 	Debit  string // the column of money out; Column is then that of money in
@@ -140,6 +142,18 @@ type Stats struct {
 type Habits struct {
 	Decimal, DateOrder, Debits string // as a plan would set them
 	Serials                    bool   // some dates were a spreadsheet's day numbers
+}
+
+// Detect notes what the parsers of a field have seen.
+func (s *Stats) Detect(field string, seen cell.Habits) {
+	habits := Habits{Decimal: seen.Decimal(), DateOrder: seen.DateOrder(), Serials: seen.Serials() || s.Detected[field].Serials}
+	if habits == (Habits{}) {
+		return
+	}
+	if s.Detected == nil {
+		s.Detected = map[string]Habits{}
+	}
+	s.Detected[field] = habits
 }
 
 // FooterRow is a row at the end of a file that is not a record.

@@ -1,10 +1,12 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -45,9 +47,17 @@ type Options struct {
 type Calendar struct {
 	Business string // the plan's zone
 	Written  string // the side's: that of times which give none
-	// CutOff is when the business day changes, in minutes from midnight. One
-	// after noon ends the day early, and any other starts it late.
-	CutOff int
+	CutOff   int    // as in cell.Calendar
+}
+
+// of loads each zone once, since a parser skips converting between two that are the same.
+func (c Calendar) of(f Field) cell.Calendar {
+	written, days := cmp.Or(f.Zone, c.Written, c.Business), cmp.Or(c.Business, c.Written, f.Zone)
+	zones := map[string]*time.Location{}
+	for _, name := range []string{written, days} {
+		zones[name] = column.LoadZone(name)
+	}
+	return cell.Calendar{Written: zones[written], Held: zones[c.Business], Days: zones[days], CutOff: c.CutOff}
 }
 
 // Trailer says where a footer states the count and totals of the records.
@@ -68,7 +78,10 @@ type Total struct {
 
 // Parser returns a reader of a field's values.
 func (o Options) Parser(f Field) (p cell.Parser, err error) {
-	p = cell.Parser{Type: f.Type, Mark: o.DecimalMark}
+	p = cell.Parser{Type: f.Type, Mark: o.DecimalMark, CR: f.CR}
+	if f.Type.Kind == column.Date || f.Type.Kind == column.Timestamp {
+		p.Calendar = o.Calendar.of(f)
+	}
 	p.Order, _ = cell.OrderNamed(o.DateOrder)
 	if f.Layout != "" {
 		p.Layout, err = cell.NewLayout(f.Layout)

@@ -22,6 +22,12 @@ func parserFor(t testing.TB, description string) *Parser {
 		p.Mark = value[0]
 	case "date_order":
 		p.Order, _ = OrderNamed(value)
+	case "cr":
+		p.CR = map[string]int{"positive": 1, "negative": -1}[value]
+	case "calendar": // written, held, days and the cut-off's hour
+		parts := strings.Split(value, ",")
+		hour, _ := strconv.Atoi(parts[3])
+		p.Calendar = Calendar{column.LoadZone(parts[0]), column.LoadZone(parts[1]), column.LoadZone(parts[2]), hour * 60}
 	case "format":
 		var err error
 		if p.Layout, err = NewLayout(value); err != nil {

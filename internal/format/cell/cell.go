@@ -26,16 +26,20 @@ type Problem struct {
 // Parser reads the values of one column of any type but text. It remembers
 // what it has learned, so each worker needs its own copy.
 type Parser struct {
-	Type   column.Type
-	Mark   byte    // the decimal mark, or 0 if not stated
-	Order  Order   // of day, month and year, or 0 if not stated
-	Layout *Layout // if not nil, the only spelling of a date that is accepted
+	Type     column.Type
+	Mark     byte    // the decimal mark, or 0 if not stated
+	Order    Order   // of day, month and year, or 0 if not stated
+	Layout   *Layout // if not nil, the only spelling of a date that is accepted
+	Calendar Calendar
+	// CR is the sign that 5.00 CR has, or 0 if not stated. DR has the other.
+	CR int
 	// InCSV means that commas separate the file's cells. Where the decimal mark
 	// is a comma they seldom do, so a bare number there is taken to have a point.
 	InCSV bool
 	// Survey returns what the whole column shows. It is called only for a value
 	// that can be read two ways, and is nil if the column cannot be read twice.
 	Survey func() *Evidence
+	Seen   Habits
 
 	// These only choose the fast path.
 	settled  byte // the mark that is known to be decimal even in 1.234 or 1,234

@@ -5,11 +5,12 @@ import "github.com/tieout/tieout/internal/column"
 // clock is a time of day as it was written.
 type clock struct {
 	hour, minute, second, micro int
-	half                        int // 1 for AM, 2 for PM, 0 for a 24-hour clock
-	east                        int // minutes ahead of UTC
+	half                        int  // 1 for AM, 2 for PM, 0 for a 24-hour clock
+	east                        int  // minutes ahead of UTC
+	zoned                       bool // it says so
 }
 
-// sinceMidnight returns the microseconds since the written date began in UTC.
+// sinceMidnight returns the microseconds since the written date began, on its own clock.
 func (c *clock) sinceMidnight() (int64, bool) {
 	hour := c.hour
 	if c.half != 0 {
@@ -18,7 +19,7 @@ func (c *clock) sinceMidnight() (int64, bool) {
 		}
 		hour = hour%12 + 12*(c.half-1)
 	}
-	seconds := (hour*60+c.minute-c.east)*60 + c.second
+	seconds := (hour*60+c.minute)*60 + c.second
 	return int64(seconds)*column.Second + int64(c.micro), hour < 24 && c.minute < 60 && c.second < 60
 }
 
@@ -83,7 +84,7 @@ func (c *clock) readHalf(t *text) bool {
 // readZone reads Z, UTC or an offset. Names such as CST mean different things
 // in different countries, and are refused.
 func (c *clock) readZone(t *text) bool {
-	if t.take("Z") || t.take("z") {
+	if c.zoned = true; t.take("Z") || t.take("z") {
 		return true
 	}
 	named := t.takeAny("utc", "gmt") >= 0

@@ -41,15 +41,14 @@ var (
 		"write it as 2026-01-31 14:30:00, with an offset such as +08:00 for a time zone, or give its pattern with format: on this field",
 	}
 	serialDate = &Problem{
-		"looks like a spreadsheet's count of days rather than a date",
-		"format the column as dates and export the file again",
+		"is not a date, nor a spreadsheet's count of days between 1990 and 2079",
+		"format the column as dates and export the file again, or give its pattern with format: on this field",
 	}
 	noSuchDay  = &Problem{"is not a day of the calendar", "correct the cell"}
 	noSuchTime = &Problem{"has an impossible time of day", "correct the cell"}
 )
 
-// moment reads a date or a timestamp. A date field keeps the date as written,
-// whatever time and zone follow it.
+// moment reads a date or a timestamp. A date without a time is the same day in every zone.
 func (p *Parser) moment(s string) (int64, *Problem) {
 	var w written
 	var ok bool
@@ -58,17 +57,23 @@ func (p *Parser) moment(s string) (int64, *Problem) {
 			return 0, p.Layout.mismatch
 		}
 	} else if w, ok = readMoment(s); !ok {
-		return 0, p.notAMoment(s)
+		if w, ok = readSerial(s); !ok {
+			return 0, p.notAMoment(s)
+		}
+		p.Seen.serials = true
 	}
 	micros, ok := w.clock.sinceMidnight()
 	if !ok {
 		return 0, noSuchTime
 	}
 	day, problem := p.chooseDay(&w)
-	if p.Type.Kind == column.Date {
-		return day, problem
+	switch {
+	case p.Type.Kind != column.Date:
+		return p.Calendar.on(p.Calendar.Held, day*column.Day+micros, &w.clock), problem
+	case w.timed:
+		return p.Calendar.businessDay(day*column.Day+micros, &w.clock), problem
 	}
-	return day*column.Day + micros, problem
+	return day, problem
 }
 
 func (p *Parser) notAMoment(s string) *Problem {
@@ -110,6 +115,7 @@ func (p *Parser) chooseDay(w *written) (int64, *Problem) {
 	if readings != 1 {
 		return 0, w.undecided(e, readings == 0)
 	}
+	p.Seen.noteDay(w, day)
 	return day, nil
 }
 

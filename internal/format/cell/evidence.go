@@ -21,6 +21,9 @@ const conventions = 1 + int(YMD)
 type Evidence struct {
 	against [conventions]witness // the first value that each convention cannot read
 	nearby  [conventions]witness // the same for all the file's numbers together
+
+	unsigned witness // the first number, other than zero, that has no sign of any kind
+	signed   bool    // some number is negative, or marked DR
 }
 
 type witness struct {
@@ -43,7 +46,7 @@ func (w *witness) keepEarlier(line int64, value string) {
 // NeedsSurvey reports whether p's settings leave anything for a survey to decide.
 func (p *Parser) NeedsSurvey() bool {
 	if p.Type.IsNumber() {
-		return p.Mark == 0
+		return p.Mark == 0 || p.CR == 0
 	}
 	return p.Layout == nil && p.Order != DMY && p.Order != MDY
 }
@@ -54,7 +57,7 @@ func (p *Parser) Observe(e *Evidence, s string, line int64) {
 	var reads [conventions]bool
 	switch {
 	case p.Type.IsNumber():
-		if e.mayLearnFrom(s, line) {
+		if e.observeSign(s, line); e.mayLearnFrom(s, line) {
 			reads[point], reads[comma] = marksOf(s)
 		}
 	case leading(s, isDigit) <= 2: // a date that starts with its year is in no doubt
@@ -74,6 +77,19 @@ func (p *Parser) Observe(e *Evidence, s string, line int64) {
 	}
 }
 
+func (e *Evidence) observeSign(s string, line int64) {
+	if e.signed || s == "" || e.unsigned.found() && e.unsigned.line < line && isDigit(s[0]) && isDigit(s[len(s)-1]) {
+		return
+	}
+	switch body, d, ok := undress(s); {
+	case !ok || !strings.ContainsAny(body, "123456789") || d.credit:
+	case d.negative || d.debit:
+		e.signed = true
+	default:
+		e.unsigned.keepEarlier(line, s)
+	}
+}
+
 // mayLearnFrom is false for the many numbers that can only repeat what is known:
 // those with no mark, or with one that an earlier line has shown to be decimal.
 func (e *Evidence) mayLearnFrom(s string, line int64) bool {
@@ -90,6 +106,8 @@ func (e *Evidence) mayLearnFrom(s string, line int64) bool {
 
 // Merge adds what another part of the same column has shown.
 func (e *Evidence) Merge(other *Evidence) {
+	e.signed = e.signed || other.signed
+	e.unsigned.keepEarlier(other.unsigned.line, other.unsigned.value)
 	for c, w := range other.against {
 		e.against[c].keepEarlier(w.line, w.value)
 	}

@@ -125,7 +125,7 @@ func (l *Layout) read(s string) (w written, ok bool) {
 		case 'a', 'A':
 			ok = t.name(weekdays) != 0
 		case 'H', 'I':
-			ok = number(&w.clock.hour, 2)
+			ok, w.timed = number(&w.clock.hour, 2), true
 		case 'M':
 			ok = number(&w.clock.minute, 2)
 		case 'S':

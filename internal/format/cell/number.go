@@ -45,10 +45,25 @@ func (p *Parser) anyNumber(s string) (column.Int128, *Problem) {
 		return column.Int128{}, problem
 	}
 	x, problem := f.at(p.Type)
-	if d.negative {
+	if d.negative || d.credit && p.CR < 0 || d.debit && p.CR >= 0 {
 		x = x.Neg()
 	}
+	if problem == nil && d.credit && p.CR == 0 && p.Survey != nil {
+		problem = p.Survey().doubtCredit()
+	}
 	return x, problem
+}
+
+// doubtCredit refuses CR in a column where it is the only sign. A card statement or a ledger
+// writes 5.00 and 5.00 CR for opposites, and nothing says which of them is negative.
+func (e *Evidence) doubtCredit() *Problem {
+	if e.signed || !e.unsigned.found() {
+		return nil
+	}
+	return &Problem{
+		fmt.Sprintf("may be the opposite of %v, as the column has no DR and no minus sign", e.unsigned),
+		"if it is, set cr: negative on this field, and otherwise cr: positive",
+	}
 }
 
 // chooseFigure reads body with the decimal mark that applies to it. It is
@@ -80,13 +95,15 @@ func (p *Parser) chooseFigure(body string, plain bool) (figure, *Problem) {
 	case !pointReads && p.Survey == nil:
 		return figure{}, commaInStream
 	case !pointReads:
-		p.sawComma = true
+		p.sawComma, p.Seen.comma = true, true
 		return withComma, nil
 	}
 	mark, problem := p.settleMark(withPoint, withComma, plain)
 	if mark == comma {
+		p.Seen.comma = true
 		return withComma, problem
 	}
+	p.Seen.point = p.Seen.point || problem == nil
 	return withPoint, problem
 }
 

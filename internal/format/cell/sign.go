@@ -9,13 +9,16 @@ import (
 )
 
 // dress is what surrounded a figure.
-type dress struct{ negative, currency bool }
+type dress struct{ negative, currency, credit, debit bool }
 
-// undress strips what may surround a figure: one sign or pair of brackets, and
-// one currency. Anything else, such as CR, % or k, would change the value and
+// undress strips what may surround a figure: one sign, CR, DR or pair of brackets,
+// and one currency. Anything else, such as % or k, would change the value and
 // is refused.
 func undress(s string) (body string, d dress, ok bool) {
 	s = narrow(s)
+	if n := len(s); n > 3 && s[n-1] == '.' && s[n-2]|0x20 == 'r' { // 5.00 Cr.
+		s = s[:n-1]
+	}
 	start, end := 0, len(s)
 	for start < end && !isDigit(s[start]) && s[start] != '.' && s[start] != ',' {
 		start++
@@ -38,6 +41,10 @@ func undress(s string) (body string, d dress, ok bool) {
 				signs, opened, d.negative = signs+1, opened+1, true
 			case r == ')' && !before:
 				closed++
+			case isWord(rest, "cr"):
+				signs, d.credit, n = signs+1, true, 2
+			case isWord(rest, "dr"), isWord(rest, "db"):
+				signs, d.debit, n = signs+1, true, 2
 			default:
 				if n = currencyAt(rest, before); n == 0 {
 					return "", d, false
@@ -49,6 +56,10 @@ func undress(s string) (body string, d dress, ok bool) {
 	}
 	d.currency = currencies > 0
 	return s[start:end], d, signs <= 1 && opened == closed && currencies <= 1
+}
+
+func isWord(s, word string) bool {
+	return leading(s, isLetter) == len(word) && strings.EqualFold(s[:len(word)], word)
 }
 
 // currencyAt returns the length of the currency sign or code that starts s, or 0.

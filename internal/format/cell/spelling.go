@@ -7,6 +7,7 @@ type written struct {
 	order     Order  // what the spelling implies
 	unordered bool   // it implies nothing, as in 01/02/2026
 	clock     clock
+	timed     bool // it has a time of day
 }
 
 // readMoment reads a date in any usual spelling, and the time after it if there is one.
@@ -27,7 +28,9 @@ func readMoment(s string) (w written, ok bool) {
 		t.spaces()
 		t.take("at ")
 	}
-	return w, w.clock.read(&t) && t == ""
+	w.timed = true
+	ok = w.clock.read(&t) && t == ""
+	return w, ok
 }
 
 func (w *written) readDate(t *text) bool {

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"iter"
+	"maps"
 	"sync"
 	"sync/atomic"
 
 	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/cell"
 	"github.com/tieout/tieout/internal/format/stored"
 )
 
@@ -85,7 +87,14 @@ func (t *table) Estimate() (lines int64, bytesPerLine int) {
 
 func (t *table) Stats() format.Stats {
 	stats := t.stats
-	stats.Lines = t.numbers.line + t.numbers.shared
+	stats.Lines, stats.Detected = t.numbers.line+t.numbers.shared, maps.Clone(stats.Detected)
+	for i, w := range t.columns {
+		var seen cell.Habits
+		for _, c := range t.cursors {
+			seen.Merge(c.columns[i].written.Seen)
+		}
+		stats.Detect(w.Name, seen)
+	}
 	return stats
 }
 
