@@ -38,6 +38,7 @@ type Options struct {
 	DateOrder   string // "dmy", "mdy", "ymd" or "" if not stated
 	Calendar    Calendar
 
+	SplitBatches   bool // a statement's entry gives a row for each of its details, if they add up to it
 	WarnOfControls bool // a total that disagrees with the rows is only a warning
 	OfferRejects   bool // a bad record stops the run, so its mend should name max_rejects
 }

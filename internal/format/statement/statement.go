@@ -41,7 +41,7 @@ type Input struct {
 	Options format.Options
 	// Extra are the headings of the further columns that the plan wants.
 	Extra []string
-	// Text and Bytes each start a reading from the top, and may be called again.
+	// Text and Bytes each start a reading from the top, and may be called again at any time.
 	// Text is decoded to UTF-8 and has no byte-order mark.
 	Text, Bytes func() (io.Reader, error)
 }
@@ -54,6 +54,10 @@ type Output interface {
 	// Disagree reports that a total, count or balance of the file does not fit its
 	// rows. It returns the fault, or nil if the side only warns of such.
 	Disagree(*fault.Error) error
+	// Warn reports something odd that does not stop the reading.
+	Warn(*fault.Error)
+	// Skip accounts for a record that moved no money. What says which kind, such as "a pending entry".
+	Skip(line int64, what string)
 }
 
 // Row is one movement of money. Its net is Amount plus Fee.

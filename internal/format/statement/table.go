@@ -55,31 +55,36 @@ func (f *Format) Open(in format.Input) (format.Table, error) {
 
 // reading is one run of a format's parser.
 type reading struct {
-	out     records.Output
-	file    *stored.File
-	name    string
-	content io.Closer // the latest; starting another ends it
-	cells   []records.Cell
+	out    records.Output
+	file   *stored.File
+	name   string
+	opened []io.Closer
+	cells  []records.Cell
 
 	line, nth int64 // of the latest record
 	warns     bool
 	warnings  []string
 	unsaid    int // warnings beyond those that are kept
+	skipped   []skipped
+}
+
+// skipped counts the records of one kind that moved no money.
+type skipped struct {
+	what        string
+	line, count int64
 }
 
 func (r *reading) start() (io.Reader, error) {
-	r.end()
 	content, err := r.file.Open()
 	if err == nil {
-		r.content = content
+		r.opened = append(r.opened, content)
 	}
 	return content, err
 }
 
 func (r *reading) end() {
-	if r.content != nil {
-		stored.Done(r.content)
-		r.content = nil
+	for _, content := range r.opened {
+		stored.Done(content)
 	}
 }
 
@@ -102,22 +107,37 @@ func (r *reading) Bad(bad format.BadRecord) error {
 }
 
 func (r *reading) Disagree(e *fault.Error) error {
-	const mostWarnings = 20
-	e.File = r.name
-	switch {
-	case !r.warns:
+	if !r.warns {
 		return format.OfferToWarn(e)
-	case len(r.warnings) == mostWarnings:
-		r.unsaid++
-	default:
-		r.warnings = append(r.warnings, e.Error())
 	}
+	r.Warn(e)
 	return nil
 }
 
-func (r *reading) said() []string {
-	if r.unsaid == 0 {
-		return r.warnings
+func (r *reading) Warn(e *fault.Error) {
+	const mostWarnings = 20
+	if e.File = r.name; len(r.warnings) == mostWarnings {
+		r.unsaid++
+	} else {
+		r.warnings = append(r.warnings, e.Error())
 	}
-	return append(r.warnings, fmt.Sprintf("%s: %d more of its totals disagree with its rows", r.name, r.unsaid))
+}
+
+func (r *reading) Skip(line int64, what string) {
+	i := slices.IndexFunc(r.skipped, func(s skipped) bool { return s.what == what })
+	if i < 0 {
+		i, r.skipped = len(r.skipped), append(r.skipped, skipped{what: what, line: line})
+	}
+	r.skipped[i].count++
+}
+
+func (r *reading) said() []string {
+	said := r.warnings
+	if r.unsaid > 0 {
+		said = append(said, fmt.Sprintf("%s: %d more such warnings", r.name, r.unsaid))
+	}
+	for _, s := range r.skipped {
+		said = append(said, fmt.Sprintf("%s:%d: %s moves no money, and is not a row (%d in all)", r.name, s.line, s.what, s.count))
+	}
+	return said
 }
