@@ -2,6 +2,9 @@ package format
 
 import "github.com/tieout/tieout/internal/column"
 
+// SampleBytes is roughly the most text that a Sample holds.
+const SampleBytes = 32 << 20
+
 // Sample is the start of an input, read with no fields in mind.
 type Sample struct {
 	Separator, Sheet string

@@ -7,8 +7,7 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/txtar"
-
-	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/formattest"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in testdata")
@@ -28,21 +27,10 @@ func TestCases(t *testing.T) {
 		t.Run(c.Name, func(t *testing.T) {
 			input, want, _ := strings.Cut(string(c.Data), "----\n")
 			first, content, _ := strings.Cut(input, "\n")
-			spec, setting, _ := strings.Cut(first, " with ")
-			var opts format.Options
-			switch key, value, _ := strings.Cut(setting, ": "); key {
-			case "separator":
-				opts.Separator = value
-			case "encoding":
-				opts.Encoding = value
-			case "short_rows":
-				opts.PadShortRows = true
-			case "decimal":
-				opts.DecimalMark = value[0]
-			case "date_order":
-				opts.DateOrder = value
-			}
-			got := readEveryWay(t, writeFile(t, escapes.Replace(content)), fieldsOf(spec), opts, 1, 7, 64).String() + "\n"
+			spec, settings, _ := strings.Cut(first, " with ")
+			fields, opts := fieldsOf(spec), formattest.Options(settings)
+			r := readEveryWay(t, writeFile(t, escapes.Replace(content)), fields, opts, 1, 7, 64)
+			got := r.String() + "\n"
 			archive.Files[i].Data = []byte(input + "----\n" + got)
 			if got != want && !*update {
 				t.Errorf("got\n%swant\n%s", got, want)

@@ -6,6 +6,7 @@ import (
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/grid"
 	"github.com/tieout/tieout/internal/format/heading"
 )
 
@@ -14,8 +15,8 @@ type header struct {
 	dialect
 	heading.Match
 	headings   []string
-	named      int // how many there are up to the last that is not empty
-	line       int64
+	named      int   // how many there are up to the last that is not empty
+	line       int64 // 0 if the file has no header
 	bodyLine   int64
 	bodyOffset int64 // in the text
 }
@@ -24,7 +25,11 @@ type header struct {
 const usualSeparators = ",;\t|"
 
 // readHeader finds the first row that has a heading for every field.
-func readHeader(in *input, name string, fields []format.Field, opts format.Options) (*header, error) {
+func readHeader(in *input, from format.Input) (*header, error) {
+	name, fields, opts := from.Name, from.Fields, from.Options
+	if opts.NoHeader {
+		return standInHeader(in, from)
+	}
 	var search headerSearch
 	for _, size := range [...]int{64 << 10, headLimit} { // the first nearly always does
 		text, whole, err := in.sample(size)
@@ -47,6 +52,32 @@ func readHeader(in *input, name string, fields []format.Field, opts format.Optio
 	return search.best, nil
 }
 
+// standInHeader describes a file that has no header.
+func standInHeader(in *input, from format.Input) (*header, error) {
+	columns, err := grid.Headless(from, grid.Counted)
+	if err != nil {
+		return nil, err
+	}
+	sample, whole, err := in.sample(HeadSize)
+	if err != nil {
+		return nil, unreadable(from.Name, err)
+	}
+	text := strings.TrimPrefix(column.String(sample), utf8Mark)
+	l, err := findLayout(text, whole, from, columns)
+	if err != nil {
+		return nil, err
+	}
+	h := &header{dialect: dialect{l.separator[0], findLineEnd(text)}, Match: columns.Match, headings: l.headings(), named: l.width, bodyLine: l.skip + 1}
+	for range l.skip {
+		var found bool
+		if _, text, found = strings.Cut(text, string(h.lineEnd)); !found && !whole {
+			return nil, oversized(from.Name, 1)
+		}
+	}
+	h.bodyOffset = int64(len(sample) - len(text))
+	return h, nil
+}
+
 type headerSearch struct {
 	name   string
 	fields []format.Field
@@ -63,11 +94,11 @@ func (s *headerSearch) run(opts format.Options) bool {
 	at := len(s.text) - len(strings.TrimPrefix(s.text, utf8Mark))
 	lineEnd := findLineEnd(s.text[at:])
 	separators := usualSeparators
-	for line := int64(1); line <= headerLines && at < len(s.text); line++ {
+	for line := int64(1); line <= int64(opts.SkipRows+headerLines) && at < len(s.text); line++ {
 		text, _, _ := strings.Cut(s.text[at:], string(lineEnd))
 		if declared, ok := excelSeparator(text); ok && line == 1 {
 			separators = string(declared)
-		} else {
+		} else if line > int64(opts.SkipRows) {
 			if given, ok := format.SeparatorNamed(opts.Separator); ok {
 				separators = string(given)
 			}

@@ -87,6 +87,10 @@ func (r reading) String() string {
 	}
 	if r.err != nil {
 		fmt.Fprintln(&b, "error", r.err)
+		return b.String()
+	}
+	for _, row := range r.stats.Footer {
+		fmt.Fprintf(&b, "footer %d %q %q\n", row.Line, row.Text, row.Cell("2"))
 	}
 	return b.String()
 }
@@ -137,13 +141,17 @@ func readEveryWay(t testing.TB, path string, fields []format.Field, opts format.
 			opened, err := openPath(path, "in.csv", fields, opts, tuning)
 			got := reading{err: err}
 			if err == nil {
-				opened.(*table).kernels = kernels
+				if parallel, ok := opened.(*table); ok {
+					parallel.kernels = kernels
+				}
 				got = drain(t, opened, cursors)
 			}
 			if got.String() != want.String() {
 				t.Fatalf("%+v with kernels %d and %d cursors gives\n%v\nbut the default gives\n%v", tuning, k, cursors, got, want)
 			}
-			if got.err == nil && (!reflect.DeepEqual(got.stats, want.stats) || got.bytes != got.stats.Bytes) {
+			stats := want.stats
+			stats.Footer, got.stats.Footer = nil, nil
+			if got.err == nil && (!reflect.DeepEqual(got.stats, stats) || got.bytes != stats.Bytes && !needsOrder(opts)) {
 				t.Fatalf("%+v: blocks used %d bytes and stats are %+v; want %+v", tuning, got.bytes, got.stats, want.stats)
 			}
 		}

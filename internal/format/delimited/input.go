@@ -30,7 +30,8 @@ type input struct {
 
 // newInput prepares to read f. A pipe that ends within headLimit bytes is kept
 // in memory, and is then as good as a file.
-func newInput(f format.File, name string, named encoding.Encoding) (*input, error) {
+func newInput(f format.File, name string, o format.Options) (*input, error) {
+	named, _ := format.EncodingNamed(o.Encoding)
 	info, err := f.Stat()
 	if err != nil {
 		return nil, err
@@ -46,7 +47,7 @@ func newInput(f format.File, name string, named encoding.Encoding) (*input, erro
 		}
 	}
 	if in.file != nil {
-		if in.packed, err = unwrap(in.file, in.size, name); err != nil {
+		if in.packed, err = unwrap(in.file, in.size, name, o.Picks); err != nil {
 			return nil, err
 		}
 	} else if archive.IsPacked(in.head) {

@@ -13,19 +13,20 @@ import (
 // packed is a stored file whose text is inside gzip, zstd or zip.
 type packed struct {
 	archive.Content
-	name string
+	name   string
+	member func(string) bool
 
 	checked sync.Once
 	damage  error
 }
 
 // unwrap returns nil for a file that is not packed.
-func unwrap(file io.ReaderAt, size int64, name string) (*packed, error) {
-	content, err := archive.Unwrap(file, size, name, nil)
+func unwrap(file io.ReaderAt, size int64, name string, member func(string) bool) (*packed, error) {
+	content, err := archive.Unwrap(file, size, name, member)
 	if err != nil || !content.Packed {
 		return nil, err
 	}
-	return &packed{Content: content, name: name}, nil
+	return &packed{Content: content, name: name, member: member}, nil
 }
 
 // blame returns what is wrong with the archive, if there is one. Damage garbles
@@ -46,7 +47,7 @@ func (p *packed) blame() *fault.Error {
 func (p *packed) hashing(file io.ReaderAt, size int64, sum *digest.Digest) io.Reader {
 	stored := &tally{file: file, size: size}
 	return io.MultiReader(&onDemand{open: func() (io.ReadCloser, error) {
-		content, err := archive.Unwrap(stored, size, p.name, nil)
+		content, err := archive.Unwrap(stored, size, p.name, p.member)
 		if err != nil {
 			return nil, err
 		}

@@ -42,6 +42,17 @@ func (t *table) badCell(line int64, index int, value string, problem *cell.Probl
 	}
 }
 
+var strayQuote = cell.Problem{
+	What: "has text after its closing quote",
+	Mend: `put the whole cell in quotes, and write each quote inside it twice ("")`,
+}
+
+const mendShortRow = "complete or remove the row, or on this side set skip_footer: if it is a footer, or short_rows: pad to read missing cells as empty"
+
+func mendLongRow(separator string) string {
+	return fmt.Sprintf("put quotes round any cell that holds %q, or remove the extra cells", separator)
+}
+
 // strayText rejects a record that has text after a closing quote, at the given offset.
 func (t *table) strayText(record string, line int64, offset int) format.BadRecord {
 	cells, _ := t.header.split(nil, record)
@@ -49,10 +60,7 @@ func (t *table) strayText(record string, line int64, offset int) format.BadRecor
 	for ; index < len(cells)-1 && offset > len(cells[index]); index++ {
 		offset -= len(cells[index]) + 1
 	}
-	problem := &cell.Problem{
-		What: "has text after its closing quote",
-		Mend: `put the whole cell in quotes, and write each quote inside it twice ("")`,
-	}
+	problem := new(strayQuote)
 	if more := strings.Count(cells[index], string(t.header.lineEnd)); more > 0 {
 		problem.What = fmt.Sprintf("runs on for %s and then %s", count(more, "more line"), problem.What)
 		problem.Mend = "look for an unclosed quote, or " + problem.Mend
@@ -61,17 +69,20 @@ func (t *table) strayText(record string, line int64, offset int) format.BadRecor
 }
 
 func (t *table) wrongWidth(record string, line int64, cells int) format.BadRecord {
-	want := len(t.header.headings)
+	want, model := len(t.header.headings), "header"
+	if t.header.line == 0 {
+		model = "table"
+	}
 	bad := format.BadRecord{Err: &fault.Error{
 		Place:   fault.Place{File: t.name, Line: line, Column: min(cells, want) + 1},
-		Problem: fmt.Sprintf("the row %s has %s, but the header has %d", fault.Quote(record), count(cells, "cell"), want),
+		Problem: fmt.Sprintf("the row %s has %s, but the %s has %d", fault.Quote(record), count(cells, "cell"), model, want),
 	}}
 	if cells < want {
 		bad.Heading = t.header.headings[cells]
-		bad.Err.Mend = "complete or remove the row, or set short_rows: pad on this side to read missing cells as empty"
+		bad.Err.Mend = mendShortRow
 		return bad
 	}
-	bad.Err.Mend = fmt.Sprintf("put quotes round any cell that holds %q, or remove the extra cells", string(t.header.separator))
+	bad.Err.Mend = mendLongRow(string(t.header.separator))
 	written, _ := t.header.split(nil, record)
 	if !slices.ContainsFunc(written[want:], func(w string) bool { return t.header.content(w, nil) != "" }) {
 		bad.Err.Problem += ", and the extra ones are empty"

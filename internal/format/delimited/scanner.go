@@ -115,11 +115,15 @@ func (s *scanner) join(from, guess, to int, last bool) {
 	if to-start > maxRecord && s.cutAtOversized(to) {
 		return
 	}
-	r.line += int64(s.records)
-	if s.hidden > 0 {
-		r.line += int64(s.hidden - s.linesIn(rest, to))
+	if s.table.footerRows > 0 {
+		s.holdFooter(rest, to, last)
+	} else {
+		r.line += int64(s.records)
+		if s.hidden > 0 {
+			r.line += int64(s.hidden - s.linesIn(rest, to))
+		}
+		r.carry = append(r.carry[:0], s.data[rest:to]...)
 	}
-	r.carry = append(r.carry[:0], s.data[rest:to]...)
 	r.tried = len(r.carry)
 	if last && s.inQuotes {
 		s.table.fail(unclosedQuote(s.table.name, r.line))

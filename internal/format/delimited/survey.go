@@ -27,6 +27,7 @@ type survey struct {
 func offerSurvey(t *table) {
 	s := &survey{table: &table{
 		name: t.name, input: t.input, header: t.header, padShort: t.padShort, blockRows: blockRows, blockSize: t.blockSize, kernels: t.kernels,
+		footerRows: t.footerRows,
 	}}
 	s.idle.L = &s.mu
 	var columns []wantedColumn

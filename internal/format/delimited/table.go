@@ -1,7 +1,7 @@
 // Package delimited reads CSV and its kin in parallel, and parses only the
 // columns that are asked for.
 //
-// Every line of a file is the header, above it, blank, or part of exactly one
+// Every line of a file is the header, above it, blank, in the footer, or part of exactly one
 // record, good or bad. What is returned never depends on the block size, the
 // processor or the number of cursors.
 //
@@ -15,6 +15,7 @@ package delimited
 import (
 	"cmp"
 	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/tieout/tieout/internal/column"
@@ -57,6 +58,12 @@ type table struct {
 	hashes    bool // cursors hash their blocks
 	close     func() error
 
+	footerRows int
+	footer     []format.FooterRow
+
+	mu      sync.Mutex
+	cursors []*cursor
+
 	source  source
 	relay   relay
 	stopped atomic.Bool
@@ -76,12 +83,14 @@ func Open(from format.Input, tuning Tuning) (format.Table, error) {
 	if _, problem, mend := format.CheckOptions(opts); problem != "" {
 		return nil, &fault.Error{Place: fault.Place{File: name}, Problem: problem, Mend: mend}
 	}
-	named, _ := format.EncodingNamed(opts.Encoding)
-	in, err := newInput(f, name, named)
+	if needsOrder(opts) {
+		return openSequential(from)
+	}
+	in, err := newInput(f, name, opts)
 	if err != nil {
 		return nil, unreadable(name, err)
 	}
-	h, err := readHeader(in, name, fields, opts)
+	h, err := readHeader(in, from)
 	if err != nil {
 		if damage := in.packed.blame(); damage != nil {
 			return nil, damage
@@ -89,7 +98,7 @@ func Open(from format.Input, tuning Tuning) (format.Table, error) {
 		return nil, err
 	}
 	t := &table{
-		name: name, input: in, header: h, padShort: opts.PadShortRows,
+		name: name, input: in, header: h, padShort: opts.PadShortRows, footerRows: opts.SkipFooter,
 		blockSize: cmp.Or(max(tuning.BlockSize, 0), defaultBlockSize), kernels: usable[len(usable)-1],
 		blockRows: cmp.Or(from.MostRows, blockRows), hashes: in.isDirect(), close: f.Close,
 	}
@@ -140,20 +149,37 @@ func (t *table) fail(err *fault.Error) {
 	t.Stop()
 }
 
-func (t *table) Cursor() format.Cursor { return newCursor(t) }
+func (t *table) Cursor() format.Cursor {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.cursors = append(t.cursors, newCursor(t))
+	return t.cursors[len(t.cursors)-1]
+}
 
 func (t *table) Stop() { t.stopped.Store(true) }
 
 func (t *table) Close() error { return t.close() }
 
 func (t *table) Stats() format.Stats {
-	return format.Stats{
+	stats := format.Stats{
 		Bytes:      t.relay.sum.Size(),
 		Lines:      t.relay.line - 1,
 		Digest:     t.relay.sum.Hex(),
 		Separator:  string(t.header.separator),
 		HeaderLine: t.header.line,
+		Footer:     t.footer,
 	}
+	if t.input.packed != nil {
+		stats.Member = t.input.packed.Name
+	}
+	for i, c := range t.columns {
+		var seen cell.Habits
+		for _, cursor := range t.cursors {
+			seen.Merge(cursor.columns[i].parser.Seen)
+		}
+		stats.Detect(c.Name, seen)
+	}
+	return stats
 }
 
 func (t *table) Estimate() (lines int64, bytesPerLine int) {

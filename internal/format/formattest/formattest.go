@@ -17,7 +17,7 @@ import (
 	"github.com/tieout/tieout/internal/format"
 )
 
-// Fields reads a list such as "id:text paid:decimal(2) day:date:%d.%m.%Y".
+// Fields reads a list such as "id:text paid:decimal(2) day:date:%d.%m.%Y". A name such as id@3 gives the column.
 func Fields(spec string) []format.Field {
 	kinds := map[string]column.Kind{
 		"text": column.Text, "integer": column.Integer, "decimal": column.Decimal,
@@ -28,12 +28,38 @@ func Fields(spec string) []format.Field {
 		parts := append(strings.SplitN(word, ":", 3), "")
 		kind, scale, _ := strings.Cut(strings.TrimSuffix(parts[1], ")"), "(")
 		places, _ := strconv.Atoi(scale)
+		name, heading, _ := strings.Cut(parts[0], "@")
 		fields = append(fields, format.Field{
-			Name: parts[0], Column: parts[0], Slot: slot, Layout: parts[2],
+			Name: name, Column: cmp.Or(heading, name), Slot: slot, Layout: parts[2],
 			Type: column.Type{Kind: kinds[kind], Scale: uint8(places)},
 		})
 	}
 	return fields
+}
+
+// Options reads settings such as "header: false and skip_footer: 1".
+func Options(settings string) (o format.Options) {
+	texts := map[string]*string{
+		"format": &o.Format, "separator": &o.Separator, "encoding": &o.Encoding, "date_order": &o.DateOrder, "sheet": &o.Sheet,
+		"range": &o.Range, "widths": &o.Widths, "continue_if_empty": &o.Continued, "timezone": &o.Calendar.Business,
+	}
+	flags := map[string]*bool{"short_rows": &o.PadShortRows, "header": &o.NoHeader, "controls": &o.WarnOfControls, "batches": &o.SplitBatches}
+	counts := map[string]*int{"skip_rows": &o.SkipRows, "skip_footer": &o.SkipFooter}
+	for setting := range strings.SplitSeq(settings, " and ") {
+		switch key, value, _ := strings.Cut(setting, ": "); {
+		case texts[key] != nil:
+			*texts[key] = value
+		case flags[key] != nil:
+			*flags[key] = true
+		case counts[key] != nil:
+			*counts[key], _ = strconv.Atoi(value)
+		case key == "decimal":
+			o.DecimalMark = value[0]
+		case key != "":
+			panic("no setting " + key)
+		}
+	}
+	return o
 }
 
 // Input saves content under a name, and opens it.

@@ -79,6 +79,26 @@ func Text(content io.Reader, encodingName string) io.Reader {
 	return transform.NewReader(content, unicode.BOMOverride(encoding.NewDecoder()))
 }
 
+// ReadText gives read the text from the top.
+func (f *File) ReadText(encodingName string, read func(text io.Reader) error) error {
+	content, err := f.Open()
+	if err != nil {
+		return err
+	}
+	defer Done(content)
+	return read(Text(content, encodingName))
+}
+
+// Head returns up to size bytes from the top of the text, and whether that is all.
+func (f *File) Head(encodingName string, size int64) (head string, whole bool, err error) {
+	err = f.ReadText(encodingName, func(text io.Reader) error {
+		start, err := io.ReadAll(io.LimitReader(text, size))
+		head = string(start)
+		return err
+	})
+	return head, int64(len(head)) < size, err
+}
+
 // Finish reads the file to its end, where an archive has its checksum, and notes its size and digest.
 func (f *File) Finish(stats *format.Stats) error {
 	if f.Packed {

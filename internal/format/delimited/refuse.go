@@ -8,8 +8,8 @@ import (
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
-	"github.com/tieout/tieout/internal/format/cell"
 	"github.com/tieout/tieout/internal/format/heading"
+	"github.com/tieout/tieout/internal/format/stored"
 )
 
 // failure explains why no row would do.
@@ -28,11 +28,7 @@ func (s *headerSearch) failure() error {
 		}
 		return oversized(s.name, s.cutLine)
 	case h == nil:
-		return &fault.Error{
-			Place:   file,
-			Problem: fmt.Sprintf("there is no header in the first %d lines", headerLines),
-			Mend:    "remove the blank lines at the top of the file",
-		}
+		return noHeader(s.name)
 	case len(h.headings) > maxColumns:
 		return tooWide(s.name, h.line)
 	}
@@ -41,29 +37,24 @@ func (s *headerSearch) failure() error {
 
 // notATable recognises what is often sent in place of a table.
 func notATable(text string) (problem, mend string) {
-	start := cell.Trim(text[:min(len(text), 512)])
-	begins := func(prefixes ...string) bool {
-		for _, p := range prefixes {
-			if len(start) >= len(p) && (start[:len(p)] == p || p[0] == '<' && strings.EqualFold(start[:len(p)], p)) {
-				return true
-			}
-		}
-		return false
+	switch what, mend := stored.Recognize(text); what {
+	case "":
+		return "", ""
+	case "empty":
+		return "the file is empty, without even a header", mend + "; a day with no records still needs its header row"
+	case "not UTF-8 text":
+		return "the file is " + what, mend
+	default:
+		return "the file is " + what + ", not delimited text", mend
 	}
-	switch {
-	case cell.Trim(text) == "":
-		return "the file is empty, without even a header",
-			"check that it arrived whole; a day with no records still needs its header row"
-	case begins("PK\x03\x04", "\xd0\xcf\x11\xe0"):
-		return "the file is a workbook or a zip archive, not delimited text", "save it as CSV, or unpack it"
-	case begins("%PDF"):
-		return "the file is a PDF, not delimited text", "export the same data as CSV"
-	case begins("<!doctype", "<html", "<?xml"):
-		return "the file is a web page or XML, not delimited text", "check that the download did not save an error page"
-	case strings.Contains(start, "\x00"):
-		return "the file is not UTF-8 text", "if it is text, name its encoding on this side, such as encoding: utf-16le"
+}
+
+func noHeader(name string) *fault.Error {
+	return &fault.Error{
+		Place:   fault.Place{File: name},
+		Problem: fmt.Sprintf("there is no header in the first %d lines", headerLines),
+		Mend:    "remove the blank lines at the top of the file, or pass over them with skip_rows:",
 	}
-	return "", ""
 }
 
 func tooWide(name string, line int64) *fault.Error {
