@@ -113,6 +113,9 @@ func CheckOptions(o Options) (setting, problem, mend string) {
 	if _, ok := cell.OrderNamed(o.DateOrder); !ok {
 		return "date_order", fmt.Sprintf("%q is not an order of day, month and year", o.DateOrder), "use dmy, mdy or ymd"
 	}
+	if _, ok := AreaNamed(o.Range); !ok {
+		return "range", fmt.Sprintf("%q is not a range of cells", o.Range), "give the top left cell, such as B3, or both corners, such as B3:F90"
+	}
 	return "", "", ""
 }
 

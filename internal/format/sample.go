@@ -7,7 +7,8 @@ const SampleBytes = 32 << 20
 
 // Sample is the start of an input, read with no fields in mind.
 type Sample struct {
-	Separator, Sheet string
+	Format, Separator string
+	Sheet             string // if there was a choice
 	// Columns are there if the container names its own. Otherwise the header, if any, is among the Rows.
 	Columns []SampleColumn
 	Rows    []SampleRow // none is blank
@@ -24,3 +25,6 @@ type SampleRow struct {
 	Line  int64
 	Cells []string
 }
+
+// Add appends a row.
+func (s *Sample) Add(line int64, cells []string) { s.Rows = append(s.Rows, SampleRow{line, cells}) }

@@ -41,9 +41,12 @@ type Content struct {
 //
 // Errors, and those of the content's readers, are *fault.Error and call the file name.
 func Unwrap(r io.ReaderAt, size int64, name string, member func(baseName string) bool) (Content, error) {
-	u := unwrapper{name: name, member: member, limit: max(freeBytes, maxRatio*size)}
+	u := unwrapper{name: name, member: member, limit: Limit(size)}
 	return u.unwrap(r, size)
 }
+
+// Limit returns the most bytes that a packed file of some size may expand to.
+func Limit(size int64) int64 { return max(freeBytes, maxRatio*size) }
 
 type unwrapper struct {
 	name   string

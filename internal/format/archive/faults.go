@@ -73,7 +73,7 @@ func (u unwrapper) holdsTar() error {
 
 func (u unwrapper) severalMembers(files []*zip.File) error {
 	return u.fault(nil, fmt.Sprintf("the zip holds %d files that could be meant: %s", len(files), listed(files)),
-		"unpack it, and name the right ones with from:")
+		"name the right one with member: on this side")
 }
 
 func (u unwrapper) noMember(files []*zip.File) error {

@@ -31,3 +31,10 @@ func readSerial(s string) (w written, ok bool) {
 	w.clock = clock{hour: t.Hour(), minute: t.Minute(), second: t.Second(), micro: t.Nanosecond() / 1000}
 	return w, days >= first && days < last+1
 }
+
+// Significant spells a binary fraction at the 15 digits that a spreadsheet keeps,
+// which turns 19.989999999999998 back into the 19.99 that was typed.
+func Significant(x float64) string {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 14, 64), 64)
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}

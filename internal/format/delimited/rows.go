@@ -15,6 +15,8 @@ type Rows struct {
 	Text  string   // as it stands in the file
 	Cells []string // what each says; the slice is reused
 	Stray int      // the first cell that has text after its closing quote, or -1
+	// Split, if set, gives the cells of a line that is written by other rules, or else nil.
+	Split func(line string) []string
 
 	lines     *stored.Lines
 	separator string
@@ -66,6 +68,12 @@ func (r *Rows) Err() error {
 
 func (r *Rows) split() bool {
 	r.Cells, r.Stray = r.Cells[:0], -1
+	if r.Split != nil {
+		if cells := r.Split(r.Text); cells != nil {
+			r.Cells = cells
+			return true
+		}
+	}
 	var whole *strings.Builder // the record, if it has several lines
 	rest := r.Text
 	for more := true; more; {

@@ -110,7 +110,7 @@ func (c *cursor) add(line, number int64, cells []Cell, record string) {
 		bad.Err.Column = worst.cell + 1
 	}
 	if record == "" {
-		bad.Text = Join(cells)
+		bad.Text = format.JoinCells(Texts(cells))
 	}
 	if amend := c.table.source.Amend; amend != nil {
 		amend(&bad)
@@ -118,13 +118,13 @@ func (c *cursor) add(line, number int64, cells []Cell, record string) {
 	c.reject(bad, number)
 }
 
-// Join returns a record as a plain CSV would hold it.
-func Join(cells []Cell) string {
+// Texts returns copies of what some cells say.
+func Texts(cells []Cell) []string {
 	texts := make([]string, len(cells))
 	for i, c := range cells {
-		texts[i] = strings.Clone(c.Text)
+		texts[i] = strings.Clone(cell.Trim(c.Text))
 	}
-	return format.JoinCells(texts)
+	return texts
 }
 
 var misencoded = &cell.Problem{

@@ -24,6 +24,9 @@ func CutOff(line int64, lacks string) *fault.Error {
 	return Fault(line, "it may be cut off, so "+AskAgain, "the file ends without %s", lacks)
 }
 
+// NoTrailer reports a file whose rows are whole, but which lacks the figures that would prove them complete.
+func NoTrailer(out Output, line int64, lacks string) error { return out.Disagree(CutOff(line, lacks)) }
+
 // Unreadable describes a record that has a value which makes no sense.
 func Unreadable(line int64, name, value, what, record string) format.BadRecord {
 	return format.BadRecord{

@@ -19,11 +19,14 @@ func ParseMinor(s string, places int) (Money, error) { return parseScaled(s, Mon
 
 func parseScaled(s string, scale int) (Money, error) {
 	x, err := column.ParseNumber(s, scale)
-	if err == nil && !x.Abs().Less(column.Pow10(mostDigits)) {
+	if err == nil && !Money(x).IsPlausible() {
 		return Money{}, column.ErrOverflow
 	}
 	return Money(x), err
 }
+
+// IsPlausible reports whether m is small enough to be added up.
+func (m Money) IsPlausible() bool { return column.Int128(m).Abs().Less(column.Pow10(mostDigits)) }
 
 // Add returns m + n.
 func (m Money) Add(n Money) Money { return Money(column.Int128(m).Add(column.Int128(n))) }
@@ -36,6 +39,9 @@ func (m Money) Neg() Money { return Money(column.Int128(m).Neg()) }
 
 // Abs returns m without its sign.
 func (m Money) Abs() Money { return Money(column.Int128(m).Abs()) }
+
+// Sign returns -1, 0 or 1.
+func (m Money) Sign() int { return column.Int128(m).Cmp(column.Int128{}) }
 
 // String spells m with two decimal places, or as many more as it needs.
 func (m Money) String() string {

@@ -116,7 +116,7 @@ func (r *baiReader) group(rec *baiRecord) error {
 	written := rec.field()
 	rec.field() // time
 	r.groupCurrency = cmp.Or(rec.field(), "USD")
-	day, ok := shortDate(written)
+	day, ok := statement.ShortDate(written)
 	if r.date = day.Format(time.DateOnly); !ok {
 		return statement.Fault(rec.line, statement.AskAgain, "the group's date %s is not YYMMDD", fault.Quote(written))
 	}
@@ -145,7 +145,7 @@ func funds(rec *baiRecord) (valueDate string, ok bool) {
 	case "S":
 		more = 3
 	case "V":
-		if day, ok := shortDate(rec.field()); ok {
+		if day, ok := statement.ShortDate(rec.field()); ok {
 			valueDate = day.Format(time.DateOnly)
 		}
 		more = 1

@@ -6,9 +6,7 @@ import (
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/statement"
@@ -27,27 +25,6 @@ func reference(written string) string {
 		return ""
 	}
 	return written
-}
-
-// shortDate reads YYMMDD.
-func shortDate(s string) (time.Time, bool) {
-	if len(s) != len("060102") {
-		return time.Time{}, false
-	}
-	year, err := time.Parse("06", s[:2])
-	if err != nil {
-		return time.Time{}, false
-	}
-	return dayIn(year.Year(), s[2:])
-}
-
-// dayIn reads MMDD. Interest is reckoned on months of 30 days, so 30 February is that month's last day.
-func dayIn(year int, monthDay string) (time.Time, bool) {
-	n, err := strconv.ParseUint(monthDay, 10, 16)
-	month, day := time.Month(n/100), int(n%100)
-	last := time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day()
-	ok := err == nil && month >= time.January && month <= time.December && day >= 1 && day <= max(last, 30)
-	return time.Date(year, month, min(day, last), 0, 0, 0, 0, time.UTC), ok
 }
 
 // declaredText decodes a file as its own header says, unless the side names an encoding.

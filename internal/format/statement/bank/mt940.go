@@ -200,13 +200,13 @@ func (r *swiftReader) flush() error {
 		return bad("the amount", m[4], "has too many digits")
 	}
 	r.moved = r.moved.Add(amount)
-	valued, ok := shortDate(m[1])
+	valued, ok := statement.ShortDate(m[1])
 	if !ok {
 		return bad("the value date", m[1], "is not a date")
 	}
 	booked := valued
 	if strings.TrimSpace(m[2]) != "" {
-		if booked, ok = nearest(m[2], valued); !ok {
+		if booked, ok = statement.Nearest(m[2], valued); !ok {
 			return bad("the entry date", m[2], "is not a month and a day")
 		}
 	}
@@ -216,19 +216,6 @@ func (r *swiftReader) flush() error {
 		Line: e.line, Date: booked.Format(time.DateOnly), Amount: amount, Currency: r.opening.Currency, Reference: reference(own), Account: r.account,
 		Own: []string{valued.Format(time.DateOnly), m[5], reference(banks), endToEndID(info), e.supplement, info, r.number},
 	})
-}
-
-// nearest gives MMDD the year that brings it closest to another date.
-func nearest(monthDay string, to time.Time) (time.Time, bool) {
-	const halfYear = 183 * 24 * time.Hour
-	day, ok := dayIn(to.Year(), monthDay)
-	switch {
-	case day.Sub(to) > halfYear:
-		return dayIn(to.Year()-1, monthDay)
-	case to.Sub(day) > halfYear:
-		return dayIn(to.Year()+1, monthDay)
-	}
-	return day, ok
 }
 
 var (
