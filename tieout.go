@@ -10,6 +10,7 @@ import (
 	"context"
 	"maps"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/plan"
@@ -32,6 +33,41 @@ type Errors = fault.List
 type Args struct {
 	Date string            // {date} and :date, as 2026-11-30
 	Set  map[string]string // {name} and :name
+	// Resolver is the plan's only way to its templates, files, servers and secrets. Nil allows all.
+	Resolver *Resolver
+}
+
+// Resolver finds named connections, and can refuse what a plan reaches for.
+type Resolver struct {
+	// Connections is the path of the connections file, if it is not in its usual place.
+	Connections string
+	// Allow refuses an access by returning the reason. It may be called from several goroutines.
+	Allow func(Access) error
+}
+
+// Access is something that a plan is about to reach.
+type Access struct {
+	// Kind is "file" (an absolute path, with links resolved), "host" (host:port, asked
+	// by name and again by address), "connection" or "secret" (an environment variable).
+	Kind  string
+	Name  string
+	Write bool
+	// For names the connection whose own settings lead to this file or secret, if one does.
+	For string
+}
+
+// ErrRefused is among the causes of an error that Allow brought about.
+var ErrRefused = connect.ErrRefused
+
+func (a Args) internal() plan.Args {
+	r := new(connect.Resolver)
+	if a.Resolver != nil {
+		r.Connections = a.Resolver.Connections
+		if allow := a.Resolver.Allow; allow != nil {
+			r.Allow = func(access connect.Access) error { return allow(Access(access)) }
+		}
+	}
+	return plan.Args{Date: a.Date, Set: maps.Clone(a.Set), Resolver: r}
 }
 
 // Plan is a checked plan. It may be run many times, also at once.
@@ -39,7 +75,7 @@ type Plan struct{ plan *plan.Plan }
 
 // Load reads and checks a plan. If it is wrong, the error is [Errors].
 func Load(path string, args Args) (*Plan, error) {
-	p, err := plan.Load(path, plan.Args{Date: args.Date, Set: maps.Clone(args.Set)})
+	p, err := plan.Load(path, args.internal())
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +85,9 @@ func Load(path string, args Args) (*Plan, error) {
 // Check is Load for a plan that will not be run, so args may be incomplete.
 // It returns the plan's warnings, even if there are errors too.
 func Check(path string, args Args) (warnings Errors, err error) {
-	p, err := plan.Load(path, plan.Args{Date: args.Date, Set: args.Set, Partial: true})
+	partial := args.internal()
+	partial.Partial = true
+	p, err := plan.Load(path, partial)
 	if p != nil {
 		warnings = p.Warnings
 	}
@@ -76,6 +114,8 @@ type Options struct {
 	Scratch string
 	// Matched adds a matched-<side>.csv for each side.
 	Matched bool
+	// XLSX adds result.xlsx, a workbook of the summary, breaks, differences and matches.
+	XLSX bool
 	// Progress, if set, is called now and then, never twice at once. It must be quick.
 	Progress func(Progress)
 }
@@ -93,7 +133,7 @@ func DefaultMemory(workers int) int64 { return engine.DefaultMemory(workers) }
 // Run reconciles the plan's sides, and publishes the result whole. Breaks are
 // not an error. If it fails or ctx ends, an earlier result stays as it was.
 func (p *Plan) Run(ctx context.Context, o Options) (*Summary, error) {
-	options := engine.Options{Out: o.Out, Workers: o.Workers, Memory: o.Memory, Scratch: o.Scratch, Matched: o.Matched}
+	options := engine.Options{Out: o.Out, Workers: o.Workers, Memory: o.Memory, Scratch: o.Scratch, Matched: o.Matched, Workbook: o.XLSX}
 	if o.Progress != nil {
 		options.Progress = func(stage string, done float64) { o.Progress(Progress{stage, done}) }
 	}

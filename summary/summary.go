@@ -15,7 +15,9 @@ type Summary struct {
 	Name   string            `json:"name"`
 	Date   string            `json:"date,omitempty"`
 	Set    map[string]string `json:"set,omitempty"`
-	Plan   Plan              `json:"plan"`
+	// TimeZone is the plan's, on whose clock the result shows times. Without one they are in UTC.
+	TimeZone string `json:"timezone,omitempty"`
+	Plan     Plan   `json:"plan"`
 	// Left and Right are the names of the two Sides.
 	Left   string           `json:"left"`
 	Right  string           `json:"right"`
@@ -97,7 +99,7 @@ type Drop struct {
 	Money
 }
 
-// Input describes one file that was read.
+// Input describes one file that was read, or one query.
 type Input struct {
 	File       string `json:"file"`
 	Bytes      int64  `json:"bytes"`
@@ -105,6 +107,21 @@ type Input struct {
 	Digest     string `json:"digest"` // BLAKE3 of the stored bytes, in hex
 	Separator  string `json:"separator,omitempty"`
 	HeaderLine int64  `json:"header_line,omitempty"`
+	// FooterLines are those that skip_footer or trailer left out.
+	FooterLines []int64 `json:"footer_lines,omitempty"`
+	Format      string  `json:"format,omitempty"` // if the plan names one
+	Sheet       string  `json:"sheet,omitempty"`
+	Member      string  `json:"member,omitempty"` // the file inside an archive
+	// Detected is by field, for those whose values showed how they are written.
+	Detected map[string]Detected `json:"detected,omitempty"`
+}
+
+// Detected is what a column showed that no setting had said, as a plan would set it.
+type Detected struct {
+	Decimal    string `json:"decimal,omitempty"`
+	DateOrder  string `json:"date_order,omitempty"`
+	Debits     string `json:"debits,omitempty"`
+	SheetDates bool   `json:"sheet_dates,omitempty"` // some dates were a spreadsheet's day numbers
 }
 
 // Pass says what one pass did.

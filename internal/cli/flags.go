@@ -36,6 +36,10 @@ func addPlanFlags(cmd *cobra.Command, args *tieout.Args) {
 	cmd.Flags().Var((*setFlag)(&args.Set), "set", "give {name} and :name a value, as `name=value`; may be repeated")
 }
 
+func addConnectionsFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVar(path, "connections", "", "read named connections from `FILE` (default: $TIEOUT_CONNECTIONS, or the user's own)")
+}
+
 // setFlag takes a value as it stands, where pflag's own map would split it at commas.
 type setFlag map[string]string
 

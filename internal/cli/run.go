@@ -54,7 +54,10 @@ Exit status:
 	flags.SortFlags = false
 	flags.Var((*folderFlag)(&r.options.Out), "out", "write the result to `DIR` (default: <plan name>-result)")
 	addPlanFlags(cmd, &r.args)
+	r.args.Resolver = new(tieout.Resolver)
+	addConnectionsFlag(cmd, &r.args.Resolver.Connections)
 	flags.BoolVar(&r.options.Matched, "matched", false, "also write the fields of the rows that matched")
+	flags.BoolVar(&r.options.XLSX, "xlsx", false, "also write result.xlsx, a workbook for the finance team")
 	flags.BoolVar(&r.failOnBreaks, "fail-on-breaks", false, "exit with status 1 if there are breaks")
 	flags.BoolVar(&r.json, "json", false, "print summary.json in place of the closing table")
 	flags.Var((*workersFlag)(&r.options.Workers), "workers", "work on up to `N` cores (default: all)")

@@ -85,6 +85,7 @@ func (b *breakWriter) flush() {
 		b.textCell(column.String(b.text))
 		b.part.Bytes = result.AppendFields(b.part.Bytes, rows, len(s.Fields), i)
 		b.part.EndRow()
+		b.exportBreak(s, at, counterpart, column.String(b.text), b.window.Records[i])
 
 		figures.Reasons[reason].N++
 		figures.Reasons[reason].Add(amounts, i)

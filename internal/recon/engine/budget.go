@@ -31,6 +31,7 @@ type Tuning struct {
 	StoreBytes int64
 	SortBytes  int
 	Partitions int
+	SheetRows  int
 	Thrifty    bool // compact computed text after every rule
 }
 

@@ -62,7 +62,7 @@ func (r *run) cleanMerged(s *side, stage int, keys, out *exchange.Set) error {
 	merge, share := s.program.Stages[stage-1].Merge, 1/float64(len(s.program.Stages)-stage)
 	edits := s.shelf.Blocks.Like(keys.Name + ", edits")
 	err := r.eachPartition(keys.Partitions(), share/3, func(w *worker, p int) {
-		w.cleaner.Merge(s.program, merge, r.store, w.sortRepeated(keys, p), func(order int64, edit []byte) {
+		w.cleaner.Merge(s.program, merge, r.store, w.sortRepeated(keys, p, row.KeyedHash, splitKeyed), func(order int64, edit []byte) {
 			edits.Add(w.id, exchange.Position{Order: order}, edit)
 		})
 	})
@@ -99,26 +99,31 @@ func (r *run) reshelve(s *side, notes *exchange.Ordered, share float64, changed 
 }
 
 // sortRepeated sorts a partition of keyed records, less most of those whose key is theirs alone.
-func (w *worker) sortRepeated(set *exchange.Set, p int) *exchange.Sorted {
+func (w *worker) sortRepeated(set *exchange.Set, p int, hashOf func(string) uint64, split func(string) (key string, order int64, body string)) *exchange.Sorted {
 	count, _ := set.Size(p)
 	w.repeats.Reset(count, w.budget.bloomBytes()/int64(len(w.workers)))
 	sorter, reader := w.sorters[0], w.readers[0].Open(set, p)
 	for records := reader.Next(); records != nil; records = reader.Next() {
 		for _, record := range records {
-			w.repeats.Add(row.KeyedHash(record))
+			w.repeats.Add(hashOf(record))
 		}
 	}
 	sorter.Reset()
 	reader.Drain(set, p)
 	for records := reader.Next(); records != nil; records = reader.Next() {
 		for _, record := range records {
-			if hash := row.KeyedHash(record); w.repeats.MayRepeat(hash) {
-				key, record := row.Split(record)
-				sorter.Add(hash, column.Int128{}, row.Order(record), key, record)
+			if hash := hashOf(record); w.repeats.MayRepeat(hash) {
+				key, order, body := split(record)
+				sorter.Add(hash, column.Int128{}, order, key, body)
 			}
 		}
 	}
 	return sorter.Sort()
+}
+
+func splitKeyed(keyed string) (key string, order int64, record string) {
+	key, record = row.Split(keyed)
+	return key, row.Order(record), record
 }
 
 // cleanBatch runs one stage of rules, sends on the keys that come next, and returns the rows that remain.

@@ -8,10 +8,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"time"
 
-	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/connect/database"
+	"github.com/tieout/tieout/internal/connect/location"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
@@ -30,9 +32,9 @@ type Options struct {
 	Memory   int64
 	Scratch  string
 	Matched  bool
+	Workbook bool
 	Progress func(stage string, done float64)
 	Tuning   Tuning
-	Resolver *connect.Resolver
 	// BeforeWrite, if set, runs ahead of every change to the disk, from any
 	// goroutine, and may fail it.
 	BeforeWrite func() error
@@ -45,6 +47,8 @@ type run struct {
 	budget  budget
 	store   *exchange.Store
 	folder  *result.Folder
+	scratch disk.Disk
+	session location.Session
 	workers []*worker
 	sides   [2]*side
 	first   *match.Step   // of the passes
@@ -53,6 +57,8 @@ type run struct {
 	failure earliest
 
 	matches *exchange.Ordered
+	// The tables again, for the workbook and for a database; nil if not wanted.
+	forWorkbook, forDatabase *export
 }
 
 // side is what a run knows of one side.
@@ -69,6 +75,8 @@ type side struct {
 	bytes      int64 // the expected size of all its rows
 	rowBytes   int64 // and of one
 	rejections rejections
+	prints     *exchange.Set // of its records, if its files may overlap
+	warnings   []string
 
 	shelf   *shelf.Shelf      // its rows, and after the first step those that it used
 	unused  *exchange.Ordered // the rows that the first step left
@@ -80,9 +88,6 @@ type side struct {
 
 // Run runs a plan and publishes its result. If it fails, nothing has changed at Out.
 func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error) {
-	if o.Resolver == nil {
-		o.Resolver = new(connect.Resolver)
-	}
 	steps := match.Passes(p)
 	r := &run{plan: p, options: o, first: steps[0], stages: match.Stages(steps[1:])}
 	r.clock = clock{started: time.Now(), report: o.Progress}
@@ -90,17 +95,27 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 	if r.budget, err = newBudget(o); err != nil {
 		return nil, err
 	}
-	defer r.closeInputs()
-	if err := r.openSides(ctx); err != nil {
-		return nil, err
-	}
 	if r.folder, err = result.Prepare(o.Out, o.BeforeWrite); err != nil {
 		return nil, err
 	}
 	defer r.folder.Close()
-	if err := r.openStore(); err != nil {
+	if err := r.findScratch(); err != nil {
 		return nil, err
 	}
+	var writer *database.Writer
+	if p.WriteBack != nil {
+		if writer, err = database.OpenWriter(ctx, p.Args.Resolver, *p.WriteBack); err != nil {
+			return nil, err
+		}
+		defer writer.Close()
+	}
+	r.session = location.Session{Resolver: p.Args.Resolver, Scratch: r.newScratch}
+	r.prepareSides()
+	defer r.closeInputs()
+	if err := r.openInputs(ctx); err != nil {
+		return nil, err
+	}
+	r.openStore()
 	defer r.store.Close()
 	defer context.AfterFunc(ctx, func() { r.store.Fail(ctx.Err()) })()
 
@@ -114,7 +129,15 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 	if err := r.folder.Stage(); err != nil {
 		return nil, err
 	}
-	if err := r.folder.Publish(ctx.Err); err != nil {
+	// Once the table has the new rows, the folder must follow.
+	stopped := ctx.Err
+	if writer != nil {
+		if err := r.writeBack(ctx, writer); err != nil {
+			return nil, err
+		}
+		stopped = func() error { return nil }
+	}
+	if err := r.folder.Publish(stopped); err != nil {
 		return nil, err
 	}
 	r.clock.finish()
@@ -139,7 +162,12 @@ func (r *run) reconcile(ctx context.Context) error {
 	return r.writeTables()
 }
 
-func (r *run) openSides(ctx context.Context) error {
+// keepsFields reports whether matched rows are needed whole.
+func (r *run) keepsFields() bool {
+	return r.options.Matched || r.options.Workbook || r.plan.WriteBack != nil
+}
+
+func (r *run) prepareSides() {
 	for i, planned := range r.plan.Sides {
 		s := &side{Side: planned, program: clean.Compile(planned)}
 		s.layout = row.NewLayout(s.program.Columns, s.program.Types)
@@ -149,28 +177,30 @@ func (r *run) openSides(ctx context.Context) error {
 			s.layout.PlaceFields(i, row.Exprs(firstPart(stage.Key[i]))...)
 		}
 		s.layout.PlaceFields(i, match.Reads(r.plan)...)
-		if whole := s.layout.Finish(); r.options.Matched {
+		if whole := s.layout.Finish(); r.keepsFields() {
 			s.keyed = whole
 		}
 		r.sides[i] = s
 	}
-	return r.openInputs(ctx)
 }
 
-func (r *run) openStore() error {
-	scratch := disk.Disk{Place: r.options.Scratch, Setting: "--scratch", Before: r.options.BeforeWrite}
-	if scratch.Place == "" {
-		scratch.Place = r.folder.Parent()
-	} else if trial, err := scratch.Scratch(scratch.Place); err != nil {
-		return err
-	} else {
+func (r *run) findScratch() error {
+	r.scratch = disk.Disk{Place: cmp.Or(r.options.Scratch, r.folder.Parent()), Setting: "--scratch", Before: r.options.BeforeWrite}
+	if r.options.Scratch == "" {
+		return nil
+	}
+	trial, err := r.newScratch()
+	if err == nil {
 		trial.Discard()
 	}
+	return err
+}
+
+func (r *run) openStore() {
 	r.store = exchange.NewStore(exchange.Config{
-		Memory: r.budget.store, PageSize: r.budget.page, Workers: r.budget.workers, Disk: scratch, Dir: scratch.Place,
+		Memory: r.budget.store, PageSize: r.budget.page, Workers: r.budget.workers, Disk: r.scratch, Dir: r.scratch.Place,
 	})
 	for id := range r.budget.workers {
 		r.workers = append(r.workers, r.newWorker(id))
 	}
-	return nil
 }

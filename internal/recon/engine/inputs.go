@@ -1,21 +1,18 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
+	"strconv"
 
+	"github.com/tieout/tieout/internal/connect/database"
+	"github.com/tieout/tieout/internal/connect/location"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/delimited"
 	"github.com/tieout/tieout/internal/format/reader"
-	"github.com/tieout/tieout/internal/format/stored"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/summary"
 )
@@ -23,10 +20,9 @@ import (
 // file is one input of a side.
 type file struct {
 	source   *plan.Source
-	path     string
-	name     string // as the plan names it
-	info     fs.FileInfo
-	table    format.Table // nil while it is closed
+	item     *location.Item // nil for a query
+	name     string         // as the plan names it
+	table    format.Table   // nil while it is closed
 	summary  summary.Input
 	warnings []string
 }
@@ -35,12 +31,16 @@ type file struct {
 // last is not found after reading the first.
 func (r *run) openInputs(ctx context.Context) error {
 	var faults fault.List
+	defer r.session.HangUp()
 	for _, s := range r.sides {
 		for i := range s.Sources {
-			files, err := find(&s.Sources[i])
+			if len(faults) > 0 && s.Sources[i].Wait > 0 {
+				continue // the run has failed already, and nobody should wait to hear it
+			}
+			files, err := r.find(ctx, &s.Sources[i])
 			s.files, faults = append(s.files, files...), collect(faults, err)
 		}
-		faults = collect(faults, refuseRepeats(s))
+		faults = collect(faults, checkSet(s))
 		s.names.Several = len(s.files) > 1
 		for _, f := range s.files {
 			const mostFaults = 20
@@ -78,7 +78,7 @@ func (r *run) inspect(ctx context.Context, s *side, f *file) error {
 		return err
 	}
 	lines, bytesPerLine := f.table.Estimate()
-	if !f.info.Mode().IsRegular() {
+	if f.item != nil && f.item.IsPipe {
 		const pipeLines = 4 << 20
 		lines = pipeLines // a pipe has no size, and stays open since it can be read only once
 	} else if len(s.files) > 1 {
@@ -90,18 +90,37 @@ func (r *run) inspect(ctx context.Context, s *side, f *file) error {
 	return nil
 }
 
-func (r *run) open(ctx context.Context, s *side, f *file) error {
+func (r *run) open(ctx context.Context, s *side, f *file) (err error) {
 	if f.table != nil {
 		return nil
 	}
+	in := format.Input{Name: f.name, Fields: f.source.Fields, Options: f.source.Options, MostRows: s.program.MostRows(), Scratch: r.newScratch}
+	open := func() (_ format.Table, err error) {
+		if f.item == nil {
+			return database.Open(ctx, r.plan.Args.Resolver, r.query(f.source), in)
+		}
+		if in.File, err = f.item.Open(ctx); err != nil {
+			return nil, err
+		}
+		return reader.Open(in, delimited.Tuning{BlockSize: r.options.Tuning.BlockSize, Portable: r.options.Tuning.Portable})
+	}
+	if f.item != nil && f.item.IsPipe {
+		f.table, err = openPipe(ctx, open)
+	} else {
+		f.table, err = open()
+	}
+	return err
+}
+
+// openPipe keeps the wait for a pipe's writer from holding up a cancelled run.
+func openPipe(ctx context.Context, open func() (format.Table, error)) (format.Table, error) {
 	type opened struct {
 		table format.Table
 		err   error
 	}
-	// Opening a pipe waits for its writer, which must not hold up a cancelled run.
 	done := make(chan opened)
 	go func() {
-		table, err := f.openTable(s.program.MostRows(), r.options.Tuning)
+		table, err := open()
 		select {
 		case done <- opened{table, err}:
 		case <-ctx.Done():
@@ -112,23 +131,13 @@ func (r *run) open(ctx context.Context, s *side, f *file) error {
 	}()
 	select {
 	case o := <-done:
-		if o.err == nil {
-			f.table = o.table
-		}
-		return o.err
+		return o.table, o.err
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, ctx.Err()
 	}
 }
 
-func (f *file) openTable(mostRows int, t Tuning) (format.Table, error) {
-	file, err := os.Open(f.path)
-	if err != nil {
-		return nil, stored.Explain(f.name, err)
-	}
-	in := format.Input{File: file, Name: f.name, Fields: f.source.Fields, Options: f.source.Options, MostRows: mostRows}
-	return reader.Open(in, delimited.Tuning{BlockSize: t.BlockSize, Portable: t.Portable})
-}
+func (r *run) newScratch() (*disk.File, error) { return r.scratch.Scratch(r.scratch.Place) }
 
 func (f *file) close() {
 	if f.table != nil {
@@ -143,93 +152,44 @@ func (r *run) closeInputs() {
 			f.close()
 		}
 	}
+	r.session.Close()
 }
 
-// find returns the files of one entry of from, in byte order.
-func find(source *plan.Source) (files []*file, err error) {
-	resolve := func(dir, path string) string {
-		if filepath.IsAbs(path) {
-			return path
-		}
-		return filepath.Join(dir, path)
+// find returns the inputs of one entry of from, in byte order.
+func (r *run) find(ctx context.Context, source *plan.Source) (files []*file, err error) {
+	if source.Query != "" {
+		return []*file{{source: source, name: r.query(source).String()}}, nil
 	}
-	path := resolve(source.Dir, source.Path)
-	info, missing := os.Stat(path)
-	switch {
-	case missing == nil && info.IsDir():
-		return nil, &fault.Error{
-			Place: source.Place, Problem: fault.Quote(source.Path) + " is a folder",
-			Mend: "name the files in it, as in " + filepath.Join(source.Path, "*.csv"),
-		}
-	case missing == nil:
-		return []*file{{source: source, path: path, name: filepath.ToSlash(filepath.Clean(source.Path)), info: info}}, nil
+	items, err := r.session.Find(ctx, &source.Request)
+	for _, item := range items {
+		files = append(files, &file{source: source, item: item, name: item.Name})
 	}
-	paths, _ := filepath.Glob(resolve(globEscaper.Replace(source.Dir), source.Pattern)) // a bad pattern matches nothing
-	slices.Sort(paths)
-	for _, path := range paths {
-		name := path
-		if !filepath.IsAbs(source.Path) {
-			name, _ = filepath.Rel(source.Dir, path)
-		}
-		// As in a shell, a wildcard skips hidden files, such as the ._ twins that macOS leaves.
-		hidden := strings.HasPrefix(filepath.Base(path), ".") && !strings.HasPrefix(filepath.Base(source.Path), ".")
-		switch info, err := os.Stat(path); {
-		case hidden:
-		case err != nil:
-			return nil, notFound(source, name, path, err)
-		case !info.IsDir():
-			files = append(files, &file{source: source, path: path, name: filepath.ToSlash(name), info: info})
-		}
-	}
-	if len(files) == 0 {
-		return nil, notFound(source, source.Path, path, missing)
-	}
-	return files, nil
+	return files, err
 }
 
-// globEscaper uses classes, since a backslash escapes nothing on Windows.
-var globEscaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
-
-func notFound(source *plan.Source, name, path string, err error) error {
-	e := &fault.Error{Place: source.Place, Cause: err, Mend: "check from, which is relative to the plan's folder"}
-	switch {
-	case !errors.Is(err, fs.ErrNotExist):
-		e.Problem, e.Mend = fmt.Sprintf("cannot open %s: %v", fault.Quote(name), disk.Cause(err)), "check the file and its folder"
-		return e
-	case strings.ContainsAny(name, "*?["):
-		e.Problem = "no file matches " + fault.Quote(name)
-	default:
-		e.Problem = "there is no file " + fault.Quote(name)
+func (r *run) query(source *plan.Source) database.Query {
+	return database.Query{
+		Address: database.Address{Dir: source.Dir, From: source.Path, Connection: source.Connection, Place: source.Place},
+		Text:    source.Query, Date: r.plan.Args.Date, Values: r.plan.Args.Set,
 	}
-	dir, _ := filepath.Abs(filepath.Dir(path))
-	e.Problem += " (looked in " + dir + ")"
-	entries, _ := os.ReadDir(dir)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
-	if guess := fault.DidYouMean(filepath.Base(name), names); guess != "" {
-		e.Mend += "; " + guess
-	}
-	return e
 }
 
-// refuseRepeats stops a file from being counted twice.
-func refuseRepeats(s *side) error {
-	type look struct{ size, modified int64 }
-	seen := map[look][]*file{}
+// checkSet looks at a side's files together.
+func checkSet(s *side) error {
+	var items []*location.Item
+	named := map[string]int{}
 	for _, f := range s.files {
-		l := look{f.info.Size(), f.info.ModTime().UnixNano()}
-		for _, earlier := range seen[l] {
-			if os.SameFile(earlier.info, f.info) {
-				return &fault.Error{
-					Place:   f.source.Place,
-					Problem: fmt.Sprintf("%s would read %s twice, the first time as %s", s.Name, fault.Quote(f.name), fault.Quote(earlier.name)),
-					Mend:    "name each file once in from",
-				}
-			}
+		if named[f.name]++; f.item != nil {
+			items = append(items, f.item)
 		}
-		seen[l] = append(seen[l], f)
 	}
-	return nil
+	// Several sheets, queries or servers may give one name, and records must be told apart.
+	taken := map[string]int{}
+	for _, f := range s.files {
+		if named[f.name] > 1 {
+			taken[f.name]++
+			f.name += "#" + cmp.Or(f.source.Part, strconv.Itoa(taken[f.name]))
+		}
+	}
+	return cmp.Or(location.RefuseRepeats(s.Name, items), location.RefuseGaps(items))
 }

@@ -141,7 +141,7 @@ func (w *worker) addMatches(pass int, records [2][]string) {
 		sums[0].Add(amounts[0], i)
 		sums[1].Add(amounts[1], i)
 		w.record = wire.AppendText(w.record[:0], column.String(w.text))
-		if w.options.Matched {
+		if w.keepsFields() {
 			w.record = wire.AppendText(wire.AppendText(w.record, left), right)
 		} else {
 			w.record = wire.AppendText(wire.AppendText(w.record, row.Others(left)), row.Others(right))

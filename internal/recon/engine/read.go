@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"sync/atomic"
 
@@ -17,7 +18,9 @@ import (
 func (s *side) size() int64 {
 	size := int64(1)
 	for _, f := range s.files {
-		size += f.info.Size()
+		if f.item != nil {
+			size += f.item.Size
+		}
 	}
 	return size
 }
@@ -25,7 +28,9 @@ func (s *side) size() int64 {
 // read takes the files in turn, since a record's order depends on the lines before it.
 func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 	r.clock.expect(s.size(), 1)
+	r.watchForOverlap(s)
 	s.lines = 0
+	byDigest := map[string]*file{}
 	for _, f := range s.files {
 		if err := r.open(ctx, s, f); err != nil {
 			return err
@@ -43,21 +48,56 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 			break
 		}
 		stats := table.Stats()
-		f.summary = summary.Input{
-			File: f.name, Bytes: stats.Bytes, Records: records.Load(), Digest: stats.Digest,
-			Separator: stats.Separator, HeaderLine: stats.HeaderLine,
+		f.summary, f.warnings = describe(f, stats, records.Load()), stats.Warnings
+		if e := cmp.Or(stats.Err, refuseCopy(s, f, byDigest)); e != nil {
+			r.workers[0].offer(s.Index, math.MaxInt64, func() *fault.Error { return e })
+			break
 		}
-		s.lines, f.warnings = s.lines+stats.Lines, stats.Warnings
+		s.lines += stats.Lines
 		f.close()
 	}
-	return r.store.Flush()
+	if err := r.store.Flush(); err != nil || s.prints == nil {
+		return err
+	}
+	return r.warnOfOverlap(s)
+}
+
+func describe(f *file, stats format.Stats, records int64) summary.Input {
+	in := summary.Input{
+		File: f.name, Bytes: stats.Bytes, Records: records, Digest: stats.Digest, Format: f.source.Options.Format,
+		Separator: stats.Separator, HeaderLine: stats.HeaderLine, Sheet: stats.Sheet, Member: stats.Member,
+	}
+	for _, row := range stats.Footer {
+		in.FooterLines = append(in.FooterLines, row.Line)
+	}
+	for name, h := range stats.Detected {
+		if in.Detected == nil {
+			in.Detected = map[string]summary.Detected{}
+		}
+		in.Detected[name] = summary.Detected{Decimal: h.Decimal, DateOrder: h.DateOrder, Debits: h.Debits, SheetDates: h.Serials}
+	}
+	return in
+}
+
+// refuseCopy stops a file that was sent twice from being counted twice. Empty days may well be alike.
+func refuseCopy(s *side, f *file, byDigest map[string]*file) *fault.Error {
+	key := f.summary.Digest + "\x00" + f.summary.Sheet + "\x00" + f.summary.Member + "\x00" + f.source.Options.Range
+	earlier := byDigest[key]
+	if byDigest[key] = f; earlier == nil || f.summary.Records == 0 {
+		return nil
+	}
+	return &fault.Error{
+		Place:   f.source.Place,
+		Problem: fmt.Sprintf("%s has the same content as %s, so %s would count its records twice", fault.Quote(f.name), fault.Quote(earlier.name), s.Name),
+		Mend:    "remove one of them, or narrow from:",
+	}
 }
 
 func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (records int64) {
 	census := &w.sheet.Sides[s.Index].Read
 	for cursor := f.table.Cursor(); w.store.Err() == nil; {
 		block, err := cursor.Next()
-		if placed, ok := errors.AsType[*fault.Error](err); ok && (placed.Line > 0 || isLocator(f.table)) {
+		if placed, ok := errors.AsType[*fault.Error](err); ok {
 			w.offer(s.Index, fatalOrder(s, f, placed), func() *fault.Error { return placed })
 		} else if err != nil {
 			w.store.Fail(err)
@@ -75,6 +115,7 @@ func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (
 		}
 		if records += int64(len(block.Bad) + len(block.Lines)); block.Batch.Len > 0 {
 			b := &block.Batch
+			w.print(s, f, b, block.Lines)
 			rows := w.cleanBatch(s, 0, b, w.cleaner.Enter(entry, b, s.lines, block.Lines), out)
 			w.hand.Put(s.shelf, b, rows, s.program.Stages[0].Writes)
 		}
@@ -91,10 +132,10 @@ func isLocator(t format.Table) bool {
 	return ok
 }
 
-// fatalOrder places an error that ends a file. In a statement it comes after
+// fatalOrder places an error that ends a file. In a statement, or with no line, it comes after
 // every record: a total that disagrees is often only the result of a bad one.
 func fatalOrder(s *side, f *file, e *fault.Error) int64 {
-	if isLocator(f.table) {
+	if isLocator(f.table) || e.Line == 0 || e.File != f.name {
 		return math.MaxInt64
 	}
 	return s.lines + e.Line

@@ -3,10 +3,12 @@ package engine
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"time"
 
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/report"
+	"github.com/tieout/tieout/internal/recon/workbook"
 	"github.com/tieout/tieout/summary"
 )
 
@@ -26,9 +28,9 @@ func (r *run) summarise() (*summary.Summary, error) {
 		Format: summary.Format, Name: r.plan.Name, Date: r.plan.Args.Date, Set: r.plan.Args.Set,
 		Plan: summary.Plan{File: r.plan.File, Digest: r.plan.Digest},
 		Left: r.sides[plan.Left].Name, Right: r.sides[plan.Right].Name, Sides: map[string]*summary.Side{},
-		Warnings: []string{}, Files: append(r.folder.Files(), reportName, summary.FileName),
+		Warnings: []string{}, TimeZone: r.plan.TimeZone,
 		Run: summary.Run{
-			Started: r.clock.started.UTC().Format(time.RFC3339), Seconds: seconds(r.clock.started), Stages: r.clock.phases,
+			Started: r.clock.started.UTC().Format(time.RFC3339), Stages: r.clock.phases,
 			Workers: r.budget.workers, Memory: r.budget.memory, SpilledBytes: r.store.Spilled(),
 		},
 	}
@@ -42,10 +44,17 @@ func (r *run) summarise() (*summary.Summary, error) {
 			s.Sides[side.Name].Inputs = append(s.Sides[side.Name].Inputs, f.summary)
 			s.Warnings = append(s.Warnings, f.warnings...)
 		}
+		s.Warnings = append(s.Warnings, side.warnings...)
 	}
 	if err := sheet.Summarise(r.plan, droppers, s); err != nil {
 		return nil, err
 	}
+	if r.forWorkbook != nil {
+		if err := r.folder.Stream(workbook.FileName, func(out io.Writer) error { return r.writeWorkbook(out, s) }); err != nil {
+			return nil, err
+		}
+	}
+	s.Files, s.Run.Seconds = append(r.folder.Files(), reportName, summary.FileName), seconds(r.clock.started)
 	var page, text bytes.Buffer
 	if err := report.Write(&page, s); err != nil {
 		return nil, err

@@ -25,6 +25,12 @@ func (r *run) writeTables() error {
 	r.clock.begin("writing", 1)
 	left, right := r.sides[plan.Left], r.sides[plan.Right]
 	differences := r.newOrdered(left, "differences")
+	if r.options.Workbook {
+		r.forWorkbook = r.newExport("workbook", differences)
+	}
+	if r.plan.WriteBack != nil {
+		r.forDatabase = r.newExport("table", nil)
+	}
 	var matched [2]*exchange.Ordered
 	if r.options.Matched {
 		matched = [2]*exchange.Ordered{r.newOrdered(left, "matched"), r.newOrdered(right, "matched")}
@@ -96,13 +102,16 @@ func (r *run) matchesTable(matched [2]*exchange.Ordered) table {
 		seen := [2]func(int64){w.sheet.Sides[0].Matched.Add, w.sheet.Sides[1].Matched.Add}
 		for i := range sorted.Len() {
 			at, in := sorted.At(i).Position(), wire.Reader(sorted.Body(i))
+			w.exportMatch(at, string(in))
 			difference := in.Text()
 			w.part.Bytes = append(w.part.Bytes, passes[at.Third]...)
 			for side, order := range [2]int64{at.Order, at.Second} {
 				others := in.Text()
-				if record := others; matched[side] != nil {
-					others = row.Others(record)
-					matched[side].Add(w.id, exchange.Position{Order: order, Second: before[p] + int64(i) + 1, Third: at.Third}, wire.Bytes(record))
+				if matched[side] != nil {
+					matched[side].Add(w.id, exchange.Position{Order: order, Second: before[p] + int64(i) + 1, Third: at.Third}, wire.Bytes(others))
+				}
+				if r.keepsFields() {
+					others = row.Others(others)
 				}
 				w.comma()
 				w.linesCell(w.sides[side], order, others, seen[side])
@@ -174,6 +183,9 @@ func (w *worker) writeDifferences(_ int, sorted *exchange.Sorted) {
 		}
 		last = at
 		in := wire.Reader(sorted.Body(i))
+		if w.forWorkbook != nil {
+			w.forWorkbook.differences.Add(w.id, at, wire.Bytes(string(in)))
+		}
 		left, right := in.Text(), in.Text()
 		for d := range match.Comparison(in).Differences(w.plan) {
 			w.linesCell(w.sides[plan.Left], at.Order, left, uncounted)

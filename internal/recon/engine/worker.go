@@ -39,6 +39,7 @@ type worker struct {
 	rows     [2][]int32
 	record   []byte
 	text     []byte
+	hashes   []uint64
 
 	// The number of the current step, and where its leftovers go.
 	step      int

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/lestrrat-go/strftime"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/connect/location"
 	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/fault"
 )
@@ -103,7 +103,7 @@ func (l *loader) fillPath(n *node) (path, pattern string) {
 		}
 		value := l.placeholder(n, i, inside)
 		literal.WriteString(value)
-		glob.WriteString(escapeGlob(value))
+		glob.WriteString(location.EscapeGlob(value))
 		i += len(inside) + 2
 	}
 	return literal.String(), glob.String()
@@ -145,13 +145,3 @@ func (l *loader) placeholder(n *node, offset int, inside string) string {
 	}
 	return value
 }
-
-// escapeGlob uses classes, because on Windows a backslash escapes nothing.
-func escapeGlob(value string) string {
-	if runtime.GOOS != "windows" {
-		value = strings.ReplaceAll(value, `\`, `\\`)
-	}
-	return globEscapes.Replace(value)
-}
-
-var globEscapes = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")

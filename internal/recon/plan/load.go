@@ -14,7 +14,9 @@ import (
 
 	"lukechampine.com/blake3"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format"
 )
 
 // Limits on a plan. They are far above any real one, and keep a wrong file or
@@ -46,8 +48,8 @@ func Load(path string, args Args) (*Plan, error) {
 // The error is a fault.List of everything that is wrong, in line order. With
 // an error, the plan holds only its Warnings.
 func Parse(path string, text []byte, args Args) (*Plan, error) {
-	l := &loader{path: path, args: args, asked: map[string]bool{}}
-	p := &Plan{File: path, Args: args}
+	l := newLoader(path, args)
+	p := &Plan{File: path, Args: l.args}
 	l.checkArgs()
 	if root := l.document(text); root != nil {
 		l.plan(p, root)
@@ -57,7 +59,7 @@ func Parse(path string, text []byte, args Args) (*Plan, error) {
 	}
 	// Only a plan without errors has been read closely enough to know this.
 	l.warnOfUnusedArgs()
-	digest := blake3.Sum256(text)
+	digest := blake3.Sum256(slices.Concat(text, l.templates.texts))
 	p.Digest, p.Warnings = hex.EncodeToString(digest[:]), l.warnings.list(path, "warnings")
 	return p, nil
 }
@@ -94,10 +96,18 @@ type loader struct {
 	conditionCount int
 	errors         faults
 	warnings       faults
+
+	calendar  format.Calendar
+	templates templates
+}
+
+func newLoader(path string, args Args) *loader {
+	args.Resolver = cmp.Or(args.Resolver, new(connect.Resolver))
+	return &loader{path: path, args: args, asked: map[string]bool{}}
 }
 
 func (l *loader) plan(p *Plan, root *node) {
-	m := l.mapping(root, "a plan", "name", "description", "sides", "match", "key")
+	m := l.mapping(root, "a plan", "name", "description", "sides", "match", "key", "timezone", "cutoff", "templates", "write_back")
 	if m == nil {
 		return
 	}
@@ -106,6 +116,10 @@ func (l *loader) plan(p *Plan, root *node) {
 	if n := m.get("description"); n != nil && !n.empty() {
 		l.text(n, "description")
 	}
+	p.TimeZone = l.zone(m.get("timezone"))
+	l.calendar = format.Calendar{Business: p.TimeZone, CutOff: l.cutOff(m.get("cutoff"), 0)}
+	l.findTemplatesIn(m.get("templates"))
+	p.WriteBack = l.writeBack(m.get("write_back"))
 	l.readSides(l.need(m, "sides", "add sides: with the two sets of books to compare"))
 	p.Sides = [2]*Side{l.sides[Left].side, l.sides[Right].side}
 	l.fieldNames = slices.Concat(l.sides[Left].names, l.sides[Right].names)
@@ -154,7 +168,7 @@ func (f *faults) add(at fault.Place, problem, mend string) {
 
 func (f *faults) list(path, noun string) fault.List {
 	slices.SortStableFunc(f.found, func(a, b *fault.Error) int {
-		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	})
 	if f.more == 0 {
 		return f.found

@@ -5,6 +5,9 @@ package plan
 
 import (
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/connect/database"
+	"github.com/tieout/tieout/internal/connect/location"
 	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
@@ -20,7 +23,7 @@ const (
 type Plan struct {
 	Name   string
 	File   string // as the user named it
-	Digest string // BLAKE3 of the file, in hex
+	Digest string // BLAKE3 of the file and then of its templates, in hex
 	Args   Args
 	Sides  [2]*Side
 	Passes []*Pass
@@ -28,6 +31,9 @@ type Plan struct {
 	// the equalities of any one entry. No two entries are the same.
 	Keys     [][]*Condition
 	Warnings fault.List
+
+	TimeZone  string           // on whose clock timestamps are held; "" is UTC
+	WriteBack *database.Target // nil if the results go only to the folder
 }
 
 // Args are the values that a run gives its plan.
@@ -36,6 +42,8 @@ type Args struct {
 	Set  map[string]string
 	// Partial lets values be missing. Such a plan can be checked but not run.
 	Partial bool
+	// Resolver reaches the plan's templates, and later its data. Nil allows everything.
+	Resolver *connect.Resolver
 }
 
 // Side is one set of books. Its cleaning expressions read Input[Index].
@@ -60,10 +68,9 @@ type Origin struct {
 
 // Source is one entry of a side's from.
 type Source struct {
-	Dir     string // the plan's folder, against which a relative Path or Pattern is resolved
-	Pattern string // for filepath.Glob: its placeholders filled in, and what they gave escaped
-	Path    string // the same with nothing escaped: the file to try first, and the name to show
-	Place   fault.Place
+	location.Request
+	// Query, if set, gives the rows. Path or Connection then names a database.
+	Query string
 	// Fields may have fewer decimals than the side's Read type, and are then to
 	// be widened. The side's other fields are null in these files.
 	Fields  []format.Field

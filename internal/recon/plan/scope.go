@@ -26,6 +26,8 @@ type sideScope struct {
 	unsure   bool
 	cleaning bool
 
+	amountName, currencyName string // as written, for the readers' sake
+
 	amount, currency formula
 	sets             []assignment
 	sums             []*sumSite

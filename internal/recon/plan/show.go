@@ -34,10 +34,8 @@ func (s *sideScope) readShown(n *node) {
 			for i := range s.side.Sources {
 				source := &s.side.Sources[i]
 				source.Fields = append(slices.Clip(source.Fields), f)
-				s.checkColumn(source.Options, f, s.place(e.value))
+				s.checkColumn(source.Options, heading, s.place(e.value))
 			}
 		}
 	}
 }
-
-func (s *sideScope) checkColumn(format.Options, format.Field, fault.Place) {}

@@ -19,7 +19,8 @@ var (
 	booleanType = column.Type{Kind: column.Boolean}
 )
 
-var sideKeys = slices.Concat(sourceKeys, []string{"amount", "currency", "clean", "show", "max_rejects"})
+var sideKeys = slices.Concat([]string{"from", "fields", "amount", "currency", "clean", "show", "max_rejects"},
+	slices.DeleteFunc(slices.Clone(sourceKeys), func(key string) bool { return key == "from" || key == "fields" }))
 
 // readSides always leaves two scopes behind. One that could not be read is open.
 func (l *loader) readSides(n *node) {

@@ -1,0 +1,124 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/format/builtin"
+	"github.com/tieout/tieout/internal/recon/clean"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/row"
+)
+
+// A print is a hash of all that was read of a record, and then the record's order.
+const printSize = 16
+
+// watchForOverlap has a side of several files keep prints, unless it removes repeats itself.
+func (r *run) watchForOverlap(s *side) {
+	dedupes := slices.ContainsFunc(s.program.Stages, func(stage *clean.Stage) bool { return stage.Merge != nil && stage.Merge.Rule.Kind == plan.Dedupe })
+	if len(s.files) > 1 && !dedupes {
+		s.prints = r.store.NewSet(s.Name+" prints", r.budget.partitionsFor(s.lines*printSize))
+	}
+}
+
+func (w *worker) print(s *side, f *file, b *column.Batch, lines []int64) {
+	if s.prints == nil {
+		return
+	}
+	w.hashes = column.Sized(w.hashes, b.Len)
+	clear(w.hashes)
+	isStatement := builtin.Named(f.source.Options.Format) != nil
+	for _, field := range f.source.Fields {
+		if isStatement && (field.Column == "line" || field.Column == "statement") {
+			continue // these say where a record is, and not what it is
+		}
+		v, salt := &b.Cols[field.Slot], row.Mix(uint64(field.Slot)+1)
+		for r := range w.hashes {
+			switch {
+			case v.IsNull(r):
+			case v.Type.Kind == column.Text:
+				w.hashes[r] += row.Mix(salt ^ row.HashKey(v.Texts[r]))
+			default:
+				n := v.Number(r)
+				w.hashes[r] += row.Mix(row.Mix(salt^n.Lo) + uint64(n.Hi))
+			}
+		}
+	}
+	writer := s.prints.Writer(w.id)
+	for r, hash := range w.hashes {
+		w.record = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(w.record[:0], hash), uint64(s.lines+lines[r]))
+		writer.Add(s.prints.ByHash(hash), column.String(w.record))
+	}
+}
+
+func parsePrint(print string) (hash uint64, order int64) {
+	return binary.LittleEndian.Uint64([]byte(print[:8])), int64(binary.LittleEndian.Uint64([]byte(print[8:printSize])))
+}
+
+// overlap is the records of one file that an earlier file has too.
+type overlap struct {
+	count int64
+	first [][2]int64 // the orders of some, and of what they repeat
+}
+
+func (o *overlap) add(order, repeated int64) {
+	const listed = 10
+	o.count++
+	if at, _ := slices.BinarySearchFunc(o.first, order, func(pair [2]int64, order int64) int { return cmp.Compare(pair[0], order) }); at < listed {
+		o.first = slices.Insert(o.first, at, [2]int64{order, repeated})
+		o.first = o.first[:min(len(o.first), listed)]
+	}
+}
+
+func (r *run) warnOfOverlap(s *side) error {
+	var mu sync.Mutex
+	byFile := map[int]*overlap{}
+	err := r.eachPartition(s.prints.Partitions(), 0, func(w *worker, p int) {
+		sorted := w.sortRepeated(s.prints, p, func(print string) uint64 {
+			hash, _ := parsePrint(print)
+			return hash
+		}, func(print string) (string, int64, string) {
+			_, order := parsePrint(print)
+			return print[:8], order, print
+		})
+		mu.Lock()
+		defer mu.Unlock()
+		for i := 0; i < sorted.Len(); {
+			_, first := parsePrint(sorted.Body(i))
+			for end := sorted.KeyEnd(i); i < end; i++ {
+				_, order := parsePrint(sorted.Body(i))
+				if file := s.names.FileOf(order); file != s.names.FileOf(first) {
+					byFile[file] = cmp.Or(byFile[file], &overlap{})
+					byFile[file].add(order, first)
+				}
+			}
+		}
+	})
+	const mostWarnings = 20
+	for i, file := range slices.Sorted(maps.Keys(byFile)) {
+		if i == mostWarnings {
+			s.warnings = append(s.warnings, fmt.Sprintf("%s: %d more of its files repeat rows of earlier ones", s.Name, len(byFile)-i))
+			break
+		}
+		s.warnings = append(s.warnings, byFile[file].describe(s, s.files[file]))
+	}
+	return err
+}
+
+func (o *overlap) describe(s *side, f *file) string {
+	var rows []string
+	for _, pair := range o.first {
+		rows = append(rows, s.names.Brief(nil, pair[0], "")+" = "+s.names.Brief(nil, pair[1], ""))
+	}
+	if more := o.count - int64(len(rows)); more > 0 {
+		rows = append(rows, fmt.Sprintf("and %d more", more))
+	}
+	return fmt.Sprintf("%s: it may overlap an earlier file of %s, whose rows it repeats in every field that is read (%d in all): %s; "+
+		"all are kept, so if they are the same records, add a dedupe rule", f.name, s.Name, o.count, strings.Join(rows, ", "))
+}
