@@ -50,6 +50,7 @@ linters:
             - github.com/tieout/tieout$
             - github.com/tieout/tieout/internal/recon/report
             - github.com/tieout/tieout/internal/recon/listing
+            - github.com/tieout/tieout/internal/recon/draft
           deny:
             - {pkg: github.com/tieout/tieout, desc: commands reach the engine through the public API}
         recon:

@@ -29,14 +29,15 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:   "tieout",
 		Short: "Tieout proves that two sets of books agree, and says exactly where they do not.",
-		Example: `  tieout check plan.yaml
+		Example: `  tieout init orders.csv bank.csv
+  tieout check plan.yaml
   tieout run plan.yaml --date 2026-11-30`,
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("tieout {{.Version}}\n")
-	root.AddCommand(runCommand(), checkCommand(), readCommand(), versionCommand())
+	root.AddCommand(initCommand(), runCommand(), checkCommand(), readCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

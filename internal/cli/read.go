@@ -16,15 +16,15 @@ func readCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "read --format NAME FILE",
 		Short: "Print a bank's or payment provider's statement as CSV",
-		Long: `Print the rows that a plan would read from a file in a built-in format, after
-checking them against the file's own totals.
+		Long: `Print the rows that a plan would read from a file in a built-in format or
+a template, after checking them against the file's own totals.
 
 Formats:
   ` + strings.Join(listing.Formats(), " "),
 		Example: "  tieout read --format camt053 statement.xml",
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 1 || s.Format == "" {
-				return errors.New("name a format and one file, as in: tieout read --format mt940 bank.sta")
+			if len(args) != 1 || (s.Format == "") == (s.Template == "") {
+				return errors.New("name a format or a template, and one file, as in: tieout read --format mt940 bank.sta")
 			}
 			return nil
 		},
@@ -43,9 +43,12 @@ Formats:
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&s.Format, "format", "", "the format's `NAME`")
-	flags.StringVar(&s.Controls, "controls", "stop", "`stop` or warn if the file's totals disagree with its rows")
+	flags.StringVar(&s.Template, "template", "", "a template's `NAME` or path, in place of a format")
+	flags.StringVar(&s.Controls, "controls", "", "`stop` (the default) or warn if the file's totals disagree with its rows")
 	flags.StringVar(&s.Encoding, "encoding", "", "the text's encoding, by `NAME`, if it is not the format's usual one")
 	flags.StringVar(&s.Decimal, "decimal", "", "the decimal `MARK`, if the file does not show it")
 	flags.StringVar(&s.DateOrder, "date-order", "", "`dmy`, mdy or ymd, if the file does not show it")
+	flags.StringVar(&s.TimeZone, "timezone", "", "give dates and times in `ZONE`, as a plan's timezone would")
+	flags.StringVar(&s.Batches, "batches", "whole", "`split` a camt.053 entry into its details, or keep it whole")
 	return cmd
 }

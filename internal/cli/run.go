@@ -66,11 +66,16 @@ Exit status:
 	return cmd
 }
 
+func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second Ctrl-C kills
+	return ctx, stop
+}
+
 func (r *run) do(cmd *cobra.Command, path string) error {
 	stderr := cmd.ErrOrStderr()
-	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	context.AfterFunc(ctx, stop) // so that a second Ctrl-C kills
 
 	plan, err := tieout.Load(path, r.args)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package listing prints a file of a built-in format as CSV: the rows that a plan would see.
+// Package listing prints a file of a built-in format or a template as CSV: the rows that a plan would see.
 package listing
 
 import (
@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/column"
@@ -15,72 +16,98 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/builtin"
-	"github.com/tieout/tieout/internal/format/statement"
+	"github.com/tieout/tieout/internal/format/delimited"
+	"github.com/tieout/tieout/internal/format/reader"
 	"github.com/tieout/tieout/internal/format/stored"
+	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/result"
 )
 
-// Settings are a side's reading settings, as a plan spells them.
+// Settings are a side's reading settings, as a plan spells them. Those that are given override a template's.
 type Settings struct {
-	Format, Encoding, Decimal, DateOrder, Controls string
+	Format, Template, Encoding, Decimal, DateOrder, Controls, Batches, TimeZone string
 }
 
 // Formats returns the names that Settings.Format may have.
 func Formats() []string { return builtin.Names() }
 
-func (s Settings) resolve() (*statement.Format, format.Options, error) {
+// layout is what to read, with each field in the slot of its place.
+type layout struct {
+	fields  []format.Field
+	options format.Options
+	money   []bool // by field: a format's, which is read as text so as to have as many places as it needs
+}
+
+func (s Settings) layout() (l layout, err error) {
 	f := builtin.Named(s.Format)
-	o := format.Options{Encoding: s.Encoding, DateOrder: s.DateOrder, WarnOfControls: s.Controls == "warn"}
+	switch {
+	case s.Template != "":
+		l.fields, l.options, err = plan.LoadTemplate(s.Template)
+	case f != nil:
+		l.fields, l.options.Format = f.Fields(), f.Name
+	default:
+		return l, &fault.Error{
+			Problem: fault.Quote(s.Format) + " is not a built-in format",
+			Mend:    cmp.Or(fault.DidYouMean(s.Format, Formats()), "give --format one of "+strings.Join(Formats(), ", ")+", or use --template"),
+		}
+	}
+	l.money = make([]bool, len(l.fields))
+	for i := range l.fields {
+		if l.fields[i].Slot, l.money[i] = i, f != nil && l.fields[i].Type.Kind == column.Decimal; l.money[i] {
+			l.fields[i].Type = column.Type{Kind: column.Text}
+		}
+	}
+	return l, cmp.Or(err, s.override(&l.options))
+}
+
+func (s Settings) override(o *format.Options) error {
+	o.Encoding, o.DateOrder, o.Calendar.Business = cmp.Or(s.Encoding, o.Encoding), cmp.Or(s.DateOrder, o.DateOrder), s.TimeZone
+	o.WarnOfControls, o.SplitBatches = s.Controls == "warn" || s.Controls == "" && o.WarnOfControls, o.SplitBatches || s.Batches == "split"
 	if s.Decimal != "" {
 		o.DecimalMark = s.Decimal[0]
 	}
-	_, problem, mend := format.CheckOptions(o)
+	_, problem, mend := format.CheckOptions(*o)
 	switch {
-	case f == nil:
-		problem = fault.Quote(s.Format) + " is not a built-in format"
-		mend = cmp.Or(fault.DidYouMean(s.Format, Formats()), "give --format one of "+strings.Join(Formats(), ", "))
 	case len(s.Decimal) > 1:
 		problem, mend = fmt.Sprintf("%q is not a decimal mark", s.Decimal), `use "." or ","`
-	case s.Controls != "warn" && s.Controls != "stop":
+	case !slices.Contains([]string{"", "warn", "stop"}, s.Controls):
 		problem, mend = fmt.Sprintf("--controls cannot be %q", s.Controls), "use stop or warn"
+	case !slices.Contains([]string{"", "whole", "split"}, s.Batches):
+		problem, mend = fmt.Sprintf("--batches cannot be %q", s.Batches), "use whole or split"
+	case s.TimeZone != "" && column.LoadZone(s.TimeZone) == nil:
+		problem, mend = "there is no time zone "+fault.Quote(s.TimeZone), "use a name such as Asia/Shanghai, or an offset such as +08:00"
 	}
 	if problem != "" {
-		return nil, o, &fault.Error{Problem: problem, Mend: mend}
+		return &fault.Error{Problem: problem, Mend: mend}
 	}
-	return f, o, nil
+	return nil
 }
 
 // Write prints the file at path, and returns its warnings. Unless that is a
 // pipe, it prints nothing of a file that turns out to be wrong.
 func Write(ctx context.Context, w io.Writer, path string, s Settings) (warnings []string, err error) {
-	f, o, err := s.resolve()
+	l, err := s.layout()
 	if err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-		if _, err := list(ctx, io.Discard, path, f, o); err != nil {
+		if _, err := list(ctx, io.Discard, path, l); err != nil {
 			return nil, err
 		}
 	}
-	return list(ctx, w, path, f, o)
+	return list(ctx, w, path, l)
 }
 
-func list(ctx context.Context, w io.Writer, path string, f *statement.Format, o format.Options) ([]string, error) {
-	fields := f.Fields()
+func list(ctx context.Context, w io.Writer, path string, l layout) ([]string, error) {
 	var line []byte
-	money := make([]bool, len(fields))
-	for i := range fields {
-		// Money is printed with as many decimal places as it has.
-		if fields[i].Slot, money[i] = i, fields[i].Type.Kind == column.Decimal; money[i] {
-			fields[i].Type = column.Type{Kind: column.Text}
-		}
-		line = append(append(line, fields[i].Name...), ',')
+	for _, f := range l.fields {
+		line = append(result.AppendText(line, f.Name), ',')
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, stored.Explain(path, err)
 	}
-	table, err := f.Open(format.Input{File: file, Name: path, Fields: fields, Options: o, Scratch: disk.Temporary})
+	table, err := reader.Open(format.Input{File: file, Name: path, Fields: l.fields, Options: l.options, Scratch: disk.Temporary}, delimited.Tuning{})
 	if err != nil {
 		return nil, err
 	}
@@ -92,6 +119,8 @@ func list(ctx context.Context, w io.Writer, path string, f *statement.Format, o 
 		switch {
 		case err != nil:
 			return nil, err
+		case block == nil && table.Stats().Err != nil:
+			return nil, table.Stats().Err
 		case block == nil:
 			return table.Stats().Warnings, out.Flush()
 		case len(block.Bad) > 0:
@@ -99,8 +128,8 @@ func list(ctx context.Context, w io.Writer, path string, f *statement.Format, o 
 		}
 		for r := range block.Batch.Len {
 			line = line[:0]
-			for c := range fields {
-				if v := &block.Batch.Cols[c]; v.Type.Kind == column.Text && !money[c] {
+			for c := range l.fields {
+				if v := &block.Batch.Cols[c]; v.Type.Kind == column.Text && !l.money[c] {
 					line = result.AppendText(line, v.Texts[r])
 				} else {
 					line = v.Append(line, r)

@@ -1,0 +1,178 @@
+// Package draft looks at two inputs and writes a plan for them.
+//
+// A draft guesses, which a run never does. So each guess is written into the
+// plan with its reason, and the plan is tried before it is handed over.
+package draft
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/recon/engine"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/summary"
+)
+
+// Request names two inputs: each a path, a URL, CONNECTION:PATH, or DATABASE#TABLE.
+type Request struct {
+	Inputs      [2]string
+	Path        string // where the plan will be saved
+	Encoding    string // of an input that is not UTF-8
+	Connections string
+}
+
+// Draft is a plan, and how it fared.
+type Draft struct {
+	Text    string
+	Verdict string // the match rate, in a sentence
+	Err     error  // why the plan did not run, if it did not
+}
+
+type drafter struct {
+	Request
+	resolver *connect.Resolver
+	sides    [2]*side
+	links    links
+}
+
+// Write profiles the inputs, and returns a plan for them.
+func Write(ctx context.Context, r Request) (*Draft, error) {
+	d := &drafter{Request: r, resolver: &connect.Resolver{Connections: r.Connections}}
+	if _, problem, mend := format.CheckOptions(format.Options{Encoding: r.Encoding}); problem != "" {
+		return nil, &fault.Error{Problem: problem, Mend: mend}
+	}
+	for i, input := range r.Inputs {
+		var err error
+		if d.sides[i], err = d.look(ctx, input); err != nil {
+			return nil, err
+		}
+	}
+	if strings.EqualFold(d.sides[0].name, d.sides[1].name) {
+		d.sides[0].name, d.sides[1].name = d.sides[0].name+"_1", d.sides[1].name+"_2"
+	}
+	d.links = link(d.sides)
+	const mostTrials = 12
+	s, err := d.try(ctx)
+	for trials := 1; err != nil && trials < mostTrials && d.repair(ctx, err); trials++ {
+		s, err = d.try(ctx)
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if _, isOfPlan := errors.AsType[planError](err); isOfPlan {
+		return nil, err
+	}
+	verdict := "The plan does not run yet."
+	if err == nil {
+		verdict = d.verdict(s)
+	}
+	return &Draft{Text: d.spell(verdict, false), Verdict: verdict, Err: err}, nil
+}
+
+// planError is a fault in the draft's own text, and not in the data.
+type planError struct{ error }
+
+func (d *drafter) try(ctx context.Context) (*summary.Summary, error) {
+	p, err := plan.Parse(d.Path, []byte(d.spell("", true)), plan.Args{Resolver: d.resolver})
+	if err != nil {
+		return nil, planError{err}
+	}
+	dir, err := os.MkdirTemp("", "tieout-init-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // the system clears its own temporary files in the end
+	return engine.Run(ctx, p, engine.Options{Out: filepath.Join(dir, "result")})
+}
+
+var widerScale = regexp.MustCompile(`as decimal\((\d+)\)`)
+
+// repair changes the draft for a value that the sample did not show, and reports whether it could.
+func (d *drafter) repair(ctx context.Context, err error) bool {
+	e, ok := errors.AsType[*fault.Error](err)
+	for _, s := range d.sides {
+		if !ok || !s.owns(e.File) {
+			continue
+		}
+		for _, c := range s.columns {
+			m := widerScale.FindStringSubmatch(e.Mend)
+			isNamed := strings.HasPrefix(e.Problem, c.label()+` "`) || c.debit != nil && strings.HasPrefix(e.Problem, c.debit.label()+` "`)
+			switch {
+			case c == d.links.amounts[d.index(s)] && strings.Contains(e.Problem, "has no amount") && !c.hasGaps:
+				c.hasGaps = true
+				return true
+			case !isNamed:
+			case m != nil:
+				scale, _ := strconv.Atoi(m[1])
+				s.widen(c, scale)
+				return true
+			case c.typ.Kind != column.Text && !c.supplied && c != d.links.amounts[d.index(s)]:
+				if d.tryFooter(ctx, s) {
+					return true
+				}
+				c.typ, c.note = column.Type{Kind: column.Text}, fmt.Sprintf("text, because on line %d %s", e.Line, e.Problem)
+				d.links.forget(c)
+				return true
+			}
+		}
+		return d.tryFooter(ctx, s)
+	}
+	return false
+}
+
+func (d *drafter) index(s *side) int {
+	if s == d.sides[plan.Left] {
+		return plan.Left
+	}
+	return plan.Right
+}
+
+// tryFooter sees whether a file that is longer than its sample is sound without its last rows.
+func (d *drafter) tryFooter(ctx context.Context, s *side) bool {
+	if s.whole || !s.hasRows || s.triedFooter {
+		return false
+	}
+	const longest = 3
+	for s.triedFooter, s.footer = true, 1; s.footer <= longest; s.footer++ {
+		_, err := d.try(ctx)
+		if e, ok := errors.AsType[*fault.Error](err); err == nil || ok && !s.owns(e.File) {
+			return true
+		}
+	}
+	s.footer = 0
+	return false
+}
+
+func (d *drafter) verdict(s *summary.Summary) string {
+	var rates []string
+	for _, name := range []string{s.Left, s.Right} {
+		side := s.Sides[name]
+		rows := side.Matched + side.Unmatched
+		// Rounding down keeps a rate short of 100% from showing as that.
+		tenths := 1000 * side.Matched / max(rows, 1)
+		rates = append(rates, fmt.Sprintf("%d of %d rows of %s (%d.%d%%)", side.Matched, rows, name, tenths/10, tenths%10))
+	}
+	scope := "all the rows"
+	if d.sampleEnd() != "" {
+		scope = "a sample, the rows whose key ends in " + d.sampleEnd()
+	}
+	return fmt.Sprintf("Match rate on %s: %s and %s.", scope, rates[0], rates[1])
+}
+
+// sampleEnd picks rows by the end of their key, so that counterparts stay together. It is "" for small inputs.
+func (d *drafter) sampleEnd() string {
+	if d.links.key == nil || d.sides[0].whole && d.sides[1].whole {
+		return ""
+	}
+	return d.links.key.commonEnd
+}
