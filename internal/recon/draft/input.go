@@ -31,7 +31,7 @@ type side struct {
 	settings []setting
 	files    []string // as a run will name them
 	columns  []*profile
-	whole    bool // the sample is all of it
+	whole    bool // the sample is all of it, or of its first file
 	hasRows  bool // rows of cells, of which the last may be a footer
 
 	footer      int
@@ -119,7 +119,6 @@ func (d *drafter) lookAtFile(ctx context.Context, request location.Request) (*si
 	if !s.lookAtStatement(in, "") && (d.Encoding == "" || !s.lookAtStatement(in, d.Encoding)) {
 		err = d.lookAtRows(s, in)
 	}
-	s.whole = s.whole && len(items) == 1
 	return s, err
 }
 

@@ -168,6 +168,11 @@ func (d *drafter) spellPasses(p *page) {
 	case k != nil:
 		same := fmt.Sprintf(k.readings[0].expression, d.ref(0, k.columns[0])) + " = " + fmt.Sprintf(k.readings[1].expression, d.ref(1, k.columns[1]))
 		note := fmt.Sprintf("the likely key: the samples share %d of its values", len(k.pairs))
+		if money != nil && l.agreeing == 0 {
+			pass("", "key", "", false, [][2]string{{same, note}})
+			p.line(3, "", "No amounts agree in the sample, so none is required. Check the differences, and then add: "+money[0][0])
+			return
+		}
 		if pass("", "exact", "", false, append([][2]string{{same, note}}, money...)); money != nil && near != nil {
 			pass("# ", "by amount and date", "for rows that the key leaves, if you trust it", true, slices.Concat(money, near))
 		}
