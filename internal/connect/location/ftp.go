@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"net"
 	"net/textproto"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -59,10 +60,14 @@ func (s *ftpStore) connect(ctx context.Context) error {
 	client, err := ftp.Dial(s.Address(), options...)
 	if replyCode(err) >= 500 {
 		return refusal("check the scheme, and tls in the connection", "the server refused the connection: %v", err)
+	} else if errors.Is(err, os.ErrDeadlineExceeded) && s.tls != nil && s.TLS == "" {
+		return refusal("if it starts with TLS, set tls: implicit in the connection", "the server sends no greeting")
 	} else if err != nil {
 		return err
 	}
-	if err = client.Login(cmp.Or(s.User, "anonymous"), cmp.Or(s.Password, "anonymous")); err == nil {
+	// A server with implicit TLS may refuse the commands that ask for it on data connections, which have it anyway.
+	err = client.Login(cmp.Or(s.User, "anonymous"), cmp.Or(s.Password, "anonymous"))
+	if err == nil || s.tls != nil && isImplicit && replyCode(err) == ftp.StatusFileUnavailable {
 		s.client = client
 		return nil
 	}

@@ -75,12 +75,12 @@ func TestWorkbookSheets(t *testing.T) {
 		t.Fatal(err)
 	}
 	for spec, want := range map[string]string{
-		"id:text paid:decimal(2)":                                             "error in: 2 sheets have the fields",
-		"id:text paid:decimal(2) with sheet: feb2":                            "3: B | 0.30\n",
-		"id:text paid:decimal(2) with sheet: Jan and skip_footer: 1":          "3: A | 1.10\n",
+		"id:text paid:decimal(2)":                                               "error in: 2 sheets have the fields",
+		"id:text paid:decimal(2) with sheet: feb2":                              "3: B | 0.30\n",
+		"id:text paid:decimal(2) with sheet: Jan and skip_footer: 1":            "3: A | 1.10\n",
 		"id@1:text paid@C:text with sheet: Jan and header: false and range: B4": "4: Total | 1.1\n",
-		"id:text with sheet: March":                                           `error in: the workbook has no sheet "March"`,
-		"id:text pad:text with sheet: Jan":                                    `error in:2: in the sheet "Jan", the header has no column "pad"; did you mean "paid"?`,
+		"id:text with sheet: March":                                             `error in: the workbook has no sheet "March"`,
+		"id:text pad:text with sheet: Jan":                                      `error in:2: in the sheet "Jan", the header has no column "pad"; did you mean "paid"?`,
 	} {
 		c := parseCase("", spec+"\n")
 		if c.content = content.String(); !strings.HasPrefix(c.outcome(t), want) {
