@@ -34,7 +34,7 @@ fuzz:
 		done; \
 	done
 
-# make bench NAME=wide|scale [ROWS=n] [DATA=dir] [PYTHON=path]
+# make bench NAME=wide|scale|readers [ROWS=n] [DATA=dir] [PYTHON=path]
 bench:
 	@go run ./bench $(call option,rows,$(ROWS)) $(call option,data,$(DATA)) $(call option,python,$(PYTHON)) '$(NAME)'
 

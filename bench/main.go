@@ -4,6 +4,7 @@
 //
 //	make bench NAME=wide  [ROWS=n] [DATA=dir] [PYTHON=path]   against Polars and DuckDB
 //	make bench NAME=scale [ROWS=n] [DATA=dir]                 memory, size and workers
+//	make bench NAME=readers [ROWS=n]                          each container and kind of format
 //
 // It fails on a wrong result. A missed goal is only marked, since times vary
 // with the machine and its load.
@@ -38,7 +39,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	flag.Uint64Var(&b.rows, "rows", 0, "rows on each side (default 2M for wide, 4M for scale)")
+	flag.Uint64Var(&b.rows, "rows", 0, "rows on each side (default 2M for wide, 4M for scale, 1M for readers)")
 	flag.StringVar(&b.data, "data", "", "keep the generated data in this folder, and reuse what is there")
 	flag.StringVar(&b.python, "python", "", "a Python that has polars and duckdb (default: install them in .cache)")
 	flag.Parse()
@@ -48,9 +49,9 @@ func main() {
 }
 
 func (b *bench) run(name string) (err error) {
-	benchmark := map[string]func(context.Context) error{"wide": b.wide, "scale": b.scale}[name]
+	benchmark := map[string]func(context.Context) error{"wide": b.wide, "scale": b.scale, "readers": b.readers}[name]
 	if benchmark == nil {
-		return fmt.Errorf("there is no benchmark %q; give NAME=wide or NAME=scale", name)
+		return fmt.Errorf("there is no benchmark %q; give NAME=wide, NAME=scale or NAME=readers", name)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -30,7 +30,7 @@ func Rclone(protocol, dir string, flags ...string) Spec {
 		if protocol == "ftp" {
 			args = append(args, "--public-ip", "127.0.0.1")
 		}
-		return s.Command(nil, filepath.Join(home, "bin", "rclone"), append(args, flags...)...), err
+		return s.Command([]string{"HOME=" + s.Dir}, filepath.Join(home, "bin", "rclone"), append(args, flags...)...), err
 	}}
 }
 

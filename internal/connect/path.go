@@ -76,7 +76,7 @@ func resolveLinks(path string, links *int) (string, error) {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return resolved, nil
 	}
-	dir, name := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+	dir, name := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 	if dir == "" || name == "" {
 		return filepath.Clean(path), nil
 	}

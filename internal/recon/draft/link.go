@@ -99,7 +99,7 @@ func (r relation) holds(x [2]column.Int128) bool {
 // compareAmounts finds the numbers that agree most often in rows with the same key.
 func (l *links) compareAmounts(sides [2]*side) {
 	const mostPairs = 1000
-	pairs, likeness, how := l.key.pairs[:min(len(l.key.pairs), mostPairs)], 0, relation{}
+	pairs, top, how := l.key.pairs[:min(len(l.key.pairs), mostPairs)], 0, relation{}
 	l.compared = len(pairs)
 	for _, left := range sides[0].columns {
 		for _, right := range sides[1].columns {
@@ -115,8 +115,9 @@ func (l *links) compareAmounts(sides [2]*side) {
 						n++
 					}
 				}
-				if n > l.agreeing || n == l.agreeing && n > 0 && like > likeness {
-					l.amounts, l.agreeing, likeness, how = columns, n, like, r
+				// A column that is named like an amount may agree a little less often.
+				if score := n * (20 + like); score > top {
+					l.amounts, l.agreeing, top, how = columns, n, score, r
 				}
 			}
 		}

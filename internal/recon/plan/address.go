@@ -104,7 +104,7 @@ func (l *loader) writeBack(n *node) *database.Target {
 	t := &database.Target{Address: database.Address{Dir: filepath.Dir(l.path), Connection: l.filled(m.get("connection"), "connection"), Place: l.place(n)}}
 	t.From = l.databaseAt(m, "to", t.Connection)
 	t.Table = l.filled(l.need(m, "table", "name the table, as in table: tieout_results"), "table")
-	if t.Table != "" && !database.IsTableName(t.Table) && !(l.args.Partial && strings.Contains(t.Table, "{")) {
+	if t.Table != "" && !database.IsTableName(t.Table) && (!l.args.Partial || !strings.Contains(t.Table, "{")) {
 		l.fail(l.place(m.get("table")), fault.Quote(t.Table)+" cannot be the table's name", "use letters, digits and underscores, with a dot after any schema")
 	}
 	if _, _, mend := l.argument(dateName); mend != "" {

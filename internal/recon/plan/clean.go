@@ -62,7 +62,7 @@ func (s *sideScope) gate(n *node, in *gate) *Rule {
 
 // condition returns nil if it is wrong.
 func (s *sideScope) condition(n *node, parsed *expr.Expr) *expr.Expr {
-	s.warnOfNulls(n, parsed)
+	s.warnOfSlips(n, parsed)
 	e, errs := checkCondition(parsed, s)
 	s.report(n, errs...)
 	s.warnOfPlaceholders(n, e)
@@ -129,7 +129,7 @@ func (s *sideScope) retype(slot int, t column.Type) {
 }
 
 func (s *sideScope) set(n *node, w written, rule *Rule, in *gate) {
-	s.warnOfNulls(n, w.value)
+	s.warnOfSlips(n, w.value)
 	var had column.Type
 	slot, exists := s.slots[w.target.Name]
 	if exists {

@@ -25,7 +25,7 @@ func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
 	if !l.report(n, err) {
 		return nil, false
 	}
-	l.warnOfNulls(n, parsed)
+	l.warnOfSlips(n, parsed)
 	parts := conjuncts(nil, parsed)
 	if !l.roomFor(len(parts), n) {
 		return nil, false

@@ -10,9 +10,13 @@ import (
 
 // This file recognises expressions that do not mean what their writer thinks.
 
-// warnOfNulls finds comparisons that can never hold, because a value is null.
-func (l *loader) warnOfNulls(n *node, parsed *expr.Expr) {
+// warnOfSlips finds comparisons that can never hold, because a value is null, and times that would be converted twice.
+func (l *loader) warnOfSlips(n *node, parsed *expr.Expr) {
 	parsed.Walk(func(e *expr.Expr) {
+		if zone := l.calendar.Business; zone != "" && zone != "UTC" && e.Name == "convert_tz" && len(e.Args) == 3 && e.Args[1].Value.Text == "UTC" {
+			l.warnIn(n, e.Start, "this converts from UTC, but timestamps are already on the clock of the plan's timezone",
+				fmt.Sprintf("leave it out, or write convert_tz(…, '%s', …)", zone))
+		}
 		if e.Op != expr.Eq && e.Op != expr.Ne && e.Op != expr.In && e.Op != expr.Like {
 			return
 		}

@@ -31,14 +31,14 @@ func (s style) isText() bool { return s < truth }
 
 // format is for dates and numbers.
 func (s style) format() string {
-	switch {
-	case s == date:
+	switch s {
+	case date:
 		return `yyyy\-mm\-dd`
-	case s == seconds:
+	case seconds:
 		return `yyyy\-mm\-dd\ hh:mm:ss`
-	case s == milliseconds:
+	case milliseconds:
 		return `yyyy\-mm\-dd\ hh:mm:ss.000`
-	case s == digits:
+	case digits:
 		return "0"
 	}
 	return strings.TrimSuffix("#,##0."+strings.Repeat("0", int(s-grouped)), ".")
@@ -74,9 +74,10 @@ func stylesXML() string {
 		} else if s != 0 && s.isText() {
 			number = text // so that it stays text when someone edits it
 		}
-		if s == heading || s == numberHeading {
+		switch s {
+		case heading, numberHeading:
 			font, fill = 1, 2
-		} else if s == strong {
+		case strong:
 			font = 1
 		}
 		if s == longNumber || s == numberHeading {

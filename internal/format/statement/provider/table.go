@@ -22,9 +22,9 @@ type layout struct {
 	kind                  string // what a message calls such a file
 	texts, amounts, times []string
 	required              []string // "a|b" means either column
-	// split and tidy, if set, undo the provider's way of writing a line and a cell.
-	split func(t *table, line string) []string
-	tidy  func(cell string) string
+	// splitLine and tidy, if set, undo the provider's way of writing a line and a cell.
+	splitLine func(t *table, line string) []string
+	tidy      func(cell string) string
 }
 
 // table reads a provider's file by its headings, however it has been saved since.
@@ -133,8 +133,8 @@ func (t *table) rows() (*delimited.Rows, error) {
 		return nil, err
 	}
 	r := delimited.NewRows(text, t.separator, t.headerLine)
-	if t.layout.split != nil {
-		r.Split = func(line string) []string { return t.layout.split(t, line) }
+	if t.splitLine != nil {
+		r.Split = func(line string) []string { return t.splitLine(t, line) }
 	}
 	return r, nil
 }

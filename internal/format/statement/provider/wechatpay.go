@@ -25,9 +25,9 @@ var wechatTrades = layout{
 	amounts: []string{
 		"应结订单金额|总金额", "退款金额", "充值券退款金额|代金券或立减优惠退款金额|企业红包退款金额", "手续费", "订单金额", "申请退款金额",
 	},
-	times:    []string{"交易时间", "退款申请时间"},
-	required: []string{"交易时间", "微信订单号", "商户订单号", "交易状态", "应结订单金额", "手续费"},
-	split:    splitAtBackticks, tidy: dropBacktick,
+	times:     []string{"交易时间", "退款申请时间"},
+	required:  []string{"交易时间", "微信订单号", "商户订单号", "交易状态", "应结订单金额", "手续费"},
+	splitLine: splitAtBackticks, tidy: dropBacktick,
 }
 
 // wechatTradeTotals has, for each heading of the summary, the column that it adds up.
@@ -38,12 +38,12 @@ var wechatTradeTotals = [][2]string{
 }
 
 var wechatFunds = layout{
-	kind:     "a WeChat Pay fund-flow bill",
-	texts:    []string{"微信支付业务单号", "资金流水单号", "业务类型", "收支类型", "备注", "业务凭证号"},
-	amounts:  []string{"收支金额(元)|收支金额", "账户结余(元)|账户结余"},
-	times:    []string{"记账时间"},
-	required: []string{"记账时间", "收支类型", "收支金额(元)"},
-	split:    splitAtBackticks, tidy: dropBacktick,
+	kind:      "a WeChat Pay fund-flow bill",
+	texts:     []string{"微信支付业务单号", "资金流水单号", "业务类型", "收支类型", "备注", "业务凭证号"},
+	amounts:   []string{"收支金额(元)|收支金额", "账户结余(元)|账户结余"},
+	times:     []string{"记账时间"},
+	required:  []string{"记账时间", "收支类型", "收支金额(元)"},
+	splitLine: splitAtBackticks, tidy: dropBacktick,
 }
 
 var wechatFundTotals = [][2]string{
