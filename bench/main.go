@@ -39,7 +39,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	flag.Uint64Var(&b.rows, "rows", 0, "rows on each side (default 2M for wide, 4M for scale, 1M for readers)")
+	flag.Uint64Var(&b.rows, "rows", 0, "rows on each side (default 2M for wide, 4M for scale, 500k for readers)")
 	flag.StringVar(&b.data, "data", "", "keep the generated data in this folder, and reuse what is there")
 	flag.StringVar(&b.python, "python", "", "a Python that has polars and duckdb (default: install them in .cache)")
 	flag.Parse()

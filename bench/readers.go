@@ -29,7 +29,7 @@ match: [where: '"in".amount = none.amount']
 // readers measures the reading of the same payments in each way that they can be stored.
 func (b *bench) readers(ctx context.Context) error {
 	const budget = 256 << 20
-	rows := int64(max(cmp.Or(b.rows, 1_000_000), 10))
+	rows := int64(max(cmp.Or(b.rows, 500_000), 10))
 	var g goals
 	var table []string
 	entrants := map[string]entrant{}

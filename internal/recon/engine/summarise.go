@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/tieout/tieout/internal/connect/location"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/report"
 	"github.com/tieout/tieout/internal/recon/workbook"
@@ -25,7 +29,7 @@ func (r *run) summarise() (*summary.Summary, error) {
 	}
 	r.clock.endPhase()
 	s := &summary.Summary{
-		Format: summary.Format, Name: r.plan.Name, Date: r.plan.Args.Date, Set: r.plan.Args.Set,
+		Format: summary.Format, Name: r.plan.Name, Date: r.plan.Args.Date, Set: r.shownValues(),
 		Plan: summary.Plan{File: r.plan.File, Digest: r.plan.Digest},
 		Left: r.sides[plan.Left].Name, Right: r.sides[plan.Right].Name, Sides: map[string]*summary.Side{},
 		Warnings: []string{}, TimeZone: r.plan.TimeZone,
@@ -69,4 +73,18 @@ func (r *run) summarise() (*summary.Summary, error) {
 		return nil, err
 	}
 	return s, r.folder.WriteFile(summary.FileName, text.Bytes())
+}
+
+// shownValues are those of --set, less any that a URL uses as a credential.
+func (r *run) shownValues() map[string]string {
+	shown := maps.Clone(r.plan.Args.Set)
+	for name, value := range shown {
+		shown[name] = location.Masked(value)
+		for _, source := range slices.Concat(r.sides[plan.Left].Sources, r.sides[plan.Right].Sources) {
+			if shown[name] == value && strings.Contains(source.Path, value) && !strings.Contains(location.Masked(source.Path), value) {
+				shown[name] = "***"
+			}
+		}
+	}
+	return shown
 }
