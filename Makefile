@@ -30,7 +30,7 @@ fuzz:
 		listing=$$(go test -list '^Fuzz' $$package) || { echo "$$listing"; exit 1; }; \
 		for target in $$(echo "$$listing" | grep '^Fuzz'); do \
 			echo "$$package $$target"; \
-			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$package; \
+			go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5x $$package; \
 		done; \
 	done
 
