@@ -73,7 +73,11 @@ func writeDraft(cmd *cobra.Command, r draft.Request, force bool) error {
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "\nWrote %s. %s\n", report.Printable(r.Path), report.Printable(d.Verdict))
 	if d.Err == nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Next: tieout run %s\n", report.Printable(r.Path))
+		next := "Next: tieout run " + r.Path
+		if r.Connections != "" {
+			next += " --connections " + r.Connections
+		}
+		fmt.Fprintln(cmd.ErrOrStderr(), report.Printable(next))
 	}
 	return d.Err
 }

@@ -128,6 +128,7 @@ type Stats struct {
 	Bytes      int64
 	Lines      int64  // no record has a later line or number
 	Digest     string // BLAKE3 of the stored bytes, in hex
+	Content    string // the same of what is inside, if the file is packed
 	Separator  string
 	HeaderLine int64
 	Sheet      string

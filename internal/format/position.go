@@ -49,6 +49,14 @@ func ColumnLettered(letters string) int {
 	return n - 1
 }
 
+// ColumnLetters is the reverse of ColumnLettered.
+func ColumnLetters(i int) string {
+	if i < 26 {
+		return string(rune('A' + i))
+	}
+	return ColumnLetters(i/26-1) + ColumnLetters(i%26)
+}
+
 // Span is a stretch of a fixed-width line: from Start, counting from 0, up to End.
 type Span struct{ Start, End int }
 

@@ -123,7 +123,11 @@ func (a Address) dial(ctx context.Context, r *connect.Resolver, write bool) (_ *
 		}
 	}
 	if err != nil {
-		return nil, c.explain("cannot connect to "+fault.Quote(a.String()), "check the address, and the user and password of its connection", err)
+		mend := "check the address, and the user and password of its connection"
+		if c.dialect == sqlite {
+			mend = "check that its folder is there, and that it is an SQLite file"
+		}
+		return nil, c.explain("cannot connect to "+fault.Quote(a.String()), mend, err)
 	}
 	return c, nil
 }

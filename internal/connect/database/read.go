@@ -54,7 +54,7 @@ type result struct {
 }
 
 func (c *client) failed(err error) error {
-	return c.explain("the query failed on "+fault.Quote(c.address.String()), "check query:, and that the server is still up", err)
+	return c.explain("the query failed on "+fault.Quote(c.address.String()), "check query:, and that the database can still be reached", err)
 }
 
 func (c *client) query(ctx context.Context, q Query, read func(*result) error) error {
@@ -156,8 +156,8 @@ func inQueryTerms(err error) error {
 	return err
 }
 
-// Peek returns up to most of a query's rows.
-func Peek(ctx context.Context, r *connect.Resolver, q Query, most int) (sample format.Sample, err error) {
+// Peek returns a sample of a query's rows.
+func Peek(ctx context.Context, r *connect.Resolver, q Query) (sample format.Sample, err error) {
 	c, err := q.dial(ctx, r, false)
 	if err != nil {
 		return sample, err
@@ -165,16 +165,12 @@ func Peek(ctx context.Context, r *connect.Resolver, q Query, most int) (sample f
 	defer c.close()
 	errEnough := errors.New("no more rows are wanted")
 	err = c.query(ctx, q, func(result *result) error {
-		all, size := make([]int, len(result.names)), 0
+		all := make([]int, len(result.names))
 		for i, name := range result.names {
 			all[i], sample.Columns = i, append(sample.Columns, format.SampleColumn{Name: name, Type: typeOf(result.types[i])})
 		}
 		return result.each(all, func(number int64, cells []records.Cell) error {
-			sample.Add(number, records.Texts(cells))
-			for _, c := range cells {
-				size += 16 + len(c.Text)
-			}
-			if len(sample.Rows) == most || size > format.SampleBytes {
+			if !sample.Add(number, records.Texts(cells)) {
 				return errEnough
 			}
 			return nil

@@ -24,7 +24,7 @@ var (
 	// Past the host a URL is taken as it is written, so that ? can be a wildcard and % part of a name.
 	urlParts  = regexp.MustCompile(`(?s)^([A-Za-z][A-Za-z0-9+]+)://([^/]*)(.*)$`)
 	password  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+]+://[^/@:]*:(?:[^/@]*|\d*[^\d/@][^@]*)@`)
-	secretKey = regexp.MustCompile(`(?i)([?&][\w-]*(?:password|pwd|secret|token|signature|sig|api[_-]?key|credential|delegation)=)([^&]+)`)
+	secretKey = regexp.MustCompile(`(?i)([?&](?:key|auth|pass|[\w-]*(?:password|pwd|secret|token|signature|sig|(?:api|access|auth|app)[_-]?key|authorization|credential|delegation))=)([^&\s"]+)`)
 )
 
 // IsURL reports whether a from names a server.

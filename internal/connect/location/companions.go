@@ -24,7 +24,11 @@ import (
 
 // companion returns the path of a file's marker or checksum. For bill.csv, the
 // name .ok gives bill.csv.ok, *.ok gives bill.ok, and any other is a file in its folder.
-func companion(name, of string) string {
+func (s *server) companion(name, of string) string {
+	if _, isWeb := s.store.(*web); isWeb && strings.Contains(of, "?") {
+		of, query, _ := strings.Cut(of, "?")
+		return s.companion(name, of) + "?" + query
+	}
 	switch {
 	case strings.HasPrefix(name, "*"):
 		return strings.TrimSuffix(of, path.Ext(of)) + name[1:]
@@ -48,7 +52,7 @@ func (t target) awaitCompanions(ctx context.Context, r *Request, items []*Item) 
 	seen := map[string]bool{}
 	for _, item := range items {
 		for _, c := range [][2]string{{"marker", r.Marker}, {"checksum file", r.Checksum}} {
-			p := companion(c[1], item.path)
+			p := t.companion(c[1], item.path)
 			if c[1] == "" || seen[p] {
 				continue
 			}
@@ -93,7 +97,7 @@ func statedSum(text, name string) []byte {
 
 func (i *Item) verify(ctx context.Context, content io.ReaderAt) error {
 	const longest = 16 << 20
-	p, at := companion(i.request.Checksum, i.path), fault.Place{File: i.Name}
+	p, at := i.server.companion(i.request.Checksum, i.path), fault.Place{File: i.Name}
 	name := fault.Quote(Masked(path.Base(p)))
 	raw, err := i.server.read(ctx, p, longest)
 	if err != nil {

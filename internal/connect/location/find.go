@@ -119,8 +119,8 @@ func (t target) expand(ctx context.Context, pattern string) (paths []string, err
 			return nil, err
 		}
 		for _, name := range names {
-			// As in a shell, a wildcard skips hidden files, such as the ._ twins that macOS leaves.
-			hidden := strings.HasPrefix(name, ".") && !strings.HasPrefix(last, ".") || name == "." || name == ".."
+			// As in a shell, a wildcard skips hidden files, such as the ._ twins that macOS leaves, and Excel's locks.
+			hidden := strings.HasPrefix(name, ".") && !strings.HasPrefix(last, ".") || name == "." || name == ".." || strings.HasPrefix(name, "~$")
 			if matches, _ := path.Match(last, name); matches && !hidden { // a bad pattern matches nothing
 				paths = append(paths, path.Join(dir, name))
 			}

@@ -101,7 +101,7 @@ func TestFailuresAreNamedWithoutSecrets(t *testing.T) {
 		"slow: {url: "+server.URL+", timeout: 20ms, attempts: 1, query: {k: '${BANK_TOKEN}'}}")
 	for path, want := range map[string]string{
 		"bank cut": "cut off after 3 bytes", "bank denied": "401 Unauthorized", "bank down": "502 Bad Gateway", "slow silent": "timeout",
-		"bank absent": "no such file", "bank *.csv": "cannot be searched with a wildcard", "bnak a": `did you mean "bank"`,
+		"bank absent?token=hunter2": "no such file", "bank *.csv": "cannot be searched with a wildcard", "bnak a": `did you mean "bank"`,
 		"bank http://127.0.0.1:1/a": "is not for http://127.0.0.1:1",
 	} {
 		name, path, _ := strings.Cut(path, " ")
@@ -159,7 +159,7 @@ func TestWaitForAMarker(t *testing.T) {
 		fmt.Fprint(w, "after ", polls.Load())
 	}))
 	defer server.Close()
-	if got, err := get(t, connections(t, ""), Request{Path: server.URL + "/a.csv", Marker: ".done", Wait: time.Minute}); got != "after 3" || err != nil {
+	if got, err := get(t, connections(t, ""), Request{Path: server.URL + "/a.csv?day=1", Marker: ".done", Wait: time.Minute}); got != "after 3" || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

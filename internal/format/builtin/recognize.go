@@ -18,9 +18,10 @@ var marks = map[string]*regexp.Regexp{
 	"stripe":  regexp.MustCompile(`(?i)balance_transaction_id|\b(txn|ch|py)_\w{14,}`),
 }
 
-// Recognize returns the format that reads an input, if one does, and up to most of its rows.
+// Recognize returns the format that reads an input, if one does, and a sample of its rows.
+// The input's fields are further columns to read.
 // It closes the input's file as often as it opens a table on it.
-func Recognize(in format.Input, most int) (*statement.Format, format.Sample) {
+func Recognize(in format.Input) (*statement.Format, format.Sample) {
 	head := ""
 	if file, err := stored.Open(in, nil); err == nil {
 		head, _, _ = file.Head(in.Options.Encoding, 64<<10) // a file that cannot be read is in no format
@@ -29,7 +30,7 @@ func Recognize(in format.Input, most int) (*statement.Format, format.Sample) {
 	in.Options.WarnOfControls = true
 	for _, f := range all {
 		if mark := marks[f.Name]; mark == nil || mark.MatchString(head) {
-			if sample, ok := peek(f, in, most); ok {
+			if sample, ok := peek(f, in); ok {
 				return f, sample
 			}
 		}
@@ -37,8 +38,8 @@ func Recognize(in format.Input, most int) (*statement.Format, format.Sample) {
 	return nil, format.Sample{}
 }
 
-func peek(f *statement.Format, in format.Input, most int) (sample format.Sample, ok bool) {
-	in.Fields = f.Fields()
+func peek(f *statement.Format, in format.Input) (sample format.Sample, ok bool) {
+	in.Fields = append(f.Fields(), in.Fields...)
 	for i, field := range in.Fields {
 		sample.Columns = append(sample.Columns, format.SampleColumn{Name: field.Name, Type: field.Type})
 		if in.Fields[i].Slot = i; field.Type.Kind == column.Decimal {
@@ -51,7 +52,7 @@ func peek(f *statement.Format, in format.Input, most int) (sample format.Sample,
 	}
 	defer stored.Done(table)
 	hasBad := false
-	for cursor := table.Cursor(); len(sample.Rows) < most; {
+	for cursor, more := table.Cursor(), true; more; {
 		block, err := cursor.Next()
 		if block == nil {
 			return sample, len(sample.Rows) > 0 || hasBad || err == nil
@@ -62,7 +63,7 @@ func peek(f *statement.Format, in format.Input, most int) (sample format.Sample,
 			for c := range cells {
 				cells[c] = string(block.Batch.Cols[c].Append(nil, r))
 			}
-			sample.Add(line, cells)
+			more = sample.Add(line, cells)
 		}
 	}
 	return sample, true

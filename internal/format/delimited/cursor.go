@@ -87,6 +87,7 @@ func (c *cursor) record(row []int32) string {
 func (c *cursor) sift(n int) int {
 	lines := column.Sized(c.block.Lines, n)
 	cells, kept := int32(len(c.table.header.headings)), 0
+	endsInSeparator := c.table.header.named == int(cells)-1
 	for r := range n {
 		row, line := c.row(r), c.line
 		start, end := int(row[rowEdges])+1, int(row[rowEnd])
@@ -94,6 +95,9 @@ func (c *cursor) sift(n int) int {
 			c.line += int64(c.linesIn(start, end))
 		}
 		usual := row[rowCells] == cells && !c.mayBeBlank(c.data[start]) && (c.stray == len(c.strays) || c.strays[c.stray] > end)
+		if endsInSeparator && c.data[end-1] != c.separator && (c.data[end-1] != '\r' || c.data[end-2] != c.separator) {
+			usual = false
+		}
 		if !usual && !c.admit(row, line) {
 			continue
 		}
@@ -129,10 +133,18 @@ func (c *cursor) admit(row []int32, line int64) bool {
 	case cells > want || cells < c.table.header.named && !c.table.padShort:
 		c.reject(record, c.table.wrongWidth(record, line, cells))
 		return false
+	case cells == want && c.table.header.named == want-1 && c.lastCell(record) != "":
+		c.reject(record, c.table.badCell(line, want-1, c.lastCell(record), &pastHeadings))
+		return false
 	case cells < want:
 		c.pad(row)
 	}
 	return true
+}
+
+func (c *cursor) lastCell(record string) string {
+	cells, _ := c.split(nil, record)
+	return c.content(cells[len(cells)-1], nil)
 }
 
 // pad gives a short row the edges that it lacks, one byte apart, so that the

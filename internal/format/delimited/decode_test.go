@@ -35,7 +35,7 @@ func TestDecodingInPartsEqualsDecodingAtOnce(t *testing.T) {
 		want := succeed(e.NewDecoder().Bytes(raw))
 		for _, size := range []int{12, 13, 17, 50, 333, 4096, defaultBlockSize} {
 			in := &input{file: strings.NewReader(string(raw)), size: int64(len(raw)), encoding: e}
-			d, buf := in.source(new(digest.Digest), size, 100).(*decoding), make([]byte, size)
+			d, buf := in.source(new(digest.Digest), nil, size, 100).(*decoding), make([]byte, size)
 			var got []byte
 			for p, ok := d.claim(buf); ok; p, ok = d.claim(buf) {
 				got = append(got, buf[:succeed(p.size, p.err)]...)

@@ -106,15 +106,15 @@ func (in *input) textSize() int64 {
 }
 
 // source starts a reading of the text. Unless the input is direct, the stored
-// bytes go to sum as they are read.
-func (in *input) source(sum *digest.Digest, blockSize int, bodyOffset int64) source {
+// bytes go to sum as they are read, and those inside an archive to content.
+func (in *input) source(sum, content *digest.Digest, blockSize int, bodyOffset int64) source {
 	if in.isDirect() {
 		return &direct{file: in.file, size: in.size}
 	}
 	var encoded io.Reader
 	switch {
 	case in.packed != nil:
-		encoded = in.packed.hashing(in.file, in.size, sum)
+		encoded = io.TeeReader(in.packed.hashing(in.file, in.size, sum), content)
 	case in.file != nil:
 		encoded = io.TeeReader(fromStart(in.file), sum)
 	default:

@@ -9,8 +9,8 @@ import (
 	"github.com/tieout/tieout/internal/format/stored"
 )
 
-// Peek returns up to most rows from the top of a file, split at the separator that suits them best.
-func Peek(file *stored.File, o format.Options, most int) (sample format.Sample, err error) {
+// Peek returns a sample of a file, split at the separator that suits them best.
+func Peek(file *stored.File, o format.Options) (sample format.Sample, err error) {
 	head, whole, err := file.Head(o.Encoding, HeadSize)
 	if err != nil {
 		return sample, err
@@ -22,8 +22,7 @@ func Peek(file *stored.File, o format.Options, most int) (sample format.Sample, 
 	sample.Separator = slices.MaxFunc(bestFits(head, all), func(a, b fit) int { return a.width - b.width }).separator
 	err = file.ReadText(o.Encoding, func(text io.Reader) error {
 		r := NewRows(text, sample.Separator, skip)
-		for size := 0; len(sample.Rows) < most && size < format.SampleBytes && r.Next(); size += len(r.Text) {
-			sample.Rows = append(sample.Rows, format.SampleRow{Line: r.Line, Cells: slices.Clone(r.Cells)})
+		for r.Next() && sample.Add(r.Line, r.Cells) {
 		}
 		return r.Err()
 	})

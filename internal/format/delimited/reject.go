@@ -47,6 +47,12 @@ var strayQuote = cell.Problem{
 	Mend: `put the whole cell in quotes, and write each quote inside it twice ("")`,
 }
 
+// pastHeadings is for a header that ends in one separator, where a stray one in a row would otherwise shift its cells unseen.
+var pastHeadings = cell.Problem{
+	What: "is past the last heading",
+	Mend: "put quotes round any cell that holds the separator, or give the last column a heading",
+}
+
 const mendShortRow = "complete or remove the row, or on this side set skip_footer: if it is a footer, or short_rows: pad to read missing cells as empty"
 
 func mendLongRow(separator string) string {

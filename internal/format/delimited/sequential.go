@@ -104,6 +104,9 @@ func (r *Rows) Flaw(least, most int) *format.BadRecord {
 	case r.Stray >= 0:
 		e.Column, e.Problem, e.Mend = r.Stray+1, "the cell "+fault.Quote(r.Cells[r.Stray])+" "+strayQuote.What, strayQuote.Mend
 		return &format.BadRecord{Err: e, Text: r.Text}
+	case cells == most && least == most-1 && r.Cells[least] != "":
+		e.Column, e.Problem, e.Mend = most, "the cell "+fault.Quote(r.Cells[least])+" "+pastHeadings.What, pastHeadings.Mend
+		return &format.BadRecord{Err: e, Text: r.Text}
 	case cells < least:
 		e.Mend = mendShortRow
 	case cells > most:

@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/cell"
@@ -64,6 +65,7 @@ type table struct {
 	mu      sync.Mutex
 	cursors []*cursor
 
+	content digest.Digest
 	source  source
 	relay   relay
 	stopped atomic.Bool
@@ -137,7 +139,7 @@ func (t *table) start(columns []wantedColumn) {
 		t.allText = t.allText && c.Type.Kind == column.Text
 	}
 	t.columns, t.shape = columns, newShape(len(t.header.headings), read)
-	t.source = t.input.source(&t.relay.sum, t.blockSize, t.header.bodyOffset)
+	t.source = t.input.source(&t.relay.sum, &t.content, t.blockSize, t.header.bodyOffset)
 	t.relay.moved.L, t.relay.line = &t.relay.mu, t.header.bodyLine
 }
 
@@ -170,7 +172,7 @@ func (t *table) Stats() format.Stats {
 		Footer:     t.footer,
 	}
 	if t.input.packed != nil {
-		stats.Member = t.input.packed.Name
+		stats.Member, stats.Content = t.input.packed.Name, t.content.Hex()
 	}
 	for i, c := range t.columns {
 		var seen cell.Habits

@@ -43,8 +43,8 @@ func (t *table) newAmount(field int) amount {
 // worked is the amount of one record.
 type worked struct {
 	column.Value
-	net column.Int128 // in the file's own units
-	out column.Int128 // the money out, as it is written
+	net     column.Int128 // in the file's own units
+	in, out column.Int128 // as they are written
 }
 
 func (a *amount) read(b *column.Batch, r int) (w worked, bad *refusal) {
@@ -64,7 +64,7 @@ func (a *amount) read(b *column.Batch, r int) (w worked, bad *refusal) {
 			w.net, w.out = column.Int128{}, w.net
 		}
 	}
-	w.net = a.net(w.net, w.out)
+	w.in, w.net = w.net, a.net(w.net, w.out)
 	w.Number = w.net
 	fits := w.net.Fits()
 	if a.Units != nil && fits {
@@ -101,12 +101,13 @@ func (a *amount) net(in, out column.Int128) column.Int128 {
 
 // tally is what a cursor has seen of an amount.
 type tally struct {
-	sum                column.Total
+	sum, credits       column.Total
 	positive, negative sighting // among its debits
 }
 
 func (t *tally) add(w worked, number int64) {
 	t.sum.Add(w.net)
+	t.credits.Add(w.in)
 	switch w.out.Cmp(column.Int128{}) {
 	case 1:
 		t.positive.merge(sighting{count: 1, number: number})
@@ -117,6 +118,7 @@ func (t *tally) add(w worked, number int64) {
 
 func (t *tally) merge(other tally) {
 	t.sum.Merge(other.sum)
+	t.credits.Merge(other.credits)
 	t.positive.merge(other.positive)
 	t.negative.merge(other.negative)
 }

@@ -68,6 +68,9 @@ func (t *table) Stats() format.Stats {
 	all := cursor{tallies: make([]tally, len(t.amounts)), damage: make([]sighting, len(t.texts))}
 	for _, c := range t.cursors {
 		all.records, all.bad = all.records+c.records, all.bad+c.bad
+		if c.last.number > all.last.number {
+			all.last = c.last
+		}
 		for i := range all.tallies {
 			all.tallies[i].merge(c.tallies[i])
 		}
@@ -105,6 +108,7 @@ type cursor struct {
 	records, bad int64
 	tallies      []tally    // by amount
 	damage       []sighting // by text field
+	last         sighting
 	kept         []int32
 	values       []worked // of one row, by amount
 }
@@ -118,6 +122,7 @@ func (c *cursor) Next() (*format.Block, error) {
 		c.work(b)
 	}
 	c.records, c.bad = c.records+int64(len(b.Lines)+len(b.Bad)), c.bad+int64(len(b.Bad))
+	c.noteLast(b)
 	for i := 0; i < len(c.damage) && b.Batch.Len > 0; i++ {
 		c.damage[i].findDamage(b.Batch.Cols[c.table.texts[i].Slot].Texts[:b.Batch.Len], b.Lines)
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
@@ -18,7 +19,16 @@ func isTotalled(trailer *format.Trailer, f format.Field) bool {
 // checkFooter holds the records to the trailer. Without one, it can only point
 // out a footer that may be none.
 func (t *table) checkFooter(all *cursor, stats *format.Stats) *fault.Error {
-	if t.in.Options.Trailer == nil {
+	if o := t.in.Options; o.Trailer == nil {
+		if all.records == 0 && (o.NoHeader || o.Format == format.Fixed) {
+			stats.Warnings = append(stats.Warnings, t.in.Name+": every line is skipped, so there are no records; check that it is not an error message, which trailer: would prove")
+		}
+		if last := all.last; last.value != "" && o.SkipFooter == 0 {
+			stats.Warnings = append(stats.Warnings, (&fault.Error{
+				Place: t.place(last.number), Problem: "the last row says " + fault.Quote(last.value) + ", and is read as a record",
+				Mend: "if it is a footer, set skip_footer: 1, or check it with trailer:",
+			}).Error())
+		}
 		if i := slices.IndexFunc(stats.Footer, t.couldBeRecord); i >= 0 {
 			stats.Warnings = append(stats.Warnings, (&fault.Error{
 				Place:   t.at(stats.Footer[i]),
@@ -42,7 +52,25 @@ func (t *table) at(row format.FooterRow) fault.Place {
 	return fault.Place{File: t.in.Name, Line: row.Line}
 }
 
-var footerWords = regexp.MustCompile(`(?i)\b(totals?|totaal|totale|sum|summe|balance|sold[eo]|saldo|count|trailer|end)\b|[合总總小][计計]|余额|餘額`)
+var (
+	footerStart = regexp.MustCompile(`(?i)^[^\pL\d]*((sub|grand |closing |opening |ending |record |row )?(totals?|totaal|totale|sum|summe|gesamt|balance|sold[eo]|saldo|count|trailer|end)\b|\p{Han}{0,3}([合总總小][计計]|余额|餘額))`)
+	totalWord   = regexp.MustCompile(`(?i)^((grand )?totals?|totaal|totale|sum|summe|gesamt|[合总總][计計])[:：]?$`)
+)
+
+// IsTotalWord reports whether a cell says only that its row is a total.
+func IsTotalWord(text string) bool { return len(text) < 16 && totalWord.MatchString(text) }
+
+// noteLast remembers the latest record that a cursor has seen, and any word for a total in it.
+func (c *cursor) noteLast(b *format.Block) {
+	if r := b.Batch.Len - 1; r >= 0 {
+		c.last = sighting{number: b.Lines[r]}
+		for _, f := range c.table.texts {
+			if text := b.Batch.Cols[f.Slot].Texts[r]; IsTotalWord(text) {
+				c.last.value = strings.Clone(text)
+			}
+		}
+	}
+}
 
 func (t *table) couldBeRecord(row format.FooterRow) bool {
 	typed, texts, emptyTexts := 0, 0, 0
@@ -56,13 +84,14 @@ func (t *table) couldBeRecord(row format.FooterRow) bool {
 			emptyTexts++
 		case f.Type.Kind == column.Text:
 			texts++
-		case text == "" || len(t.readings(f, text)) == 0:
+		case text == "":
+		case len(t.readings(f, text)) == 0:
 			return false
 		default:
 			typed++
 		}
 	}
-	return typed > 0 && (texts > 0 || emptyTexts == 0) && !footerWords.MatchString(row.Text)
+	return typed > 0 && (texts > 0 || emptyTexts == 0) && !footerStart.MatchString(row.Text)
 }
 
 // readings returns each way in which the settings let a value be read.
@@ -101,10 +130,18 @@ func (t *table) checkTrailer(all *cursor, footer []format.FooterRow) (disagreeme
 		i := slices.IndexFunc(t.amounts, func(a amount) bool { return a.Name == total.Field })
 		a := t.amounts[i]
 		if total.Column != a.Column {
-			a.Column, a.Debit = total.Column, ""
+			a.Column, a.Debit, a.Sign = total.Column, "", ""
 		}
 		sum, _ := all.tallies[i].sum.Value() // one of over 38 digits equals no figure
 		figures = append(figures, figure{"total of " + a.Name, total.Group, a, sum})
+		// Two totals that are both too high would agree on the net.
+		if slices.ContainsFunc(footer, func(row format.FooterRow) bool {
+			return a.Debit != "" && row.Cell(a.Debit) != "" && row.Cell(a.Column) != ""
+		}) {
+			credits, _ := all.tallies[i].credits.Value()
+			a.Debit = ""
+			figures = append(figures, figure{"total of the credits of " + a.Name, total.Group, a, credits})
+		}
 	}
 	last := fault.Place{File: t.in.Name}
 	ending := "the file has no rows below its header"
@@ -140,6 +177,9 @@ func (t *table) find(f figure, footer []format.FooterRow) (format.FooterRow, []c
 			stated = t.numbers(a.written, pattern.FindStringSubmatch(row.Text)[pattern.SubexpIndex(f.group)])
 		case a.Debit == "" || cell.Trim(row.Cell(a.Debit)) == "":
 			stated = t.numbers(a.written, row.Cell(a.Column))
+			for i := 0; i < len(stated) && a.Sign != "" && format.Direction(row.Cell(a.Sign)) < 0; i++ {
+				stated[i] = stated[i].Abs().Neg()
+			}
 		default:
 			credits := t.numbers(a.written, row.Cell(a.Column))
 			if cell.Trim(row.Cell(a.Column)) == "" {

@@ -20,12 +20,14 @@ import (
 )
 
 type reader struct {
+	name    string
 	file    *stored.File
 	options format.Options
 	spans   []format.Span // in order
 	columns []int         // for each: its start, unless that is taken, so that messages point at it
 	least   int           // a shorter line lacks some of a number or a date
 	most    int           // the fields' last position
+	lone    int           // the size of the file's line, if it has only one
 }
 
 // Open prepares to read a file. The table closes it.
@@ -42,11 +44,11 @@ func Open(in format.Input, file *stored.File) (format.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return grid.NewTable(in, grid.Source{Header: h, Rows: r.rows, Finish: file.Finish, Close: file.Close, Lines: 1 + file.Size/int64(r.most+1)})
+	return grid.NewTable(in, grid.Source{Header: h, Rows: r.rows, Finish: r.finish, Close: file.Close, Lines: 1 + file.Size/int64(r.most+1)})
 }
 
 func newReader(in format.Input, file *stored.File) *reader {
-	r := &reader{file: file, options: in.Options}
+	r := &reader{name: in.Name, file: file, options: in.Options}
 	add := func(name string) format.Span {
 		span, ok := format.SpanNamed(name)
 		if ok && !slices.Contains(r.spans, span) {
@@ -153,6 +155,9 @@ func (r *reader) read(text io.Reader, decoder *encoding.Decoder, each func(*grid
 		if !lines.Ended && shortest >= r.most {
 			needed = r.most
 		}
+		if r.lone = 0; shortest == 0 {
+			r.lone = l.size()
+		}
 		shortest = min(cmp.Or(shortest, l.size()), l.size())
 		row.Flaw, row.Short = r.flaw(&l, &row, needed)
 		if err := each(&row); err != nil {
@@ -160,6 +165,14 @@ func (r *reader) read(text io.Reader, decoder *encoding.Decoder, each func(*grid
 		}
 	}
 	return lines.Err()
+}
+
+func (r *reader) finish(stats *format.Stats) error {
+	if r.lone >= 2*r.most {
+		stats.Warnings = append(stats.Warnings, fmt.Sprintf("%s: its one line has %d positions, and the fields take %d; "+
+			"if it holds several records, put a line end after each, or only the first is read", r.name, r.lone, r.most))
+	}
+	return r.file.Finish(stats)
 }
 
 func (r *reader) flaw(l *line, row *grid.Row, needed int) (bad *format.BadRecord, isShort bool) {

@@ -2,6 +2,7 @@ package grid
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
@@ -24,6 +25,7 @@ type reading struct {
 	fields []field
 	out    records.Output
 
+	mark       byte // the side's decimal mark
 	footerRows int
 	held       []Row // the latest rows, as a ring
 	oldest     int
@@ -33,7 +35,7 @@ type reading struct {
 }
 
 func newReading(o format.Options, h *Header, fields []field, out records.Output) *reading {
-	r := &reading{header: h, fields: fields, out: out, footerRows: o.SkipFooter, continued: -1}
+	r := &reading{header: h, fields: fields, out: out, mark: o.DecimalMark, footerRows: o.SkipFooter, continued: -1}
 	r.record.cells, r.record.joined = make([]records.Cell, len(fields)), make([][]byte, len(fields))
 	if o.Continued != "" {
 		r.continued = h.Cells[len(fields)]
@@ -104,7 +106,11 @@ func (r *reading) report(name string, stats *format.Stats) {
 	for i := range r.held {
 		row := &r.held[(r.oldest+i)%len(r.held)]
 		stats.Footer = append(stats.Footer, format.FooterRow{Line: row.Line, Text: row.String(), Cell: func(column string) string {
-			return row.At(r.header.column(column)).String()
+			c := row.At(r.header.column(column)).read(&asText)
+			if c.Plain && r.mark == ',' {
+				return strings.Replace(c.Text, ".", ",", 1) // as the side says that numbers are written
+			}
+			return c.Text
 		}})
 	}
 	for _, f := range r.fields {

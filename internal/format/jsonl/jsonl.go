@@ -31,7 +31,7 @@ type reader struct {
 
 // Open prepares to read a file. The table closes it.
 func Open(in format.Input, file *stored.File) (format.Table, error) {
-	sample, err := Peek(file, in.Options, 1)
+	sample, err := Peek(file, in.Options, false)
 	if err != nil {
 		return nil, err
 	}
@@ -128,8 +128,8 @@ func flaw(line string) string {
 	return ""
 }
 
-// Peek returns up to most records, with a column for each path in them.
-func Peek(file *stored.File, o format.Options, most int) (sample format.Sample, err error) {
+// Peek returns a sample, or only the first record, with a column for each path.
+func Peek(file *stored.File, o format.Options, more bool) (sample format.Sample, err error) {
 	const mostColumns = 1000
 	head, _, err := file.Head(o.Encoding, 512)
 	if err != nil {
@@ -144,7 +144,7 @@ func Peek(file *stored.File, o format.Options, most int) (sample format.Sample, 
 	var names []string
 	err = file.ReadText(o.Encoding, func(text io.Reader) error {
 		lines := stored.NewLines(text)
-		for size := 0; len(sample.Rows) < most && size < format.SampleBytes && lines.Scan(); size += len(lines.Bytes()) {
+		for (more || len(sample.Rows) == 0) && lines.Scan() {
 			line := cell.Trim(lines.Text())
 			if line == "" || flaw(line) != "" {
 				continue
@@ -159,7 +159,7 @@ func Peek(file *stored.File, o format.Options, most int) (sample format.Sample, 
 					cells[at] = cell.Trim(valueOf(value, nil).Text)
 				}
 			})
-			sample.Rows = append(sample.Rows, format.SampleRow{Line: lines.Number, Cells: cells})
+			more = sample.Add(lines.Number, cells) && more
 		}
 		return lines.Err()
 	})

@@ -157,8 +157,8 @@ func readValues(column parquet.ValueReader, n int) ([]parquet.Value, error) {
 	return values, nil
 }
 
-// Peek returns up to most rows of the columns that do not hold lists.
-func Peek(file *stored.File, most int) (sample format.Sample, err error) {
+// Peek returns a sample of the columns that do not hold lists.
+func Peek(file *stored.File) (sample format.Sample, err error) {
 	r, err := newReader(file)
 	if err != nil {
 		return sample, err
@@ -171,9 +171,10 @@ func Peek(file *stored.File, most int) (sample format.Sample, err error) {
 		}
 	}
 	errEnough := errors.New("no more rows are wanted")
-	err = r.read(wanted, min(most, 1000), func(b *batch) error {
-		b.each(func(number int64, cells []records.Cell) { sample.Add(number, records.Texts(cells)) })
-		if len(sample.Rows) >= most || 32*len(wanted)*len(sample.Rows) > format.SampleBytes {
+	err = r.read(wanted, 1000, func(b *batch) error {
+		more := true
+		b.each(func(number int64, cells []records.Cell) { more = sample.Add(number, records.Texts(cells)) })
+		if !more {
 			return errEnough
 		}
 		return nil

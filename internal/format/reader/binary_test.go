@@ -10,7 +10,7 @@ import (
 	"github.com/xuri/excelize/v2"
 )
 
-// workbook wraps the rows of a sheet. Style 1 is a date, 2 is padded to five digits, and 3 is money.
+// workbook wraps the rows of a sheet. Style 1 is a date, 2 is padded to five digits, 3 and 4 are money, and 5 has a time.
 func workbook(t testing.TB, settings, rows string) string {
 	const relationship = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 	link := func(id, kind, target string) string {
@@ -20,8 +20,8 @@ func workbook(t testing.TB, settings, rows string) string {
 		"_rels/.rels", "<Relationships>"+link("a", "officeDocument", "xl/workbook.xml")+"</Relationships>",
 		"xl/_rels/workbook.xml.rels", "<Relationships>"+link("a", "worksheet", "/xl/s.xml")+link("b", "styles", "styles.xml")+link("c", "sharedStrings", "t.xml")+"</Relationships>",
 		"xl/workbook.xml", `<workbook xmlns:r="`+relationship+`"><workbookPr `+settings+`/><sheets><sheet name="S" r:id="a"/></sheets></workbook>`,
-		"xl/styles.xml", `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/><numFmt numFmtId="165" formatCode="#,##0.00&quot; days&quot;;[Red]\-0"/></numFmts>`+
-			`<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs></styleSheet>`,
+		"xl/styles.xml", `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="00000"/><numFmt numFmtId="165" formatCode="#,##0.00&quot; days&quot;;[Red]\-0"/><numFmt numFmtId="166" formatCode="0.00 CHF"/></numFmts>`+
+			`<cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="164"/><xf numFmtId="165"/><xf numFmtId="166"/><xf numFmtId="22"/></cellXfs></styleSheet>`,
 		"xl/t.xml", `<sst><si><t>id</t></si><si><r><t>pa</t></r><r><t>id</t></r><rPh><t>x</t></rPh></si><si><t/></si><si><t>A &amp; B_x000A_C</t></si></sst>`,
 		"xl/s.xml", `<x:worksheet><x:sheetData>`+rows+`</x:sheetData></x:worksheet>`)
 }
@@ -54,6 +54,26 @@ warning in:7:2: id "12302025304000000000000" may be damaged`
 	}
 	if c.content = workbook(t, `date1904="1"`, sheetRows); !strings.HasPrefix(c.outcome(t), "4: 00007 | 19.99 | 2030-02-01\n") {
 		t.Errorf("from 1904 it gives\n%s", c.outcome(t))
+	}
+}
+
+func TestMidnightIsATimeOnlyIfTheSheetShowsOne(t *testing.T) {
+	c := parseCase("", "day@1:date paid@2:decimal(2) with header: false and timezone: America/New_York\n")
+	c.options.Calendar.Written = "UTC"
+	c.content = workbook(t, "", `<row><c s="1"><v>46053</v></c><c s="4"><v>100.5</v></c></row><row><c s="5"><v>46053</v></c></row>`)
+	if got := c.outcome(t); got != "1: 2026-01-31 | 100.50\n2: 2026-01-30 |\n" {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestAnArchiveAndItsContentAreKnownToBeTheSame(t *testing.T) {
+	for _, name := range []string{"amounts as people write them", "fixed width in characters"} {
+		c := caseNamed(t, name)
+		_, plain, _ := c.read(t)
+		c.content = gzipped(c.content)
+		if _, packed, _ := c.read(t); packed.Content != plain.Digest || packed.Digest == plain.Digest {
+			t.Errorf("%s: %+v, and packed %+v", name, plain, packed)
+		}
 	}
 }
 

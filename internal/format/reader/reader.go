@@ -86,8 +86,8 @@ func container(o format.Options, file *stored.File) (string, error) {
 	return name, err
 }
 
-// Peek returns up to most rows from the top of an input, and says which container it is.
-func Peek(in format.Input, most int) (sample format.Sample, err error) {
+// Peek returns a sample of an input, and says which container it is.
+func Peek(in format.Input) (sample format.Sample, err error) {
 	file, err := stored.Open(in, nil)
 	if err != nil {
 		return sample, err
@@ -97,13 +97,13 @@ func Peek(in format.Input, most int) (sample format.Sample, err error) {
 	switch {
 	case err != nil:
 	case name == format.XLSX:
-		sample, err = xlsx.Peek(in, file, most)
+		sample, err = xlsx.Peek(in, file)
 	case name == format.JSONL:
-		sample, err = jsonl.Peek(file, in.Options, most)
+		sample, err = jsonl.Peek(file, in.Options, true)
 	case name == format.Parquet:
-		sample, err = parquet.Peek(file, most)
+		sample, err = parquet.Peek(file)
 	default:
-		sample, err = delimited.Peek(file, in.Options, most)
+		sample, err = delimited.Peek(file, in.Options)
 	}
 	if sample.Format = name; err != nil {
 		return sample, stored.Explain(in.Name, err)

@@ -24,6 +24,8 @@ func Recognize(text string) (what, mend string) {
 		return "a workbook or a zip archive", "check format: on this side"
 	case begins("\xd0\xcf\x11\xe0", "\ufffd\ufffd\x11\ufffd"):
 		return "an old .xls workbook, or one with a password", "save it as .xlsx without a password, or as CSV"
+	case begins("SQLite format 3"):
+		return "an SQLite database", "give the side a query:, or for init name a table, as in books.db#orders"
 	case begins("%PDF"):
 		return "a PDF", "export the same data as CSV"
 	case begins("<!doctype", "<html", "<head", "<body", "<table", "<?xml", "<xml", "<error"):

@@ -107,10 +107,11 @@ func (f *File) Finish(stats *format.Stats) error {
 			return err
 		}
 		defer Done(r)
-		if _, err = io.Copy(io.Discard, r); err != nil {
+		var content digest.Digest
+		if _, err = io.Copy(&content, r); err != nil {
 			return err
 		}
-		stats.Member = f.Name
+		stats.Member, stats.Content = f.Name, content.Hex()
 	}
 	var sum digest.Digest
 	if _, err := io.Copy(&sum, io.NewSectionReader(f.bytes, 0, f.bytes.Size())); err != nil {

@@ -98,7 +98,7 @@ func (b *book) cell(t *tokens, at int) grid.Cell {
 		case "e":
 			c.Kind = formulaError
 		case "d":
-			c.Kind = isoDate{}
+			c.Kind = isoDate{style}
 		default:
 			c.Text = cell.Unguard(c.Text)
 		}

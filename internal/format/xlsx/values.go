@@ -17,13 +17,15 @@ import (
 // number is a stored number, with what its style says that it is.
 type number struct {
 	isDate   bool
-	digits   int // to which it is shown padded with zeros
+	hasTime  bool // so midnight is a time, and not just the day
+	digits   int  // to which it is shown padded with zeros
 	from1904 bool
 }
 
 var (
-	literals  = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i)general|G/\S+|[eE][+-]`)
-	dateCodes = regexp.MustCompile(`[yYmMdDhHsS]`)
+	literals   = regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]]*\]|(?i)general|G/\S+|[eE][+-]`)
+	digitCodes = regexp.MustCompile(`#|(^|[^0.,sS])0`) // but not the fraction of a second
+	dateCodes  = regexp.MustCompile(`[yYmMdDhHsS]`)
 )
 
 // styled returns n in a number format. Those with no code are the standard's own.
@@ -31,10 +33,13 @@ func (n number) styled(id int, code string) *number {
 	switch {
 	case code == "":
 		n.isDate = id >= 14 && id <= 22 || id >= 27 && id <= 36 || id >= 45 && id <= 47 || id >= 50 && id <= 58
+		n.hasTime = id >= 18 && id <= 22 || id >= 45 && id <= 47
 	case strings.Trim(code, "0") == "":
 		n.digits = len(code)
 	default:
-		n.isDate = dateCodes.MatchString(literals.ReplaceAllString(code, ""))
+		code = literals.ReplaceAllString(code, "")
+		n.isDate = dateCodes.MatchString(code) && !digitCodes.MatchString(code)
+		n.hasTime = n.isDate && strings.ContainsAny(code, "hH")
 	}
 	return &n
 }
@@ -70,7 +75,7 @@ func (n *number) Read(stored string, f *format.Field) grid.Reading {
 		x, stored = x+yearsOf1904, cell.Significant(x+yearsOf1904)
 	}
 	if n.isDate {
-		return readDate(x, f, wantsDate)
+		return n.readDate(x, f, wantsDate)
 	}
 	isWhole := !strings.ContainsAny(stored, ".eE")
 	r := plain(stored)
@@ -89,7 +94,7 @@ func (n *number) Read(stored string, f *format.Field) grid.Reading {
 	return r
 }
 
-func readDate(days float64, f *format.Field, wantsDate bool) grid.Reading {
+func (n *number) readDate(days float64, f *format.Field, wantsDate bool) grid.Reading {
 	// Before March 1900 a sheet's calendar has a day that never was.
 	const firstSure, pastLast = 61, 2_958_466
 	if days >= 0 && days < 1 && !wantsDate && !f.Type.IsNumber() {
@@ -99,7 +104,7 @@ func readDate(days float64, f *format.Field, wantsDate bool) grid.Reading {
 		return spoiled(cell.Significant(days), notADay)
 	}
 	layout := time.DateOnly
-	if days != math.Trunc(days) {
+	if n.hasTime || days != math.Trunc(days) {
 		layout = "2006-01-02 15:04:05.999"
 	}
 	text := cell.SerialTime(days).Format(layout)
@@ -122,8 +127,11 @@ var (
 )
 
 // isoDate is a date that is stored as text.
-type isoDate struct{}
+type isoDate struct{ style *number }
 
-func (isoDate) Read(stored string, _ *format.Field) grid.Reading {
+func (d isoDate) Read(stored string, _ *format.Field) grid.Reading {
+	if d.style.hasTime {
+		return plain(stored)
+	}
 	return plain(strings.TrimSuffix(stored, "T00:00:00"))
 }

@@ -145,8 +145,8 @@ func (b *book) header(s sheet, in format.Input) (best *grid.Header, err error) {
 	return best, err
 }
 
-// Peek returns up to most rows from the sheet that has the most.
-func Peek(in format.Input, file *stored.File, most int) (best format.Sample, err error) {
+// Peek returns a sample of the sheet that has the most rows.
+func Peek(in format.Input, file *stored.File) (best format.Sample, err error) {
 	b, err := openBook(file, in.Scratch)
 	if err != nil {
 		return best, err
@@ -154,13 +154,12 @@ func Peek(in format.Input, file *stored.File, most int) (best format.Sample, err
 	defer b.strings.close()
 	sheets, err := b.choices(in.Options.Sheet)
 	for _, s := range sheets {
-		sample, size := format.Sample{}, 0
+		var sample format.Sample
 		if len(sheets) > 1 {
 			sample.Sheet = s.name
 		}
 		err := b.rows(s, area(in.Options), func(row *grid.Row) error {
-			sample.Rows = append(sample.Rows, format.SampleRow{Line: row.Line, Cells: row.Texts(row.Width())})
-			if size += 32 * row.Width(); len(sample.Rows) == most || size > format.SampleBytes {
+			if !sample.Add(row.Line, row.Texts(row.Width())) {
 				return errEnough
 			}
 			return nil
@@ -168,7 +167,7 @@ func Peek(in format.Input, file *stored.File, most int) (best format.Sample, err
 		if err != nil && !errors.Is(err, errEnough) {
 			return best, err
 		}
-		if len(sample.Rows) > len(best.Rows) {
+		if !sample.IsWhole() && best.IsWhole() || best.IsWhole() && len(sample.Rows) > len(best.Rows) {
 			best = sample
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -66,6 +67,9 @@ func Write(ctx context.Context, r Request) (*Draft, error) {
 	for trials := 1; err != nil && trials < mostTrials && d.repair(ctx, err); trials++ {
 		s, err = d.try(ctx)
 	}
+	if err == nil && d.dropTotals(s) {
+		s, err = d.try(ctx)
+	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -76,14 +80,14 @@ func Write(ctx context.Context, r Request) (*Draft, error) {
 	if err == nil {
 		verdict = d.verdict(s)
 	}
-	return &Draft{Text: d.spell(verdict, false), Verdict: verdict, Err: err}, nil
+	return &Draft{Text: d.spell(verdict), Verdict: verdict, Err: err}, nil
 }
 
 // planError is a fault in the draft's own text, and not in the data.
 type planError struct{ error }
 
 func (d *drafter) try(ctx context.Context) (*summary.Summary, error) {
-	p, err := plan.Parse(d.Path, []byte(d.spell("", true)), plan.Args{Resolver: d.resolver})
+	p, err := plan.Parse(d.Path, []byte(d.spell("")), plan.Args{Resolver: d.resolver})
 	if err != nil {
 		return nil, planError{err}
 	}
@@ -116,6 +120,9 @@ func (d *drafter) repair(ctx context.Context, err error) bool {
 				scale, _ := strconv.Atoi(m[1])
 				s.widen(c, scale)
 				return true
+			case c == d.links.amounts[d.index(s)] && strings.HasSuffix(e.Problem, "is not a number") && !s.rejects:
+				s.rejects = !d.tryFooter(ctx, s)
+				return true
 			case c.typ.Kind != column.Text && !c.supplied && c != d.links.amounts[d.index(s)]:
 				if d.tryFooter(ctx, s) {
 					return true
@@ -125,9 +132,26 @@ func (d *drafter) repair(ctx context.Context, err error) bool {
 				return true
 			}
 		}
-		return d.tryFooter(ctx, s)
+		if d.tryFooter(ctx, s) {
+			return true
+		}
+		isShort := !s.pads && strings.Contains(e.Mend, "short_rows: pad")
+		s.pads = s.pads || isShort
+		return isShort
 	}
 	return false
+}
+
+// dropTotals acts on a run's warning that a last row is a total.
+func (d *drafter) dropTotals(result *summary.Summary) (changed bool) {
+	for _, s := range d.sides {
+		if s.hasRows && s.footer == 0 && slices.ContainsFunc(result.Warnings, func(warning string) bool {
+			return strings.HasPrefix(warning, s.files[0]+":") && strings.Contains(warning, "set skip_footer: 1")
+		}) {
+			s.footer, changed = 1, true
+		}
+	}
+	return changed
 }
 
 func (d *drafter) index(s *side) int {
@@ -162,17 +186,12 @@ func (d *drafter) verdict(s *summary.Summary) string {
 		tenths := 1000 * side.Matched / max(rows, 1)
 		rates = append(rates, fmt.Sprintf("%d of %d rows of %s (%d.%d%%)", side.Matched, rows, name, tenths/10, tenths%10))
 	}
-	scope := "all the rows"
-	if d.sampleEnd() != "" {
-		scope = "a sample, the rows whose key ends in " + d.sampleEnd()
+	verdict := fmt.Sprintf("Match rate: %s and %s.", rates[0], rates[1])
+	if !d.links.comparesAmounts() {
+		verdict += " Amounts are not compared."
 	}
-	return fmt.Sprintf("Match rate on %s: %s and %s.", scope, rates[0], rates[1])
-}
-
-// sampleEnd picks rows by the end of their key, so that counterparts stay together. It is "" for small inputs.
-func (d *drafter) sampleEnd() string {
-	if d.links.key == nil || d.sides[0].whole && d.sides[1].whole {
-		return ""
+	if n := s.Sides[s.Left].Rejected + s.Sides[s.Right].Rejected; n > 0 {
+		verdict += fmt.Sprintf(" Records set aside as unreadable: %d.", n)
 	}
-	return d.links.key.commonEnd
+	return verdict
 }

@@ -23,8 +23,6 @@ import (
 	"github.com/tieout/tieout/internal/format/stored"
 )
 
-const sampleRows = 50_000
-
 // side is what a sample has shown of one input.
 type side struct {
 	name     string
@@ -36,6 +34,8 @@ type side struct {
 
 	footer      int
 	triedFooter bool
+	rejects     bool // some amounts are not numbers
+	pads        bool
 }
 
 type setting struct{ key, value, note string }
@@ -127,18 +127,33 @@ type lent struct{ format.File }
 
 func (lent) Close() error { return nil }
 
+var merchantsOwn = regexp.MustCompile(`(?i)metadata|^custom (number|field)$|^item id$|商户数据包`)
+
 func (s *side) lookAtStatement(in format.Input, encoding string) bool {
 	in.Options.Encoding = encoding
-	f, sample := builtin.Recognize(in, sampleRows)
+	f, sample := builtin.Recognize(in)
 	if f == nil {
 		return false
 	}
-	if s.set("format", f.Name, "it supplies the fields, and checks the file against its own totals"); encoding != "" {
+	// A merchant's own ids are often in columns of its own.
+	if rows, err := reader.Peek(in); f.Headed && err == nil && findHeader(rows.Rows) >= 0 {
+		for _, name := range rows.Rows[findHeader(rows.Rows)].Cells {
+			if merchantsOwn.MatchString(name) {
+				in.Fields = append(in.Fields, format.Field{Name: name, Column: name, Type: column.Type{Kind: column.Text}})
+			}
+		}
+	}
+	if len(in.Fields) > 0 {
+		if same, wider := builtin.Recognize(in); same == f {
+			sample = wider
+		}
+	}
+	if s.set("format", f.Name, "it supplies the fields, and checks any totals that the file has"); encoding != "" {
 		s.set("encoding", encoding, "")
 	}
-	s.whole, s.columns = len(sample.Rows) < sampleRows, profileColumns(sample)[1:] // less the line
+	s.whole, s.columns = sample.IsWhole(), profileColumns(sample)[1:] // less the line
 	for _, c := range s.columns {
-		c.supplied = true
+		c.supplied = f.Supplies(c.heading)
 	}
 	return true
 }
@@ -150,12 +165,12 @@ func isMisread(sample format.Sample) bool {
 }
 
 func (d *drafter) lookAtRows(s *side, in format.Input) error {
-	sample, err := reader.Peek(in, sampleRows)
+	sample, err := reader.Peek(in)
 	isText := sample.Format == format.CSV || sample.Format == format.JSONL
 	if isText && (err != nil || isMisread(sample)) && d.Encoding != "" {
 		in.Options.Encoding = d.Encoding
 		s.set("encoding", d.Encoding, "")
-		sample, err = reader.Peek(in, sampleRows)
+		sample, err = reader.Peek(in)
 	}
 	switch at := (fault.Place{File: in.Name}); {
 	case err != nil:
@@ -166,13 +181,9 @@ func (d *drafter) lookAtRows(s *side, in format.Input) error {
 		return &fault.Error{Place: at, Problem: "the file has no rows to learn from", Mend: "use a day that has some"}
 	}
 	if sample.Sheet != "" {
-		s.set("sheet", sample.Sheet, "the one with the most rows")
+		s.set("sheet", sample.Sheet, "the one with the most rows; to read others too, list the file in from once for each")
 	}
-	size := 0
-	for _, row := range sample.Rows {
-		size += 32 * len(row.Cells)
-	}
-	s.whole = len(sample.Rows) < sampleRows && size < format.SampleBytes/2
+	s.whole = sample.IsWhole()
 	if s.hasRows = sample.Columns == nil; s.hasRows {
 		s.findTable(&sample)
 	}
@@ -199,11 +210,11 @@ func (d *drafter) lookAtTable(ctx context.Context, address, table string) (*side
 	if isTable {
 		s.name, q.Text = sideName(table[strings.LastIndex(table, ".")+1:]), "select * from "+table+" order by 1"
 	}
-	sample, err := database.Peek(ctx, d.resolver, q, sampleRows)
+	sample, err := database.Peek(ctx, d.resolver, q)
 	if err != nil {
 		return nil, err
 	}
-	s.files, s.whole, s.columns = []string{q.String()}, len(sample.Rows) < sampleRows, profileColumns(sample)
+	s.files, s.whole, s.columns = []string{q.String()}, sample.IsWhole(), profileColumns(sample)
 	if len(s.columns) == 0 {
 		return nil, &fault.Error{Problem: "no column of the query has a name of its own", Mend: "name them with as"}
 	}

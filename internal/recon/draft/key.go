@@ -1,13 +1,11 @@
 package draft
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/column"
@@ -30,10 +28,9 @@ var (
 
 // key is a pair of columns that share values.
 type key struct {
-	columns   [2]*profile
-	readings  [2]reading
-	pairs     [][2]int // the rows that have each shared value first
-	commonEnd string   // the last character of one of them
+	columns  [2]*profile
+	readings [2]reading
+	pairs    [][2]int // the rows that have each shared value first
 }
 
 // mayBeKey rules out dates, money, and columns with few values.
@@ -64,14 +61,11 @@ func (c *profile) keys(r reading) map[string]int {
 }
 
 func share(columns [2]*profile, readings [2]reading, keys [2]map[string]int) *key {
-	k, first := &key{columns: columns, readings: readings}, ""
+	k := &key{columns: columns, readings: readings}
 	for value, left := range keys[0] {
 		if right, ok := keys[1][value]; ok {
-			k.pairs, first = append(k.pairs, [2]int{left, right}), min(cmp.Or(first, value), value)
+			k.pairs = append(k.pairs, [2]int{left, right})
 		}
-	}
-	if last, _ := utf8.DecodeLastRuneInString(first); unicode.IsLetter(last) || unicode.IsDigit(last) {
-		k.commonEnd = string(last)
 	}
 	slices.SortFunc(k.pairs, func(a, b [2]int) int { return a[0] - b[0] })
 	return k
@@ -124,16 +118,16 @@ func extractions(inner, outer *profile) (readings []reading) {
 		return nil
 	}
 	core := shapeOf(slices.Sorted(maps.Keys(inner.distinct)))
-	patterns := []string{`\b(` + core + `)\b`, `(` + core + `)`, `(` + core + `)$`}
-	lead := leads[0]
-	for _, other := range leads {
-		for !strings.HasSuffix(other, lead) {
-			_, size := utf8.DecodeRuneInString(lead)
-			lead = lead[size:]
+	patterns := []string{`\b(` + core + `)\b`, `(` + core + `)`, `(` + core + `)\D*$`}
+	words, commonest := map[string]int{}, ""
+	for _, lead := range leads {
+		word := lastWord.FindString(lead)
+		if words[word]++; words[word] > words[commonest] {
+			commonest = word
 		}
 	}
-	if lead = lead[strings.LastIndexAny(lead, "0123456789")+1:]; lead != "" {
-		patterns = append(patterns, regexp.QuoteMeta(lead)+`(`+core+`)`)
+	if commonest != "" {
+		patterns = append(patterns, regexp.QuoteMeta(commonest)+`(`+core+`)`)
 	}
 	for _, pattern := range patterns {
 		compiled, err := regexp.Compile(pattern)
@@ -141,15 +135,19 @@ func extractions(inner, outer *profile) (readings []reading) {
 			continue // its values are too long to count
 		}
 		quoted := strings.NewReplacer("'", "''", "%", "%%").Replace(pattern)
-		readings = append(readings, reading{"regexp_extract(%s, '" + quoted + "', 1)", func(text string) string {
-			if m := compiled.FindStringSubmatch(text); m != nil {
-				return m[1]
-			}
-			return ""
-		}})
+		for _, r := range alike[:2] { // people type references in any case
+			readings = append(readings, reading{"regexp_extract(" + r.expression + ", '" + quoted + "', 1)", func(text string) string {
+				if m := compiled.FindStringSubmatch(r.apply(text)); m != nil {
+					return m[1]
+				}
+				return ""
+			}})
+		}
 	}
 	return readings
 }
+
+var lastWord = regexp.MustCompile(`\pL*[^\pL\d]*$`)
 
 // leadsOf looks for one column's values inside another's, and returns the text before each that it finds.
 func leadsOf(inner, outer *profile) (leads []string) {

@@ -37,7 +37,7 @@ type profile struct {
 	isPart      bool     // another field reads it
 }
 
-const numberScale = 12
+const numberScale = 16
 
 // label is what a run's messages call the column.
 func (c *profile) label() string { return cmp.Or(c.heading, "column "+strconv.Itoa(c.index+1)) }
@@ -98,10 +98,10 @@ func isValue(text string) bool {
 	return false
 }
 
-// parse reads every value as a run would, or else returns the first that it would refuse.
-func (c *profile) parse(typ column.Type, inCSV bool) (values []column.Int128, refusal string) {
+// parse reads the values as a run would, or returns the first that it would refuse if there are more than spare such.
+func (c *profile) parse(typ column.Type, inCSV bool, spare int) (values []column.Int128, refusal string) {
 	var evidence *cell.Evidence
-	p := cell.Parser{Type: typ, InCSV: inCSV}
+	p := cell.Parser{Type: typ, InCSV: inCSV, CR: 1}
 	p.Survey = func() *cell.Evidence {
 		if evidence == nil {
 			evidence = new(cell.Evidence)
@@ -120,7 +120,10 @@ func (c *profile) parse(typ column.Type, inCSV bool) (values []column.Int128, re
 		if text == "" {
 			continue
 		}
-		if values[r], problem = p.Parse(text); problem != nil {
+		if values[r], problem = p.Parse(text); problem == nil {
+			continue
+		}
+		if spare--; spare < 0 {
 			return nil, fmt.Sprintf("%q %s; %s", text, problem.What, problem.Mend)
 		}
 	}
@@ -133,6 +136,7 @@ var (
 	otherMoney  = regexp.MustCompile(`balance|saldo|solde|kontostand|fee|tax|rate|余额|手续费`)
 	debitWords  = regexp.MustCompile(`d[eé]bit|withdraw|paid_out|money_out|soll|cargo|支出|借`)
 	creditWords = regexp.MustCompile(`cr[eé]dit|deposit|paid_in|money_in|haben|abono|收入|贷`)
+	cents       = regexp.MustCompile(`^-?\d+[.,]\d\d$`)
 	figures     = regexp.MustCompile(`^\d+$`)
 )
 
@@ -146,8 +150,13 @@ func (c *profile) findType(stated column.Type, inCSV bool) {
 		c.typ = cmp.Or(stated, c.typ)
 		return
 	}
-	numbers, notNumber := c.parse(column.DecimalType(numberScale), inCSV)
-	moments, notDate := c.parse(column.Type{Kind: column.Timestamp}, inCSV)
+	// An amount with a few odd cells is still the amount, and must be compared.
+	spare := 0
+	if amountWords.MatchString(c.name) || slices.ContainsFunc(c.values, cents.MatchString) {
+		spare = len(c.distinct) / 3
+	}
+	numbers, notNumber := c.parse(column.DecimalType(numberScale), inCSV, spare)
+	moments, notDate := c.parse(column.Type{Kind: column.Timestamp}, inCSV, 0)
 	switch {
 	case moments != nil && (numbers == nil || dateWords.MatchString(c.name) || stated.Kind >= column.Date):
 		c.numbers, c.typ.Kind = moments, column.Date

@@ -43,8 +43,8 @@ func scalar(text string, plain *regexp.Regexp) string {
 func flow(text string) string  { return scalar(text, plainInFlow) }
 func block(text string) string { return scalar(text, plainInBlock) }
 
-// spell writes the plan. For a trial it keeps to the sample, and is otherwise the same.
-func (d *drafter) spell(verdict string, isTrial bool) string {
+// spell writes the plan.
+func (d *drafter) spell(verdict string) string {
 	var p page
 	p.line(0, "", "Drafted by tieout init from the data. Check each choice before you rely on it.")
 	p.line(0, "", verdict)
@@ -55,20 +55,29 @@ func (d *drafter) spell(verdict string, isTrial bool) string {
 	p.line(0, "sides:", "")
 	for i, s := range d.sides {
 		p.line(1, flow(s.name)+":", "")
-		d.spellSide(&p, i, isTrial)
+		d.spellSide(&p, i)
 	}
 	p.line(0, "match:", "")
 	d.spellPasses(&p)
 	return p.String()
 }
 
-func (d *drafter) spellSide(p *page, index int, isTrial bool) {
+func (d *drafter) spellSide(p *page, index int) {
 	s, amount := d.sides[index], d.links.amounts[index]
 	for _, setting := range s.settings {
 		p.line(2, setting.key+": "+block(setting.value), setting.note)
 	}
 	if s.footer > 0 {
 		p.line(2, "skip_footer: "+strconv.Itoa(s.footer), "the last rows are not records; trailer: would check their totals")
+	}
+	if s.pads {
+		p.line(2, "short_rows: pad", "some rows lack their last cells; check that the file is not cut off")
+	}
+	if s.rejects {
+		p.line(2, "max_rejects: 1000", "some amounts are not numbers, and their records go to a file of rejects")
+	}
+	if len(s.columns) == 1 && s.hasRows {
+		p.line(2, "", "Only one column was found. If there are more, set separator:, or give each field a width.")
 	}
 	declared := slices.DeleteFunc(slices.Clone(s.columns), func(c *profile) bool { return c.supplied && !c.widened })
 	if len(declared) > 0 {
@@ -84,12 +93,11 @@ func (d *drafter) spellSide(p *page, index int, isTrial bool) {
 		p.line(2, "currency: "+block(c.spelled()), "")
 	}
 	var rules [][2]string
-	if end := d.sampleEnd(); isTrial && end != "" {
-		k := d.links.key
-		rules = append(rules, [2]string{"keep when right(" + fmt.Sprintf(k.readings[index].expression, k.columns[index].spelled()) + ", 1) = '" + end + "'"})
-	}
 	if amount != nil && amount.hasGaps {
 		rules = append(rules, [2]string{fmt.Sprintf("set %[1]s = coalesce(%[1]s, 0)", amount.spelled()), "some rows have no amount"})
+	}
+	if k := d.links.key; k != nil && d.links.summed[index] {
+		rules = append(rules, [2]string{"sum " + amount.spelled() + " by " + k.columns[index].spelled(), "a key has several rows, which add up to the other side's"})
 	}
 	if len(rules) > 0 {
 		p.line(2, "clean:", "")
@@ -133,11 +141,13 @@ func (d *drafter) spellPasses(p *page) {
 	l := d.links
 	var money, near [][2]string // conditions, each with its note
 	if l.amounts[0] != nil && l.amounts[1] != nil {
-		sign, note := "", "going by their names"
+		sign, note := "", ""
 		if l.opposite {
 			sign = "-"
 		}
-		if l.agreeing > 0 {
+		if note = "going by their names"; l.further != nil {
+			note = ""
+		} else if l.agreeing > 0 {
 			note = fmt.Sprintf("true of %d of %d sampled pairs with one key", l.agreeing, l.compared)
 		}
 		money = append(money, [2]string{d.ref(0, l.amounts[0]) + " = " + sign + d.ref(1, l.amounts[1]), note})
@@ -168,16 +178,24 @@ func (d *drafter) spellPasses(p *page) {
 	case k != nil:
 		same := fmt.Sprintf(k.readings[0].expression, d.ref(0, k.columns[0])) + " = " + fmt.Sprintf(k.readings[1].expression, d.ref(1, k.columns[1]))
 		note := fmt.Sprintf("the likely key: the samples share %d of its values", len(k.pairs))
-		if money != nil && l.agreeing == 0 {
-			pass("", "key", "", false, [][2]string{{same, note}})
+		keys := [][2]string{{same, note}}
+		for _, pair := range l.further {
+			keys = append(keys, [2]string{d.ref(0, pair[0]) + " = " + d.ref(1, pair[1]), "the key repeats without this"})
+		}
+		if money == nil {
+			pass("", "key", "no amounts were found to compare", false, keys)
+			return
+		}
+		if l.agreeing == 0 {
+			pass("", "key", "", false, keys)
 			p.line(3, "", "No amounts agree in the sample, so none is required. Check the differences, and then add: "+money[0][0])
 			return
 		}
-		if pass("", "exact", "", false, append([][2]string{{same, note}}, money...)); money != nil && near != nil {
+		if pass("", "exact", "", false, append(keys, money...)); near != nil {
 			pass("# ", "by amount and date", "for rows that the key leaves, if you trust it", true, slices.Concat(money, near))
 		}
 	case money != nil:
-		pass("", "by amount", "no column of one side shares its values with the other, so there is no key", true, slices.Concat(money, near))
+		pass("", "by amount", "the samples share no values, so no key was found", true, slices.Concat(money, near))
 	default:
 		same := fmt.Sprintf("cast(%s as text) = cast(%s as text)", d.ref(0, d.sides[0].columns[0]), d.ref(1, d.sides[1].columns[0]))
 		pass("", "first columns", "no key and no amount were found, so put the right conditions here", true, [][2]string{{same}})

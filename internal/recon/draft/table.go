@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/derived"
 )
 
 func filled(cells []string) (n int) {
@@ -69,7 +70,9 @@ func findHeader(rows []format.SampleRow) int {
 	best, fullest := -1, 0
 	for i, r := range rows[:min(len(rows), within)] {
 		n := filled(r.Cells)
-		if fullest = max(fullest, n); !slices.ContainsFunc(r.Cells, isValue) && (best < 0 || n > filled(rows[best].Cells)) {
+		// A block of titles may have headings of its own, and a blank line below it.
+		isAfterTitles := best >= 0 && n == filled(rows[best].Cells) && i < best+5 && r.Line > rows[i-1].Line+1 && i+1 < len(rows) && slices.ContainsFunc(rows[i+1].Cells, isValue)
+		if fullest = max(fullest, n); !slices.ContainsFunc(r.Cells, isValue) && (best < 0 || n > filled(rows[best].Cells) || isAfterTitles) {
 			best = i
 		}
 	}
@@ -82,7 +85,7 @@ func findHeader(rows []format.SampleRow) int {
 			alike++
 		}
 	}
-	if alike > 1 {
+	if alike > 1 && rows[best].Line == rows[best-1].Line+1 {
 		return -1
 	}
 	return best
@@ -120,5 +123,5 @@ func isUnlike(cells []string, body []format.SampleRow) bool {
 		}
 	}
 	// One odd cell may be a bad record, which must not be passed over.
-	return emptied+changed > 2 || emptied+changed > 0 && footerWord.MatchString(cmp.Or(cells...)) || filled(cells) == 1 && emptied > 1
+	return derived.IsTotalWord(cmp.Or(cells...)) || emptied+changed > 2 || emptied+changed > 0 && footerWord.MatchString(cmp.Or(cells...)) || filled(cells) == 1 && emptied > 1
 }

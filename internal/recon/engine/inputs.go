@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/delimited"
+	"github.com/tieout/tieout/internal/format/derived"
 	"github.com/tieout/tieout/internal/format/reader"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/summary"
@@ -97,7 +98,9 @@ func (r *run) open(ctx context.Context, s *side, f *file) (err error) {
 	in := format.Input{Name: f.name, Fields: f.source.Fields, Options: f.source.Options, MostRows: s.program.MostRows(), Scratch: r.newScratch}
 	open := func() (_ format.Table, err error) {
 		if f.item == nil {
-			return database.Open(ctx, r.plan.Args.Resolver, r.query(f.source), in)
+			return derived.Open(in, func(in format.Input) (format.Table, error) {
+				return database.Open(ctx, r.plan.Args.Resolver, r.query(f.source), in)
+			})
 		}
 		if in.File, err = f.item.Open(ctx); err != nil {
 			return nil, err

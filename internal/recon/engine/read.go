@@ -49,7 +49,7 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 		}
 		stats := table.Stats()
 		f.summary, f.warnings = describe(f, stats, records.Load()), stats.Warnings
-		if e := cmp.Or(stats.Err, refuseCopy(s, f, byDigest)); e != nil {
+		if e := cmp.Or(stats.Err, refuseCopy(s, f, cmp.Or(stats.Content, stats.Digest), byDigest)); e != nil {
 			r.workers[0].offer(s.Index, math.MaxInt64, func() *fault.Error { return e })
 			break
 		}
@@ -80,8 +80,8 @@ func describe(f *file, stats format.Stats, records int64) summary.Input {
 }
 
 // refuseCopy stops a file that was sent twice from being counted twice. Empty days may well be alike.
-func refuseCopy(s *side, f *file, byDigest map[string]*file) *fault.Error {
-	key := f.summary.Digest + "\x00" + f.summary.Sheet + "\x00" + f.summary.Member + "\x00" + f.source.Options.Range
+func refuseCopy(s *side, f *file, content string, byDigest map[string]*file) *fault.Error {
+	key := content + "\x00" + f.summary.Sheet + "\x00" + f.source.Options.Range
 	earlier := byDigest[key]
 	if byDigest[key] = f; earlier == nil || f.summary.Records == 0 {
 		return nil

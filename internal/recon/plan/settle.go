@@ -23,9 +23,10 @@ func (s *sideScope) settle(r reading, isQuery bool) ([]format.Field, format.Opti
 		}
 		o.Format = format.Fixed
 	}
-	fields, next := make([]format.Field, len(all)), 1
+	fields, before := make([]format.Field, len(all)), format.Field{}
 	for i, f := range all {
-		next = s.position(&f, o, next)
+		f.position(o, before)
+		before = f.Field
 		for _, name := range []string{f.Column, f.Debit, f.Sign} {
 			s.checkColumn(o, name, f.at)
 		}
@@ -51,21 +52,22 @@ func (s *sideScope) settle(r reading, isQuery bool) ([]format.Field, format.Opti
 	return fields, o
 }
 
-// position gives a field that names no column the next one, and returns the one after.
-func (s *sideScope) position(f *declared, o format.Options, next int) int {
-	switch {
-	case o.Format == format.Fixed:
-		if start := cmp.Or(f.start, next); f.width > 0 {
-			f.Column = fmt.Sprintf("%d-%d", start, start+f.width-1)
-		}
-		span, _ := format.SpanNamed(f.Column)
-		return span.End + 1
-	case !o.NoHeader:
-		return next
-	case !f.isPlaced:
-		f.Column = strconv.Itoa(next)
+// position places a field that names no column after all those of the field before.
+func (f *declared) position(o format.Options, before format.Field) {
+	last, lastLetter := 0, -1
+	for _, name := range []string{before.Column, before.Debit, before.Sign} {
+		span, _ := format.SpanNamed(name)
+		last, lastLetter = max(last, span.End), max(lastLetter, format.ColumnLettered(name))
 	}
-	return max(grid.Counted(f.Column), grid.Counted(f.Debit), format.ColumnLettered(f.Column)) + 2
+	switch start := cmp.Or(f.start, last+1); {
+	case o.Format == format.Fixed && f.width > 0:
+		f.Column = fmt.Sprintf("%d-%d", start, start+f.width-1)
+	case o.Format == format.Fixed || !o.NoHeader || f.isPlaced:
+	case lastLetter >= 0:
+		f.Column = format.ColumnLetters(lastLetter + 1)
+	default:
+		f.Column = strconv.Itoa(start)
+	}
 }
 
 // checkColumn sees that a column is named in the way that its file allows.

@@ -180,7 +180,7 @@ func (l *loader) count(n *node, key string, least, most, fallback int64) int64 {
 
 // series spells "a, b and c".
 func series(words []string, conjunction string) string {
-	const most = 20
+	const most = 40
 	last := len(words) - 1
 	switch {
 	case last < 1:

@@ -5,6 +5,8 @@ import (
 	"io"
 	"strconv"
 	"unicode/utf8"
+
+	"github.com/tieout/tieout/internal/format"
 )
 
 // sheet is one worksheet. Its rows are written as they come.
@@ -25,7 +27,7 @@ type sheet struct {
 func (b *Book) newSheet(name string, widths Widths) (*sheet, error) {
 	s := &sheet{name: name, part: len(b.sheets) + 1, book: b}
 	for i := range widths {
-		s.columns = append(s.columns, columnName(i))
+		s.columns = append(s.columns, format.ColumnLetters(i))
 	}
 	s.buffer = fmt.Appendf(nil, prologue+`<worksheet xmlns="%s"><sheetViews><sheetView workbookViewId="0">`+
 		`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/><selection pane="bottomLeft"/></sheetView></sheetViews><cols>`,
@@ -44,13 +46,6 @@ func (b *Book) newSheet(name string, widths Widths) (*sheet, error) {
 func (s *sheet) path() string { return fmt.Sprintf("worksheets/sheet%d.xml", s.part) }
 
 func (s *sheet) lastColumn() string { return s.columns[len(s.columns)-1] }
-
-func columnName(i int) string {
-	if i < 26 {
-		return string(rune('A' + i))
-	}
-	return columnName(i/26-1) + columnName(i%26)
-}
 
 func (s *sheet) add(row string) error {
 	s.rows++

@@ -39,7 +39,8 @@ type swiftReader struct {
 	begun           bool               // a statement has a field, and no closing balance yet
 	opening         *statement.Balance // set between the balances
 	moved           statement.Money
-	carried         map[string]statement.Balance // by account: the last page's, if another must follow
+	carried         map[string]statement.Balance    // by account: the last page's, if another must follow
+	closed          map[[2]string]statement.Balance // by account and currency: the last statement's
 	statements      int
 
 	tag   string // of the latest field
@@ -59,7 +60,7 @@ func parseMT940(in *statement.Input, out statement.Output) error {
 	if err != nil {
 		return err
 	}
-	r, lines := &swiftReader{out: out, carried: map[string]statement.Balance{}}, stored.NewLines(text)
+	r, lines := &swiftReader{out: out, carried: map[string]statement.Balance{}, closed: map[[2]string]statement.Balance{}}, stored.NewLines(text)
 	for lines.Scan() {
 		if err := r.read(lines.Number, strings.Trim(lines.Text(), "\x01\x03\x1a\ufeff")); err != nil {
 			return err
@@ -165,6 +166,13 @@ func (r *swiftReader) open(line int64, value string) error {
 		return r.out.Disagree(statement.Fault(line, "a page may be missing, so "+statement.AskAgain,
 			"this page opens at %v, but the one before closed at %v", opening.Amount, page.Amount))
 	}
+	// Statements may come in several files and in any order, so these prove nothing wrong.
+	if last, seen := r.closed[[2]string{r.account, opening.Currency}]; seen && last.Amount != opening.Amount {
+		r.out.Warn(statement.Fault(line, "check that no statement is missing or repeated",
+			"this statement opens at %v, but the account's last one closed at %v", opening.Amount, last.Amount))
+	} else if r.tag == "60M" && !seen {
+		r.out.Warn(statement.Fault(line, "check that the rest is in another file", "this statement goes on from a page that is not in this file"))
+	}
 	return nil
 }
 
@@ -176,6 +184,7 @@ func (r *swiftReader) close(line int64, value string) error {
 	if delete(r.carried, r.account); r.tag == "62M" {
 		r.carried[r.account] = closing
 	}
+	r.closed[[2]string{r.account, closing.Currency}] = closing
 	opening := *r.opening
 	r.opening, r.begun, r.statements = nil, false, r.statements+1
 	return statement.CheckBalances(r.out, r.account, opening, closing, r.moved)

@@ -1,16 +1,16 @@
 package bank
 
 import (
+	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
+	"html"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/net/html"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
@@ -31,7 +31,8 @@ var ofxEncoding = regexp.MustCompile(`(?:encoding=["']|ENCODING:\s*USASCII\s+CHA
 
 // ofxReader follows the tags of either version. Version 1 closes only those that hold others.
 type ofxReader struct {
-	out statement.Output
+	out  statement.Output
+	mark byte // the side's decimal mark
 
 	begun, ended      bool
 	statements        int
@@ -49,39 +50,63 @@ func parseOFX(in *statement.Input, out statement.Output) error {
 	if err != nil {
 		return err
 	}
-	// An HTML tokenizer forgives what banks get wrong: bare ampersands, and tags left open.
-	tokens := html.NewTokenizer(text)
-	tokens.AllowCDATA(true)
-	tokens.SetMaxBuf(stored.MaxLine)
-	r := &ofxReader{out: out, status: map[string]string{}}
+	r, tokens := &ofxReader{out: out, status: map[string]string{}, mark: in.Options.DecimalMark}, bufio.NewScanner(text)
+	tokens.Buffer(nil, stored.MaxLine)
+	tokens.Split(splitBeforeTags)
 	leaf, line := "", int64(1)
-	for err == nil {
-		kind := tokens.Next()
-		raw := string(tokens.Raw())
-		switch kind {
-		case html.ErrorToken:
-			return r.finish(in, line, tokens.Err())
-		case html.TextToken:
-			r.value(leaf, string(tokens.Text()))
-		case html.StartTagToken, html.EndTagToken:
-			tokens.NextIsNotRawText()
-			name, _ := tokens.TagName()
-			if leaf = string(name); kind == html.StartTagToken {
+	for err == nil && tokens.Scan() {
+		raw := tokens.Text()
+		text := raw
+		if inside, ok := strings.CutPrefix(raw, "<![CDATA["); ok {
+			inside, text, _ = strings.Cut(inside, "]]>")
+			r.value(leaf, inside)
+		} else if m := ofxTag.FindStringSubmatch(raw); m != nil {
+			if leaf, text = strings.ToLower(m[2]+m[3]), raw[len(m[0]):]; m[1] == "" {
 				err = r.open(leaf, line)
 			} else {
 				leaf, err = "", r.close(leaf)
 			}
+		} else if strings.HasPrefix(raw, "<!--") {
+			_, text, _ = strings.Cut(raw, "-->")
 		}
+		r.value(leaf, entity.ReplaceAllStringFunc(text, html.UnescapeString))
 		line += int64(cmp.Or(strings.Count(raw, "\n"), strings.Count(raw, "\r")))
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.finish(in, line, tokens.Err())
+}
+
+// Banks leave < and & bare in their text, so only what is plainly a tag or an entity counts as one.
+var (
+	ofxTag = regexp.MustCompile(`^<(/?)(?:([A-Za-z][\w.]*)\s*/?|(OFX)\s[^>]*)>`)
+	entity = regexp.MustCompile(`&#?\w+;`)
+)
+
+func splitBeforeTags(data []byte, atEOF bool) (advance int, token []byte, err error) {
+	from := min(1, len(data))
+	for _, marks := range [...][2]string{{"<![CDATA[", "]]>"}, {"<!--", "-->"}} {
+		if bytes.HasPrefix(data, []byte(marks[0])) {
+			if from = bytes.Index(data, []byte(marks[1])); from < 0 {
+				from = len(data)
+			}
+		}
+	}
+	if next := bytes.IndexByte(data[from:], '<'); next >= 0 {
+		return from + next, data[:from+next], nil
+	}
+	if atEOF && len(data) > 0 {
+		return len(data), data, nil
+	}
+	return 0, nil, nil
 }
 
 func (r *ofxReader) finish(in *statement.Input, line int64, err error) error {
 	switch {
-	case errors.Is(err, html.ErrBufferExceeded):
+	case errors.Is(err, bufio.ErrTooLong):
 		return statement.Fault(line, "check that the file is OFX", "a value is longer than the limit of %d MiB", stored.MaxLine>>20)
-	case !errors.Is(err, io.EOF):
+	case err != nil:
 		return err
 	case !r.begun:
 		return in.IsNot("an OFX statement")
@@ -165,8 +190,16 @@ func (r *ofxReader) flush() error {
 	record := func() string {
 		return fmt.Sprintf("<DTPOSTED>%s<TRNAMT>%s<FITID>%s", get("dtposted"), get("trnamt"), get("fitid"))
 	}
-	// The standard allows either decimal mark, and no thousands marks.
-	amount, err := statement.ParseMoney(strings.Replace(get("trnamt"), ",", ".", 1))
+	// The standard allows either decimal mark, and no thousands marks. Some banks write them all the same.
+	written := get("trnamt")
+	if isGrouped := thousands.MatchString(written); isGrouped && (r.mark == '.' || len(written) > len("-100,000") || strings.Contains(written, ".")) {
+		written = strings.ReplaceAll(written, ",", "")
+	} else if isGrouped && r.mark == 0 {
+		bad := statement.Unreadable(r.line, "TRNAMT", written, "could be read two ways", record())
+		bad.Err.Mend = `set decimal: "." or decimal: "," on this side`
+		return r.out.Bad(bad)
+	}
+	amount, err := statement.ParseMoney(strings.Replace(written, ",", ".", 1))
 	if err != nil {
 		return r.out.Bad(statement.Unreadable(r.line, "TRNAMT", get("trnamt"), "is not an amount like -1234.56", record()))
 	}
@@ -181,6 +214,8 @@ func (r *ofxReader) flush() error {
 		Own:      []string{strings.ToUpper(get("trntype")), get("checknum"), reference(get("refnum")), get("name"), get("memo")},
 	})
 }
+
+var thousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
 
 var ofxTime = regexp.MustCompile(`^(\d{8})(\d{4}(?:\d\d)?)?(?:[.:]\d*)?\s*(?:\[([+-]?\d\d?(?:\.\d+)?)?(?::?\w*)\])?$`)
 

@@ -119,12 +119,12 @@ func parseAlipay(in *statement.Input, out statement.Output) error {
 	return b.read([2]string{"交易", "退款"}, func() error {
 		kind, order, refund := b.text("业务类型"), b.text("商户订单号"), b.text("退款批次号/请求号")
 		row := statement.Row{
-			Date: b.moment("完成时间", "", beijing), Amount: b.mustMoney("商家实收(元)"), Fee: b.money("服务费(元)").Abs(),
+			Date: b.moment("完成时间", "", beijing), Amount: b.mustMoney("商家实收(元)"), Fee: b.money("服务费(元)"),
 			Currency: "CNY", Reference: order, Account: b.account,
 		}
 		switch kind {
 		case "交易":
-			row.Fee = row.Fee.Neg()
+			row.Fee = row.Fee.Abs().Neg()
 		case "退款":
 			row.Amount, row.Reference = row.Amount.Abs().Neg(), cmp.Or(refund, order)
 		default:

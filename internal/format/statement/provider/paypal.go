@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/format/cell"
@@ -36,6 +37,8 @@ var payPalTable = layout{
 	required: []string{"Date", "Currency", "Gross", "Net", "Transaction ID"},
 }
 
+var payPalUndone = []string{"denied", "failed", "refused", "canceled", "cancelled", "voided", "expired"}
+
 func parsePayPal(in *statement.Input, out statement.Output) error {
 	t, err := payPalTable.open(in, out)
 	if err != nil {
@@ -50,6 +53,9 @@ func parsePayPal(in *statement.Input, out statement.Output) error {
 		if strings.EqualFold(t.text("Balance Impact"), "Memo") && t.isSound() {
 			out.Skip(t.Line, "a memo")
 			return nil
+		}
+		if status := strings.ToLower(t.text("Status")); !t.has("Balance") && !t.has("Balance Impact") && slices.Contains(payPalUndone, status) {
+			out.Warn(statement.Fault(t.Line, "export it with Balance Impact, or drop such rows by their status", "this row is %s, and may have moved no money", status))
 		}
 		gross, fee, net := t.mustMoney("Gross"), t.money("Fee"), t.mustMoney("Net")
 		currency, balance := strings.ToUpper(t.text("Currency")), t.optionalMoney("Balance")

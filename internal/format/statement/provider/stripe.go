@@ -17,7 +17,7 @@ var stripe = &statement.Format{
 var stripeTable = layout{
 	kind: "a Stripe report",
 	texts: []string{
-		"balance_transaction_id|id", "converted_currency|currency", "reporting_category|type", "status", "source_id|source",
+		"balance_transaction_id|id", "converted_currency|currency", "reporting_category|type", "status", "captured", "source_id|source",
 		"charge_id", "payment_intent_id", "automatic_payout_id|transfer", "description", "connected_account",
 	},
 	amounts:  []string{"gross|converted_amount|amount", "fee", "net", "converted_amount_refunded|amount_refunded"},
@@ -25,7 +25,12 @@ var stripeTable = layout{
 	required: []string{"balance_transaction_id|created_utc|created", "gross", "converted_currency", "fee|net"},
 }
 
-var stripeUnpaid = []string{"failed", "canceled", "blocked", "incomplete", "uncaptured", "requires_payment_method"}
+var stripeUnpaid = []string{"failed", "canceled", "blocked", "incomplete", "uncaptured", "processing"}
+
+func isUnpaid(t *table) bool {
+	status := strings.ToLower(t.text("status"))
+	return slices.Contains(stripeUnpaid, status) || strings.HasPrefix(status, "requires_") || strings.EqualFold(t.text("captured"), "false")
+}
 
 func parseStripe(in *statement.Input, out statement.Output) error {
 	t, err := stripeTable.open(in, out)
@@ -33,7 +38,7 @@ func parseStripe(in *statement.Input, out statement.Output) error {
 		return err
 	}
 	return t.each(func() error {
-		if !t.has("net") && slices.Contains(stripeUnpaid, strings.ToLower(t.text("status"))) && t.isSound() {
+		if !t.has("net") && isUnpaid(t) && t.isSound() {
 			out.Skip(t.Line, "a payment that did not succeed")
 			return nil
 		}
