@@ -12,6 +12,7 @@ import (
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/statement"
 	"github.com/tieout/tieout/internal/format/stored"
 )
@@ -28,6 +29,23 @@ var camt053 = &statement.Format{
 }
 
 var xmlEncoding = regexp.MustCompile(`^\s*<\?xml[^>]*encoding=["']([\w-]+)`)
+
+// declaredText decodes XML as it says, unless the side names an encoding.
+func declaredText(in *statement.Input) (io.Reader, error) {
+	head, err := in.Head(1 << 10)
+	if err != nil {
+		return nil, err
+	}
+	declared := ""
+	// A declaration that could be read is not in UTF-16, unless a byte-order mark said so.
+	if m := xmlEncoding.FindStringSubmatch(head); m != nil && !strings.HasPrefix(strings.ToLower(m[1]), "utf") {
+		if _, known := format.EncodingNamed(m[1]); known {
+			declared = m[1]
+		}
+	}
+	content, err := in.Bytes()
+	return stored.Text(content, cmp.Or(in.Options.Encoding, declared)), err
+}
 
 // camtReports are the elements that hold entries: those of camt.053, camt.052 and camt.054.
 var camtReports = map[string]string{"Stmt": "BkToCstmrStmt", "Rpt": "BkToCstmrAcctRpt", "Ntfctn": "BkToCstmrDbtCdtNtfctn"}
@@ -84,7 +102,7 @@ func (m *metered) ReadByte() (byte, error) {
 }
 
 func parseCamt(in *statement.Input, out statement.Output) error {
-	text, err := declaredText(in, xmlEncoding)
+	text, err := declaredText(in)
 	if err != nil {
 		return err
 	}

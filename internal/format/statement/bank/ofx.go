@@ -27,8 +27,6 @@ var ofx = &statement.Format{
 	Parse: parseOFX,
 }
 
-var ofxEncoding = regexp.MustCompile(`(?:encoding=["']|ENCODING:\s*USASCII\s+CHARSET:\s*)([\w-]+)`)
-
 // ofxReader follows the tags of either version. Version 1 closes only those that hold others.
 type ofxReader struct {
 	out  statement.Output
@@ -46,7 +44,7 @@ type ofxReader struct {
 }
 
 func parseOFX(in *statement.Input, out statement.Output) error {
-	text, err := declaredText(in, ofxEncoding)
+	text, err := in.Text() // headers often name the wrong encoding
 	if err != nil {
 		return err
 	}

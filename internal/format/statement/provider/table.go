@@ -2,6 +2,7 @@ package provider
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -194,8 +195,14 @@ func (t *table) isSound() bool {
 	return t.bad == nil
 }
 
+var currencyCode = regexp.MustCompile(`^[A-Za-z]{3,5}$`)
+
 // emit hands on the current row as a record, or else what is wrong with it.
 func (t *table) emit(row *statement.Row) error {
+	// A row of totals that someone has added has no currency.
+	if t.isSound() && !currencyCode.MatchString(row.Currency) {
+		t.bad = new(statement.Unreadable(t.Line, "the currency", row.Currency, "is not a code such as EUR", t.Text))
+	}
 	if !t.isSound() {
 		return t.out.Bad(*t.bad)
 	}
