@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	mysqldriver "github.com/go-sql-driver/mysql"
+
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/digest"
@@ -57,6 +59,20 @@ func (c *client) failed(err error) error {
 	return c.explain("the query failed on "+fault.Quote(c.address.String()), "check query:, and that the database can still be reached", err)
 }
 
+// beginReading starts a transaction that is never committed, and that is read-only where there are such.
+func (c *client) beginReading(ctx context.Context) (*sql.Tx, error) {
+	const notSupported, badSyntax, unknown = 1235, 1064, 1105
+	tx, err := c.BeginTx(ctx, &sql.TxOptions{ReadOnly: c.readOnly == ""})
+	// TiDB refuses READ ONLY, and other servers that speak MySQL's protocol may not know it.
+	if e, ok := errors.AsType[*mysqldriver.MySQLError](err); ok && (e.Number == notSupported || e.Number == badSyntax || e.Number == unknown) {
+		return c.BeginTx(ctx, nil)
+	}
+	if err == nil && c.readOnly != "" {
+		_, err = tx.ExecContext(ctx, c.readOnly)
+	}
+	return tx, err
+}
+
 func (c *client) query(ctx context.Context, q Query, read func(*result) error) error {
 	text, values, err := c.bind(q)
 	if err != nil {
@@ -64,10 +80,7 @@ func (c *client) query(ctx context.Context, q Query, read func(*result) error) e
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	tx, err := c.BeginTx(ctx, &sql.TxOptions{ReadOnly: c.readOnly == ""})
-	if err == nil && c.readOnly != "" {
-		_, err = tx.ExecContext(ctx, c.readOnly)
-	}
+	tx, err := c.beginReading(ctx)
 	if err != nil {
 		return c.failed(err)
 	}
