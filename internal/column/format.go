@@ -76,3 +76,11 @@ func appendTrimmed(dst []byte, x Int128, scale int) []byte {
 	}
 	return dst
 }
+
+// DayOf returns the date of a timestamp, rounding down as times before 1970 need.
+func DayOf(micros int64) int64 {
+	if micros < 0 {
+		return (micros+1)/Day - 1
+	}
+	return micros / Day
+}

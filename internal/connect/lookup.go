@@ -75,7 +75,7 @@ func (r *Resolver) Connection(name string) (*Connection, error) {
 	}
 }
 
-// ConnectionFor returns the connection that serves a URL, or nil if none does.
+// ConnectionFor returns the connection that serves a URL, or else one with no credentials.
 // Among several, it takes the one whose path holds the URL's most closely.
 func (r *Resolver) ConnectionFor(u *url.URL) (*Connection, error) {
 	entries, _, err := r.entries()
@@ -102,7 +102,7 @@ func (r *Resolver) ConnectionFor(u *url.URL) (*Connection, error) {
 	}
 	switch len(best) {
 	case 0:
-		return nil, nil
+		return &Connection{URL: &url.URL{Scheme: u.Scheme, Host: u.Host}, User: u.User.Username()}, nil
 	case 1:
 		return r.resolve(best[0])
 	}

@@ -15,11 +15,6 @@ func (r *Resolver) Path(path string, write bool) (string, error) {
 	return r.path(Access{Kind: KindFile, Name: path, Write: write})
 }
 
-// ReadFile returns the contents of a file.
-func (r *Resolver) ReadFile(path string) ([]byte, error) {
-	return r.ReadFileFor(&Connection{}, path)
-}
-
 // ReadFileFor returns a file that a connection's settings name, such as a key.
 func (r *Resolver) ReadFileFor(c *Connection, path string) ([]byte, error) {
 	path, err := r.PathFor(c, path)

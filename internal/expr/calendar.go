@@ -21,7 +21,7 @@ const (
 func inCalendar(x column.Int128, t column.Type) bool {
 	days := int64(x.Lo)
 	if t == timestampType {
-		days = floorDiv(days, column.Day)
+		days = column.DayOf(days)
 	}
 	return x.IsInt64() && days >= firstDay && days <= lastDay
 }
@@ -33,7 +33,7 @@ func (c *call) outsideCalendar(r int32, what string) {
 // inUnitsOf returns a timestamp as a value of t, a date or a timestamp.
 func inUnitsOf(t column.Type, micros int64) int64 {
 	if t == dateType {
-		return floorDiv(micros, column.Day)
+		return column.DayOf(micros)
 	}
 	return micros
 }

@@ -32,7 +32,7 @@ func cast(c call) {
 		}
 	case to == dateType:
 		for _, r := range c.rows {
-			c.out.Ints[r] = floorDiv(a.micros(r), column.Day)
+			c.out.Ints[r] = column.DayOf(a.micros(r))
 		}
 	case to.Scale < a.t.Scale:
 		c.roundTo(int(to.Scale), halfAway)

@@ -3,6 +3,7 @@
 package fault
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -77,6 +78,17 @@ func (l List) Unwrap() []error {
 		errs[i] = e
 	}
 	return errs
+}
+
+// In returns the faults that an error holds, whether a List or a single one.
+func In(err error) List {
+	if list, ok := errors.AsType[List](err); ok {
+		return list
+	}
+	if one, ok := errors.AsType[*Error](err); ok {
+		return List{one}
+	}
+	return nil
 }
 
 // Quote shows a user's value in a message: quoted, with control characters

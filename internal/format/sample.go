@@ -2,6 +2,7 @@ package format
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
@@ -35,6 +36,9 @@ type SampleRow struct {
 
 // IsWhole reports whether no row has been left out.
 func (s *Sample) IsWhole() bool { return s.thinnings == 0 }
+
+// ErrEnough ends a reading early, when no more rows are wanted.
+var ErrEnough = errors.New("no more rows are wanted")
 
 // Add offers a row, whose cells it copies, and reports whether more are wanted.
 // Two inputs in opposite orders share no keys at their tops, so it looks far into each.

@@ -97,9 +97,6 @@ func (a Address) resolve(r *connect.Resolver) (c *connect.Connection, err error)
 			return nil, err
 		}
 	}
-	if c == nil {
-		c = &connect.Connection{URL: &url.URL{Scheme: u.Scheme, Host: u.Host}, User: u.User.Username()}
-	}
 	if u.Path != "" {
 		c.URL.Path = u.Path
 	}

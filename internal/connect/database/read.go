@@ -159,11 +159,7 @@ func (r *result) list(in format.Input, out records.Output, sum *digest.Digest) e
 var queryTerms = strings.NewReplacer("the header has", "the query gives", "its headings", "its columns", "the heading", "the column", "in the file", "with as")
 
 func inQueryTerms(err error) error {
-	list, _ := errors.AsType[fault.List](err)
-	if one, ok := errors.AsType[*fault.Error](err); ok && list == nil {
-		list = fault.List{one}
-	}
-	for _, e := range list {
+	for _, e := range fault.In(err) {
 		e.Problem, e.Mend = queryTerms.Replace(e.Problem), queryTerms.Replace(e.Mend)
 	}
 	return err
@@ -176,7 +172,6 @@ func Peek(ctx context.Context, r *connect.Resolver, q Query) (sample format.Samp
 		return sample, err
 	}
 	defer c.close()
-	errEnough := errors.New("no more rows are wanted")
 	err = c.query(ctx, q, func(result *result) error {
 		all := make([]int, len(result.names))
 		for i, name := range result.names {
@@ -184,12 +179,12 @@ func Peek(ctx context.Context, r *connect.Resolver, q Query) (sample format.Samp
 		}
 		return result.each(all, func(number int64, cells []records.Cell) error {
 			if !sample.Add(number, records.Texts(cells)) {
-				return errEnough
+				return format.ErrEnough
 			}
 			return nil
 		})
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, format.ErrEnough) {
 		err = nil
 	}
 	return sample, err

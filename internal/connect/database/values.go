@@ -3,7 +3,6 @@ package database
 import (
 	"database/sql"
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -68,9 +67,7 @@ func (k kind) cell(value any) records.Cell {
 	case float32:
 		text = strconv.FormatFloat(float64(v), 'f', -1, 32)
 	case float64:
-		if text = cell.Significant(v); v == math.Trunc(v) {
-			text = strconv.FormatFloat(v, 'f', -1, 64)
-		}
+		text = cell.Float(v)
 	case time.Time:
 		text = v.Format("2006-01-02 15:04:05.999999")
 		if k.isZoned {

@@ -107,7 +107,7 @@ func (s *Session) target(r *Request) (t target, err error) {
 }
 
 // connectionFor returns the connection that serves a URL, or else one with no credentials.
-func (s *Session) connectionFor(origin, path string, named *connect.Connection) (c *connect.Connection, err error) {
+func (s *Session) connectionFor(origin, path string, named *connect.Connection) (*connect.Connection, error) {
 	u, err := url.Parse(origin)
 	if err != nil {
 		return nil, &fault.Error{Problem: "the host in this URL cannot be read", Mend: "write it as in sftp://user@host:22/folder/file.csv"}
@@ -118,10 +118,7 @@ func (s *Session) connectionFor(origin, path string, named *connect.Connection) 
 	case named != nil:
 		return named, nil
 	}
-	if c, err = s.Resolver.ConnectionFor(u); c == nil && err == nil {
-		c = &connect.Connection{URL: &url.URL{Scheme: u.Scheme, Host: u.Host}, User: u.User.Username()}
-	}
-	return c, err
+	return s.Resolver.ConnectionFor(u)
 }
 
 func (s *Session) server(c *connect.Connection) (*server, error) {

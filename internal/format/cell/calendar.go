@@ -40,8 +40,5 @@ func (cal *Calendar) businessDay(local int64, c *clock) int64 {
 	if local -= int64(cal.CutOff) * 60 * column.Second; cal.CutOff > noon {
 		local += column.Day
 	}
-	if local < 0 {
-		return (local+1)/column.Day - 1
-	}
-	return local / column.Day
+	return column.DayOf(local)
 }

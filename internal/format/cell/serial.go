@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -37,4 +38,12 @@ func readSerial(s string) (w written, ok bool) {
 func Significant(x float64) string {
 	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 14, 64), 64)
 	return strconv.FormatFloat(x, 'f', -1, 64)
+}
+
+// Float spells a double that a store has kept. A whole one keeps all its digits, as it may be an id.
+func Float(x float64) string {
+	if x == math.Trunc(x) {
+		return strconv.FormatFloat(x, 'f', -1, 64)
+	}
+	return Significant(x)
 }

@@ -1,7 +1,6 @@
 package delimited
 
 import (
-	"cmp"
 	"iter"
 	"strings"
 
@@ -72,7 +71,7 @@ func cutLine(text string) (line, rest string) {
 type fit struct {
 	separator   string
 	width, rows int // the commonest number of cells, and how many rows have it
-	first, most int // the cells of the first row, and of the widest
+	most        int // the cells of the widest row
 }
 
 const sampleRows = 200
@@ -99,7 +98,7 @@ func fits(head string, whole bool, o format.Options) (all []fit, skip int64) {
 		}
 		f, counts := fit{separator: separator}, map[int]int{}
 		for _, width := range widths {
-			f.first, f.most = cmp.Or(f.first, width), max(f.most, width)
+			f.most = max(f.most, width)
 			if counts[width]++; counts[width] > f.rows || counts[width] == f.rows && width > f.width {
 				f.width, f.rows = width, counts[width]
 			}

@@ -36,7 +36,7 @@ func NewRows(text io.Reader, separator string, skip int64) *Rows {
 func (r *Rows) Next() bool {
 	for r.err == nil && r.lines.Scan() {
 		r.Line, r.Text = r.lines.Number, r.lines.Text()
-		if r.split() && r.Named() > 0 {
+		if r.split() && Named(r.Cells) > 0 {
 			return true
 		}
 	}
@@ -44,9 +44,9 @@ func (r *Rows) Next() bool {
 }
 
 // Named returns how many cells there are up to the last that is not empty.
-func (r *Rows) Named() int {
-	n := len(r.Cells)
-	for n > 0 && r.Cells[n-1] == "" {
+func Named(cells []string) int {
+	n := len(cells)
+	for n > 0 && cells[n-1] == "" {
 		n--
 	}
 	return n

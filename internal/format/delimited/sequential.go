@@ -58,7 +58,7 @@ func (s *sequential) findHeader(head string, whole bool) (err error) {
 	}
 	for c := range Candidates(head, s.in.Options) {
 		if h := grid.Headed(s.in, c.Line, c.Cells); h.Beats(s.header) {
-			s.header, s.layout, s.named = h, layout{c.Separator, len(c.Cells), c.LastLine}, (&Rows{Cells: c.Cells}).Named()
+			s.header, s.layout, s.named = h, layout{c.Separator, len(c.Cells), c.LastLine}, Named(c.Cells)
 		}
 		if s.header.IsComplete() {
 			break
@@ -99,21 +99,20 @@ func (s *sequential) rows(each func(*grid.Row) error) error {
 // Flaw says why the record does not fit a table whose rows have from least to most cells, if it does not.
 func (r *Rows) Flaw(least, most int) *format.BadRecord {
 	cells := len(r.Cells)
-	e := &fault.Error{Place: fault.Place{Line: r.Line, Column: min(cells, most) + 1}}
+	flaw := func(column int, problem, mend string) *format.BadRecord {
+		return &format.BadRecord{Text: r.Text, Err: &fault.Error{Place: fault.Place{Line: r.Line, Column: column}, Problem: problem, Mend: mend}}
+	}
+	mend := mendShortRow
 	switch {
 	case r.Stray >= 0:
-		e.Column, e.Problem, e.Mend = r.Stray+1, "the cell "+fault.Quote(r.Cells[r.Stray])+" "+strayQuote.What, strayQuote.Mend
-		return &format.BadRecord{Err: e, Text: r.Text}
+		return flaw(r.Stray+1, "the cell "+fault.Quote(r.Cells[r.Stray])+" "+strayQuote.What, strayQuote.Mend)
 	case cells == most && least == most-1 && r.Cells[least] != "":
-		e.Column, e.Problem, e.Mend = most, "the cell "+fault.Quote(r.Cells[least])+" "+pastHeadings.What, pastHeadings.Mend
-		return &format.BadRecord{Err: e, Text: r.Text}
+		return flaw(most, "the cell "+fault.Quote(r.Cells[least])+" "+pastHeadings.What, pastHeadings.Mend)
 	case cells < least:
-		e.Mend = mendShortRow
 	case cells > most:
-		e.Mend = mendLongRow(r.separator)
+		mend = mendLongRow(r.separator)
 	default:
 		return nil
 	}
-	e.Problem = fmt.Sprintf("the row %s has %s, but the table has %d", fault.Quote(r.Text), count(cells, "cell"), most)
-	return &format.BadRecord{Err: e, Text: r.Text}
+	return flaw(min(cells, most)+1, fmt.Sprintf("the row %s has %s, but the table has %d", fault.Quote(r.Text), count(cells, "cell"), most), mend)
 }

@@ -170,16 +170,15 @@ func Peek(file *stored.File) (sample format.Sample, err error) {
 			wanted, sample.Columns = append(wanted, i), append(sample.Columns, format.SampleColumn{Name: r.names[i], Type: typ})
 		}
 	}
-	errEnough := errors.New("no more rows are wanted")
 	err = r.read(wanted, 1000, func(b *batch) error {
 		more := true
 		b.each(func(number int64, cells []records.Cell) { more = sample.Add(number, records.Texts(cells)) })
 		if !more {
-			return errEnough
+			return format.ErrEnough
 		}
 		return nil
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, format.ErrEnough) {
 		err = nil
 	}
 	return sample, err

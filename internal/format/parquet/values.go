@@ -3,7 +3,6 @@ package parquet
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"math/big"
 	"strconv"
 	"time"
@@ -85,12 +84,7 @@ func spellingOf(t parquet.Type) (spelling, column.Type) {
 	case parquet.Float:
 		return plainly(func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'f', -1, 32) }), column.Type{}
 	case parquet.Double:
-		return plainly(func(v parquet.Value) string {
-			if x := v.Double(); x != math.Trunc(x) {
-				return cell.Significant(x)
-			}
-			return strconv.FormatFloat(v.Double(), 'f', -1, 64)
-		}), column.Type{}
+		return plainly(func(v parquet.Value) string { return cell.Float(v.Double()) }), column.Type{}
 	}
 	return func(v parquet.Value) records.Cell { return records.Cell{Text: column.String(v.ByteArray())} }, column.Type{}
 }

@@ -16,8 +16,6 @@ import (
 	"github.com/tieout/tieout/internal/format/stored"
 )
 
-var errEnough = errors.New("no more rows are wanted")
-
 // area returns the cells to look in.
 func area(o format.Options) format.Area {
 	a, _ := format.AreaNamed(o.Range) // the plan has checked it
@@ -129,17 +127,17 @@ func (b *book) header(s sheet, in format.Input) (best *grid.Header, err error) {
 	err = b.rows(s, a, func(row *grid.Row) (err error) {
 		if in.Options.NoHeader {
 			best, err = grid.Headless(in, number)
-			return cmp.Or(err, errEnough)
+			return cmp.Or(err, format.ErrEnough)
 		}
 		if h := grid.Headed(in, row.Line, row.Texts(row.Width())); h.Beats(best) {
 			best, h.Number = h, number
 		}
 		if tried++; best.IsComplete() || tried == grid.HeaderRows {
-			return errEnough
+			return format.ErrEnough
 		}
 		return nil
 	})
-	if errors.Is(err, errEnough) {
+	if errors.Is(err, format.ErrEnough) {
 		err = nil
 	}
 	return best, err
@@ -160,11 +158,11 @@ func Peek(in format.Input, file *stored.File) (best format.Sample, err error) {
 		}
 		err := b.rows(s, area(in.Options), func(row *grid.Row) error {
 			if !sample.Add(row.Line, row.Texts(row.Width())) {
-				return errEnough
+				return format.ErrEnough
 			}
 			return nil
 		})
-		if err != nil && !errors.Is(err, errEnough) {
+		if err != nil && !errors.Is(err, format.ErrEnough) {
 			return best, err
 		}
 		if !sample.IsWhole() && best.IsWhole() || best.IsWhole() && len(sample.Rows) > len(best.Rows) {

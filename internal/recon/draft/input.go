@@ -129,19 +129,29 @@ func (lent) Close() error { return nil }
 
 var merchantsOwn = regexp.MustCompile(`(?i)metadata|^custom (number|field)$|^item id$|商户数据包`)
 
+// merchantsFields are the columns in which a merchant often keeps ids of its own.
+func merchantsFields(in format.Input) (fields []format.Field) {
+	sample, err := reader.Peek(in)
+	at := findHeader(sample.Rows)
+	if err != nil || at < 0 {
+		return nil
+	}
+	for _, name := range sample.Rows[at].Cells {
+		if merchantsOwn.MatchString(name) {
+			fields = append(fields, format.Field{Name: name, Column: name, Type: column.Type{Kind: column.Text}})
+		}
+	}
+	return fields
+}
+
 func (s *side) lookAtStatement(in format.Input, encoding string) bool {
 	in.Options.Encoding = encoding
 	f, sample := builtin.Recognize(in)
 	if f == nil {
 		return false
 	}
-	// A merchant's own ids are often in columns of its own.
-	if rows, err := reader.Peek(in); f.Headed && err == nil && findHeader(rows.Rows) >= 0 {
-		for _, name := range rows.Rows[findHeader(rows.Rows)].Cells {
-			if merchantsOwn.MatchString(name) {
-				in.Fields = append(in.Fields, format.Field{Name: name, Column: name, Type: column.Type{Kind: column.Text}})
-			}
-		}
+	if f.Headed {
+		in.Fields = merchantsFields(in)
 	}
 	if len(in.Fields) > 0 {
 		if same, wider := builtin.Recognize(in); same == f {

@@ -186,14 +186,13 @@ func scaleOf(numbers []column.Int128) int {
 
 // joinAmounts makes one field of debit and credit columns, and signs an amount that has a flag beside it.
 func joinAmounts(all []*profile) []*profile {
-	find := func(test func(*profile) bool) *profile { return first(all, test) }
 	half := func(words *regexp.Regexp) *profile {
-		return find(func(c *profile) bool { return words.MatchString(c.name) && (c.isNumber || len(c.distinct) == 0) })
+		return first(all, func(c *profile) bool { return words.MatchString(c.name) && (c.isNumber || len(c.distinct) == 0) })
 	}
 	debit, credit := half(debitWords), half(creditWords)
 	if debit != nil && credit != nil && debit != credit {
 		net := &profile{index: credit.index, heading: credit.heading, name: "net", debit: debit, isNumber: true, values: make([]string, len(debit.values))}
-		for find(func(c *profile) bool { return c.name == net.name }) != nil {
+		for first(all, func(c *profile) bool { return c.name == net.name }) != nil {
 			net.name += "_amount"
 		}
 		for r := range net.values {
@@ -203,7 +202,7 @@ func joinAmounts(all []*profile) []*profile {
 		net.typ, debit.isPart, credit.isPart = column.DecimalType(scaleOf(net.numbers)), true, true
 		return append(slices.DeleteFunc(all, func(c *profile) bool { return c.isPart }), net)
 	}
-	flag := find(func(c *profile) bool {
+	flag := first(all, func(c *profile) bool {
 		return !c.hasGaps && len(c.distinct) == 2 && c.all(func(text string) bool { return format.Direction(text) != 0 })
 	})
 	amount := likeliestAmount(all)

@@ -3,7 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strconv"
 
 	"github.com/tieout/tieout/internal/connect/database"
@@ -62,11 +61,8 @@ func (r *run) openInputs(ctx context.Context) error {
 }
 
 func collect(faults fault.List, err error) fault.List {
-	if list, ok := errors.AsType[fault.List](err); ok {
+	if list := fault.In(err); list != nil {
 		return append(faults, list...)
-	}
-	if one, ok := errors.AsType[*fault.Error](err); ok {
-		return append(faults, one)
 	}
 	if err != nil {
 		return append(faults, &fault.Error{Problem: err.Error(), Cause: err})

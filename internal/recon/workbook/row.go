@@ -73,9 +73,6 @@ func (r *Row) Amount(decimal string) {
 	r.number(grouped+style(len(fraction)), decimal)
 }
 
-// Integer adds a number that is shown as bare digits.
-func (r *Row) Integer(n int64) { r.number(digits, strconv.FormatInt(n, 10)) }
-
 // number keeps as text what a spreadsheet would round.
 func (r *Row) number(s style, decimal string) {
 	whole, fraction, _ := strings.Cut(decimal, ".")
@@ -99,7 +96,7 @@ func (r *Row) Value(x column.Value, t column.Type, id bool) {
 		r.Text(x.Text)
 	case t.Kind == column.Date && inCalendar(n):
 		r.add(date, column.String(strconv.AppendInt(buffer[:0], n+unixSerial, 10)))
-	case t.Kind == column.Timestamp && inCalendar(dayOf(n)):
+	case t.Kind == column.Timestamp && inCalendar(column.DayOf(n)):
 		r.timestamp(n)
 	case t.Kind == column.Boolean:
 		r.add(truth, strconv.FormatInt(n, 10))
@@ -114,17 +111,10 @@ func (r *Row) Value(x column.Value, t column.Type, id bool) {
 
 func inCalendar(day int64) bool { return day+unixSerial >= firstSerial && day+unixSerial <= lastSerial }
 
-func dayOf(micros int64) int64 {
-	if micros < 0 {
-		return (micros+1)/column.Day - 1
-	}
-	return micros / column.Day
-}
-
 // timestamp stores twelve places of a day, which is finer than a microsecond.
 func (r *Row) timestamp(micros int64) {
 	const places, wholeDay = 12, 1_000_000_000_000
-	day, s := dayOf(micros), seconds
+	day, s := column.DayOf(micros), seconds
 	if micros%column.Second != 0 {
 		s = milliseconds
 	}

@@ -114,7 +114,7 @@ func (l *layout) open(in *statement.Input, out statement.Output) (*table, error)
 }
 
 func (t *table) setHeader(line int64, headings []string) (err error) {
-	t.headerLine, t.headings, t.named = line, slices.Clone(headings), (&delimited.Rows{Cells: headings}).Named()
+	t.headerLine, t.headings, t.named = line, slices.Clone(headings), delimited.Named(headings)
 	t.columns = locate(headings, t.texts, t.amounts, t.times)
 	t.prepareParsers()
 	fields := make([]format.Field, len(t.in.Extra))
