@@ -51,6 +51,11 @@ linters:
             - github.com/tieout/tieout/internal/recon/report
             - github.com/tieout/tieout/internal/recon/listing
             - github.com/tieout/tieout/internal/recon/draft
+            - github.com/tieout/tieout/internal/recon/story
+            - github.com/tieout/tieout/internal/recon/propose
+            - github.com/tieout/tieout/internal/recon/diff
+            - github.com/tieout/tieout/internal/recon/verify
+            - github.com/tieout/tieout/internal/recon/cases
           deny:
             - {pkg: github.com/tieout/tieout, desc: commands reach the engine through the public API}
         recon:
@@ -66,9 +71,20 @@ linters:
             - github.com/tieout/tieout/internal/digest
             - github.com/tieout/tieout/internal/disk
             - github.com/tieout/tieout/internal/wire
+            - github.com/tieout/tieout/internal/likeness
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
+        verify:
+          list-mode: lax
+          files: ["**/internal/recon/verify/**", "**/internal/recon/replay/**", "!$test"]
+          deny:
+            - {pkg: github.com/tieout/tieout/internal/recon/engine, desc: the auditor's check shares nothing with the matcher}
+            - {pkg: github.com/tieout/tieout/internal/recon/match, desc: the auditor's check shares nothing with the matcher}
+            - {pkg: github.com/tieout/tieout/internal/recon/pairing, desc: the auditor's check shares nothing with the matcher}
+            - {pkg: github.com/tieout/tieout/internal/recon/subset, desc: the auditor's check shares nothing with the matcher}
+            - {pkg: github.com/tieout/tieout/internal/recon/textindex, desc: the auditor's check shares nothing with the matcher}
+            - {pkg: github.com/tieout/tieout/internal/recon/tally, desc: the auditor's check adds up on its own}
         connect:
           list-mode: lax
           files: ["**/internal/connect/**", "!$test"]
@@ -91,6 +107,7 @@ linters:
             - github.com/tieout/tieout/internal/digest
             - github.com/tieout/tieout/internal/disk
             - github.com/tieout/tieout/internal/wire
+            - github.com/tieout/tieout/internal/likeness
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
@@ -103,17 +120,19 @@ linters:
             - github.com/tieout/tieout/internal/digest
             - github.com/tieout/tieout/internal/disk
             - github.com/tieout/tieout/internal/wire
+            - github.com/tieout/tieout/internal/likeness
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
         foundations:
           list-mode: lax
-          files: ["**/internal/column/**", "**/internal/digest/**", "**/internal/disk/**", "**/internal/wire/**", "**/internal/fault/**"]
+          files: ["**/internal/column/**", "**/internal/digest/**", "**/internal/disk/**", "**/internal/wire/**", "**/internal/likeness/**", "**/internal/fault/**"]
           allow:
             - github.com/tieout/tieout/internal/column
             - github.com/tieout/tieout/internal/digest
             - github.com/tieout/tieout/internal/disk
             - github.com/tieout/tieout/internal/wire
+            - github.com/tieout/tieout/internal/likeness
             - github.com/tieout/tieout/internal/fault
           deny:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}

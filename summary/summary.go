@@ -18,13 +18,17 @@ type Summary struct {
 	// TimeZone is the plan's, on whose clock the result shows times. Without one they are in UTC.
 	TimeZone string `json:"timezone,omitempty"`
 	Plan     Plan   `json:"plan"`
+	// Tables are the files of the plan's lookups and calendars.
+	Tables []Table `json:"tables,omitempty"`
 	// Left and Right are the names of the two Sides.
 	Left   string           `json:"left"`
 	Right  string           `json:"right"`
 	Sides  map[string]*Side `json:"sides"`
 	Passes []Pass           `json:"passes"`
 	// Bridges has one entry for each currency, and none unless both sides have an amount.
-	Bridges  []Bridge `json:"bridges"`
+	Bridges []Bridge `json:"bridges"`
+	// Causes group the breaks by what would explain them, the largest first.
+	Causes   []Cause  `json:"causes"`
 	Warnings []string `json:"warnings"`
 	Files    []string `json:"files"` // everything in the result folder
 	Run      Run      `json:"run"`
@@ -37,6 +41,14 @@ func (s *Summary) Breaks() int64 { return s.Sides[s.Left].Breaks + s.Sides[s.Rig
 type Plan struct {
 	File   string `json:"file"`
 	Digest string `json:"digest"` // BLAKE3, in hex
+}
+
+// Table is a file that a lookup or a calendar was read from.
+type Table struct {
+	Name    string `json:"name"`
+	File    string `json:"file"`
+	Records int64  `json:"records"`
+	Digest  string `json:"digest"` // BLAKE3 of the stored bytes, in hex
 }
 
 // Side accounts for one side. The five counts are of input records, and Read
@@ -140,6 +152,13 @@ type Pass struct {
 	CutShort int64 `json:"cut_short,omitempty"`
 	// Approximate counts rows in sets too large for the closest pairing to be certain.
 	Approximate int64 `json:"approximate,omitempty"`
+	// OutOfSteps counts the targets or groups that stayed unmatched because they used up max_steps.
+	OutOfSteps int64 `json:"out_of_steps,omitempty"`
+	// Suggest marks a pass that only suggests, and Suggestions counts its rows in suggestions.csv.
+	Suggest     bool  `json:"suggest,omitempty"`
+	Suggestions int64 `json:"suggestions,omitempty"`
+	// Offset names the side within which the pass cancels rows, if it does.
+	Offset string `json:"offset,omitempty"`
 }
 
 // PassTotals are the amounts of a pass's matches. They are nil where a side has
@@ -181,6 +200,7 @@ type Run struct {
 	Workers      int     `json:"workers"`
 	Memory       int64   `json:"memory_bytes"` // the budget
 	SpilledBytes int64   `json:"spilled_bytes"`
+	Provenance
 }
 
 // Stage is the time that one part of a run took.

@@ -37,7 +37,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("tieout {{.Version}}\n")
-	root.AddCommand(initCommand(), runCommand(), checkCommand(), readCommand(), versionCommand())
+	root.AddCommand(initCommand(), runCommand(), checkCommand(), readCommand(),
+		explainCommand(), suggestCommand(), diffCommand(), verifyCommand(), testCommand(), versionCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -10,6 +10,10 @@ import (
 )
 
 func (c *checker) call(e *Expr) {
+	if scope, ok := c.scope.(Grouping); ok && e.Name == "sum" {
+		c.sum(e, scope)
+		return
+	}
 	f := functions[e.Name]
 	if f == nil {
 		problem, mend := unknownFunction(e.Name)

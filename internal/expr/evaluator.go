@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/likeness"
 )
 
 // Evaluator computes checked expressions over batches. The zero value is ready
@@ -29,6 +30,8 @@ type Evaluator struct {
 	arena column.Arena
 	buf   []byte // one text under construction
 	zones zoneCache
+
+	scorer likeness.Scorer
 }
 
 // level is how much scratch is in use.

@@ -5,6 +5,7 @@ import (
 	"unicode"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/likeness"
 )
 
 // function describes a function once, for the checker, the evaluator and the
@@ -76,6 +77,8 @@ func library() []function {
 		{usage: "starts_with(text, part)", takes: takes(aText, aText), gives: booleanType, kernel: textTest(strings.HasPrefix)},
 		{usage: "ends_with(text, part)", takes: takes(aText, aText), gives: booleanType, kernel: textTest(strings.HasSuffix)},
 		{usage: "contains(text, part)", takes: takes(aText, aText), gives: booleanType, kernel: textTest(strings.Contains)},
+		{usage: "contains_word(text, part)", takes: takes(aText, aText), gives: booleanType, kernel: textTest(likeness.ContainsWord)},
+		{usage: "similarity(a, b)", takes: takes(aText, aText), gives: column.DecimalType(likeness.Places), kernel: similarity},
 		{usage: "reverse(text)", takes: takes(aText), gives: textType, kernel: reverse},
 		{usage: "concat(x, …)", takes: takes(anything), gives: textType, canFail: true, special: concat},
 

@@ -109,6 +109,9 @@ func (p *printer) operand(e *Expr, level int) {
 	case Call:
 		if e.Name == "try_cast" {
 			p.cast(e.Name, e)
+		} else if of := e.Summed(); of != nil {
+			p.write(e.Name)
+			p.list([]*Expr{of})
 		} else {
 			p.write(e.Name)
 			p.list(e.Args)

@@ -49,6 +49,9 @@ func (c *Cleaner) Enter(e *Entry, b *column.Batch, base int64, lines []int64) []
 	if p.HasOptional() {
 		b.Cols[p.Optional].ResetNull(p.Types[p.Optional], b.Len)
 	}
+	for i, t := range p.Side.Totals {
+		b.Cols[len(p.Side.Fields)+i].ResetNull(t, b.Len)
+	}
 	for _, slot := range e.absent {
 		b.Cols[slot].ResetNull(p.Side.Fields[slot].Read, b.Len)
 	}

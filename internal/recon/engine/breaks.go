@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/tieout/tieout/internal/column"
@@ -10,7 +9,6 @@ import (
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/report"
 	"github.com/tieout/tieout/internal/recon/result"
 	"github.com/tieout/tieout/internal/recon/tally"
 	"github.com/tieout/tieout/internal/wire"
@@ -77,7 +75,9 @@ func (b *breakWriter) flush() {
 			if at.Second == rankSameKey {
 				finding, at.Fourth, comparisons = wire.Reader(comparisons[0]), int64(comparisons[0].Pass()), comparisons[1:]
 			}
-			b.linesCell(other, at.Third, counterpart, uncounted)
+			if at.Third != 0 { // an offset's candidates are not of the other side
+				b.linesCell(other, at.Third, counterpart, uncounted)
+			}
 			if b.spellDetail(reason, b.plan.Passes[at.Fourth], finding); reason == tally.Differs {
 				b.addDifference(at, brief(others), counterpart, string(finding))
 			}
@@ -119,45 +119,6 @@ func (b *breakWriter) compareSameKey() []match.Comparison {
 	return b.comparer.Compare(match.AnyPass, b.pairs)
 }
 
-// spellDetail puts a finding, in words, in b.text.
-func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding wire.Reader) {
-	text := append(append(b.text, report.PassLabel(pass.Name)...), ": "...)
-	switch comparison := match.Comparison(finding); {
-	case reason == tally.CounterpartTaken:
-		text = append(text, "the counterpart was a candidate, but went to another row"...)
-	case reason == tally.Ambiguous:
-		if n := finding.Int(); n > 1 {
-			text = append(strconv.AppendInt(text, n, 10), " candidates"...)
-		} else {
-			text = append(text, "the counterpart has other candidates too"...)
-		}
-	case comparison.Agrees():
-		text = append(text, "no condition fails, but max_candidates kept the pass from finding this pair"...)
-	default:
-		separator := ""
-		for d := range comparison.Differences(b.plan) {
-			text, separator = append(append(text, separator...), d.Condition.Text...), "; "
-			text = b.appendValues(text, d.Values)
-		}
-	}
-	b.text = text
-}
-
-func (b *breakWriter) appendValues(text []byte, values [2]match.Shown) []byte {
-	separator, end := " (", ""
-	for side, v := range values {
-		if v.Kind == match.Unread {
-			continue
-		}
-		text = append(append(append(text, separator...), b.sides[side].Name...), ' ')
-		if separator, end = ", ", ")"; v.Kind == match.Null {
-			text = append(text, "null"...)
-		}
-		text = append(text, v.Text...)
-	}
-	return append(text, end...)
-}
-
 func (b *breakWriter) addDifference(at exchange.Position, own, counterpart, comparison string) {
 	pair, others := exchange.Position{Order: at.Order, Second: at.Third, Third: at.Second}, [2]string{own, counterpart}
 	if b.side.Index == plan.Right {
@@ -175,7 +136,7 @@ func (b *breakWriter) describe(at exchange.Position, rows *column.Batch, amounts
 		Reason: reasons[at.Second].String(), Detail: fault.Shorten(string(b.text), 1000),
 		Currency: strings.Clone(amounts.Currency(i)),
 	}
-	if at.Second != rankRow {
+	if at.Third != 0 {
 		out.Counterpart = b.sides[1-s.Index].names.Brief(&b.lister, at.Third, counterpart)
 	}
 	if amounts.Values != nil {

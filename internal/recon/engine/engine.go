@@ -57,6 +57,8 @@ type run struct {
 	failure earliest
 
 	matches *exchange.Ordered
+	causes  []summary.Cause
+	causing
 	// The tables again, for the workbook and for a database; nil if not wanted.
 	forWorkbook, forDatabase *export
 }
@@ -156,10 +158,12 @@ func (r *run) reconcile(ctx context.Context) error {
 	if err := r.runPasses(rows); err != nil {
 		return err
 	}
-	if err := r.explain(); err != nil {
-		return err
+	for _, stage := range []func() error{r.surveyUsed, r.explain, r.writeTables, r.findCauses} {
+		if err := stage(); err != nil {
+			return err
+		}
 	}
-	return r.writeTables()
+	return nil
 }
 
 // keepsFields reports whether matched rows are needed whole.

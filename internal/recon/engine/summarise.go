@@ -32,7 +32,7 @@ func (r *run) summarise() (*summary.Summary, error) {
 		Format: summary.Format, Name: r.plan.Name, Date: r.plan.Args.Date, Set: r.shownValues(),
 		Plan: summary.Plan{File: r.plan.File, Digest: r.plan.Digest},
 		Left: r.sides[plan.Left].Name, Right: r.sides[plan.Right].Name, Sides: map[string]*summary.Side{},
-		Warnings: []string{}, TimeZone: r.plan.TimeZone,
+		Tables: r.plan.Tables, Causes: r.causes, Warnings: []string{}, TimeZone: r.plan.TimeZone,
 		Run: summary.Run{
 			Started: r.clock.started.UTC().Format(time.RFC3339), Stages: r.clock.phases,
 			Workers: r.budget.workers, Memory: r.budget.memory, SpilledBytes: r.store.Spilled(),

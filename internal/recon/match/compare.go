@@ -147,7 +147,7 @@ func (c *Comparer) choosePasses() {
 func (c *Comparer) failing(condition *plan.Condition, rows []int32) []int32 {
 	c.eval.Reset()
 	c.failed = c.failed[:0]
-	if condition.Kind == plan.Filter || condition.Kind == plan.General {
+	if condition.Kind != plan.Equality && condition.Kind != plan.Tolerance {
 		c.failed = column.Without(c.failed, rows, c.eval.Filter(condition.Expr, c.in, rows))
 		return c.failed
 	}

@@ -9,10 +9,19 @@ import (
 	"github.com/tieout/tieout/internal/expr"
 )
 
+// conditionScope resolves the names of one condition.
+type conditionScope interface {
+	expr.Scope
+	// isUnsure reports whether it has met a name whose type is not known.
+	isUnsure() bool
+}
+
+func (p *pairScope) isUnsure() bool { return p.unsure }
+
 // conditions reads one entry of a where, an agree or the key. It gives a
 // condition for each part of a top-level and. If ok is false, some are missing
 // or could not be classified.
-func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
+func (l *loader) conditions(n *node, newScope func() conditionScope) (found []*Condition, ok bool) {
 	text := l.text(n, "a condition")
 	if text == "" {
 		return nil, false
@@ -32,14 +41,14 @@ func (l *loader) conditions(n *node) (found []*Condition, ok bool) {
 	}
 	ok = true
 	for _, part := range parts {
-		scope := &pairScope{loader: l}
+		scope := newScope()
 		e, errs := checkCondition(part, scope)
 		if !l.report(n, errs...) {
 			ok = false
 			continue
 		}
 		l.warnOfPlaceholders(n, e)
-		c := &Condition{Expr: e, Kind: General, unsure: scope.unsure}
+		c := &Condition{Expr: e, Kind: General, Summed: hasSum(e), unsure: scope.isUnsure()}
 		if len(parts) == 1 {
 			c.Origin = l.origin(n)
 		} else {
@@ -84,6 +93,11 @@ func (l *loader) classify(c *Condition) {
 			c.Side = Right
 		}
 	case asEquality(c), l.asTolerance(c):
+		for _, shown := range c.Shown {
+			shown[0] = asWritten(shown[0])
+		}
+		return
+	case asPercentage(c), asContains(c), asSimilar(c):
 		return
 	default:
 		c.Kind = General
@@ -136,6 +150,17 @@ func asEquality(c *Condition) bool {
 		c.Kind, c.Operands, c.Shown, c.NullsEqual = Equality, d.operands, d.shown, e.Op == expr.NotDistinct
 	}
 	return ok
+}
+
+// CountsDays reports whether a condition compares dates, or their numbers among business days.
+func (c *Condition) CountsDays() bool { return c.Shown[Left][0].Type.Kind == column.Date }
+
+// asWritten shows a date in place of its number among business days.
+func asWritten(e *expr.Expr) *expr.Expr {
+	if e.Op == expr.Call && e.Name == "business_day_number" {
+		return e.Args[0]
+	}
+	return e
 }
 
 // unsigned drops an outer minus, so that a = -b shows b as its file has it.

@@ -16,6 +16,8 @@ func (s signs) add(e *expr.Expr, sign int) signs {
 	for _, t := range addends(e) {
 		switch e, sign := t.expr, sign*t.sign; {
 		case e.Op == expr.Const:
+		case e.Summed() != nil:
+			s.add(e.Summed(), sign)
 		case (e.Op == expr.Mul || e.Op == expr.Div) && e.Args[1].Op == expr.Const:
 			s.add(e.Args[0], sign*e.Args[1].Value.Number.Cmp(column.Int128{}))
 		case e.Op == expr.Mul && e.Args[0].Op == expr.Const:
@@ -49,7 +51,7 @@ func (s signs) holds(amount signs) (sign int) {
 // that its first other comparison of them.
 func opposite(pass *Pass, amounts [2]signs) bool {
 	conditions := slices.Concat(pass.Where, pass.Agree)
-	for _, kinds := range [][]ConditionKind{{Equality, Tolerance}, {General}} {
+	for _, kinds := range [][]ConditionKind{{Equality, Tolerance, Percentage}, {General}} {
 		for _, c := range conditions {
 			if !slices.Contains(kinds, c.Kind) {
 				continue

@@ -12,8 +12,7 @@ import (
 
 const defaultMaxCandidates, mostCandidates = 1000, 1 << 16
 
-// groupKeys are known only so that they can be refused with a reason.
-var groupKeys = []string{"subset", "max_steps"}
+var passKeys = []string{"name", "where", "agree", "except", "ambiguous", "max_candidates", "shape", "group_by", "subset", "max_steps", "offset", "suggest"}
 
 func (l *loader) passes(n *node) (passes []*Pass) {
 	var amounts [2]signs
@@ -28,7 +27,7 @@ func (l *loader) passes(n *node) (passes []*Pass) {
 			l.fail(l.place(item), "a pass must be a mapping, but this is "+item.describe(), "put its conditions under where:")
 			continue
 		}
-		m := l.mapping(item, "a pass", "name", "where", "agree", "except", "ambiguous", "max_candidates", "shape", "subset", "max_steps")
+		m := l.mapping(item, "a pass", passKeys...)
 		if m == nil {
 			continue
 		}
@@ -38,7 +37,10 @@ func (l *loader) passes(n *node) (passes []*Pass) {
 		} else {
 			named[pass.Name] = pass
 		}
-		pass.Opposite = opposite(pass, amounts)
+		if pass.Offset == nil {
+			pass.Opposite = opposite(pass, amounts)
+			l.keepToOneCurrency(pass, amounts)
+		}
 		passes = append(passes, pass)
 	}
 	return passes
@@ -51,56 +53,60 @@ func (l *loader) pass(m *settings, index int) *Pass {
 	}
 	pass.SkipAmbiguous = l.choice(m.get("ambiguous"), "ambiguous", "skip", "pair") == "skip"
 	pass.MaxCandidates = int(l.count(m.get("max_candidates"), "max_candidates", 1, mostCandidates, defaultMaxCandidates))
-	if !l.oneToOne(m) {
+	pass.Capped = m.get("max_candidates") != nil
+	pass.Suggest = slices.Contains([]string{"true", "yes"}, l.choice(m.get("suggest"), "suggest", "true", "false", "yes", "no"))
+	if pass.Suggest {
+		l.refuseKeys(m, "a pass that only suggests", "agree", "ambiguous", "offset")
+	}
+	if m.get("offset") != nil {
+		l.offsetPass(pass, m)
+		return pass
+	}
+	if !l.readShape(pass, m) {
 		return pass // its conditions may use sum(), which would only add to the errors
 	}
+	scope := func() conditionScope { return &groupScope{pairScope: &pairScope{loader: l}, pass: pass} }
 	where := l.need(m, "where", "add where: with the conditions that a pair must meet")
 	var complete bool
-	pass.Where, complete = l.conditionList(where, "where")
-	if complete && firstEquality(pass) == nil {
+	pass.Where, complete = l.conditionList(where, "where", scope)
+	if complete && !slices.ContainsFunc(pass.Where, (*Condition).isLookedUp) && pass.Subset == nil && !pass.Suggest {
 		l.warn(pass.Place, fmt.Sprintf("the pass %s has no equality between the sides, so any row is a candidate for any other, which is slow and may pair unrelated rows", fault.Quote(pass.Name)),
 			"add one to its where:, such as on a reference, an account or a date")
 	}
 	agree, except := m.get("agree"), m.get("except")
 	if items := l.list(agree); len(items) == 1 && strings.EqualFold(strings.TrimSpace(items[0].text), "all") {
 		pass.Agree = l.agreeOnAll(items[0], except)
-		return pass
+	} else {
+		pass.Agree, _ = l.conditionList(agree, "agree", scope)
+		if except != nil && !m.unknown && (agree == nil || !absent(agree)) {
+			l.fail(l.place(except), "except goes only with agree: all", "write agree: all, or remove it")
+		}
 	}
-	pass.Agree, _ = l.conditionList(agree, "agree")
-	if except != nil && !m.unknown && (agree == nil || !absent(agree)) {
-		l.fail(l.place(except), "except goes only with agree: all", "write agree: all, or remove it")
+	if complete && pass.IsGrouped() {
+		l.checkGroups(pass)
 	}
 	return pass
 }
 
-// oneToOne refuses the settings of group passes.
-func (l *loader) oneToOne(m *settings) bool {
-	const mend = "remove it; to match a group of rows, merge them first with a sum rule under clean:"
-	if n := m.get("shape"); n != nil {
-		if shape := l.choice(n, "shape", "one-to-one", "many-to-one", "one-to-many", "many-to-many"); shape != "one-to-one" {
-			if shape != "" {
-				l.fail(l.place(n), "this version pairs rows one to one, and cannot run shape: "+shape, mend)
-			}
-			return false
+func (c *Condition) isLookedUp() bool {
+	return c.Kind == Equality || c.Kind == Contains || c.Kind == Similar
+}
+
+// refuseKeys reports those of the keys that a pass gives.
+func (l *loader) refuseKeys(m *settings, kind string, keys ...string) {
+	for _, key := range keys {
+		if n := m.get(key); !absent(n) {
+			l.fail(l.place(n), fmt.Sprintf("%s has no use for %s", kind, key), "remove it")
 		}
 	}
-	for _, key := range groupKeys {
-		if n := m.get(key); n != nil {
-			if !absent(n) {
-				l.fail(l.place(n), "this version pairs rows one to one, and has no use for "+key, mend)
-			}
-			return false
-		}
-	}
-	return true
 }
 
 // conditionList reads a list of conditions, and reports whether it got them all.
-func (l *loader) conditionList(n *node, key string) (all []*Condition, complete bool) {
+func (l *loader) conditionList(n *node, key string, scope func() conditionScope) (all []*Condition, complete bool) {
 	items := l.filledList(n, key, maxConditions, "add a condition, such as left.ref = right.ref")
 	complete = len(items) > 0
 	for _, item := range items {
-		found, ok := l.conditions(item)
+		found, ok := l.conditions(item, scope)
 		all, complete = append(all, found...), complete && ok
 	}
 	return all, complete
@@ -176,7 +182,7 @@ func (l *loader) warnOfNearNames(all *node, excepted map[string]bool) {
 
 func firstEquality(pass *Pass) *Condition {
 	for _, c := range pass.Where {
-		if c.Kind == Equality {
+		if c.Kind == Equality && !c.Summed && !c.Implied {
 			return c
 		}
 	}
@@ -193,14 +199,14 @@ func (l *loader) keys(n *node, passes []*Pass) (keys [][]*Condition) {
 	}
 	if n == nil {
 		for _, pass := range passes {
-			if c := firstEquality(pass); c != nil && isNew(c) {
+			if c := firstEquality(pass); c != nil && pass.Compares() && isNew(c) {
 				keys = append(keys, []*Condition{c})
 			}
 		}
 		return keys
 	}
 	var key []*Condition
-	conditions, _ := l.conditionList(n, "key")
+	conditions, _ := l.conditionList(n, "key", func() conditionScope { return &pairScope{loader: l} })
 	for _, c := range conditions {
 		if c.unsure {
 			continue

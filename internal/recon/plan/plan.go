@@ -4,6 +4,8 @@
 package plan
 
 import (
+	"math/big"
+
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/connect/database"
@@ -11,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/summary"
 )
 
 // The sides, as indexes.
@@ -31,6 +34,8 @@ type Plan struct {
 	// the equalities of any one entry. No two entries are the same.
 	Keys     [][]*Condition
 	Warnings fault.List
+	// Tables are the files of the lookups and calendars, which were read with the plan.
+	Tables []summary.Table
 
 	TimeZone  string           // on whose clock timestamps are held; "" is UTC
 	WriteBack *database.Target // nil if the results go only to the folder
@@ -58,6 +63,8 @@ type Side struct {
 	AmountAt   Origin
 	CurrencyAt Origin
 	MaxRejects int64
+	// Totals are the types of the columns that follow the fields, one for each Total of the passes.
+	Totals []column.Type
 }
 
 // Origin is a piece of the plan as it was written, for messages and results.
@@ -134,6 +141,47 @@ type Pass struct {
 	SkipAmbiguous bool
 	MaxCandidates int
 	Opposite      bool // it compares the amounts with opposite signs
+	// Capped says that the plan itself gives max_candidates.
+	Capped bool
+	// Suggest says that the pass uses up nothing. It lists candidates among the breaks, after all other passes.
+	Suggest bool
+
+	// Many are the sides whose rows form groups. A group's rows share the pass's
+	// equalities that are not Summed, the side's currency, and GroupBy.
+	Many    [2]bool
+	GroupBy [2][]*expr.Expr
+	Totals  [2][]Total // what the conditions sum
+	// Subset, if not nil, has any few candidates form a group.
+	Subset   *Subset
+	MaxSteps int64
+
+	// Offset, if not nil, is the side whose rows cancel each other. Both halves of
+	// the conditions then read that side's slots: Left a row of positive amount, and Right one of negative.
+	Offset *Side
+}
+
+// IsGrouped reports whether some side's rows form groups.
+func (p *Pass) IsGrouped() bool { return p.Many[Left] || p.Many[Right] }
+
+// Compares reports whether the pass matches rows of one side with rows of the other.
+func (p *Pass) Compares() bool { return !p.Suggest && p.Offset == nil }
+
+// Total is a sum(Of) in a pass. It reads the column Slot, which comes after the
+// side's fields. Where that is null, or of kind None, it is the row's own Of.
+type Total struct {
+	Of   *expr.Expr
+	Slot int
+}
+
+// Subset says how subsets are searched.
+type Subset struct {
+	Most int // rows
+	Side int // of those rows; the other side has the targets
+	// Guide is the condition that the search follows. Its operand on Side is Base
+	// plus the Weight of each row.
+	Guide  *Condition
+	Weight *expr.Expr
+	Base   column.Int128
 }
 
 // ConditionKind says how a condition can be searched.
@@ -145,6 +193,12 @@ const (
 	Filter                         // Expr reads only Side
 	Tolerance                      // Low <= Operands[Left] - Operands[Right] <= High
 	General                        // any other Expr
+
+	// Only Expr says whether these hold. The rest of the condition tells where to look.
+
+	Percentage // abs(Operands[Left] - Operands[Right]) <= Rate * the larger of them + Floor
+	Contains   // Operands[Side] holds the other operand
+	Similar    // similarity(Operands[Left], Operands[Right]) >= Least
 )
 
 // Condition is one thing that a pair must meet.
@@ -159,6 +213,16 @@ type Condition struct {
 	Operands   [2]*expr.Expr
 	NullsEqual bool          // Equality: "is not distinct from"
 	Low, High  column.Int128 // in the operands' units, within ±10^30; Low <= High
+
+	Rate, Floor *big.Rat // Percentage: Rate is below 1, and Floor in the operands' units
+	Least       int      // Similar: in the last place of a score
+	// Distance is what makes a pair closer under a Percentage or a Similar. It reads both sides.
+	Distance *expr.Expr
+
+	// Summed says that it holds a sum(…), and so is about whole groups. Every row of a group must meet any other.
+	Summed bool
+	// Implied says that the plan did not write it: it follows from the kind of pass.
+	Implied bool
 
 	// Shown is what to print for each side when the condition fails: what the
 	// user wrote there, less an outer minus, with no scale changed.

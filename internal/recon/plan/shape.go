@@ -45,10 +45,9 @@ func (l *loader) mapping(n *node, what string, keys ...string) *settings {
 	if absent(n) {
 		return nil
 	}
-	offered := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return slices.Contains(groupKeys, key) })
 	if n.kind != mappingNode {
 		l.fail(l.place(n), fmt.Sprintf("%s must be a mapping, but this is %s", what, n.describe()),
-			cmp.Or(mendFullWidth(n.text), "write key: value lines; its keys are "+series(offered, "and")))
+			cmp.Or(mendFullWidth(n.text), "write key: value lines; its keys are "+series(keys, "and")))
 		return nil
 	}
 	m := &settings{what: what, at: n.at, values: map[string]*node{}}
@@ -62,9 +61,9 @@ func (l *loader) mapping(n *node, what string, keys ...string) *settings {
 	}
 	for _, e := range strays {
 		l.fail(l.place(e.key), fmt.Sprintf("%s has no key %s", what, fault.Quote(e.key.text)),
-			cmp.Or(mendFullWidth(e.key.text), l.suggest(e.key.text, offered, "its keys are "+series(offered, "and"))))
+			cmp.Or(mendFullWidth(e.key.text), l.suggest(e.key.text, keys, "its keys are "+series(keys, "and"))))
 		// Reading on under the key that was meant finds the errors below it.
-		switch meant := nearest(e.key.text, offered); {
+		switch meant := nearest(e.key.text, keys); {
 		case meant == "" || m.values[meant] != nil:
 			m.unknown, m.hides = true, m.hides || e.value.kind != scalarNode
 		case e.value.kind == scalarNode:

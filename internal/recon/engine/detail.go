@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"strconv"
+
+	"github.com/tieout/tieout/internal/recon/match"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/report"
+	"github.com/tieout/tieout/internal/recon/tally"
+	"github.com/tieout/tieout/internal/wire"
+)
+
+// spellDetail puts a finding, in words, in b.text.
+func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding wire.Reader) {
+	text := append(append(b.text, report.PassLabel(pass.Name)...), ": "...)
+	switch comparison := match.Comparison(finding); {
+	case reason == tally.CounterpartTaken:
+		text = append(text, "the counterpart was a candidate, but went to another row"...)
+	case reason == tally.Ambiguous:
+		if n := finding.Int(); n > 1 {
+			text = append(strconv.AppendInt(text, n, 10), " candidates"...)
+		} else {
+			text = append(text, "the counterpart has other candidates too"...)
+		}
+	case comparison.Agrees():
+		text = append(text, "no condition fails, but max_candidates kept the pass from finding this pair"...)
+	default:
+		separator := ""
+		for d := range comparison.Differences(b.plan) {
+			text, separator = append(append(text, separator...), d.Condition.Text...), "; "
+			text = b.appendValues(text, d.Values)
+		}
+	}
+	b.text = text
+}
+
+func (b *breakWriter) appendValues(text []byte, values [2]match.Shown) []byte {
+	separator, end := " (", ""
+	for side, v := range values {
+		if v.Kind == match.Unread {
+			continue
+		}
+		text = append(append(append(text, separator...), b.sides[side].Name...), ' ')
+		if separator, end = ", ", ")"; v.Kind == match.Null {
+			text = append(text, "null"...)
+		}
+		text = append(text, v.Text...)
+	}
+	return append(text, end...)
+}
