@@ -2,6 +2,7 @@ package cli
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"strconv"
 	"strings"
@@ -22,7 +23,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: *update,
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "unseal": unseal},
 	})
 }
 
@@ -39,6 +40,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
+}
+
+// unseal takes from a run's output the line with its seal, which differs every time.
+func unseal(ts *testscript.TestScript, _ bool, _ []string) {
+	rest, seal, _ := strings.Cut(ts.ReadFile("stdout"), "Seal:   ")
+	if len(seal) != 64+len("\n") {
+		ts.Fatalf("the output does not end with a seal")
+	}
+	fmt.Fprint(ts.Stdout(), rest)
 }
 
 func TestSizes(t *testing.T) {

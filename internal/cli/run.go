@@ -141,8 +141,8 @@ func (r *run) print(stdout io.Writer, summary *tieout.Summary) error {
 	if err := report.WriteText(stdout, summary); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(stdout, "\nResult: %s\nReport: %s\n",
-		report.Printable(r.options.Out), report.Printable(filepath.Join(r.options.Out, report.FileName)))
+	_, err := fmt.Fprintf(stdout, "\nResult: %s\nReport: %s\nSeal:   %s\n",
+		report.Printable(r.options.Out), report.Printable(filepath.Join(r.options.Out, report.FileName)), summary.Run.Seal)
 	return err
 }
 

@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/connect/database"
-	"github.com/tieout/tieout/internal/connect/location"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/inputs"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/result"
@@ -48,7 +48,7 @@ type run struct {
 	store   *exchange.Store
 	folder  *result.Folder
 	scratch disk.Disk
-	session location.Session
+	opener  *inputs.Opener
 	workers []*worker
 	sides   [2]*side
 	first   *match.Step   // of the passes
@@ -111,7 +111,6 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 		}
 		defer writer.Close()
 	}
-	r.session = location.Session{Resolver: p.Args.Resolver, Scratch: r.newScratch}
 	r.prepareSides()
 	defer r.closeInputs()
 	if err := r.openInputs(ctx); err != nil {

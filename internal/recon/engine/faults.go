@@ -120,7 +120,7 @@ func (w *worker) nullAmount(s *side, b *column.Batch, r int, order int64) format
 		Problem: fmt.Sprintf("the amount (%s) is empty", s.AmountAt.Text),
 		Mend:    "have a rule set it for every row, drop such rows, or put them aside with max_rejects",
 	}}
-	source := s.files[s.names.FileOf(order)].source
+	source := s.files[s.names.FileOf(order)].Source
 	if w.inHand {
 		w.hand.Load(s.layout.Slots(s.layout.Whole())...)
 	}

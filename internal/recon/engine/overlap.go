@@ -33,8 +33,8 @@ func (w *worker) print(s *side, f *file, b *column.Batch, lines []int64) {
 	}
 	w.hashes = column.Sized(w.hashes, b.Len)
 	clear(w.hashes)
-	isStatement := builtin.Named(f.source.Options.Format) != nil
-	for _, field := range f.source.Fields {
+	isStatement := builtin.Named(f.Source.Options.Format) != nil
+	for _, field := range f.Source.Fields {
 		if isStatement && (field.Column == "line" || field.Column == "statement") {
 			continue // these say where a record is, and not what it is
 		}
@@ -120,5 +120,5 @@ func (o *overlap) describe(s *side, f *file) string {
 		rows = append(rows, fmt.Sprintf("and %d more", more))
 	}
 	return fmt.Sprintf("%s: it may overlap an earlier file of %s, whose rows it repeats in every field that is read (%d in all): %s; "+
-		"all are kept, so if they are the same records, add a dedupe rule", f.name, s.Name, o.count, strings.Join(rows, ", "))
+		"all are kept, so if they are the same records, add a dedupe rule", f.Name, s.Name, o.count, strings.Join(rows, ", "))
 }

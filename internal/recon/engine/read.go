@@ -12,14 +12,13 @@ import (
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
-	"github.com/tieout/tieout/summary"
 )
 
 func (s *side) size() int64 {
 	size := int64(1)
 	for _, f := range s.files {
-		if f.item != nil {
-			size += f.item.Size
+		if f.Item != nil {
+			size += f.Item.Size
 		}
 	}
 	return size
@@ -32,12 +31,12 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 	s.lines = 0
 	byDigest := map[string]*file{}
 	for _, f := range s.files {
-		if err := r.open(ctx, s, f); err != nil {
+		if err := r.opener.Open(ctx, f.File, s.program.MostRows()); err != nil {
 			return err
 		}
-		locator, _ := f.table.(format.Locator)
-		s.names.AddFile(f.name, s.lines, locator)
-		table, entry := f.table, s.program.Entry(f.source)
+		locator, _ := f.Table.(format.Locator)
+		s.names.AddFile(f.Name, s.lines, locator)
+		table, entry := f.Table, s.program.Entry(f.Source)
 		unblock := context.AfterFunc(ctx, func() {
 			r.store.Fail(ctx.Err())
 			_ = table.Close() // a worker may be waiting on a pipe
@@ -48,13 +47,13 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 			break
 		}
 		stats := table.Stats()
-		f.summary, f.warnings = describe(f, stats, records.Load()), stats.Warnings
+		f.summary, f.warnings = f.Describe(stats, records.Load()), stats.Warnings
 		if e := cmp.Or(stats.Err, refuseCopy(s, f, cmp.Or(stats.Content, stats.Digest), byDigest)); e != nil {
 			r.workers[0].offer(s.Index, math.MaxInt64, func() *fault.Error { return e })
 			break
 		}
 		s.lines += stats.Lines
-		f.close()
+		f.Close()
 	}
 	if err := r.store.Flush(); err != nil || s.prints == nil {
 		return err
@@ -62,40 +61,23 @@ func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 	return r.warnOfOverlap(s)
 }
 
-func describe(f *file, stats format.Stats, records int64) summary.Input {
-	in := summary.Input{
-		File: f.name, Bytes: stats.Bytes, Records: records, Digest: stats.Digest, Format: f.source.Options.Format,
-		Separator: stats.Separator, HeaderLine: stats.HeaderLine, Sheet: stats.Sheet, Member: stats.Member,
-	}
-	for _, row := range stats.Footer {
-		in.FooterLines = append(in.FooterLines, row.Line)
-	}
-	for name, h := range stats.Detected {
-		if in.Detected == nil {
-			in.Detected = map[string]summary.Detected{}
-		}
-		in.Detected[name] = summary.Detected{Decimal: h.Decimal, DateOrder: h.DateOrder, Debits: h.Debits, SheetDates: h.Serials}
-	}
-	return in
-}
-
 // refuseCopy stops a file that was sent twice from being counted twice. Empty days may well be alike.
 func refuseCopy(s *side, f *file, content string, byDigest map[string]*file) *fault.Error {
-	key := content + "\x00" + f.summary.Sheet + "\x00" + f.source.Options.Range
+	key := content + "\x00" + f.summary.Sheet + "\x00" + f.Source.Options.Range
 	earlier := byDigest[key]
 	if byDigest[key] = f; earlier == nil || f.summary.Records == 0 {
 		return nil
 	}
 	return &fault.Error{
-		Place:   f.source.Place,
-		Problem: fmt.Sprintf("%s has the same content as %s, so %s would count its records twice", fault.Quote(f.name), fault.Quote(earlier.name), s.Name),
+		Place:   f.Source.Place,
+		Problem: fmt.Sprintf("%s has the same content as %s, so %s would count its records twice", fault.Quote(f.Name), fault.Quote(earlier.Name), s.Name),
 		Mend:    "remove one of them, or narrow from:",
 	}
 }
 
 func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (records int64) {
 	census := &w.sheet.Sides[s.Index].Read
-	for cursor := f.table.Cursor(); w.store.Err() == nil; {
+	for cursor := f.Table.Cursor(); w.store.Err() == nil; {
 		block, err := cursor.Next()
 		if placed, ok := errors.AsType[*fault.Error](err); ok {
 			w.offer(s.Index, fatalOrder(s, f, placed), func() *fault.Error { return placed })
@@ -120,7 +102,7 @@ func (w *worker) read(s *side, f *file, entry *clean.Entry, out *exchange.Set) (
 			w.hand.Put(s.shelf, b, rows, s.program.Stages[0].Writes)
 		}
 		if w.mustStop(s) {
-			f.table.Stop() // the blocks already claimed may hold an earlier fault
+			f.Table.Stop() // the blocks already claimed may hold an earlier fault
 		}
 		w.clock.advance(block.Bytes)
 	}
@@ -135,7 +117,7 @@ func isLocator(t format.Table) bool {
 // fatalOrder places an error that ends a file. In a statement, or with no line, it comes after
 // every record: a total that disagrees is often only the result of a bad one.
 func fatalOrder(s *side, f *file, e *fault.Error) int64 {
-	if isLocator(f.table) || e.Line == 0 || e.File != f.name {
+	if isLocator(f.Table) || e.Line == 0 || e.File != f.Name {
 		return math.MaxInt64
 	}
 	return s.lines + e.Line

@@ -2,14 +2,10 @@ package engine
 
 import (
 	"bytes"
-	"encoding/json"
 	"io"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/connect/location"
+	"github.com/tieout/tieout/internal/recon/inputs"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/report"
 	"github.com/tieout/tieout/internal/recon/workbook"
@@ -29,7 +25,7 @@ func (r *run) summarise() (*summary.Summary, error) {
 	}
 	r.clock.endPhase()
 	s := &summary.Summary{
-		Format: summary.Format, Name: r.plan.Name, Date: r.plan.Args.Date, Set: r.shownValues(),
+		Format: summary.Format, Name: r.plan.Name, Date: r.plan.Args.Date, Set: inputs.ShownValues(r.plan),
 		Plan: summary.Plan{File: r.plan.File, Digest: r.plan.Digest},
 		Left: r.sides[plan.Left].Name, Right: r.sides[plan.Right].Name, Sides: map[string]*summary.Side{},
 		Tables: r.plan.Tables, Causes: r.causes, Warnings: []string{}, TimeZone: r.plan.TimeZone,
@@ -59,32 +55,12 @@ func (r *run) summarise() (*summary.Summary, error) {
 		}
 	}
 	s.Files, s.Run.Seconds = append(r.folder.Files(), reportName, summary.FileName), seconds(r.clock.started)
-	var page, text bytes.Buffer
+	var page bytes.Buffer
 	if err := report.Write(&page, s); err != nil {
 		return nil, err
 	}
 	if err := r.folder.WriteFile(reportName, page.Bytes()); err != nil {
 		return nil, err
 	}
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(s); err != nil {
-		return nil, err
-	}
-	return s, r.folder.WriteFile(summary.FileName, text.Bytes())
-}
-
-// shownValues are those of --set, less any that a URL uses as a credential.
-func (r *run) shownValues() map[string]string {
-	shown := maps.Clone(r.plan.Args.Set)
-	for name, value := range shown {
-		shown[name] = location.Masked(value)
-		for _, source := range slices.Concat(r.sides[plan.Left].Sources, r.sides[plan.Right].Sources) {
-			if shown[name] == value && strings.Contains(source.Path, value) && !strings.Contains(location.Masked(source.Path), value) {
-				shown[name] = "***"
-			}
-		}
-	}
-	return shown
+	return s, r.folder.WriteSummary(s)
 }

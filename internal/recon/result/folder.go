@@ -30,8 +30,8 @@ type Folder struct {
 	path    string   // absolute, with no symbolic link at its end
 	made    []string // the folders above it that this run created, innermost first
 	staging *staging
-	files   []string
-	open    []*disk.File
+	files   []*output
+	open    []*output
 	commits errgroup.Group
 }
 
@@ -81,7 +81,12 @@ func (f *Folder) try() error {
 func (f *Folder) Parent() string { return filepath.Dir(f.path) }
 
 // Files returns the names of the files created so far.
-func (f *Folder) Files() []string { return slices.Clone(f.files) }
+func (f *Folder) Files() (names []string) {
+	for _, file := range f.files {
+		names = append(names, file.name)
+	}
+	return names
+}
 
 // checkReplaceable reports whether something is at the result's path, and
 // refuses unless that is an empty folder or an earlier result.
@@ -136,7 +141,7 @@ func lockedFile(name string) string {
 	return ""
 }
 
-func (f *Folder) create(name string) (*disk.File, error) {
+func (f *Folder) create(name string) (*output, error) {
 	if f.staging == nil {
 		s, err := newStaging(f.disk, f.Parent())
 		if err != nil {
@@ -151,13 +156,14 @@ func (f *Folder) create(name string) (*disk.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.files, f.open = append(f.files, name), append(f.open, file)
-	return file, nil
+	o := &output{File: file, name: name}
+	f.files, f.open = append(f.files, o), append(f.open, o)
+	return o, nil
 }
 
 // commit syncs a finished file while the run goes on.
-func (f *Folder) commit(file *disk.File) {
-	f.open = slices.DeleteFunc(f.open, func(open *disk.File) bool { return open == file })
+func (f *Folder) commit(file *output) {
+	f.open = slices.DeleteFunc(f.open, func(open *output) bool { return open == file })
 	f.commits.Go(file.Commit)
 }
 

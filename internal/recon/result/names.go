@@ -19,8 +19,12 @@ import (
 type Names struct {
 	// Several says that the side has several files, so that names include them.
 	Several bool
-	files   []file
-	quoted  bool
+	// Last is the last place in file order. Only Order needs it.
+	Last int64
+
+	files    []file
+	byPrefix map[string]int
+	quoted   bool
 }
 
 type file struct {
@@ -36,6 +40,10 @@ func (n *Names) AddFile(name string, base int64, locator format.Locator) {
 	if n.Several {
 		f.prefix = percentEncode(name) + ":"
 		n.quoted = n.quoted || strings.ContainsAny(f.prefix, `,"`)
+		if n.byPrefix == nil {
+			n.byPrefix = map[string]int{}
+		}
+		n.byPrefix[f.prefix] = len(n.files)
 	}
 	n.files = append(n.files, f)
 }
@@ -90,13 +98,12 @@ func (f *file) appendPlace(dst []byte, order int64) []byte {
 
 // Brief names a row for a reader, with only its first record if it has many.
 func (n *Names) Brief(lister *row.Lister, order int64, others string) string {
-	name := func(order int64) string { return string(n.appendName(nil, order)) }
 	const most = 6
-	text := name(order)
+	text := n.Name(order)
 	if count := row.Count(others); count > most {
 		return fmt.Sprintf("%s and %d more", text, count-1)
 	} else if count > 1 {
-		lister.Each(others, func(order int64) { text += " " + name(order) })
+		lister.Each(others, func(order int64) { text += " " + n.Name(order) })
 	}
 	return text
 }

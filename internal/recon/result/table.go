@@ -2,8 +2,6 @@ package result
 
 import (
 	"sync"
-
-	"github.com/tieout/tieout/internal/disk"
 )
 
 // Table is a CSV file whose numbered parts workers fill at the same time. The
@@ -11,7 +9,7 @@ import (
 // and closed whatever happens.
 type Table struct {
 	folder *Folder
-	file   *disk.File
+	file   *output
 	mu     sync.Mutex
 	turned sync.Cond
 	turn   int
