@@ -1,0 +1,186 @@
+package cases
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/plan"
+)
+
+// reader makes trials of cases files. It notes what is wrong, and goes on with the rest.
+type reader struct {
+	plans  map[string]*plan.Plan // by path and values; nil if it has errors
+	faults fault.List
+}
+
+func (r *reader) fail(at *plan.Outline, problem, mend string) {
+	r.add(&fault.Error{Place: at.Place, Problem: problem, Mend: mend})
+}
+
+// add leaves out repeats, which defaults and aliases bring.
+func (r *reader) add(faults ...*fault.Error) {
+	const most = 100
+	for _, e := range faults {
+		if len(r.faults) < most && !slices.ContainsFunc(r.faults, func(known *fault.Error) bool { return known.Error() == e.Error() }) {
+			r.faults = append(r.faults, e)
+		}
+	}
+}
+
+func get(o *plan.Outline, key string) *plan.Outline {
+	for i := 0; o != nil && o.IsMapping && i < len(o.Items); i++ {
+		if o.Items[i].Key.Text == key {
+			return o.Items[i]
+		}
+	}
+	return nil
+}
+
+// mapping returns the entries of a mapping that have known keys.
+func (r *reader) mapping(o *plan.Outline, what string, keys ...string) (known []*plan.Outline) {
+	if o == nil {
+		return nil
+	}
+	if !o.IsMapping {
+		r.fail(o, what+" must be a mapping", "give it any of "+strings.Join(keys, ", ")+", each with a colon and its value")
+		return nil
+	}
+	for _, item := range o.Items {
+		if slices.Contains(keys, item.Key.Text) {
+			known = append(known, item)
+		} else {
+			r.fail(item.Key, fmt.Sprintf("%s has no %s", what, fault.Quote(item.Key.Text)), choose(item.Key.Text, keys))
+		}
+	}
+	return known
+}
+
+func choose(wrong string, known []string) string {
+	return cmp.Or(fault.DidYouMean(wrong, known), "there are "+fault.Shorten(strings.Join(known, ", "), 400))
+}
+
+// text returns a single value, which is "" if it is null.
+func (r *reader) text(o *plan.Outline) string {
+	switch {
+	case o == nil:
+		return ""
+	case !o.IsScalar():
+		r.fail(o, "this must be a single value", "put it in quotes if it starts with a bracket")
+	case !o.IsQuoted && (strings.EqualFold(o.Text, "null") || o.Text == "~"):
+		return ""
+	}
+	return strings.TrimSpace(o.Text)
+}
+
+func (r *reader) readFile(f file) (trials []*trial) {
+	r.mapping(f.root, "a cases file", "plan", "date", "set", "defaults", "cases")
+	list := get(f.root, "cases")
+	if list == nil || !list.IsList || len(list.Items) == 0 {
+		r.fail(cmp.Or(list, f.root), "this file has no list of cases", mendNoCases)
+		return nil
+	}
+	if _, err := os.Stat(f.plan); err != nil {
+		r.fail(cmp.Or(get(f.root, "plan"), f.root), "these cases have no plan at "+fault.Quote(f.plan), "give its path with plan:, or before this file on the command line")
+		return nil
+	}
+	names := map[string]int64{}
+	for _, o := range list.Items {
+		if r.mapping(o, "a case", "name", "date", "set", "given", "expect"); !o.IsMapping {
+			continue
+		}
+		t := &trial{name: r.text(get(o, "name")), place: fault.Place{File: o.Place.File, Line: o.Place.Line}}
+		if t.name == "" {
+			r.fail(o, "this case has no name", "add name: with the rule that it shows")
+		} else if line, taken := names[t.name]; taken {
+			r.fail(get(o, "name"), fmt.Sprintf("the case on line %d has this name too", line), "rename one of them")
+		}
+		names[t.name] = o.Place.Line
+		if t.plan = r.loadPlan(f, o); t.plan != nil {
+			r.readGiven(t, o, get(f.root, "defaults"))
+			r.readExpected(t, o)
+			trials = append(trials, t)
+		}
+	}
+	return trials
+}
+
+// offline lets a plan read the files that its rules need, and nothing else.
+var offline = &connect.Resolver{Allow: func(a connect.Access) error {
+	if a.Kind != connect.KindFile || a.Write {
+		return errors.New("cases run without servers")
+	}
+	return nil
+}}
+
+func (r *reader) loadPlan(f file, c *plan.Outline) *plan.Plan {
+	args := plan.Args{Set: map[string]string{}, Resolver: offline}
+	var given []*plan.Outline
+	for _, level := range []*plan.Outline{f.root, c} {
+		if date := get(level, "date"); date != nil {
+			args.Date = r.text(date)
+			if _, err := column.ParseDate(args.Date); err != nil {
+				r.fail(date, fault.Quote(args.Date)+" is not a date", "write year, month and day, as in 2026-11-30")
+				return nil
+			}
+		}
+		if set := get(level, "set"); set != nil {
+			given = append(given, set)
+			for i := 0; set.IsMapping && i < len(set.Items); i++ {
+				args.Set[set.Items[i].Key.Text] = r.text(set.Items[i])
+			}
+		}
+	}
+	key := fmt.Sprintf("%q %q %q", f.plan, args.Date, args.Set)
+	if p, known := r.plans[key]; known {
+		return p
+	}
+	r.plans[key] = nil
+	all, forRules := plan.Needs(f.plan, args)
+	if !r.standIn(&args, c, all, forRules) {
+		return nil
+	}
+	p, err := plan.Load(f.plan, args)
+	if err != nil {
+		r.add(fault.In(err)...)
+		return nil
+	}
+	for _, set := range given {
+		r.mapping(set, "the plan's set of values", slices.DeleteFunc(slices.Clone(all), func(name string) bool { return name == "date" })...)
+	}
+	r.plans[key] = p
+	return p
+}
+
+// standIn makes up the values that only choose the real inputs, and reports whether the others are there.
+func (r *reader) standIn(args *plan.Args, c *plan.Outline, all, forRules []string) bool {
+	given := maps.Clone(args.Set)
+	if args.Date != "" {
+		given["date"] = args.Date
+	}
+	for _, name := range all {
+		_, has := given[name]
+		switch {
+		case has:
+		case slices.Contains(forRules, name):
+			example := fmt.Sprintf("set: {%s: VALUE}", name)
+			if name == "date" {
+				example = "date: 2026-11-30"
+			}
+			r.fail(c, "the plan's rules need a value for "+name, "write "+example+" in this case, or at the top of the file")
+			return false
+		case name == "date":
+			args.Date = "2000-01-01"
+		default:
+			args.Set[name] = "1"
+		}
+	}
+	return true
+}
