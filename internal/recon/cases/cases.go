@@ -64,6 +64,9 @@ func Run(ctx context.Context, arguments []string, only string) (*Report, error) 
 	for _, f := range files {
 		trials = append(trials, r.readFile(f)...)
 	}
+	slices.SortStableFunc(r.faults, func(a, b *fault.Error) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+	})
 	if err := r.faults.Err(); err != nil {
 		return nil, err
 	}

@@ -43,11 +43,12 @@ func find(arguments []string) (files []file, err error) {
 		switch _, named := stem(argument); {
 		case info.IsDir():
 			found, err = inFolder(argument, planPath)
-		case named || holdsCases(argument):
+		case named || holdsCases(argument) || planPath != "" && !isPlan(argument):
 			found, err = open([]string{argument}, planPath)
 		case i+1 < len(arguments) && !isPlan(arguments[i+1]):
 			planPath = argument
 		default:
+			planPath = ""
 			found, err = beside(argument)
 		}
 		if err != nil {

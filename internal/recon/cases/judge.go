@@ -43,7 +43,11 @@ func (t *trial) judge(a *actual) (failures []Failure) {
 		}
 	}
 	for _, want := range unmet {
-		failures = append(failures, Failure{want.place, t.spell(want), t.whatBecameOf(want, a, shown)})
+		f := Failure{want.place, t.spell(want), t.whatBecameOf(want, a, shown)}
+		if slices.ContainsFunc(a.outcomes, want.describes) {
+			f.Expected += ", a second time"
+		}
+		failures = append(failures, f)
 	}
 	for i, got := range a.outcomes {
 		if place, isListed := t.lists[got.list]; isListed && !claimed[i] && !shown[i] {

@@ -64,7 +64,10 @@ func (r *reader) mapping(o *plan.Outline, what string, keys ...string) (known []
 }
 
 func choose(wrong string, known []string) string {
-	return cmp.Or(fault.DidYouMean(wrong, known), "there are "+fault.Shorten(strings.Join(known, ", "), 400))
+	if len(known) == 0 {
+		return "leave it out"
+	}
+	return cmp.Or(fault.DidYouMean(wrong, known), "it may be "+fault.Shorten(strings.Join(known, " or "), 400))
 }
 
 // text returns a single value, which is "" if it is null.

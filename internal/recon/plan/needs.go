@@ -20,11 +20,9 @@ func Needs(path string, args Args) (all, forRules []string) {
 		return nil, nil
 	}
 	whole.plan(new(Plan), root)
+	root.entries = slices.DeleteFunc(root.entries, func(e entry) bool { return e.key.text == "write_back" })
 	for _, e := range root.entries {
-		switch e.key.text {
-		case "write_back":
-			defuse(e.value)
-		case "sides":
+		if e.key.text == "sides" {
 			for _, side := range e.value.entries {
 				defuseSources(side.value)
 			}
