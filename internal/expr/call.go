@@ -64,6 +64,10 @@ func unknownFunction(name string) (problem, mend string) {
 		return problem + ", because a run must give the same result whenever it is repeated", "pass a value in with --set"
 	case "if", "iif":
 		return problem, "write case when … then … else … end"
+	case "vlookup", "xlookup":
+		return problem, "describe the table under lookups:, and write lookup('table', 'field', key)"
+	case "networkdays", "workday":
+		return problem, "use business_days(start, end) or add_business_days(date, count)"
 	case "datediff":
 		return problem, "subtract one date from the other, or write date_diff('day', start, end)"
 	}

@@ -138,6 +138,9 @@ func (c *checker) finish(e *Expr) *Expr {
 	if len(c.errs) > before {
 		return faulty(e)
 	}
+	if e.Op == Const { // its value is not known yet
+		return e
+	}
 	e.vague = slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.vague })
 	return c.fold(e)
 }

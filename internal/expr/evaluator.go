@@ -30,6 +30,7 @@ type Evaluator struct {
 	arena column.Arena
 	buf   []byte // one text under construction
 	zones zoneCache
+	key   []column.Value // of one lookup
 
 	scorer likeness.Scorer
 }

@@ -103,6 +103,17 @@ func library() []function {
 		{usage: "strptime(text, pattern)", takes: takes(aText, fixed(aText)), gives: timestampType, check: checkStrptime, canFail: true, kernel: strptime},
 		{usage: "to_date(text, pattern)", takes: takes(aText, fixed(aText)), gives: dateType, check: checkStrptime, canFail: true, kernel: strptime},
 		{usage: "convert_tz(timestamp, from, to)", takes: takes(aMoment, aText, aText), gives: timestampType, check: checkZones, canFail: true, kernel: convertZone},
+
+		{usage: "business_days(start, end[, calendar])", takes: takes(aMoment, aMoment, fixed(aText)), gives: integerType, check: checkBusinessDays},
+		{usage: "business_day_number(date[, calendar])", takes: takes(aMoment, fixed(aText)), gives: integerType,
+			check: checkCalendar, canFail: true, kernel: onCalendar(businessDayNumber)},
+		{usage: "is_business_day(date[, calendar])", takes: takes(aMoment, fixed(aText)), gives: booleanType,
+			check: checkCalendar, canFail: true, kernel: onCalendar(isBusinessDay)},
+		{usage: "add_business_days(date, count[, calendar])", takes: takes(aMoment, aCount, fixed(aText)), gives: dateType,
+			check: checkCalendar, canFail: true, kernel: onCalendar(addBusinessDays)},
+
+		{usage: "lookup(table, field, key, …)", takes: takes(fixed(aText), fixed(aText), anything), check: checkLookup, canFail: true, kernel: lookUp(true)},
+		{usage: "try_lookup(table, field, key, …)", takes: takes(fixed(aText), fixed(aText), anything), check: checkLookup, kernel: lookUp(false)},
 	}
 	for name := range dateParts {
 		list = append(list, function{usage: name + "(date)", takes: takes(aMoment), gives: integerType, kernel: datePart})

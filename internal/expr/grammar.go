@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/column"
@@ -107,15 +108,37 @@ func (p *Parser) sum() *Expr {
 
 func (p *Parser) product() *Expr {
 	start := p.Offset()
-	e := p.signed()
-	for {
+	last := p.signed()
+	for e := last; ; {
 		if op, ok := p.operator(multiplications); ok {
-			e = p.node(op, start, e, p.signed())
+			last = p.signed()
+			e = p.node(op, start, e, last)
+		} else if p.meansPercent(last) {
+			share := column.AppendNumber(nil, last.Value.Number, int(last.Type.Scale)+2)
+			return p.fail(&Error{last.Start, "% gives a remainder, and makes no percentage",
+				fmt.Sprintf("multiply an amount by %s, as in abs(a - b) <= abs(a) * %[1]s", share)})
 		} else if p.Symbol("%") {
-			e = p.call("mod", start, e, p.signed())
+			last = p.signed()
+			e = p.call("mod", start, e, last)
 		} else {
 			return e
 		}
+	}
+}
+
+// meansPercent reports whether a % comes next that follows a number and has no
+// divisor. In 2.9% + 0.30, the sign would otherwise pass for the start of one.
+func (p *Parser) meansPercent(before *Expr) bool {
+	if !p.next.isSymbol("%") || before.Op != Const || !before.Type.IsNumber() || before.Type.Scale+2 > column.MaxDigits {
+		return false
+	}
+	switch after := p.peek(); {
+	case after.isSymbol("+"), after.isSymbol("-"):
+		return p.next.start == before.End
+	case after.kind == wordToken:
+		return slices.ContainsFunc([]string{"of", "and", "or", "when", "then", "else", "end"}, after.isWord)
+	default:
+		return after.kind == endToken || after.kind == symbolToken && !after.isSymbol("(")
 	}
 }
 

@@ -99,6 +99,7 @@ type loader struct {
 
 	calendar  format.Calendar
 	templates templates
+	references
 }
 
 func newLoader(path string, args Args) *loader {
@@ -107,7 +108,7 @@ func newLoader(path string, args Args) *loader {
 }
 
 func (l *loader) plan(p *Plan, root *node) {
-	m := l.mapping(root, "a plan", "name", "description", "sides", "match", "key", "timezone", "cutoff", "templates", "write_back")
+	m := l.mapping(root, "a plan", "name", "description", "sides", "match", "key", "timezone", "cutoff", "lookups", "calendars", "templates", "write_back")
 	if m == nil {
 		return
 	}
@@ -120,10 +121,15 @@ func (l *loader) plan(p *Plan, root *node) {
 	l.calendar = format.Calendar{Business: p.TimeZone, CutOff: l.cutOff(m.get("cutoff"), 0)}
 	l.findTemplatesIn(m.get("templates"))
 	p.WriteBack = l.writeBack(m.get("write_back"))
+	l.hidden = m.hides
+	l.readCalendars(m.get("calendars"))
+	l.readLookups(m.get("lookups"))
+	p.Tables = l.tables
 	l.readSides(l.need(m, "sides", "add sides: with the two sets of books to compare"))
 	p.Sides = [2]*Side{l.sides[Left].side, l.sides[Right].side}
 	l.fieldNames = slices.Concat(l.sides[Left].names, l.sides[Right].names)
 	p.Passes = l.passes(l.need(m, "match", "add match: with a list of passes, each with its where: conditions"))
+	showDates(p.Passes)
 	p.Keys = l.keys(m.get("key"), p.Passes)
 }
 
@@ -151,17 +157,21 @@ type faults struct {
 func (f *faults) full() bool { return len(f.found) == maxFaults }
 
 func (f *faults) add(at fault.Place, problem, mend string) {
+	f.keep(fault.Error{Place: at, Problem: problem, Mend: mend})
+}
+
+func (f *faults) keep(e fault.Error) {
 	f.count++
-	e := fault.Error{Place: at, Problem: problem, Mend: mend}
+	said := fault.Error{Place: e.Place, Problem: e.Problem, Mend: e.Mend}
 	switch {
-	case f.seen[e]:
+	case f.seen[said]:
 	case f.full():
 		f.more++
 	default:
 		if f.seen == nil {
 			f.seen = map[fault.Error]bool{}
 		}
-		f.seen[e] = true
+		f.seen[said] = true
 		f.found = append(f.found, &e)
 	}
 }

@@ -113,7 +113,7 @@ func outcome(text string, args Args, topic string) string {
 	case err != nil:
 	case topic == "cleaning" || topic == "money":
 		describeCleaning(&b, p.Sides[Right])
-	case topic == "matching":
+	case topic == "matching" || topic == "references":
 		describePasses(&b, p)
 	case topic == "files":
 		describeSources(&b, p.Sides[Right])
