@@ -101,6 +101,22 @@ func (a Int128) Shift(places int) (Int128, bool) {
 	return a.Mul(powersOfTen[places])
 }
 
+// BitLen returns how many bits a has. It must not be negative.
+func (a Int128) BitLen() int {
+	if a.Hi != 0 {
+		return 64 + bits.Len64(uint64(a.Hi))
+	}
+	return bits.Len64(a.Lo)
+}
+
+// ShiftRight drops the last n bits of a.
+func (a Int128) ShiftRight(n int) Int128 {
+	if n >= 64 {
+		return Int(a.Hi >> (n - 64))
+	}
+	return Int128{a.Hi >> n, a.Lo>>n | uint64(a.Hi)<<(64-n)}
+}
+
 // Big returns a as a big.Int.
 func (a Int128) Big() *big.Int {
 	z := big.NewInt(a.Hi)

@@ -3,12 +3,16 @@ package engine
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"runtime"
+	"slices"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/pbnjay/memory"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/subset"
 )
 
 const (
@@ -32,6 +36,7 @@ type Tuning struct {
 	SortBytes  int
 	Partitions int
 	SheetRows  int
+	IndexBytes int64
 	Thrifty    bool // compact computed text after every rule
 }
 
@@ -44,6 +49,8 @@ type budget struct {
 	page       int
 	partitions int // at most
 	fixed      bool
+	index      int64 // for a block of a text index
+	tuned      Tuning
 }
 
 // DefaultMemory returns the budget of a run that is given none. More would not
@@ -78,11 +85,33 @@ func newBudget(o Options) (budget, error) {
 	reserved := int64(b.workers)*int64(4*b.sorter+3*b.partitions*b.page+workerBuffers) + 16*mib + b.memory/10
 	b.store = max(b.memory-reserved, b.memory/8)
 
-	t := o.Tuning
-	b.page, b.store, b.sorter = cmp.Or(t.PageSize, b.page), cmp.Or(t.StoreBytes, b.store), cmp.Or(t.SortBytes, b.sorter)
-	b.partitions, b.fixed = cmp.Or(t.Partitions, b.partitions), t.Partitions != 0
+	b.index, b.tuned = b.memory/6, o.Tuning
 	return b, nil
 }
+
+// allowFor takes from the others what a plan's kinds of pass need, on about so many rows.
+func (b *budget) allowFor(p *plan.Plan, rows int64) {
+	var groups, subsets, texts bool
+	for _, pass := range p.Passes {
+		groups, subsets = groups || pass.IsGrouped(), subsets || pass.Subset != nil
+		texts = texts || slices.ContainsFunc(slices.Concat(pass.Where, pass.Agree), func(c *plan.Condition) bool { return c.Kind == plan.Contains || c.Kind == plan.Similar })
+	}
+	if groups {
+		b.sorter /= 2 // a worker then has four
+	}
+	if subsets {
+		b.store -= int64(b.workers) * subset.Bytes
+	}
+	if texts {
+		b.store -= b.index + min(linkBytes*rows, b.mostLinks())
+	}
+	t := b.tuned
+	b.page, b.store, b.sorter = cmp.Or(t.PageSize, b.page), cmp.Or(t.StoreBytes, max(b.store, b.memory/16)), cmp.Or(t.SortBytes, b.sorter)
+	b.partitions, b.fixed, b.index = cmp.Or(t.Partitions, b.partitions), t.Partitions != 0, cmp.Or(t.IndexBytes, b.index)
+}
+
+// mostLinks is the most bytes that linking rows into sets may take.
+func (b budget) mostLinks() int64 { return min(max(b.memory/4, 32*mib), linkBytes*math.MaxInt32) }
 
 // partitionsFor returns how many partitions suit so many bytes of records:
 // small enough for the processor's cache, but not mostly empty pages.

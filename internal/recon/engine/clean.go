@@ -16,7 +16,7 @@ import (
 )
 
 // clean reads a side and runs its rules. The rows go on its shelf, and their
-// keys into partitions for the first step.
+// keys into partitions for the first step. If that needs whole rows, they go there instead.
 func (r *run) clean(ctx context.Context, s *side, keys *exchange.Set) error {
 	s.dropped = r.newOrdered(s, "dropped")
 	s.rejections.records, s.unused = s.dropped.Like(s.Name+" rejected"), s.dropped.Like(s.Name+" unused")
@@ -71,7 +71,9 @@ func (r *run) cleanMerged(s *side, stage int, keys, out *exchange.Set) error {
 	}
 	reads := s.program.Stages[stage].Reads
 	if s.program.Stages[stage].Merge == nil {
-		reads = slices.Concat(reads, s.layout.Slots(s.keyed), row.Fields(s.Index, r.first.ReadsAdmitted()...))
+		if reads = slices.Concat(reads, s.layout.Slots(s.keyed)); r.first != nil {
+			reads = append(reads, row.Fields(s.Index, r.first.ReadsAdmitted()...)...)
+		}
 	}
 	return r.reshelve(s, edits, share, s.program.Stages[stage].Writes, func(w *worker, rows []int32, edits *exchange.Sorted) []int32 {
 		b := w.hand.Load(reads...)
@@ -142,7 +144,10 @@ func (w *worker) cleanBatch(s *side, stage int, b *column.Batch, rows []int32, o
 		w.sendKeyed(out, w.encoder.EncodeKeyed(&w.keyer, m.Layout, m.Needs, b))
 		return rows
 	}
-	rows = w.endCleaning(s, b, rows)
+	if rows = w.endCleaning(s, b, rows); w.first == nil {
+		w.sendOn(s, b, rows, out)
+		return nil
+	}
 	w.step = stepNumber(w.first)
 	admitted, keyer := w.matcher.Admit(w.first, s.Index, b, rows)
 	w.step = cleaning

@@ -16,12 +16,20 @@ func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding 
 	switch comparison := match.Comparison(finding); {
 	case reason == tally.CounterpartTaken:
 		text = append(text, "the counterpart was a candidate, but went to another row"...)
+	case reason == tally.Ambiguous && pass.Subset != nil:
+		text = append(text, "more than one subset of its candidates fits"...)
 	case reason == tally.Ambiguous:
 		if n := finding.Int(); n > 1 {
 			text = append(strconv.AppendInt(text, n, 10), " candidates"...)
+		} else if pass.Offset != nil {
+			text = append(text, "the row that would cancel it has other candidates too"...)
 		} else {
 			text = append(text, "the counterpart has other candidates too"...)
 		}
+	case comparison.Agrees() && pass.Subset != nil:
+		text = append(text, "no condition fails, but a limit ended the search for subsets"...)
+	case comparison.Agrees() && pass.IsGrouped():
+		text = append(text, "no condition fails for these two rows, but the pass fails for the rest of their group"...)
 	case comparison.Agrees():
 		text = append(text, "no condition fails, but max_candidates kept the pass from finding this pair"...)
 	default:

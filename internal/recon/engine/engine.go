@@ -10,6 +10,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/tieout/tieout/internal/connect/database"
@@ -51,13 +52,15 @@ type run struct {
 	opener  *inputs.Opener
 	workers []*worker
 	sides   [2]*side
-	first   *match.Step   // of the passes
+	first   *match.Step   // of the passes, if it can do with keys alone
 	stages  []match.Stage // of the others
 	clock   clock
 	failure earliest
 
-	matches *exchange.Ordered
-	causes  []summary.Cause
+	matches     *exchange.Ordered
+	members     []atomic.Int64    // by partition of the matches: the records there that are only rows of a group
+	suggestions *exchange.Ordered // nil unless a pass suggests
+	causes      []summary.Cause
 	causing
 	// The tables again, for the workbook and for a database; nil if not wanted.
 	forWorkbook, forDatabase *export
@@ -90,8 +93,11 @@ type side struct {
 
 // Run runs a plan and publishes its result. If it fails, nothing has changed at Out.
 func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error) {
-	steps := match.Passes(p)
-	r := &run{plan: p, options: o, first: steps[0], stages: match.Stages(steps[1:])}
+	r, steps := &run{plan: p, options: o}, match.Passes(p)
+	if len(steps) > 0 && steps[0].Keyed {
+		r.first, steps = steps[0], steps[1:]
+	}
+	r.stages = match.Stages(steps)
 	r.clock = clock{started: time.Now(), report: o.Progress}
 	var err error
 	if r.budget, err = newBudget(o); err != nil {
@@ -157,7 +163,7 @@ func (r *run) reconcile(ctx context.Context) error {
 	if err := r.runPasses(rows); err != nil {
 		return err
 	}
-	for _, stage := range []func() error{r.surveyUsed, r.explain, r.writeTables, r.findCauses} {
+	for _, stage := range []func() error{r.surveyUsed, r.suggest, r.explain, r.writeTables, r.findCauses} {
 		if err := stage(); err != nil {
 			return err
 		}
@@ -175,12 +181,14 @@ func (r *run) prepareSides() {
 		s := &side{Side: planned, program: clean.Compile(planned)}
 		s.layout = row.NewLayout(s.program.Columns, s.program.Types)
 		s.amounts = s.layout.PlaceFields(i, s.Amount, s.Currency)
-		s.keyed = s.layout.PlaceFields(i, r.first.ReadsPaired()...)
+		if r.first != nil {
+			s.keyed = s.layout.PlaceFields(i, r.first.ReadsPaired()...)
+		}
 		for _, stage := range match.Stages(match.Taken(r.plan, i)) {
 			s.layout.PlaceFields(i, row.Exprs(firstPart(stage.Key[i]))...)
 		}
-		s.layout.PlaceFields(i, match.Reads(r.plan)...)
-		if whole := s.layout.Finish(); r.keepsFields() {
+		s.layout.Place(match.Fields(r.plan, i)...)
+		if whole := s.layout.Finish(); r.keepsFields() || r.first == nil {
 			s.keyed = whole
 		}
 		r.sides[i] = s
@@ -200,6 +208,7 @@ func (r *run) findScratch() error {
 }
 
 func (r *run) openStore() {
+	r.budget.allowFor(r.plan, r.sides[0].lines+r.sides[1].lines)
 	r.store = exchange.NewStore(exchange.Config{
 		Memory: r.budget.store, PageSize: r.budget.page, Workers: r.budget.workers, Disk: r.scratch, Dir: r.scratch.Place,
 	})

@@ -20,11 +20,7 @@ func (r *run) explain() error {
 		if isEmpty(open[0]) || isEmpty(open[1]) {
 			break
 		}
-		rows, err := r.repartitionBoth(open, stage, false)
-		if err == nil {
-			_, err = r.runStage(stage, rows)
-		}
-		if err != nil {
+		if _, err := r.arrangeAndRun(stage, open, false); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"iter"
+	"strings"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/recon/exchange"
@@ -73,17 +74,35 @@ func (w *worker) list(side int, record string) listed {
 	return listed{row.Order(record), row.Others(record), w.decoders[side].Decode(layout, layout.Whole(), []string{record})}
 }
 
+// listedMatch is a match of two rows. A match of groups comes as one that has
+// no fields, and then as one for each row, with that row's fields alone.
 type listedMatch struct {
 	pass       *plan.Pass
 	rows       [2]listed
 	difference string
+	isMember   bool
 }
 
 func (w *worker) matchesOf(e *export) iter.Seq[listedMatch] {
 	return func(yield func(listedMatch) bool) {
+		var group listedMatch
 		for at, in := range w.inOrder(e.matches) {
-			difference := in.Text()
-			if !yield(listedMatch{w.plan.Passes[at.Third], [2]listed{w.list(plan.Left, in.Text()), w.list(plan.Right, in.Text())}, difference}) {
+			m := listedMatch{pass: w.plan.Passes[at.Third]}
+			switch at.Fourth {
+			case entryPair:
+				m.difference = in.Text()
+				m.rows = [2]listed{w.list(plan.Left, in.Text()), w.list(plan.Right, in.Text())}
+			case entryGroups:
+				in = wire.Reader(strings.Clone(string(in)))
+				m.difference, m.rows = in.Text(), readGroups(&in)
+				group = m
+			default:
+				side := memberSide(at)
+				m = group
+				m.isMember = true
+				m.rows[side], m.rows[1-side].others = w.list(side, string(in)), brief(m.rows[1-side].others)
+			}
+			if !yield(m) {
 				return
 			}
 		}

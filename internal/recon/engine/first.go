@@ -9,6 +9,9 @@ import (
 // runFirst runs the first step on keys alone, since it usually settles most rows.
 // It takes the others off the shelves, into partitions for the next stage.
 func (r *run) runFirst(keys [2]*exchange.Set) (rows [2]*exchange.Set, err error) {
+	if r.first == nil {
+		return keys, nil // they are whole rows already
+	}
 	err = r.eachPartition(keys[0].Partitions(), 0.6, func(w *worker, p int) {
 		w.step, w.leftovers = stepNumber(r.first), [2]*exchange.Writer{}
 		w.matcher.Run(r.first, [2]match.Source{w.readers[0].Drain(keys[0], p), w.readers[1].Drain(keys[1], p)})
@@ -30,7 +33,8 @@ func (r *run) runFirst(keys [2]*exchange.Set) (rows [2]*exchange.Set, err error)
 				picked = append(picked, int32(at))
 			}
 			if w.rows[0] = picked; len(picked) > 0 {
-				w.sendOn(s, w.hand.Pick(picked, slots), rows[i])
+				w.rows[1] = column.AllRows(w.rows[1], len(picked))
+				w.sendOn(s, w.hand.Pick(picked, slots), w.rows[1], rows[i])
 			}
 			return column.Without(live[:0], live, picked)
 		})
@@ -41,13 +45,12 @@ func (r *run) runFirst(keys [2]*exchange.Set) (rows [2]*exchange.Set, err error)
 	return rows, nil
 }
 
-func (w *worker) sendOn(s *side, b *column.Batch, out *exchange.Set) {
-	w.rows[1] = column.AllRows(w.rows[1], b.Len)
+func (w *worker) sendOn(s *side, b *column.Batch, rows []int32, out *exchange.Set) {
 	var keyed []int32
 	var hashes []uint64
-	if len(w.stages) > 0 {
-		keyed, hashes = w.hashKeys(s, w.stages[0].Key[s.Index], b, w.rows[1])
+	if len(w.stages) > 0 && !w.stages[0].StandsAlone() {
+		keyed, hashes = w.hashKeys(s, w.stages[0].Key[s.Index], b, rows)
 	}
-	w.scatter(out, w.encoder.Encode(s.layout, s.layout.Whole(), b, w.rows[1]), w.rows[1], keyed, hashes)
+	w.scatter(out, w.encoder.Encode(s.layout, s.layout.Whole(), b, rows), rows, keyed, hashes)
 	w.eval.Reset()
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
@@ -54,12 +55,21 @@ func (w *worker) Left(side int, record string) {
 
 // Limited counts the rows that a limit touched.
 func (w *worker) Limited(step *match.Step, cutShort, approximate int) {
-	if step.UsesRows() {
+	if step.IsPass() {
 		w.sheet.Passes[step.Pass].CutShort += int64(cutShort)
 		w.sheet.Passes[step.Pass].Approximate += int64(approximate)
 	} else {
 		w.sheet.ExplanationsCutShort += int64(cutShort)
 	}
+}
+
+// OutOfSteps counts a target or a pair of groups that was given up.
+func (w *worker) OutOfSteps(step *match.Step) { w.sheet.Passes[step.Pass].OutOfSteps++ }
+
+// Refuse stops the run at a pass that would compare all pairs.
+func (w *worker) Refuse(step *match.Step, rows [2]int64) {
+	// Of several keys, the message is that of the largest.
+	w.offer(plan.Left, -rows[0]*rows[1], func() *fault.Error { return w.allPairs(step, rows) })
 }
 
 // Found keeps what may explain some rows.
@@ -88,16 +98,21 @@ func (w *worker) Paired(step *match.Step, records [2][]string) {
 		if step.Keyed {
 			break // these rows stay on the shelf
 		}
-		taken := s.taken.Writer(w.id)
-		for _, record := range records[i] {
-			taken.Add(w.partition, row.Lead(record))
-		}
+		w.take(s, records[i])
 	}
 	if step.Purpose == match.Disagree {
 		records = w.addDisagreeing(step.Pass, records)
 	}
 	if len(records[0]) > 0 {
 		w.addMatches(step.Pass, records)
+	}
+}
+
+// take keeps used rows, for the breaks that would have matched them.
+func (w *worker) take(s *side, records []string) {
+	taken := s.taken.Writer(w.id)
+	for _, record := range records {
+		taken.Add(w.partition, row.Lead(record))
 	}
 }
 
@@ -123,23 +138,9 @@ func (w *worker) addMatches(pass int, records [2][]string) {
 		b := w.decoders[i].Decode(s.layout, s.amounts, records[i])
 		amounts[i] = w.amounts(i, s.Amount, s.Currency, b, w.decoders[i].All())
 	}
-	for i := range amounts {
-		if amounts[i].Currencies == nil {
-			amounts[i].Currencies = amounts[1-i].Currencies
-		}
-	}
-	figures := &w.sheet.Passes[pass]
-	figures.Matches += int64(len(records[0]))
 	for i, left := range records[plan.Left] {
-		right, sums := records[plan.Right][i], &figures.Alike
-		if w.text = w.text[:0]; amounts[0].Currency(i) != amounts[1].Currency(i) {
-			sums = &figures.Crossed
-			figures.CrossedPairs++
-		} else if amounts[0].Values != nil && amounts[1].Values != nil {
-			w.spellDifference(pass, amounts, i, row.Order(left))
-		}
-		sums[0].Add(amounts[0], i)
-		sums[1].Add(amounts[1], i)
+		right := records[plan.Right][i]
+		w.countMatch(pass, &amounts, i, row.Order(left))
 		w.record = wire.AppendText(w.record[:0], column.String(w.text))
 		if w.keepsFields() {
 			w.record = wire.AppendText(wire.AppendText(w.record, left), right)
@@ -151,9 +152,34 @@ func (w *worker) addMatches(pass int, records [2][]string) {
 	w.eval.Reset()
 }
 
-// spellDifference puts the difference of pair i in w.text.
-func (w *worker) spellDifference(pass int, amounts [2]tally.Amounts, i int, order int64) {
+// countMatch counts pair i, and puts its difference in w.text.
+func (w *worker) countMatch(pass int, amounts *[2]tally.Amounts, i int, order int64) {
+	figures := &w.sheet.Passes[pass]
+	figures.Matches++
+	sums := &figures.Alike
+	if crossed, unequal := w.spellDifference(pass, amounts, i, order); crossed {
+		sums = &figures.Crossed
+		figures.CrossedPairs++
+	} else if unequal {
+		figures.Unequal++
+	}
+	sums[0].Add(amounts[0], i)
+	sums[1].Add(amounts[1], i)
+}
+
+// spellDifference puts the difference of pair i in w.text, unless the pair has two
+// currencies. A side without a currency takes the other's.
+func (w *worker) spellDifference(pass int, amounts *[2]tally.Amounts, i int, order int64) (crossed, unequal bool) {
+	if amounts[0].Currencies == nil {
+		amounts[0].Currencies = amounts[1].Currencies
+	} else if amounts[1].Currencies == nil {
+		amounts[1].Currencies = amounts[0].Currencies
+	}
 	l, r := amounts[plan.Left].Values, amounts[plan.Right].Values
+	w.text, crossed = w.text[:0], amounts[0].Currency(i) != amounts[1].Currency(i)
+	if crossed || l == nil || r == nil {
+		return crossed, false
+	}
 	scale := max(l.Type.Scale, r.Type.Scale)
 	left, leftFits := l.Number(i).Shift(int(scale - l.Type.Scale))
 	right, rightFits := r.Number(i).Shift(int(scale - r.Type.Scale))
@@ -162,14 +188,16 @@ func (w *worker) spellDifference(pass int, amounts [2]tally.Amounts, i int, orde
 	}
 	difference := left.Sub(right)
 	if !leftFits || !rightFits || !difference.Fits() {
-		w.Fail(plan.Left, order, w.sides[plan.Left].AmountAt, expr.Failure{
-			Problem: fmt.Sprintf("the difference from this row's match has more than %d digits", column.MaxDigits),
-			Mend:    "check the two amounts, or give them fewer decimal places",
-		})
-		return
-	}
-	if difference != (column.Int128{}) {
-		w.sheet.Passes[pass].Unequal++
+		w.tooLarge(plan.Left, order, "the difference from this row's match")
+		return false, false
 	}
 	w.text = column.AppendNumber(w.text, difference, int(scale))
+	return false, difference != column.Int128{}
+}
+
+func (w *worker) tooLarge(side int, order int64, what string) {
+	w.Fail(side, order, w.sides[side].AmountAt, expr.Failure{
+		Problem: fmt.Sprintf("%s has more than %d digits", what, column.MaxDigits),
+		Mend:    "check the two amounts, or give them fewer decimal places",
+	})
 }

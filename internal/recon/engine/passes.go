@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"sync/atomic"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/recon/exchange"
@@ -14,6 +15,7 @@ import (
 func (r *run) runPasses(keys [2]*exchange.Set) error {
 	r.clock.begin("matching", 0.17)
 	r.matches = r.newOrdered(r.sides[plan.Left], "matches")
+	r.members = make([]atomic.Int64, r.matches.Partitions())
 	for _, s := range r.sides {
 		s.breaks = r.newOrdered(s, "breaks")
 		s.open = r.store.NewSet(s.Name+" open", r.budget.partitions)
@@ -24,12 +26,15 @@ func (r *run) runPasses(keys [2]*exchange.Set) error {
 		return err
 	}
 	for i, stage := range r.stages {
-		if i > 0 {
-			if rows, err = r.repartitionBoth(rows, stage, true); err != nil {
-				return err
-			}
+		switch {
+		case stage.Steps[0].Offset != nil:
+			rows, err = r.runOffset(stage, rows)
+		case i == 0 && !stage.StandsAlone():
+			rows, err = r.runStage(stage, rows)
+		default:
+			rows, err = r.arrangeAndRun(stage, rows, true)
 		}
-		if rows, err = r.runStage(stage, rows); err != nil {
+		if err != nil {
 			return err
 		}
 	}
@@ -39,6 +44,22 @@ func (r *run) runPasses(keys [2]*exchange.Set) error {
 		}
 	}
 	return nil
+}
+
+// arrangeAndRun is runStage for rows that are partitioned in any way.
+func (r *run) arrangeAndRun(stage match.Stage, rows [2]*exchange.Set, drain bool) (_ [2]*exchange.Set, err error) {
+	isLinked := stage.Steps[0].Text != nil
+	if !isLinked || len(stage.Key[0]) > 0 {
+		rows, err = r.repartitionBoth(rows, stage, drain)
+		drain = true
+	}
+	if isLinked && err == nil {
+		rows, err = r.link(stage, rows, drain)
+	}
+	if err != nil {
+		return rows, err
+	}
+	return r.runStage(stage, rows)
 }
 
 // runStage runs steps over sets that are partitioned by the stage's key, and
@@ -83,10 +104,7 @@ func (r *run) skewed(rows [2]*exchange.Set) bool {
 func (r *run) runApart(stages []match.Stage, rows [2]*exchange.Set) ([2]*exchange.Set, error) {
 	for i, stage := range stages {
 		uses := stage.Steps[0].UsesRows()
-		own, err := r.repartitionBoth(rows, stage, uses || i == len(stages)-1)
-		if err == nil {
-			own, err = r.runStage(stage, own)
-		}
+		own, err := r.arrangeAndRun(stage, rows, uses || i == len(stages)-1)
 		if err != nil {
 			return rows, err
 		}

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"strconv"
-
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
@@ -49,6 +47,9 @@ func (r *run) writeTables() error {
 		"differences.csv", []string{left.Name, right.Name, "condition", "left_value", "right_value"}, differences,
 		(*worker).writeDifferences,
 	})
+	if r.suggestions != nil {
+		tables = append(tables, r.suggestionsTable())
+	}
 	for _, t := range tables {
 		file, err := r.folder.NewTable(t.name, t.header, r.store.Fail)
 		if err != nil {
@@ -85,64 +86,6 @@ func (w *worker) textCell(text string) {
 
 func (w *worker) linesCell(s *side, order int64, others string, seen func(int64)) {
 	s.names.WriteCell(&w.part, &w.lister, order, others, seen)
-}
-
-func (r *run) matchesTable(matched [2]*exchange.Ordered) table {
-	before := make([]int64, r.matches.Partitions()+1) // the matches in earlier partitions
-	for p := range r.matches.Partitions() {
-		n, _ := r.matches.Size(p)
-		before[p+1] = before[p] + n
-	}
-	var passes [][]byte
-	for _, pass := range r.plan.Passes {
-		passes = append(passes, result.AppendText(nil, pass.Name))
-	}
-	header := []string{"pass", r.sides[plan.Left].Name, r.sides[plan.Right].Name, "difference"}
-	return table{"matches.csv", header, r.matches, func(w *worker, p int, sorted *exchange.Sorted) {
-		seen := [2]func(int64){w.sheet.Sides[0].Matched.Add, w.sheet.Sides[1].Matched.Add}
-		for i := range sorted.Len() {
-			at, in := sorted.At(i).Position(), wire.Reader(sorted.Body(i))
-			w.exportMatch(at, string(in))
-			difference := in.Text()
-			w.part.Bytes = append(w.part.Bytes, passes[at.Third]...)
-			for side, order := range [2]int64{at.Order, at.Second} {
-				others := in.Text()
-				if matched[side] != nil {
-					matched[side].Add(w.id, exchange.Position{Order: order, Second: before[p] + int64(i) + 1, Third: at.Third}, wire.Bytes(others))
-				}
-				if r.keepsFields() {
-					others = row.Others(others)
-				}
-				w.comma()
-				w.linesCell(w.sides[side], order, others, seen[side])
-			}
-			w.part.Bytes = append(append(w.part.Bytes, ','), difference...)
-			w.part.EndRow()
-		}
-	}}
-}
-
-func (s *side) matchedTable(set *exchange.Ordered) table {
-	return table{"matched-" + s.Name + ".csv", s.header("match", "pass", "lines"), set, func(w *worker, _ int, sorted *exchange.Sorted) {
-		var places []exchange.Position
-		for i := range sorted.Len() {
-			places = append(places, sorted.At(i).Position())
-			if w.window.Add(sorted.Body(i), sorted.Paged()); !w.window.Full() && i < sorted.Len()-1 {
-				continue
-			}
-			b := w.decoders[0].Decode(s.layout, s.layout.Whole(), w.window.Records)
-			for r, at := range places {
-				w.part.Bytes = strconv.AppendInt(w.part.Bytes, at.Second, 10)
-				w.textCell(w.plan.Passes[at.Third].Name)
-				w.comma()
-				w.linesCell(s, at.Order, b.Cols[s.program.Others].Texts[r], uncounted)
-				w.part.Bytes = result.AppendFields(w.part.Bytes, b, len(s.Fields), r)
-				w.part.EndRow()
-			}
-			places = places[:0]
-			w.window.Reset()
-		}
-	}}
 }
 
 func (s *side) droppedTable() table {

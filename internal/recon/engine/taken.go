@@ -47,7 +47,14 @@ func (r *run) findTaken(s, other *side) error {
 			return err
 		}
 		for _, v := range sieves {
-			if _, err := r.runStage(v.stage, v.rows); err != nil {
+			var err error
+			if v.stage.StandsAlone() {
+				v.rows, err = r.link(v.stage, v.rows, true)
+			}
+			if err == nil {
+				_, err = r.runStage(v.stage, v.rows)
+			}
+			if err != nil {
 				return err
 			}
 		}

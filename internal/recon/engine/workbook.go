@@ -40,7 +40,7 @@ func (r *run) writeWorkbook(out io.Writer, s *summary.Summary) error {
 func (r *run) idSlots(s *side) (slots []int) {
 	for _, pass := range r.plan.Passes {
 		for _, c := range pass.Where {
-			if c.Kind == plan.Equality {
+			if c.Kind == plan.Equality && !c.Summed && pass.Offset == nil {
 				slots = append(slots, row.Fields(s.Index, c.Operands[s.Index])...)
 			}
 		}
@@ -61,6 +61,10 @@ func (w *sheetWriter) addRecords(side int, l listed) {
 
 func (w *sheetWriter) addFields(side int, l listed) {
 	for slot := range w.sides[side].Fields {
+		if l.fields == nil {
+			w.row.Text("")
+			continue
+		}
 		v := &l.fields.Cols[slot]
 		w.row.Value(v.Value(0), v.Type, slices.Contains(w.ids[side], slot))
 	}
@@ -122,6 +126,9 @@ func (w *sheetWriter) matches() workbook.Table {
 		for m := range w.matchesOf(w.forWorkbook) {
 			w.row.Text(m.pass.Name)
 			for side, l := range m.rows {
+				if m.isMember && l.fields == nil {
+					l, m.difference = listed{}, "" // the line of the whole match has them
+				}
 				w.addRecords(side, l)
 			}
 			w.row.Amount(m.difference)

@@ -26,6 +26,7 @@ type worker struct {
 	matcher  match.Matcher
 	comparer match.Comparer
 	lister   row.Lister
+	merger   row.Merger
 	part     result.Part
 	hand     shelf.Hand
 	inHand   bool // the batch being cleaned is the hand's, and not all loaded
@@ -40,6 +41,7 @@ type worker struct {
 	record   []byte
 	text     []byte
 	hashes   []uint64
+	wholes   [2]whole
 
 	// The number of the current step, and where its leftovers go.
 	step      int
@@ -62,6 +64,8 @@ func (w *worker) equip() {
 	layouts := [2]*row.Layout{r.sides[0].layout, r.sides[1].layout}
 	w.cleaner.Sink, w.cleaner.Thrifty, w.hand.Worker = w, r.options.Tuning.Thrifty, w.id
 	w.matcher.Layouts, w.matcher.Sorters, w.matcher.Outcome = layouts, w.sorters, w
+	w.matcher.Spare = [2]*exchange.Sorter{r.store.NewSorter(r.budget.sorter), r.store.NewSorter(r.budget.sorter)}
+	w.merger.Store = r.store
 	w.matcher.Pairer.Interrupted = func() bool { return r.store.Err() != nil }
 	w.comparer.Plan, w.comparer.Layouts = r.plan, layouts
 	w.lister = row.Lister{Store: r.store, Sorter: w.sorters[1]}

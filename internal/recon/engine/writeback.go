@@ -28,8 +28,13 @@ func (w *worker) tableRows(yield func(database.Row) bool) {
 	}
 	number := int64(0)
 	for m := range w.matchesOf(w.forDatabase) {
-		number++
+		if !m.isMember {
+			number++
+		}
 		for side := range m.rows {
+			if m.rows[side].fields == nil {
+				continue
+			}
 			row := describe(side, m.rows[side], m.rows[1-side])
 			if row.Status, row.Match, row.Pass, row.Difference = "matched", number, m.pass.Name, m.difference; !yield(row) {
 				return

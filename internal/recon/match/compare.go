@@ -2,6 +2,7 @@ package match
 
 import (
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
@@ -85,10 +86,12 @@ type Comparer struct {
 	counts       []int
 	least, best  []int
 	rows, failed []int32
+	met          []int32
 	packed       [][]byte
 	comparisons  []Comparison
 	values       []*column.Vector
 	text         []byte
+	spelled      map[*expr.Expr]string
 }
 
 // AnyPass asks Compare for the pass that each pair fails least, or the earliest of several.
@@ -128,7 +131,13 @@ func (c *Comparer) Compare(pass int, records [2][]string) []Comparison {
 
 func (c *Comparer) choosePasses() {
 	c.counts, c.least = column.Sized(c.counts, len(c.best)), column.Sized(c.least, len(c.best))
+	for r := range c.least {
+		c.least[r] = math.MaxInt
+	}
 	for p, pass := range c.Plan.Passes {
+		if !pass.Compares() {
+			continue
+		}
 		clear(c.counts)
 		for i := range len(pass.Where) + len(pass.Agree) {
 			for _, r := range c.failing(conditionAt(pass, i), c.decoders[0].All()) {
@@ -136,7 +145,7 @@ func (c *Comparer) choosePasses() {
 			}
 		}
 		for r, count := range c.counts {
-			if p == 0 || count < c.least[r] {
+			if count < c.least[r] {
 				c.best[r], c.least[r] = p, count
 			}
 		}
@@ -146,18 +155,18 @@ func (c *Comparer) choosePasses() {
 // failing returns the rows that do not meet a condition, as the matcher sees it.
 func (c *Comparer) failing(condition *plan.Condition, rows []int32) []int32 {
 	c.eval.Reset()
-	c.failed = c.failed[:0]
-	if condition.Kind != plan.Equality && condition.Kind != plan.Tolerance {
-		c.failed = column.Without(c.failed, rows, c.eval.Filter(condition.Expr, c.in, rows))
-		return c.failed
-	}
-	left, right := c.eval.Eval(condition.Operands[0], c.in, rows), c.eval.Eval(condition.Operands[1], c.in, rows)
-	for _, r := range rows {
-		if !meets(condition, left, right, int(r)) {
-			c.failed = append(c.failed, r)
-		}
-	}
+	c.failed = column.Without(c.failed[:0], rows, meeting(&c.eval, &c.met, condition, c.in, rows))
 	return c.failed
+}
+
+// meeting returns the rows that meet a condition of any kind. They may be in room, and so may the given rows.
+func meeting(eval *expr.Evaluator, room *[]int32, c *plan.Condition, in expr.Input, rows []int32) []int32 {
+	if c.Kind != plan.Equality && c.Kind != plan.Tolerance {
+		return eval.Filter(c.Expr, in, rows)
+	}
+	left, right := eval.Eval(c.Operands[0], in, rows), eval.Eval(c.Operands[1], in, rows)
+	*room = slices.DeleteFunc(append((*room)[:0], rows...), func(r int32) bool { return !meets(c, left, right, int(r)) })
+	return *room
 }
 
 func meets(c *plan.Condition, left, right *column.Vector, i int) bool {
@@ -165,7 +174,7 @@ func meets(c *plan.Condition, left, right *column.Vector, i int) bool {
 	case l || r:
 		return l && r && c.NullsEqual
 	case c.Kind == plan.Tolerance:
-		return within(left.Number(i), right.Number(i), c)
+		return within(left.Number(i), right.Number(i), c.Low, c.High)
 	}
 	return left.Value(i) == right.Value(i)
 }

@@ -17,7 +17,7 @@ type judging struct {
 	passing  []int32
 	gathered [2]column.Batch
 	picked   []int32
-	all      []int32
+	all, met []int32
 	ok       []bool
 }
 
@@ -26,8 +26,11 @@ const (
 	judgeBytes = 4 << 20
 )
 
-func within(left, right column.Int128, tolerance *plan.Condition) bool {
-	return !left.Less(right.Add(tolerance.Low)) && !right.Add(tolerance.High).Less(left)
+// farthest is the largest distance that pairing takes.
+var farthest = column.Pow10(30)
+
+func within(left, right, low, high column.Int128) bool {
+	return !left.Less(right.Add(low)) && !right.Add(high).Less(left)
 }
 
 func (m *Matcher) judgeKey(left, right []int32, ok []bool, distances []column.Int128) {
@@ -38,7 +41,7 @@ func (m *Matcher) judgeKey(left, right []int32, ok []bool, distances []column.In
 func (m *Matcher) judge(base [2]int, at [2][]int32, ok []bool, distances []column.Int128) {
 	n := len(at[0])
 	if !m.fetch(0, base[0], at[0]) || !m.fetch(1, base[1], at[1]) {
-		half, split := n/2, min(len(distances), n/2*len(m.step.tolerances))
+		half, split := n/2, min(len(distances), n/2*m.step.distances)
 		m.judge(base, [2][]int32{at[0][:half], at[1][:half]}, ok[:half], distances[:split])
 		m.judge(base, [2][]int32{at[0][half:], at[1][half:]}, ok[half:], distances[split:])
 		return
@@ -48,15 +51,21 @@ func (m *Matcher) judge(base [2]int, at [2][]int32, ok []bool, distances []colum
 		in[side] = m.decoders[side].Decode(m.Layouts[side], m.prefixes[m.step].judging[side], m.distinct[side].Records)
 	}
 	m.passing = column.AllRows(m.passing, n)
-	for t := range m.step.tolerances {
+	for _, t := range m.step.tolerances {
 		m.judgeTolerance(t, in, distances)
 	}
 	if len(m.step.general) > 0 && len(m.passing) > 0 {
-		m.judgeGeneral(in)
+		m.judgeGeneral(in, distances)
 	}
 	clear(ok[:n])
 	for _, pair := range m.passing {
 		ok[pair] = true
+	}
+	if g := m.step.groups; g != nil && g.hasTests() {
+		for _, pair := range m.passing {
+			width := min(len(distances), m.step.distances)
+			ok[pair] = m.grouper.allMeet(m.distinct[0].Records[m.index[0][pair]], m.distinct[1].Records[m.index[1][pair]], distances[int(pair)*width:][:width])
+		}
 	}
 	m.eval.Reset()
 }
@@ -82,14 +91,13 @@ func (m *Matcher) fetch(side, base int, positions []int32) bool {
 	return true
 }
 
-func (m *Matcher) judgeTolerance(t int, in expr.Input, distances []column.Int128) {
-	c := m.step.tolerances[t]
+func (m *Matcher) judgeTolerance(c test, in expr.Input, distances []column.Int128) {
 	var values [2]*column.Vector
 	for side := range values {
 		var one expr.Input
 		one[side] = in[side]
 		values[side] = m.eval.Eval(c.Operands[side], one, m.decoders[side].All())
-		m.reportFailures(c, side, in[side])
+		m.reportFailures(c.Condition, side, in[side])
 	}
 	kept := m.passing[:0]
 	for _, pair := range m.passing {
@@ -97,17 +105,17 @@ func (m *Matcher) judgeTolerance(t int, in expr.Input, distances []column.Int128
 		if values[0].IsNull(l) || values[1].IsNull(r) {
 			continue
 		}
-		if left, right := values[0].Number(l), values[1].Number(r); within(left, right, c) {
+		if left, right := values[0].Number(l), values[1].Number(r); within(left, right, c.Low, c.High) {
 			kept = append(kept, pair)
 			if len(distances) > 0 {
-				distances[int(pair)*len(m.step.tolerances)+t] = left.Sub(right).Abs()
+				distances[int(pair)*m.step.distances+c.place] = left.Sub(right).Abs()
 			}
 		}
 	}
 	m.passing = kept
 }
 
-func (m *Matcher) judgeGeneral(in expr.Input) {
+func (m *Matcher) judgeGeneral(in expr.Input, distances []column.Int128) {
 	n, left := len(m.passing), in[plan.Left]
 	m.picked = column.Sized(m.picked, n)
 	for side := range in {
@@ -124,12 +132,25 @@ func (m *Matcher) judgeGeneral(in expr.Input) {
 	m.all = column.AllRows(m.all, n)
 	rows := m.all
 	for _, c := range m.step.general {
-		rows = m.eval.Filter(c.Expr, in, rows)
+		rows = meeting(&m.eval, &m.met, c.Condition, in, rows)
 		for i := range m.eval.Failures {
 			f := &m.eval.Failures[i]
 			f.Row = m.index[plan.Left][m.passing[f.Row]]
 		}
-		m.reportFailures(c, plan.Left, left)
+		m.reportFailures(c.Condition, plan.Left, left)
+	}
+	for _, c := range m.step.general {
+		if c.place == noDistance || len(distances) == 0 {
+			continue
+		}
+		v := m.eval.Eval(c.Distance, in, rows)
+		for _, r := range rows {
+			distance := farthest
+			if !v.IsNull(int(r)) && v.Number(int(r)).Less(farthest) {
+				distance = v.Number(int(r))
+			}
+			distances[int(m.passing[r])*m.step.distances+c.place] = distance
+		}
 	}
 	for i, r := range rows {
 		m.passing[i] = m.passing[r]

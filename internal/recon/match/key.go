@@ -17,6 +17,7 @@ type keying struct {
 	couples [2][]int32  // keys with one row a side, waiting to be judged together
 	pairs   decisions
 	found   [2]decisions
+	singles [2]Group
 }
 
 // decisions are rows of both sides, side by side, on their way to the Outcome.
@@ -64,7 +65,15 @@ func (m *Matcher) startKeys() {
 
 // settle decides the rows of one key.
 func (m *Matcher) settle(from, to [2]int) {
-	if to[0]-from[0] == 1 && to[1]-from[1] == 1 {
+	const mostPairs = 25_000_000
+	switch rows := [2]int64{int64(to[0] - from[0]), int64(to[1] - from[1])}; {
+	case m.step.exhaustive && rows[0]*rows[1] > mostPairs:
+		m.Outcome.Refuse(m.step, rows)
+		return
+	case m.step.subsets != nil:
+		m.pickSubsets(from, to)
+		return
+	case rows == [2]int64{1, 1} && m.step.Purpose != Suggest:
 		m.settleCouple(from)
 		return
 	}
@@ -75,6 +84,8 @@ func (m *Matcher) settle(from, to [2]int) {
 		m.Pairer.Sole(left, right, &m.rule, sink)
 	case s.UsesRows():
 		m.Pairer.Pair(left, right, &m.rule, sink)
+	case s.Purpose == Suggest:
+		m.Pairer.Closest(left, right, mostSuggestions, &m.rule, sink, m.suggest)
 	default:
 		for side, seeks := range s.Seekers {
 			if seeks {
@@ -82,6 +93,15 @@ func (m *Matcher) settle(from, to [2]int) {
 			}
 		}
 	}
+}
+
+const mostSuggestions = 5
+
+func (m *Matcher) suggest(left, right, rank int) {
+	for side, at := range [2]int{left, right} {
+		m.singles[side].reset(m.Layouts[side], m.sorted[side], m.from[side]+at, 1)
+	}
+	m.Outcome.Suggested(m.step, [2]*Group{&m.singles[0], &m.singles[1]}, rank)
 }
 
 func (m *Matcher) line(side, to int) pairing.Line {
@@ -100,7 +120,7 @@ func (m *Matcher) line(side, to int) pairing.Line {
 
 // settleCouple decides the usual key, which has one row on each side.
 func (m *Matcher) settleCouple(at [2]int) {
-	if m.step.indexed != nil && !within(m.sorted[0].At(at[0]).Value, m.sorted[1].At(at[1]).Value, m.step.indexed) {
+	if c := m.step.indexed; c != nil && !within(m.sorted[0].At(at[0]).Value, m.sorted[1].At(at[1]).Value, c.low, c.high) {
 		return
 	}
 	if m.rule.Judge == nil {
@@ -139,12 +159,16 @@ func (m *Matcher) acceptCouple(at [2]int) {
 
 func (m *Matcher) pair(at [2]int) {
 	for side, i := range at {
-		m.used[side][i/64] |= 1 << (i % 64)
+		m.use(side, i)
 	}
 	if m.pairs.add(m.sorted, at) {
 		m.flushPairs()
 	}
 }
+
+func (m *Matcher) use(side, at int) { m.used[side][at/64] |= 1 << (at % 64) }
+
+func (m *Matcher) isUsed(side, at int) bool { return m.used[side][at/64]>>(at%64)&1 != 0 }
 
 func (m *Matcher) find(side int, at [2]int, candidates int) {
 	if !m.step.Seekers[side] {
@@ -181,7 +205,7 @@ func (m *Matcher) finish() {
 			continue
 		}
 		for i := range s.Len() {
-			if m.used[side][i/64]>>(i%64)&1 == 0 {
+			if !m.isUsed(side, i) {
 				m.Outcome.Left(side, s.Body(i))
 			}
 		}

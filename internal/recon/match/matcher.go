@@ -24,10 +24,18 @@ type Outcome interface {
 	// Found gives rows of one side their earliest candidates. If the step uses
 	// rows, these are rows that it skipped, with their numbers of candidates.
 	Found(s *Step, side int, records [2][]string, candidates []int)
+	// Grouped is Paired for a step that forms groups.
+	Grouped(s *Step, groups [2]*Group)
+	// Suggested gives a left row or group one of its closest candidates. The closest has rank 1.
+	Suggested(s *Step, groups [2]*Group, rank int)
 	// Left passes on a row that a step which uses rows did not use.
 	Left(side int, record string)
 	// Limited counts rows whose search was cut short, or may not have found the closest.
 	Limited(s *Step, cutShort, approximate int)
+	// OutOfSteps counts a target, or a pair of groups, that used up its steps.
+	OutOfSteps(s *Step)
+	// Refuse reports that the step would compare so many rows of each side with each other.
+	Refuse(s *Step, rows [2]int64)
 	// Fail reports that a condition has no value for a row.
 	Fail(side int, order int64, condition plan.Origin, f expr.Failure)
 }
@@ -36,6 +44,7 @@ type Outcome interface {
 type Matcher struct {
 	Layouts [2]*row.Layout
 	Sorters [2]*exchange.Sorter
+	Spare   [2]*exchange.Sorter // for the steps that form groups
 	Pairer  pairing.Pairer
 	Outcome Outcome
 
@@ -46,8 +55,11 @@ type Matcher struct {
 	decoders [2]row.Decoder
 	keyer    row.Keyer
 	keys     []string
+	labels   column.Arena
 	keying
 	judging
+	grouper *grouper
+	picker  *picker
 }
 
 // prefixes is how much of each side's records a step decodes.
@@ -58,6 +70,14 @@ type prefixes struct {
 
 // Run runs a step over all the rows of some keys.
 func (m *Matcher) Run(s *Step, sources [2]Source) {
+	if s.groups != nil {
+		m.runGroups(s, sources)
+	} else {
+		m.run(s, sources)
+	}
+}
+
+func (m *Matcher) run(s *Step, sources [2]Source) {
 	m.begin(s)
 	first := plan.Left
 	if !s.UsesRows() && !s.Seekers[first] {
@@ -81,18 +101,22 @@ func (m *Matcher) begin(s *Step) {
 	if m.prefixes[s] == nil {
 		p := new(prefixes)
 		for side, l := range m.Layouts {
-			p.sorting[side] = l.Covering(side, reads(slices.Concat(s.filters[side], s.equalities, s.tolerances))...)
+			sorting := reads(slices.Concat(s.filters[side], s.equalities))
+			if s.indexed != nil {
+				sorting = append(sorting, s.indexed.Expr)
+			}
+			p.sorting[side] = l.Covering(side, sorting...)
 			p.judging[side] = l.Covering(side, s.ReadsPaired()...)
-			p.general[side] = row.Fields(side, reads(s.general)...)
+			p.general[side] = row.Fields(side, readsOf(s.general)...)
 		}
 		m.prefixes[s] = p
 	}
 	m.rule = pairing.Rule{MaxCandidates: s.maxCandidates}
 	if s.indexed != nil {
-		m.rule.Low, m.rule.High = s.indexed.Low, s.indexed.High
+		m.rule.Low, m.rule.High = s.indexed.low, s.indexed.high
 	}
 	if s.judged() {
-		m.rule.Judge, m.rule.Distances = m.judgeKey, len(s.tolerances)
+		m.rule.Judge, m.rule.Distances = m.judgeKey, s.distances
 	}
 }
 
@@ -128,7 +152,10 @@ func (m *Matcher) load(side int, source Source) {
 			}
 			continue
 		}
-		if s.Keyed {
+		switch {
+		case s.Text != nil:
+			records, in, rows, keys = m.admitLinked(side, records)
+		case s.Keyed:
 			m.keys = column.Sized(m.keys, len(records))
 			for i := range records {
 				m.keys[i], records[i] = row.Split(records[i])
@@ -136,7 +163,7 @@ func (m *Matcher) load(side int, source Source) {
 			keys = m.keys
 			in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].judging[side], records)
 			rows = decoder.All()
-		} else {
+		default:
 			in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].sorting[side], records)
 			rows, _ = m.Admit(s, side, in[side], decoder.All())
 			keys = m.keyer.Keys()
@@ -152,7 +179,7 @@ func (m *Matcher) add(side int, in expr.Input, records []string, rows []int32, k
 	var values *column.Vector
 	if c := m.step.indexed; c != nil {
 		values = m.eval.Eval(c.Operands[side], in, rows)
-		m.reportFailures(c, side, in[side])
+		m.reportFailures(c.Condition, side, in[side])
 	}
 	for i, record := range records {
 		if len(rows) > 0 && int(rows[0]) == i {
@@ -160,7 +187,7 @@ func (m *Matcher) add(side int, in expr.Input, records []string, rows []int32, k
 			if rows, keys = rows[1:], keys[1:]; values == nil || !values.IsNull(i) {
 				var value column.Int128
 				if values != nil {
-					value = values.Number(i)
+					value = m.step.indexed.place(values.Number(i))
 				}
 				m.Sorters[side].Add(row.HashKey(key), value, row.Order(record), key, record)
 				continue
@@ -175,7 +202,7 @@ func (m *Matcher) add(side int, in expr.Input, records []string, rows []int32, k
 // reportFailures passes on the evaluator's failures. Looking for explanations
 // tries pairs that no pass did, so there a failure only means "no".
 func (m *Matcher) reportFailures(c *plan.Condition, side int, b *column.Batch) {
-	if m.step.UsesRows() {
+	if m.step.IsPass() {
 		for _, f := range m.eval.Failures {
 			m.Outcome.Fail(side, b.Cols[m.Layouts[side].Order].Ints[f.Row], c.Origin, f)
 		}

@@ -10,7 +10,6 @@ package match
 import (
 	"slices"
 
-	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/row"
@@ -23,6 +22,7 @@ type Purpose uint8
 const (
 	Match     Purpose = iota
 	Disagree          // pairs that meet a pass's where, once those that also agree are gone
+	Suggest           // for a break, the closest breaks that meet a pass
 	FindTaken         // for a break, the earliest used row that would have matched it
 	FindKey           // for a break, the earliest break that has its key
 )
@@ -34,19 +34,41 @@ type Step struct {
 	Seekers [2]bool // the sides whose rows are told of their earliest candidate
 	// Keyed says that the step's records are keyed ones, of rows that Admit let in.
 	Keyed bool
+	// Text, if not nil, is a condition that an index serves. The step's records are
+	// then those that Link made, of rows that the index has sorted into sets.
+	Text *plan.Condition
+	// Offset, if not nil, is the side that both halves of the step's rows are of.
+	Offset *plan.Side
 
 	sole          bool
+	exhaustive    bool // nothing narrows a row's candidates, and the plan has not said how few to try
 	maxCandidates int
 	filters       [2][]*plan.Condition
 	equalities    []*plan.Condition
-	tolerances    []*plan.Condition
-	indexed       *plan.Condition // the tolerance by which rows are sorted, if any
-	general       []*plan.Condition
+	tolerances    []test
+	general       []test
+	distances     int
+	indexed       *scale // by which rows are sorted, if any
 	key           [2][]row.KeyPart
+	shared        []*plan.Condition // the equalities by which rows may be partitioned
+
+	groups  *grouping
+	subsets *subsetting
 }
+
+// test is a condition that is judged pair by pair.
+type test struct {
+	*plan.Condition
+	place int // among a pair's distances, or noDistance
+}
+
+const noDistance = -1
 
 // UsesRows reports whether the step pairs rows, rather than only looking.
 func (s *Step) UsesRows() bool { return s.Purpose <= Disagree }
+
+// IsPass reports whether the plan asked for the step. The others explain breaks.
+func (s *Step) IsPass() bool { return s.Purpose <= Suggest }
 
 // ReadsAdmitted returns the expressions that Admit evaluates.
 func (s *Step) ReadsAdmitted() []*expr.Expr {
@@ -54,13 +76,16 @@ func (s *Step) ReadsAdmitted() []*expr.Expr {
 }
 
 // ReadsPaired returns those that are evaluated among the rows of a key.
-func (s *Step) ReadsPaired() []*expr.Expr { return reads(slices.Concat(s.tolerances, s.general)) }
+func (s *Step) ReadsPaired() []*expr.Expr { return readsOf(slices.Concat(s.tolerances, s.general)) }
 
 // judged reports whether sorting leaves some conditions to test pair by pair.
-func (s *Step) judged() bool { return len(s.tolerances) > 1 || len(s.general) > 0 }
+func (s *Step) judged() bool {
+	return len(s.tolerances) > 1 || len(s.general) > 0 || s.Purpose == Suggest || s.groups != nil && s.groups.hasTests()
+}
 
 func newStep(purpose Purpose, conditions []*plan.Condition) *Step {
 	s := &Step{Purpose: purpose}
+	var indexed *plan.Condition
 	for _, c := range conditions {
 		switch c.Kind {
 		case plan.Filter:
@@ -68,20 +93,26 @@ func newStep(purpose Purpose, conditions []*plan.Condition) *Step {
 		case plan.Equality:
 			s.equalities = append(s.equalities, c)
 		case plan.Tolerance:
-			s.tolerances = append(s.tolerances, c)
-			// Many rows share a date, so any other tolerance leaves fewer candidates.
-			if s.indexed == nil || isDate(s.indexed) && !isDate(c) {
-				s.indexed = c
-			}
+			s.tolerances = append(s.tolerances, s.measure(c))
 		default:
-			s.general = append(s.general, c)
+			s.general = append(s.general, s.measure(c))
+		}
+		// Many rows share a date, so any other tolerance leaves fewer candidates.
+		if (c.Kind == plan.Tolerance || c.Kind == plan.Percentage) && (indexed == nil || indexed.CountsDays() && !c.CountsDays()) {
+			indexed = c
 		}
 	}
-	s.key = keyOf(s.equalities)
+	s.key, s.shared, s.indexed = keyOf(s.equalities), s.equalities, newScale(indexed)
 	return s
 }
 
-func isDate(c *plan.Condition) bool { return c.Operands[0].Type.Kind == column.Date }
+func (s *Step) measure(c *plan.Condition) test {
+	if c.Kind != plan.Tolerance && c.Distance == nil {
+		return test{c, noDistance}
+	}
+	s.distances++
+	return test{c, s.distances - 1}
+}
 
 func keyOf(equalities []*plan.Condition) (key [2][]row.KeyPart) {
 	for _, c := range equalities {
@@ -92,15 +123,38 @@ func keyOf(equalities []*plan.Condition) (key [2][]row.KeyPart) {
 	return key
 }
 
-func passStep(purpose Purpose, p *plan.Plan, pass int, agree []*plan.Condition) *Step {
-	s := newStep(purpose, slices.Concat(p.Passes[pass].Where, agree))
-	s.Pass, s.maxCandidates = pass, p.Passes[pass].MaxCandidates
+// rowStep compares single rows under some conditions of a pass.
+func rowStep(purpose Purpose, p *plan.Plan, pass int, conditions []*plan.Condition) *Step {
+	s := newStep(purpose, conditions)
+	s.Pass, s.maxCandidates, s.Offset = pass, p.Passes[pass].MaxCandidates, p.Passes[pass].Offset
+	// A reference narrows the search more surely than a name does.
+	for _, kind := range []plan.ConditionKind{plan.Similar, plan.Contains} {
+		if i := slices.IndexFunc(conditions, func(c *plan.Condition) bool { return c.Kind == kind }); i >= 0 && s.Offset == nil {
+			s.Text = conditions[i]
+		}
+	}
+	written := slices.ContainsFunc(s.equalities, func(c *plan.Condition) bool { return !c.Implied || s.Offset != nil })
+	s.exhaustive = s.IsPass() && !written && s.indexed == nil && s.Text == nil && len(s.general) > 0 && !p.Passes[pass].Capped
 	return s
 }
 
-// Passes returns the steps that pair rows, in order. The first is Keyed.
+func passStep(purpose Purpose, p *plan.Plan, index int, agree []*plan.Condition) *Step {
+	switch pass := p.Passes[index]; {
+	case pass.Subset != nil:
+		return subsetStep(purpose, p, index)
+	case pass.IsGrouped():
+		return groupStep(purpose, p, index, agree)
+	default:
+		return rowStep(purpose, p, index, slices.Concat(pass.Where, agree))
+	}
+}
+
+// Passes returns the steps that pair rows, in order. If the first can do with keys alone, it is Keyed.
 func Passes(p *plan.Plan) (steps []*Step) {
 	for i, pass := range p.Passes {
+		if pass.Suggest {
+			continue
+		}
 		s := passStep(Match, p, i, pass.Agree)
 		if len(pass.Agree) > 0 {
 			s.sole = pass.SkipAmbiguous
@@ -110,16 +164,32 @@ func Passes(p *plan.Plan) (steps []*Step) {
 		s.sole, s.Seekers = pass.SkipAmbiguous, [2]bool{pass.SkipAmbiguous, pass.SkipAmbiguous}
 		steps = append(steps, s)
 	}
-	steps[0].Keyed = true
+	if len(steps) > 0 {
+		steps[0].Keyed = !steps[0].standsAlone() && !p.Passes[steps[0].Pass].IsGrouped()
+	}
+	return steps
+}
+
+// Suggestions returns the steps of the passes that only suggest.
+func Suggestions(p *plan.Plan) (steps []*Step) {
+	for i, pass := range p.Passes {
+		if pass.Suggest {
+			s := passStep(Suggest, p, i, nil)
+			s.Seekers[plan.Left] = true
+			steps = append(steps, s)
+		}
+	}
 	return steps
 }
 
 // Taken returns the steps that look, for one side's breaks, among the other's used rows.
 func Taken(p *plan.Plan, side int) (steps []*Step) {
-	for i := range p.Passes {
-		s := passStep(FindTaken, p, i, nil)
-		s.Seekers[side] = true
-		steps = append(steps, s)
+	for i, pass := range p.Passes {
+		if pass.Compares() {
+			s := rowStep(FindTaken, p, i, pass.Where)
+			s.Seekers[side] = true
+			steps = append(steps, s)
+		}
 	}
 	return steps
 }
@@ -134,55 +204,26 @@ func SameKey(p *plan.Plan) (steps []*Step) {
 	return steps
 }
 
-// Stage is consecutive steps whose candidates all share Key, so that one set of
-// hash partitions serves them all.
-type Stage struct {
-	Key   [2][]row.KeyPart
-	Steps []*Step
-}
-
-// Stages groups steps for as long as they have an equality in common.
-func Stages(steps []*Step) (stages []Stage) {
-	var common []*plan.Condition
-	for _, s := range steps {
-		shared := slices.DeleteFunc(slices.Clone(common), func(c *plan.Condition) bool {
-			return !slices.ContainsFunc(s.equalities, func(d *plan.Condition) bool { return sameEquality(c, d) })
-		})
-		if common = shared; len(shared) == 0 {
-			common, stages = s.equalities, append(stages, Stage{})
-		}
-		last := &stages[len(stages)-1]
-		last.Key, last.Steps = keyOf(common), append(last.Steps, s)
-	}
-	return stages
-}
-
-func sameEquality(a, b *plan.Condition) bool {
-	same := func(x, y *expr.Expr) bool { return x.Type == y.Type && x.String() == y.String() }
-	return a.NullsEqual == b.NullsEqual && same(a.Operands[0], b.Operands[0]) && same(a.Operands[1], b.Operands[1])
-}
-
-// Split returns a stage for each step, or nil if none would have a finer key.
-// It is the remedy when the common key has few values.
-func (s Stage) Split() (stages []Stage) {
-	finer := false
-	for _, step := range s.Steps {
-		finer = finer || len(step.equalities) > len(s.Key[0])
-		stages = append(stages, Stage{step.key, []*Step{step}})
-	}
-	if !finer {
-		return nil
-	}
-	return stages
-}
-
-// Reads returns every expression that matching and explaining may evaluate.
-func Reads(p *plan.Plan) (exprs []*expr.Expr) {
+// Fields returns the columns of a side that matching and explaining may read.
+func Fields(p *plan.Plan, side int) (slots []int) {
 	for _, pass := range p.Passes {
-		exprs = append(exprs, reads(slices.Concat(pass.Where, pass.Agree))...)
+		exprs := append(reads(slices.Concat(pass.Where, pass.Agree)), pass.GroupBy[side]...)
+		switch pass.Offset {
+		case nil:
+			slots = append(slots, row.Fields(side, exprs...)...)
+		case p.Sides[side]:
+			slots = slices.Concat(slots, row.Fields(plan.Left, exprs...), row.Fields(plan.Right, exprs...))
+		}
 	}
 	for _, key := range p.Keys {
-		exprs = append(exprs, reads(key)...)
+		slots = append(slots, row.Fields(side, reads(key)...)...)
+	}
+	return slots
+}
+
+func readsOf(tests []test) (exprs []*expr.Expr) {
+	for _, t := range tests {
+		exprs = append(exprs, t.Expr)
 	}
 	return exprs
 }

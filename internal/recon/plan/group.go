@@ -10,7 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 )
 
-const defaultMaxSteps, largestSubset = 5_000_000, 32
+const defaultMaxSteps, largestSubset = 10_000_000, 32
 
 var shapes = map[string][2]bool{"one-to-one": {}, "many-to-one": {Left: true}, "one-to-many": {Right: true}, "many-to-many": {true, true}}
 

@@ -130,29 +130,34 @@ func putShortNumber(out *[9]byte, x int64) int {
 
 func (p *packer) putValue(at int, v *column.Vector, r int) int {
 	var head [1 + wideNumber]byte
-	var text string
-	n := 1
-	switch {
-	case v.Type.Kind == column.Text:
-		if text = v.Texts[r]; len(text) < longText {
-			head[0] = byte(len(text))
-		} else {
-			head[0], n = longText, 5
-			binary.LittleEndian.PutUint32(head[1:], uint32(len(text)))
-		}
-	case v.IsNull(r):
-		head[0] = nullNumber
-	case v.Number(r).IsInt64():
-		n = putShortNumber((*[9]byte)(head[:]), v.Ints[r])
-	default:
-		head[0], n = wideNumber, len(head)
-		binary.LittleEndian.PutUint64(head[1:], uint64(v.Ints[r]))
-		binary.LittleEndian.PutUint64(head[9:], uint64(v.High[r]))
-	}
-	end := at + n + len(text)
+	value := v.Value(r)
+	n := putHead(&head, value, v.Type.Kind == column.Text)
+	end := at + n + len(value.Text)
 	if end+slack <= len(p.buffer) {
 		*(*[len(head)]byte)(p.buffer[at:]) = head
-		copy(p.buffer[at+n:], text)
+		copy(p.buffer[at+n:], value.Text)
 	}
 	return end
+}
+
+// putHead writes all of a value but its text, and returns how many bytes that took.
+func putHead(head *[1 + wideNumber]byte, v column.Value, isText bool) int {
+	switch {
+	case isText && len(v.Text) < longText:
+		head[0] = byte(len(v.Text))
+	case isText:
+		head[0] = longText
+		binary.LittleEndian.PutUint32(head[1:], uint32(len(v.Text)))
+		return 5
+	case v.Null:
+		head[0] = nullNumber
+	case v.Number.IsInt64():
+		return putShortNumber((*[9]byte)(head[:]), int64(v.Number.Lo))
+	default:
+		head[0] = wideNumber
+		binary.LittleEndian.PutUint64(head[1:], v.Number.Lo)
+		binary.LittleEndian.PutUint64(head[9:], uint64(v.Number.Hi))
+		return len(head)
+	}
+	return 1
 }

@@ -56,6 +56,9 @@ func (t *totaller) bridge(currency string) summary.Bridge {
 	}
 	step(summary.StepBreaks, sides[plan.Left].Name, breaks[plan.Left].negated())
 	for i, pass := range t.plan.Passes {
+		if !pass.Compares() {
+			continue // what it matches adds up to nothing
+		}
 		figures := &t.sheet.Passes[i]
 		if pass.Opposite {
 			// The right amount is the difference less the left one.

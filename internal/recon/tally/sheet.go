@@ -74,6 +74,7 @@ func (c *Count) merge(other *Count) {
 // Pass holds a pass's figures.
 type Pass struct {
 	Matches, Unequal, Disagreeing, Ambiguous, CutShort, Approximate int64
+	OutOfSteps, Suggestions                                         int64
 	// Alike are each side's matched amounts where the pair has one currency, and Crossed
 	// the others. A side without a currency takes its counterpart's.
 	Alike, Crossed [2]Sums
@@ -130,6 +131,8 @@ func (s *Sheet) Merge(other *Sheet) {
 		p.Ambiguous += o.Ambiguous
 		p.CutShort += o.CutShort
 		p.Approximate += o.Approximate
+		p.OutOfSteps += o.OutOfSteps
+		p.Suggestions += o.Suggestions
 		p.CrossedPairs += o.CrossedPairs
 		for side := range p.Alike {
 			p.Alike[side].merge(&o.Alike[side])

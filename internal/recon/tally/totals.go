@@ -171,6 +171,10 @@ func (t *totaller) pass(i int) summary.Pass {
 	out := summary.Pass{
 		Name: pass.Name, Matches: figures.Matches, Unequal: figures.Unequal, Disagreeing: figures.Disagreeing,
 		Ambiguous: figures.Ambiguous, CutShort: figures.CutShort, Approximate: figures.Approximate,
+		OutOfSteps: figures.OutOfSteps, Suggest: pass.Suggest, Suggestions: figures.Suggestions,
+	}
+	if pass.Offset != nil {
+		out.Offset = pass.Offset.Name
 	}
 	left, right := figures.amounts(plan.Left), figures.amounts(plan.Right)
 	totals := func(currency string) (p summary.PassTotals) {
@@ -213,6 +217,14 @@ func passWarnings(pass *plan.Pass, figures *Pass) (warnings []string) {
 	if n := figures.CrossedPairs; n > 0 {
 		warnings = append(warnings, fmt.Sprintf("%s: pass %q paired rows of two currencies (pairs: %d), which have no difference; "+
 			"to prevent it, add an equality of the currencies", pass.Place, pass.Name, n))
+	}
+	if n := figures.OutOfSteps; n > 0 {
+		what := "pairs of groups"
+		if pass.Subset != nil {
+			what = "targets"
+		}
+		warnings = append(warnings, fmt.Sprintf("%s: pass %q reached its step limit (%s: %d), and left those unmatched; "+
+			"narrow the candidates with an equality or a date window, or raise max_steps from %d", pass.Place, pass.Name, what, n, pass.MaxSteps))
 	}
 	if n := figures.CutShort; n > 0 {
 		risk := "missed pairs"

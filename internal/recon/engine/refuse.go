@@ -1,0 +1,34 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/match"
+	"github.com/tieout/tieout/internal/recon/plan"
+)
+
+// allPairs says why a step would compare all pairs of so many rows, and what to add.
+func (r *run) allPairs(step *match.Step, rows [2]int64) *fault.Error {
+	pass, left, right := r.plan.Passes[step.Pass], r.sides[plan.Left].Name, r.sides[plan.Right].Name
+	key := fmt.Sprintf("add an equality such as %s.FIELD = %s.FIELD, or a tolerance on an amount or a date", left, right)
+	e := &fault.Error{Place: pass.Place}
+	why := "nothing narrows the candidates for a subset"
+	i := slices.IndexFunc(slices.Concat(pass.Where, pass.Agree), func(c *plan.Condition) bool { return c.Kind == plan.General && !c.Summed })
+	switch {
+	case step.Text != nil:
+		e.Place, why = step.Text.Place, fmt.Sprintf("so many texts look alike to the index for `%s`", step.Text.Text)
+		if e.Mend = key + ", or leave out the very short references with a filter"; step.Text.Kind == plan.Similar {
+			e.Mend = key + ", or ask for a higher similarity"
+		}
+	case i >= 0:
+		c := slices.Concat(pass.Where, pass.Agree)[i]
+		e.Place, why = c.Place, fmt.Sprintf("no index serves `%s`", c.Text)
+		e.Mend = key + "; contains(text, part) and similarity(a, b) >= t have an index too, and each branch of an or can be a pass of its own"
+	default:
+		e.Mend = key
+	}
+	e.Problem = fmt.Sprintf("pass %q would compare all pairs of %d rows of %s and %d of %s, because %s", pass.Name, rows[0], left, rows[1], right, why)
+	return e
+}
