@@ -2,7 +2,6 @@ package match
 
 import (
 	"cmp"
-	"math/big"
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
@@ -45,8 +44,7 @@ func byOrder(a, b candidate) int { return cmp.Compare(a.order, b.order) }
 func (p *picker) pose(aim column.Int128) {
 	low, high := p.Guide.Low, p.Guide.High
 	if p.Guide.Kind == plan.Percentage {
-		allowed := new(big.Rat).Mul(p.Guide.Rate, new(big.Rat).SetInt(aim.Abs().Big()))
-		high = above(overRest(allowed.Add(allowed, p.Guide.Floor), p.Guide))
+		high = reachOf(p.Guide, aim)
 		low = high.Neg()
 	}
 	p.problem = subset.Problem{Weights: p.problem.Weights, Most: p.Most, Aim: aim.Sub(p.Base), Sole: p.step.sole}

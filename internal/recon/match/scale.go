@@ -34,6 +34,12 @@ func newScale(c *plan.Condition) *scale {
 	return s
 }
 
+// reachOf returns a gap that no pair with this operand exceeds, if it meets a percentage.
+func reachOf(c *plan.Condition, operand column.Int128) column.Int128 {
+	allowed := new(big.Rat).Mul(c.Rate, new(big.Rat).SetInt(operand.Abs().Big()))
+	return above(overRest(allowed.Add(allowed, c.Floor), c))
+}
+
 // overRest returns x / (1 - Rate).
 func overRest(x *big.Rat, c *plan.Condition) *big.Rat {
 	return new(big.Rat).Quo(x, new(big.Rat).Sub(big.NewRat(1, 1), c.Rate))

@@ -101,6 +101,7 @@ func (l *loader) classify(c *Condition) {
 		return
 	default:
 		c.Kind = General
+		l.warnOfSignedDivisor(c)
 	}
 	c.show(c.Expr, map[string]bool{})
 }

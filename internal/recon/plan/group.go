@@ -150,6 +150,12 @@ func (l *loader) checkGroups(pass *Pass) {
 	if sound && pass.Subset != nil {
 		l.guideSubsets(pass)
 	}
+	for side, s := range l.sides {
+		if pass.Subset == nil && pass.Many[side] && pass.GroupBy[side] == nil && firstEquality(pass) == nil {
+			l.warn(pass.Place, fmt.Sprintf("the pass %s takes all the rows of %s as one group", fault.Quote(pass.Name), s.side.Name),
+				"add an equality or group_by: to say which rows belong together, or subset: N to try any few")
+		}
+	}
 }
 
 // guideSubsets picks the narrowest condition in which each row counts for itself.

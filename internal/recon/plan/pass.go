@@ -69,7 +69,7 @@ func (l *loader) pass(m *settings, index int) *Pass {
 	where := l.need(m, "where", "add where: with the conditions that a pair must meet")
 	var complete bool
 	pass.Where, complete = l.conditionList(where, "where", scope)
-	if complete && !slices.ContainsFunc(pass.Where, (*Condition).isLookedUp) && pass.Subset == nil && !pass.Suggest {
+	if complete && !slices.ContainsFunc(pass.Where, (*Condition).isLookedUp) && !pass.IsGrouped() && !pass.Suggest {
 		l.warn(pass.Place, fmt.Sprintf("the pass %s has no equality between the sides, so any row is a candidate for any other, which is slow and may pair unrelated rows", fault.Quote(pass.Name)),
 			"add one to its where:, such as on a reference, an account or a date")
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"math/big"
 
 	"github.com/tieout/tieout/internal/column"
@@ -118,6 +119,8 @@ func asPercentage(c *Condition) bool {
 		var ok bool
 		if d, ok = numbersApart(e.Args[0]); ok {
 			a = d.allowanceOf(e.Args[1]).or(d.allowanceOf(e.Args[2]))
+		} else if e.Args[0].Op == expr.Div {
+			d, a = ratioBetween(e.Args[0], constant(e.Args[1]), constant(e.Args[2]))
 		} else {
 			d, a = betweenMultiples(e.Args[0], e.Args[1], e.Args[2])
 		}
@@ -134,7 +137,7 @@ func asPercentage(c *Condition) bool {
 	return true
 }
 
-// boundedGap reads abs(a - b) <= bound, abs(a - b) / abs(a) <= bound and abs((a - b) / a) <= bound.
+// boundedGap reads abs(a - b) <= bound, abs(a - b) / abs(a) <= bound, abs((a - b) / a) <= bound and abs(a / b - 1) <= bound.
 func boundedGap(size, bound *expr.Expr) (d difference, a *allowance) {
 	size, k, slop := scaled(size)
 	if k.Sign() <= 0 {
@@ -142,6 +145,13 @@ func boundedGap(size, bound *expr.Expr) (d difference, a *allowance) {
 	}
 	var gap, quotient *expr.Expr
 	switch {
+	case isCall(size, "abs") && size.Args[0].Op == expr.Sub && size.Args[0].Args[0].Op == expr.Div && constant(size.Args[0].Args[1]) != nil:
+		middle, reach := constant(size.Args[0].Args[1]), constant(bound)
+		if reach == nil {
+			return d, nil
+		}
+		reach.Quo(reach.Add(reach, slop), k)
+		return ratioBetween(size.Args[0].Args[0], new(big.Rat).Sub(middle, reach), middle.Add(middle, reach))
 	case isCall(size, "abs") && size.Args[0].Op == expr.Div:
 		gap, quotient = size.Args[0].Args[0], size.Args[0]
 	case isCall(size, "abs"):
@@ -169,15 +179,41 @@ func boundedGap(size, bound *expr.Expr) (d difference, a *allowance) {
 func betweenMultiples(subject, low, high *expr.Expr) (d difference, a *allowance) {
 	base, from, lowSlop := scaled(low)
 	other, to, highSlop := scaled(high)
-	if fingerprint(base) != fingerprint(other) || from.Sign() != to.Sign() || !subject.Type.IsNumber() || !base.Type.IsNumber() {
+	if fingerprint(base) != fingerprint(other) {
+		return d, nil
+	}
+	d, a = multipleOf(subject, base, from, to)
+	return d, a.plus(fixedAllowance(larger(lowSlop, highSlop)))
+}
+
+// ratioBetween reads a / b between 0.97 and 1.
+func ratioBetween(quotient *expr.Expr, from, to *big.Rat) (d difference, a *allowance) {
+	if from == nil || to == nil {
+		return d, nil
+	}
+	d, a = multipleOf(quotient.Args[0], quotient.Args[1], from, to)
+	return d, a.plus(&allowance{lastPlace(quotient.Type), new(big.Rat)})
+}
+
+// multipleOf bounds the gap between base and a subject that is from one multiple of it to another.
+func multipleOf(subject, base *expr.Expr, from, to *big.Rat) (d difference, a *allowance) {
+	if from.Sign() != to.Sign() || from.Sign() == 0 || !subject.Type.IsNumber() || !base.Type.IsNumber() {
 		return d, nil
 	}
 	d, ok := separate([]term{{1, subject}, {-from.Sign(), base}})
-	if !ok || from.Sign() == 0 {
+	if !ok {
 		return d, nil
 	}
-	beyond := func(k, slop *big.Rat) *allowance {
-		return &allowance{k.Abs(k.Sub(k.Abs(k), big.NewRat(1, 1))), slop}
+	beyond := func(k *big.Rat) *big.Rat { return k.Abs(k.Sub(k.Abs(k), big.NewRat(1, 1))) }
+	return d, &allowance{larger(beyond(from), beyond(to)), new(big.Rat)}
+}
+
+// warnOfSignedDivisor catches abs(a - b) / a <= 0.01, which any refund meets.
+func (l *loader) warnOfSignedDivisor(c *Condition) {
+	if e := c.Expr; e.Op == expr.Le || e.Op == expr.Lt {
+		size, _, _ := scaled(e.Args[0])
+		if size.Op == expr.Div && isCall(size.Args[0], "abs") && size.Args[1].Op == expr.Field && !oneSided(size.Args[0]) {
+			l.warn(c.Place, fmt.Sprintf("where %s is negative, any pair meets %s, and no index serves it", size.Args[1], excerpt(c.Text)), fmt.Sprintf("divide by abs(%s)", size.Args[1]))
+		}
 	}
-	return d, beyond(from, lowSlop).or(beyond(to, highSlop))
 }

@@ -113,7 +113,7 @@ func outcome(text string, args Args, topic string) string {
 	case err != nil:
 	case topic == "cleaning" || topic == "money":
 		describeCleaning(&b, p.Sides[Right])
-	case topic == "matching" || topic == "references":
+	case topic == "matching" || topic == "groups" || topic == "references":
 		describePasses(&b, p)
 	case topic == "files":
 		describeSources(&b, p.Sides[Right])
@@ -201,6 +201,9 @@ func describePasses(b *strings.Builder, p *Plan) {
 		if pass.SkipAmbiguous || pass.MaxCandidates != defaultMaxCandidates {
 			fmt.Fprintf(b, " skip %v, candidates %d", pass.SkipAmbiguous, pass.MaxCandidates)
 		}
+		if s := pass.Subset; s != nil && s.Weight != nil {
+			fmt.Fprintf(b, " up to %d that weigh %s, from %s", s.Most, s.Weight, s.Base.Big())
+		}
 		if pass.Opposite {
 			b.WriteString(" opposite")
 		}
@@ -230,6 +233,12 @@ func describeCondition(c *Condition) string {
 		return fmt.Sprintf("%s %s %s", c.Operands[Left], sign, typed(c.Operands[Right]))
 	case Tolerance:
 		return fmt.Sprintf("%s minus %s in %s…%s", c.Operands[Left], typed(c.Operands[Right]), c.Low.Big(), c.High.Big())
+	case Percentage:
+		return fmt.Sprintf("%s within %s of %s, plus %s units", c.Operands[Left], c.Rate.FloatString(4), typed(c.Operands[Right]), c.Floor.FloatString(2))
+	case Contains:
+		return fmt.Sprintf("%s is in %s", c.Operands[1-c.Side], c.Operands[c.Side])
+	case Similar:
+		return fmt.Sprintf("%s scores %d with %s", c.Operands[Left], c.Least, c.Operands[Right])
 	case Filter:
 		return fmt.Sprintf("filter on side %d", c.Side)
 	}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/summary"
+)
+
+// runPassesOn runs some passes on two sides, each with the fields ref, memo and paid.
+func runPassesOn(t *testing.T, a, b, passes string, o Options) (_ *summary.Summary, out string, _ error) {
+	t.Helper()
+	dir := t.TempDir()
+	for name, content := range map[string]string{"a.csv": a, "b.csv": b} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte("ref,memo,paid\n"+content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	p, err := plan.Parse(filepath.Join(dir, "plan.yaml"), []byte(`sides:
+  a: {from: a.csv, fields: {ref: text, memo: text, paid: decimal(2)}, amount: paid}
+  b: {from: b.csv, fields: {ref: text, memo: text, paid: decimal(2)}, amount: paid}
+match: `+passes), plan.Args{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	o.Out = filepath.Join(dir, "out")
+	s, err := Run(t.Context(), p, o)
+	return s, o.Out, err
+}
+
+func rowsOf(n int, spell func(i int) string) string {
+	var b strings.Builder
+	for i := range n {
+		b.WriteString(spell(i) + "\n")
+	}
+	return b.String()
+}
+
+func TestTheWorkbookHasALineForEachRowOfAGroup(t *testing.T) {
+	_, out, err := runPassesOn(t, "P,x,1\nQ,y,5\nP,z,2\n", "P,,3.01\nR,,4\nR,,-4\n",
+		`[{name: payout, shape: many-to-one, where: [a.ref = b.ref, "abs(sum(a.paid) - b.paid) < 1"]}, {name: undone, offset: b, where: plus.ref = minus.ref}]`, Options{Workbook: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	book, err := excelize.OpenFile(filepath.Join(out, "result.xlsx"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows, _ := book.GetRows("Matches")
+	got := rowsOf(len(rows), func(i int) string { return strings.Join(rows[i], "|") })
+	const want = `pass|a|b|difference|a.ref|a.memo|a.paid|b.ref|b.memo|b.paid
+payout|2 4|2|-0.01
+payout|2|||P|x|1.00
+payout||2|||||P||3.01
+payout|4|||P|z|2.00
+undone||3 4|0.00
+undone||3|||||R||4.00
+undone||4|||||R||-4.00
+`
+	if got != want {
+		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestGroupsLargerThanMemory(t *testing.T) {
+	const n = 9000
+	side := rowsOf(n, func(i int) string { return fmt.Sprintf("P%d,,%d", i%2, i%7) })
+	var matches []string
+	for _, tuning := range []Tuning{{}, {PageSize: 256, StoreBytes: 1, SortBytes: 4000}} {
+		s, out, err := runPassesOn(t, side, side+"P1,,0.01\n",
+			`[{shape: many-to-many, where: [a.ref = b.ref, sum(a.paid) = sum(b.paid), "abs(a.paid - b.paid) <= 6"]}]`, Options{Matched: true, Tuning: tuning})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s.Passes[0].Matches != 1 || s.Sides["a"].Matched != n/2 || s.Sides["b"].Unmatched != n/2+1 {
+			t.Errorf("got %+v", s.Passes[0])
+		}
+		text, _ := os.ReadFile(filepath.Join(out, "matches.csv"))
+		matches = append(matches, string(text))
+	}
+	evens := strings.TrimSpace(strings.ReplaceAll(rowsOf(n/2, func(i int) string { return fmt.Sprint(2 + 2*i) }), "\n", " "))
+	if want := "pass,a,b,difference\npass 1," + evens + "," + evens + ",0.00\n"; matches[0] != want || matches[1] != want {
+		t.Errorf("got %.100s and %.100s", matches[0], matches[1])
+	}
+}
+
+func TestStepLimitsAreCountedAndTold(t *testing.T) {
+	powers := rowsOf(40, func(i int) string { return fmt.Sprintf("K,,%d", 1<<i) })
+	for _, c := range []struct {
+		b, pass     string
+		out, paired int64
+	}{
+		{"K,,3\nK,,962072674316\n", "shape: many-to-one, subset: 5, where: [a.ref = b.ref, sum(a.paid) = b.paid]", 0, 2},
+		{"K,,3\nK,,962072674316\n", "shape: many-to-one, subset: 5, max_steps: 500, where: [a.ref = b.ref, sum(a.paid) = b.paid]", 1, 1},
+		{powers, "shape: many-to-many, max_steps: 1600, where: [a.ref = b.ref, a.paid * b.paid > 0]", 0, 1},
+		{powers, "shape: many-to-many, max_steps: 1599, where: [a.ref = b.ref, a.paid * b.paid > 0]", 1, 0},
+	} {
+		s, _, err := runPassesOn(t, powers, c.b, "[{"+c.pass+"}]", Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p := s.Passes[0]; p.OutOfSteps != c.out || p.Matches != c.paired || strings.Contains(fmt.Sprint(s.Warnings), "raise max_steps") != (c.out > 0) {
+			t.Errorf("%s: got %+v, and the warnings %v", c.pass, p, s.Warnings)
+		}
+	}
+}
+
+func TestAllPairsAreRefused(t *testing.T) {
+	side := rowsOf(15_000, func(i int) string { return fmt.Sprintf("R%dx,Acme Trading,%d", i, i) })
+	for pass, want := range map[string]string{
+		`where: "b.memo like '%' || a.ref || '%'"`:                          "15000 of b, because no index serves `b.memo like",
+		`suggest: true, where: a.paid > b.paid`:                             "because no index serves `a.paid > b.paid`; add an equality such as a.FIELD = b.FIELD",
+		`shape: many-to-one, subset: 2, where: sum(a.paid) = b.paid`:        "because nothing narrows the candidates for a subset",
+		`where: "similarity(a.memo, b.memo) >= 0.9"`:                        "or ask for a higher similarity",
+		`where: ["similarity(a.memo, b.memo) >= 0.9", a.paid = b.paid]`:     "",
+		`where: [a.paid < 10, a.ref >= b.ref]`:                              "",
+		`max_candidates: 3, where: a.ref >= b.ref`:                          "",
+		`where: "contains(b.ref, a.ref)"`:                                   "",
+		`where: ["abs(a.paid - b.paid) <= a.paid / 10000", a.ref >= b.ref]`: "",
+	} {
+		s, _, err := runPassesOn(t, side, side, "[{"+pass+"}]", Options{})
+		if want == "" && (err != nil || s.Passes[0].Matches == 0) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {
+			t.Errorf("%s: got the error %v, want %q", pass, err, want)
+		}
+	}
+}
