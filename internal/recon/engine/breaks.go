@@ -25,6 +25,7 @@ type breakWriter struct {
 	findings wire.Window
 	pairs    [2][]string
 	keyEval  expr.Evaluator
+	witness  witness
 }
 
 func (s *side) breaksTable(differences *exchange.Ordered) table {
@@ -69,6 +70,7 @@ func (b *breakWriter) flush() {
 		b.textCell(reason.String())
 		b.comma()
 		var counterpart string
+		b.witness.compared = append(b.witness.compared, "")
 		if b.text = b.text[:0]; reason != tally.NoCounterpart {
 			finding := wire.Reader(b.findings.Records[i])
 			counterpart = finding.Text()
@@ -80,6 +82,7 @@ func (b *breakWriter) flush() {
 			}
 			if b.spellDetail(reason, b.plan.Passes[at.Fourth], finding); reason == tally.Differs {
 				b.addDifference(at, brief(others), counterpart, string(finding))
+				b.witness.compared[i] = match.Comparison(finding)
 			}
 		}
 		b.textCell(column.String(b.text))
@@ -97,6 +100,7 @@ func (b *breakWriter) flush() {
 			figures.AddLarge(tally.Break{Size: size, Order: at.Order, Break: b.describe(at, rows, amounts, i, counterpart)})
 		}
 	}
+	b.testify(rows, amounts)
 	b.places = b.places[:0]
 	b.window.Reset()
 	b.findings.Reset()

@@ -59,6 +59,8 @@ func content(file string) string {
 		return "Every match, with its pass and difference"
 	case "differences.csv":
 		return "Both values, wherever a pair disagrees"
+	case "suggestions.csv":
+		return "Candidates for the breaks, ranked, with their evidence"
 	case summary.FileName:
 		return "This report's figures, for programs"
 	case "result.xlsx":

@@ -23,7 +23,14 @@ func WriteText(w io.Writer, s *summary.Summary) error {
 	for _, sentence := range append([]string{v.Verdict.Detail}, v.Verdict.Notes...) {
 		line("%s", sentence)
 	}
-	tables := []table{recordsTable(v), amountsTable(v), passesTable(v), reasonsTable(v)}
+	for i, cause := range causeLines(v.Causes) {
+		if i == 0 {
+			line("")
+			line("Causes")
+		}
+		line("  %s", cause)
+	}
+	tables := []table{recordsTable(v), amountsTable(v), passesTable(v), suggestionsTable(v), reasonsTable(v)}
 	for _, bridge := range v.Bridges[:min(len(v.Bridges), mostCurrencies)] {
 		tables = append(tables, bridgeTable(v, bridge))
 	}
@@ -92,10 +99,18 @@ func passesTable(v view) table {
 		if len(p.DifferenceMoney) > 0 {
 			t[0][2] = "difference"
 		}
-		t = append(t, []string{"  " + p.Name, count(p.Matches), nth(p.DifferenceMoney, 0)})
+		t = append(t, []string{"  " + PassTitle(p.Pass), count(p.Matches), nth(p.DifferenceMoney, 0)})
 		for i := 1; i < min(len(p.DifferenceMoney), mostCurrencies); i++ {
 			t = append(t, []string{"", "", nth(p.DifferenceMoney, i)})
 		}
+	}
+	return t
+}
+
+func suggestionsTable(v view) table {
+	t := table{{"Suggestions", "candidates"}}
+	for _, p := range v.Suggesting {
+		t = append(t, []string{"  " + p.Name, count(p.Suggestions)})
 	}
 	return t
 }

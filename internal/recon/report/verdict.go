@@ -105,6 +105,10 @@ func differenceNotes(s *summary.Summary) (notes []string) {
 
 func limitNotes(s *summary.Summary) (notes []string) {
 	for _, p := range s.Passes {
+		if p.OutOfSteps > 0 {
+			notes = append(notes, fmt.Sprintf("Pass \"%s\" ran out of steps in %s, so a match may have been missed.",
+				p.Name, counted(p.OutOfSteps, "search", "searches")))
+		}
 		if p.CutShort > 0 {
 			notes = append(notes, fmt.Sprintf("A limit cut the search short for %s in pass \"%s\", so a match may have been missed.",
 				counted(p.CutShort, "row", "rows"), p.Name))

@@ -13,10 +13,13 @@ import (
 type view struct {
 	*summary.Summary
 	Verdict verdict
+	Causes  []causeView
 	Sides   [2]sideView
 	Passes  []passView
 	Bridges []bridgeView
 	Reasons []reasonView
+
+	Suggesting []summary.Pass // these are not among the Passes
 }
 
 type sideView struct {
@@ -62,11 +65,15 @@ type reasonCount struct {
 }
 
 func newView(s *summary.Summary) view {
-	v := view{Summary: s, Verdict: judge(s), Reasons: reasonViews(s)}
+	v := view{Summary: s, Verdict: judge(s), Causes: causeViews(s), Reasons: reasonViews(s)}
 	for i, name := range []string{s.Left, s.Right} {
 		v.Sides[i] = newSideView(name, s.Sides[name])
 	}
 	for _, p := range s.Passes {
+		if p.Suggest {
+			v.Suggesting = append(v.Suggesting, p)
+			continue
+		}
 		v.Passes = append(v.Passes, passView{
 			Pass:            p,
 			LeftMoney:       figures(p.LeftAmount, p.ByCurrency, func(t summary.PassTotals) *string { return t.LeftAmount }),
@@ -108,6 +115,14 @@ func PassLabel(name string) string {
 		return name
 	}
 	return "pass " + name
+}
+
+// PassTitle names a pass in a table.
+func PassTitle(p summary.Pass) string {
+	if p.Offset != "" {
+		return p.Name + " (within " + p.Offset + ")"
+	}
+	return p.Name
 }
 
 func newBridgeView(s *summary.Summary, b summary.Bridge) bridgeView {

@@ -16,10 +16,12 @@ import (
 func (b *Book) Finish(s *summary.Summary) error {
 	p := page{Summary: s, sides: []string{s.Left, s.Right}}
 	p.verdict()
+	p.causes()
 	p.notes("Warnings", s.Warnings)
 	p.records()
 	p.amounts()
 	p.passes()
+	p.suggestions()
 	p.bridges()
 	p.reasons()
 	p.drops()
@@ -110,6 +112,15 @@ func (p *page) verdict() {
 	}
 }
 
+func (p *page) causes() {
+	for i, c := range report.Causes(p.Summary) {
+		if i == 0 {
+			p.section(2, "Causes", "Currency", "Breaks", "Amount")
+		}
+		p.counted(c.Sentence, c.Breaks, c.Money)
+	}
+}
+
 func (p *page) notes(title string, notes []string) {
 	if len(notes) > 0 {
 		p.section(1, title)
@@ -156,11 +167,23 @@ func (p *page) amounts() {
 func (p *page) passes() {
 	p.section(2, "Passes", "Currency", "Matches", p.Left, p.Right, "Difference")
 	for _, pass := range p.Passes {
+		if pass.Suggest {
+			continue
+		}
 		var matches any = pass.Matches
 		byCurrency(pass.PassTotals, pass.ByCurrency, func(currency string, t summary.PassTotals) {
-			p.add(plainText, pass.Name, currency, matches, t.LeftAmount, t.RightAmount, t.Difference)
+			p.add(plainText, report.PassTitle(pass), currency, matches, t.LeftAmount, t.RightAmount, t.Difference)
 			matches = "" // they are not counted by currency
 		})
+	}
+}
+
+func (p *page) suggestions() {
+	for i, pass := range slices.DeleteFunc(slices.Clone(p.Passes), func(pass summary.Pass) bool { return !pass.Suggest }) {
+		if i == 0 {
+			p.section(2, "Suggestions", "", "Candidates")
+		}
+		p.add(plainText, pass.Name, "", pass.Suggestions)
 	}
 }
 
@@ -220,6 +243,10 @@ func (p *page) inputs() {
 			p.add(plainText, in.File, name, in.Records, in.Bytes)
 			digest(in.Digest)
 		}
+	}
+	for _, t := range p.Tables {
+		p.add(plainText, t.File, "table "+t.Name, t.Records, "")
+		digest(t.Digest)
 	}
 	p.add(plainText, p.Plan.File, "the plan", "", "")
 	digest(p.Plan.Digest)
