@@ -208,3 +208,37 @@ func TestCopyOfABreak(t *testing.T) {
 		t.Errorf("examples: %v", causes[0].Examples)
 	}
 }
+
+// payouts adds batches of sales, each paid as one row of the bank, less a charge on each sale.
+func (b *books) payouts(n int, sentence string, charge func(cents int64) int64) {
+	for range n {
+		payout := b.sale()
+		payout.cents = 0
+		for range 1 + b.IntN(40) {
+			sale := b.sale()
+			sale.ref, sale.currency = payout.ref, payout.currency
+			payout.cents += sale.cents - charge(sale.cents)
+			b.add(sentence, plan.Left, sale)
+		}
+		b.add(sentence, plan.Right, payout)
+	}
+}
+
+func TestGroups(t *testing.T) {
+	const grouped = "{shape: many-to-one, where: [shop.ref = bank.ref, sum(shop.amount) = bank.amount]}"
+	for _, passes := range []string{
+		grouped,
+		"{where: [shop.ref = bank.ref, shop.amount = bank.amount]}, " + grouped,
+		"{shape: many-to-many, where: shop.ref = bank.ref, agree: sum(shop.amount) = sum(bank.amount)}",
+	} {
+		t.Run(passes, func(t *testing.T) {
+			b := newBooks(8)
+			b.payouts(100, "", func(int64) int64 { return 0 })
+			b.payouts(20, "bank is 0.6% lower than shop", func(cents int64) int64 { return share(cents, 6000) })
+			b.payouts(9, "bank is 2.9% plus 0.30 a row lower than shop", func(cents int64) int64 { return share(cents, 29_000) + 30 })
+			b.payouts(6, "bank is 0.20 a row lower than shop", func(int64) int64 { return 20 })
+			b.payouts(5, unexplained, func(cents int64) int64 { return b.Int64N(cents) })
+			b.check(t, b.run(t, withMoney, "["+passes+"]", engine.Options{}))
+		})
+	}
+}

@@ -60,17 +60,18 @@ func transpositions(pairs []Pair) []*model {
 	var likely, sure []*model
 	var allHits int64
 	var allExpected float64
+	trials := 0.2 + float64(min(len(pairs), 100))/20 // one swap says less among many pairs that nothing explains
 	for place := int64(1); place < 1e17; place *= 10 {
 		m := &model{kind: summary.CauseTransposedAmount, place: place}
 		hits, expected := m.hits(pairs), m.byChance(pairs)
 		if allExpected += expected; hits > 0 && float64(hits) >= contrast*expected {
 			likely, allHits = append(likely, m), allHits+hits
 		}
-		if isNoAccident(hits, expected) {
+		if standsOut(hits, expected, trials) {
 			sure = append(sure, m)
 		}
 	}
-	if isNoAccident(allHits, allExpected) {
+	if standsOut(allHits, allExpected, trials) {
 		return likely
 	}
 	return sure
