@@ -43,7 +43,15 @@ func (p *Pattern) Score(form []rune) int {
 	if len(short) >= shortestPart && isPart(short, long) {
 		return partScore(len(short), len(long)) // never less than its edits would give
 	}
-	return (len(long) - p.edits(form)) * Same / len(long)
+	return editScore(len(long), p.edits(form))
+}
+
+// editScore is the share of a length that needs no edit. Past the tenth, such characters
+// count an eighth, so that words which many names have do not outweigh the one that differs.
+func editScore(length, edits int) int {
+	kept := length - edits
+	eighths := kept + 7*min(kept, 10)
+	return eighths * Same / (eighths + 8*edits)
 }
 
 // isPart reports whether short is long with one stretch left out.
@@ -60,13 +68,12 @@ func isPart(short, long []rune) bool {
 
 func partScore(short, long int) int { return 2 * short * Same / (short + long) }
 
-// MostEdits returns how many edits may lie between forms of these lengths that
-// score at least least, or -1 if their lengths alone differ by more.
-func MostEdits(a, b, least int) int {
-	if most := max(a, b) * (Same - least) / Same; most >= max(a-b, b-a) {
-		return most
+// MostEdits returns how many edits may lie between forms that score at least least, if the longer has this length.
+func MostEdits(length, least int) (edits int) {
+	for edits < length && editScore(length, edits+1) >= least {
+		edits++
 	}
-	return -1
+	return edits
 }
 
 // CanBePart reports whether forms of these lengths score at least least, whatever

@@ -45,6 +45,7 @@ var scores = []struct {
 	{"华信有限公司北京分公司", "华信北京分公司", Same},
 
 	{"北京华信科技有限公司", "上海华信科技有限公司", 6666},
+	{"Acme International Trading", "Zeno International Trading", 7377},
 	{"王伟", "王伟明", 6666},
 	{"张三", "张四", 5000},
 	{"SA Power", "AG Power", 7142},
@@ -55,7 +56,7 @@ var scores = []struct {
 	{"Limited", "GmbH", 1428},
 
 	{strings.Repeat("x", 5000) + "a", strings.Repeat("X", 5000) + "A", Same},
-	{strings.Repeat("x", 5000) + "a", strings.Repeat("x", 5000) + "b", 9921},
+	{strings.Repeat("x", 5000) + "a", strings.Repeat("x", 5000) + "b", 9609},
 }
 
 func TestScores(t *testing.T) {

@@ -2,109 +2,94 @@ package textindex
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/tieout/tieout/internal/likeness"
+	"github.com/tieout/tieout/internal/wire"
 )
 
-// names files each form of a name under its pieces. There is one piece more than the
-// edits allowed, so a form that is like it has some piece intact, near the same place.
-// One that has a stretch more or less begins with the first piece, or ends with the last.
-type names struct {
-	least int
-	// By length: the pieces, and the lengths that a like form may have.
-	pieces            [likeness.Longest + 1][]piece
-	shortest, longest [likeness.Longest + 1]int
-	// letters has the letterSet of each entry's item, to turn most away without fetching their text.
-	letters []uint64
+// letters is a set of characters, some of which share a bit. Each bit that one
+// form has and another lacks is a character of its own that must be edited.
+type letters uint32
+
+func letterOf(c rune) letters { return 1 << (uint32(c^c>>7) % 32) }
+
+// spelling is a form, ready to give the signatures of its stretches.
+type spelling struct {
+	form []rune
+	each []letters
+	hashes
 }
 
-type piece struct{ at, size int }
-
-func newNames(least int) *names {
-	n := &names{least: least}
-	for length := 1; length <= likeness.Longest; length++ {
-		count, ends := 1, length // the first and last piece may have ends characters between them
-		for other := likeness.Longest; other > 0; other-- {
-			edits := likeness.MostEdits(length, other, least)
-			if edits < 0 && !likeness.CanBePart(length, other, least) {
-				continue
-			}
-			n.shortest[length], n.longest[length] = other, max(n.longest[length], other)
-			if count = max(count, edits+1); edits < 0 {
-				count, ends = max(count, 2), min(ends, other+1)
-			}
-		}
-		n.pieces[length] = cut(length, count, ends)
-	}
-	return n
-}
-
-// cut divides a length evenly. If it has too few characters, its one piece is empty, and every probe has that.
-func cut(length, count, ends int) []piece {
-	if count > length {
-		return []piece{{}}
-	}
-	pieces := make([]piece, count)
-	for i := range pieces {
-		at := i * length / count
-		pieces[i] = piece{at, (i+1)*length/count - at}
-	}
-	for first, last := &pieces[0], &pieces[count-1]; count > 1 && first.size+last.size > ends; {
-		if first.size > last.size {
-			first.size--
-		} else {
-			last.at, last.size = last.at+1, last.size-1
-		}
-	}
-	return pieces
-}
-
-// letterSet has a bit for each character, and another for a Latin letter's second use.
-// Each bit that one form has and another lacks is a character of its own to be edited.
-func letterSet(form []rune) (set uint64) {
+func (s *spelling) set(form []rune) {
+	s.form, s.each = form, s.each[:0]
 	for _, c := range form {
-		if 'a' <= c && c <= 'z' {
-			bit := uint64(1) << (c - 'a')
-			set |= bit | set&bit<<32
-		} else {
-			set |= 1 << (uint64(c) * base >> 58)
-		}
+		s.each = append(s.each, letterOf(c))
+	}
+	setHashes(&s.hashes, form)
+}
+
+func (s *spelling) letters(from, to int) (set letters) {
+	for _, letter := range s.each[from:to] {
+		set |= letter
 	}
 	return set
 }
 
-func appendRunes(dst []rune, text []byte) []rune {
-	for _, c := range string(text) {
+// A draft is a signature in the making, from the left.
+type draft struct {
+	hash uint64
+	end  int     // of the characters that it has dealt with
+	rest letters // those of them that it has passed over
+}
+
+// with adds the stretch at a place as piece n.
+func (s *spelling) with(d draft, n, at, size int) draft {
+	return draft{(d.hash+uint64(n)+1)*stir + s.of(at, size), at + size, d.rest | s.letters(d.end, at)}
+}
+
+// swapped has the last character of the last piece change places with the one after it.
+func (s *spelling) swapped(d draft) draft {
+	out, in := s.form[d.end-1], s.form[d.end]
+	return draft{d.hash + uint64(in) - uint64(out), d.end + 1, d.rest | letterOf(out)}
+}
+
+func (s *spelling) rest(d draft) letters { return d.rest | s.letters(d.end, len(s.form)) }
+
+func appendRunes(dst []rune, text string) []rune {
+	for _, c := range text {
 		dst = append(dst, c)
 	}
 	return dst
 }
 
 func (ix *Index) fileNames(entries int) {
-	var form []rune
-	var h hashes
-	ix.table = newTable(entries, func(yield func(signature, uint32) bool) {
-		for i := range ix.items {
-			it := &ix.items[i]
-			form = appendRunes(form[:0], ix.text(it))
-			setHashes(&h, form)
-			for n, piece := range ix.names.pieces[len(form)] {
-				if !yield(sign(h.of(piece.at, piece.size), salt(it.key, len(form), n)), uint32(i)) {
-					return
-				}
+	var s spelling
+	ix.table = newTable(ix, entries, func(dst []entry, item uint32, key uint64) []entry {
+		s.set(appendRunes(s.form[:0], ix.text(item)))
+		c, salt := ix.names.cuts[len(s.form)], salt(key, len(s.form), 0)
+		file := func(d draft) { dst = append(dst, entry{item, sign(d.hash, salt), s.rest(d)}) }
+		if c.joined == 0 {
+			file(draft{})
+		}
+		for i, first := range c.pieces {
+			d := s.with(draft{}, i, first.at, first.size)
+			if c.joined == 1 {
+				file(d)
+				continue
+			}
+			for j := i + 1; j < len(c.pieces); j++ {
+				file(s.with(d, j, c.pieces[j].at, c.pieces[j].size))
 			}
 		}
+		return dst
 	})
-	ix.names.letters = make([]uint64, entries)
-	for i, e := range ix.table.entries {
-		form = appendRunes(form[:0], ix.text(&ix.items[uint32(e)]))
-		ix.names.letters[i] = letterSet(form)
-	}
 }
 
 // nameSearch is a Prober's room for names.
 type nameSearch struct {
 	name    likeness.Name
+	probe   spelling
 	pattern likeness.Pattern
 	lookups []lookup
 	other   []rune
@@ -113,82 +98,90 @@ type nameSearch struct {
 // lookup is a signature to try.
 type lookup struct {
 	signature signature
+	draft     draft
 	items     span
 	// How many characters an item may lack of the probe's, and have besides.
 	lacking, besides int
 }
 
 func (p *Prober) findNames(key uint64, text string, low, high int64) (work int64) {
-	ix, forms := p.ix, p.name.Forms(text)
+	n, forms := p.ix.names, p.name.Forms(text)
 	if len(forms) == 0 {
 		return 0
 	}
 	length := len(forms[0])
-	if p.reaches = ix.appendReaches(p.reaches[:0], key, ix.names.shortest[length], ix.names.longest[length], low, high); len(p.reaches) == 0 {
+	if p.reaches = p.ix.appendReaches(p.reaches[:0], key, n.shortest[length], n.longest[length], low, high); len(p.reaches) == 0 {
 		return 0
 	}
 	for _, form := range forms {
-		setHashes(&p.hashes, form)
+		p.probe.set(form)
 		p.lookups = p.lookups[:0]
 		for _, r := range p.reaches {
-			p.planLookups(key, form, r)
+			p.planLookups(key, r)
 		}
-		letters := letterSet(form)
-		for _, l := range p.lookups {
-			if !ix.table.mayHave(l.signature) {
-				continue
-			}
-			found := ix.table.find(l.signature, l.items)
-			work += int64(found.to - found.from)
-			for i, set := range ix.names.letters[found.from:found.to] {
-				if bits.OnesCount64(letters&^set) <= l.lacking && bits.OnesCount64(set&^letters) <= l.besides {
-					p.meet(uint32(ix.table.entries[int(found.from)+i]))
-				}
-			}
-		}
-		p.pattern.Set(form)
-		for _, i := range p.met {
-			it := &ix.items[i]
-			if p.other = appendRunes(p.other[:0], ix.text(it)); p.pattern.Score(p.other) >= ix.names.least {
-				p.ids = append(p.ids, it.id)
-			}
-		}
-		p.forget()
+		work += p.lookUp()
+		p.takeAlike()
 	}
 	return work
 }
 
-// planLookups lists the signatures under which a form's likes of one length must be.
-func (p *Prober) planLookups(key uint64, form []rune, r reach) {
-	pieces, extra := p.ix.names.pieces[r.length], len(form)-r.length
-	edits := likeness.MostEdits(len(form), r.length, p.ix.names.least)
-	most := max(edits, extra, -extra)
-	try := func(n int, hash uint64) {
-		p.lookups = append(p.lookups, lookup{sign(hash, salt(key, r.length, n)), r.items, most + min(extra, 0), most - max(extra, 0)})
-	}
-	switch last := len(pieces) - 1; {
-	case pieces[0].size == 0:
-		try(0, 0)
-	case edits < 0:
-		if size := pieces[0].size; size <= len(form) {
-			try(0, p.hashes.of(0, size))
+// lookUp meets the items whose other letters do not rule them out. Each step asks for what the next will read.
+func (p *Prober) lookUp() (work int64) {
+	t := &p.ix.table
+	p.lookups = slices.DeleteFunc(p.lookups, func(l lookup) bool {
+		if !t.mayHave(l.signature) {
+			return true
 		}
-		if size := pieces[last].size; size <= len(form) {
-			try(last, p.hashes.of(len(form)-size, size))
+		entries := t.entriesAt(t.slot(l.signature))
+		prefetch(entries[:min(len(entries), 32)])
+		prefetch(entries[len(entries)-1:])
+		return false
+	})
+	for _, l := range p.lookups {
+		found := t.find(l.signature, l.items)
+		if len(found) == 0 {
+			continue
 		}
-	default:
-		// Some piece n is intact with just n edits before it, which bounds how far it has moved.
-		for n, piece := range pieces[:edits+1] {
-			after := edits - n
-			for moved := max(-n, extra-after, -piece.at); moved <= min(n, extra+after, len(form)-piece.at-piece.size); moved++ {
-				end := piece.at + moved + piece.size
-				hash := p.hashes.of(piece.at+moved, piece.size)
-				try(n, hash)
-				// A swap across the piece's end counts as an edit of the next piece.
-				if n < last && end < len(form) && form[end] != form[end-1] && max(extra-moved, moved-extra) < after {
-					try(n, hash+uint64(form[end])-uint64(form[end-1]))
-				}
+		work += int64(len(found))
+		rest := p.probe.rest(l.draft)
+		for {
+			if found = skipUnlike(found, rest, l.lacking, l.besides); len(found) == 0 {
+				break
 			}
+			if item := found[0].item; p.meet(item) {
+				prefetch(p.ix.starts[item:][:1])
+			}
+			found = found[1:]
 		}
 	}
+	return work
+}
+
+// skipUnlike is the part that grows with pairs. It makes one test of two, since neither alone can be predicted.
+//
+//go:noinline
+func skipUnlike(entries []entry, rest letters, lacking, besides int) []entry {
+	for i := range entries {
+		other := entries[i].rest
+		if (lacking-bits.OnesCount32(uint32(rest&^other)))|(besides-bits.OnesCount32(uint32(other&^rest))) >= 0 {
+			return entries[i:]
+		}
+	}
+	return nil
+}
+
+func (p *Prober) takeAlike() {
+	if len(p.met) == 0 {
+		return
+	}
+	for _, item := range p.met {
+		prefetch(wire.Bytes(p.ix.text(item)))
+	}
+	p.pattern.Set(p.probe.form)
+	for _, item := range p.met {
+		if p.other = appendRunes(p.other[:0], p.ix.text(item)); p.pattern.Score(p.other) >= p.ix.names.least {
+			p.ids = append(p.ids, p.ix.ids[item])
+		}
+	}
+	p.forget()
 }

@@ -1,7 +1,6 @@
 package textindex
 
 import (
-	"bytes"
 	"math/bits"
 
 	"github.com/tieout/tieout/internal/wire"
@@ -24,25 +23,20 @@ func (s *substrings) prefixBit(hash, key uint64, size int) (word *uint64, bit ui
 }
 
 func (ix *Index) fileSubstrings() {
-	s := ix.substrings
-	s.prefixes = make([]uint64, prefixWords(len(ix.items)))
-	ix.table = newTable(len(ix.items), func(yield func(signature, uint32) bool) {
-		for i := range ix.items {
-			it := &ix.items[i]
-			text := ix.text(it)
-			s.firsts[text[0]] = true
-			var hash uint64
-			for at, c := range text {
-				hash = hash*base + uint64(c)
-				if size := at + 1; size >= shortestPrefix && size&at == 0 {
-					word, bit := s.prefixBit(hash, it.key, size)
-					*word |= bit
-				}
-			}
-			if !yield(sign(hash, salt(it.key, len(text), 0)), uint32(i)) {
-				return
+	s := &substrings{prefixes: make([]uint64, prefixWords(len(ix.ids)))}
+	ix.substrings = s
+	ix.table = newTable(ix, len(ix.ids), func(dst []entry, item uint32, key uint64) []entry {
+		text := ix.text(item)
+		s.firsts[text[0]] = true
+		var hash uint64
+		for at := range len(text) {
+			hash = hash*base + uint64(text[at])
+			if size := at + 1; size >= shortestPrefix && size&at == 0 {
+				word, bit := s.prefixBit(hash, key, size)
+				*word |= bit
 			}
 		}
+		return append(dst, entry{item: item, signature: sign(hash, salt(key, len(text), 0))})
 	})
 }
 
@@ -69,7 +63,7 @@ func (p *Prober) findSubstrings(key uint64, text string, low, high int64) (work 
 				known = size
 			}
 			if s := sign(p.hashes.of(at, r.length), salt(key, r.length, 0)); ix.table.mayHave(s) {
-				p.takeEqual(probe[at:at+r.length], ix.table.find(s, r.items))
+				p.takeEqual(text[at:at+r.length], ix.table.find(s, r.items))
 			}
 		}
 	}
@@ -77,13 +71,13 @@ func (p *Prober) findSubstrings(key uint64, text string, low, high int64) (work 
 	return int64(len(p.ids))
 }
 
-func (p *Prober) takeEqual(stretch []byte, entries span) {
-	for _, e := range p.ix.table.entries[entries.from:entries.to] {
-		if it := &p.ix.items[uint32(e)]; bytes.Equal(p.ix.text(it), stretch) {
-			if !p.meet(uint32(e)) {
+func (p *Prober) takeEqual(stretch string, entries []entry) {
+	for _, e := range entries {
+		if p.ix.text(e.item) == stretch {
+			if !p.meet(e.item) {
 				return // the probe has this stretch twice
 			}
-			p.ids = append(p.ids, it.id)
+			p.ids = append(p.ids, p.ix.ids[e.item])
 		}
 	}
 }

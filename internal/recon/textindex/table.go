@@ -1,8 +1,12 @@
 package textindex
 
 import (
-	"iter"
+	"cmp"
 	"slices"
+	"sort"
+	"unsafe"
+
+	"github.com/tieout/tieout/internal/wire"
 )
 
 // A signature is the hash of a stretch of text, and of where it belongs. It has a
@@ -20,9 +24,9 @@ func sign(hash, salt uint64) signature {
 	return signature((h ^ h>>32) * stir >> 32)
 }
 
-// salt tells apart the keys, the lengths, and the pieces of a text.
-func salt(key uint64, length, piece int) uint64 {
-	h := (key*base + uint64(length)<<8 + uint64(piece) + 1) * stir
+// salt tells apart the keys, the lengths, and the kinds of signature.
+func salt(key uint64, length, kind int) uint64 {
+	h := (key*base + uint64(length)<<8 + uint64(kind) + 1) * stir
 	return h ^ h>>29
 }
 
@@ -48,9 +52,17 @@ func (h *hashes) of(at, size int) uint64 { return h.prefixes[at+size] - h.prefix
 
 // table lists the items under each signature.
 type table struct {
-	entries []uint64 // a signature and then an item, in ascending order
-	slots   []slot   // by a signature's high bits, and one more to end the last
+	entries []entry // in order
+	slots   []slot  // by a signature's high bits, and one more to end the last
 }
+
+type entry struct {
+	item      uint32
+	signature signature
+	rest      letters // of a name: those that the signature leaves out
+}
+
+func (e entry) order() uint64 { return uint64(e.signature)<<32 | uint64(e.item) }
 
 type slot struct {
 	start   uint32 // in entries
@@ -59,49 +71,72 @@ type slot struct {
 
 const entriesPerSlot = 4
 
-func tableBytes(entries int64) int64 { return 8*entries + 8*(entries/entriesPerSlot+2) }
+func tableBytes(entries int64) int64 {
+	return entries*int64(unsafe.Sizeof(entry{})) + (entries/entriesPerSlot+2)*int64(unsafe.Sizeof(slot{}))
+}
 
-// newTable goes twice over the entries, which come in order of item, so that it needs no room to sort in.
-func newTable(count int, entries iter.Seq2[signature, uint32]) table {
-	t := table{make([]uint64, count), make([]slot, count/entriesPerSlot+2)}
-	for s := range entries {
-		at := t.slot(s)
-		t.slots[at].present |= 1 << (s % 32)
-		t.slots[at+1].start++
+// newTable asks twice for the entries of each item, so that it needs no room to sort in.
+func newTable(ix *Index, count int, appendEntries func(dst []entry, item uint32, key uint64) []entry) table {
+	t := table{make([]entry, count), make([]slot, count/entriesPerSlot+2)}
+	// In a tight loop over a batch, the processor waits for many slots at once.
+	inBatches := func(file func([]entry)) {
+		var batch []entry
+		for item, key := range ix.items {
+			if batch = appendEntries(batch, item, key); len(batch) >= 512 {
+				file(batch)
+				batch = batch[:0]
+			}
+		}
+		file(batch)
 	}
+	inBatches(func(batch []entry) {
+		for _, e := range batch {
+			at := t.slot(e.signature)
+			t.slots[at].present |= 1 << (e.signature % 32)
+			t.slots[at+1].start++
+		}
+	})
 	// Each slot's start is kept one place on, where filling the slot turns it into the next one's.
 	var sum uint32
 	for i := range t.slots {
 		t.slots[i].start, sum = sum, sum+t.slots[i].start
 	}
-	for s, item := range entries {
-		next := &t.slots[t.slot(s)+1].start
-		t.entries[*next] = entry(s, item)
-		*next++
-	}
+	inBatches(func(batch []entry) {
+		for _, e := range batch {
+			prefetch(t.entries[t.slots[t.slot(e.signature)+1].start:][:1])
+		}
+		for _, e := range batch {
+			next := &t.slots[t.slot(e.signature)+1].start
+			t.entries[*next] = e
+			*next++
+		}
+	})
 	for i := range len(t.slots) - 1 {
-		slices.Sort(t.entries[t.slots[i].start:t.slots[i+1].start])
+		slices.SortFunc(t.entriesAt(i), func(a, b entry) int { return cmp.Compare(a.order(), b.order()) })
 	}
 	return t
 }
 
-func entry(s signature, item uint32) uint64 { return uint64(s)<<32 | uint64(item) }
-
 func (t *table) slot(s signature) int { return int(uint64(s) * uint64(len(t.slots)-1) >> 32) }
+
+func (t *table) entriesAt(slot int) []entry {
+	return t.entries[t.slots[slot].start:t.slots[slot+1].start]
+}
 
 func (t *table) mayHave(s signature) bool { return t.slots[t.slot(s)].present>>(s%32)&1 != 0 }
 
 // find returns the entries of a signature for a range of items.
-func (t *table) find(s signature, items span) span {
-	at := t.slot(s)
-	from, to := t.slots[at].start, t.slots[at+1].start
-	if first := entry(s, items.from); from < to && t.entries[from] < first {
-		skipped, _ := slices.BinarySearch(t.entries[from:to], first)
-		from += uint32(skipped)
+func (t *table) find(s signature, items span) []entry {
+	found := t.entriesAt(t.slot(s))
+	if first := (entry{item: items.from, signature: s}).order(); len(found) > 0 && found[0].order() < first {
+		found = found[sort.Search(len(found), func(i int) bool { return found[i].order() >= first }):]
 	}
-	if end := entry(s, items.to); from < to && t.entries[to-1] >= end {
-		kept, _ := slices.BinarySearch(t.entries[from:to], end)
-		to = from + uint32(kept)
+	if end := (entry{item: items.to, signature: s}).order(); len(found) > 0 && found[len(found)-1].order() >= end {
+		found = found[:sort.Search(len(found), func(i int) bool { return found[i].order() >= end })]
 	}
-	return span{from, to}
+	return found
+}
+
+func prefetch[T any](s []T) {
+	wire.Prefetch(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), uintptr(len(s))*unsafe.Sizeof(s[0])))
 }

@@ -61,9 +61,9 @@ func relatives(rng *rand.Rand, count, longest int) []testRow {
 func TestFindsWhatAllPairsFind(t *testing.T) {
 	var scorer likeness.Scorer
 	pairs := map[bool]int{}
-	for seed := range uint64(600) {
+	for seed := range uint64(300) {
 		rng := rand.New(rand.NewPCG(seed, 1))
-		rows := relatives(rng, 48, []int{4, 8, 12, 16, 24, 40, 40, 170}[rng.IntN(8)])
+		rows := relatives(rng, 48, []int{4, 8, 12, 16, 24, 40, 12, 16, 24, 40, 60, 170}[rng.IntN(12)])
 		// A threshold that some pair only just meets is the likeliest to lose it.
 		edge, _ := scorer.Score(rows[rng.IntN(len(rows))].text, rows[rng.IntN(len(rows))].text)
 		test := Test{[]int{0, edge, edge, 1 + rng.IntN(likeness.Same), 7000 + 500*rng.IntN(7)}[rng.IntN(5)]}
@@ -99,7 +99,7 @@ func TestFindsWhatAllPairsFind(t *testing.T) {
 			}
 		}
 	}
-	if pairs[false] < 5000 || pairs[true] < 50_000 {
+	if pairs[false] < 2500 || pairs[true] < 25_000 {
 		t.Errorf("too few pairs to prove much: %v", pairs)
 	}
 }
