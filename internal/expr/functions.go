@@ -79,6 +79,7 @@ func library() []function {
 		{usage: "contains(text, part)", takes: takes(aText, aText), gives: booleanType, kernel: textTest(strings.Contains)},
 		{usage: "contains_word(text, part)", takes: takes(aText, aText), gives: booleanType, kernel: textTest(likeness.ContainsWord)},
 		{usage: "similarity(a, b)", takes: takes(aText, aText), gives: column.DecimalType(likeness.Places), kernel: similarity},
+		{usage: "halfwidth(text)", takes: takes(aText), gives: textType, kernel: halfwidth},
 		{usage: "reverse(text)", takes: takes(aText), gives: textType, kernel: reverse},
 		{usage: "concat(x, …)", takes: takes(anything), gives: textType, canFail: true, special: concat},
 

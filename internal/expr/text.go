@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/width"
+
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
 )
@@ -262,6 +264,12 @@ func reverse(c call) {
 			s = s[size:]
 		}
 		c.out.Texts[r] = column.String(b)
+	}
+}
+
+func halfwidth(c call) {
+	for _, r := range c.rows {
+		c.out.Texts[r] = width.Fold.String(c.args[0].text(r))
 	}
 }
 
