@@ -34,9 +34,9 @@ fuzz:
 		done; \
 	done
 
-# make bench NAME=wide|scale|readers [ROWS=n] [DATA=dir] [PYTHON=path]
+# make bench NAME=wide|scale|readers|matching|accuracy [ROWS=n] [DATA=dir] [PYTHON=path] [SEED=n]
 bench:
-	@go run ./bench $(call option,rows,$(ROWS)) $(call option,data,$(DATA)) $(call option,python,$(PYTHON)) '$(NAME)'
+	@go run ./bench $(call option,rows,$(ROWS)) $(call option,data,$(DATA)) $(call option,python,$(PYTHON)) $(call option,seed,$(SEED)) '$(NAME)'
 
 # make drill NAME=kill [ROWS=n] [ROUNDS=n] [SEED=n]
 drill:

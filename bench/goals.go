@@ -27,6 +27,10 @@ func (g *goals) atMost(what string, goal, ratio float64, from string) {
 	g.add(what, fmt.Sprintf("at most %gx", goal), fmt.Sprintf("%.2fx (%s)", ratio, from), ratio <= goal)
 }
 
+func (g *goals) peakWithin(name string, budget int64, m measure) {
+	g.atMost(name+": peak memory against "+mebibytes(budget), 1.25, float64(m.peak)/float64(budget), fmt.Sprintf("%s, in %.2f s", mebibytes(m.peak), m.seconds))
+}
+
 func (g *goals) print() error { return printTable("\tgoal\tmeasured\t", *g) }
 
 func printTable(heading string, rows []string) error {

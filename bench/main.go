@@ -5,6 +5,8 @@
 //	make bench NAME=wide  [ROWS=n] [DATA=dir] [PYTHON=path]   against Polars and DuckDB
 //	make bench NAME=scale [ROWS=n] [DATA=dir]                 memory, size and workers
 //	make bench NAME=readers [ROWS=n]                          each container and kind of format
+//	make bench NAME=matching [ROWS=n] [DATA=dir]              groups, subsets, contains and similarity
+//	make bench NAME=accuracy [ROWS=n] [DATA=dir] [SEED=n]     precision and recall on books with known truth
 //
 // It fails on a wrong result. A missed goal is only marked, since times vary
 // with the machine and its load.
@@ -30,6 +32,7 @@ import (
 // bench is what a benchmark has to work with.
 type bench struct {
 	rows   uint64 // a side; 0 for the benchmark's default
+	seed   uint64 // of accuracy; 0 for those that are reported
 	data   string // where generated jobs go
 	python string // has the peers, or "" to install them
 	work   string // removed at the end
@@ -39,7 +42,8 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	flag.Uint64Var(&b.rows, "rows", 0, "rows on each side (default 2M for wide, 4M for scale, 500k for readers)")
+	flag.Uint64Var(&b.rows, "rows", 0, "rows on each side (default 2M for wide, 4M for scale, 500k for readers, 1M for matching, 125k for accuracy)")
+	flag.Uint64Var(&b.seed, "seed", 0, "score accuracy on this seed alone; tune a plan on those below 1000")
 	flag.StringVar(&b.data, "data", "", "keep the generated data in this folder, and reuse what is there")
 	flag.StringVar(&b.python, "python", "", "a Python that has polars and duckdb (default: install them in .cache)")
 	flag.Parse()
@@ -49,9 +53,11 @@ func main() {
 }
 
 func (b *bench) run(name string) (err error) {
-	benchmark := map[string]func(context.Context) error{"wide": b.wide, "scale": b.scale, "readers": b.readers}[name]
+	benchmark := map[string]func(context.Context) error{
+		"wide": b.wide, "scale": b.scale, "readers": b.readers, "matching": b.matching, "accuracy": b.accuracy,
+	}[name]
 	if benchmark == nil {
-		return fmt.Errorf("there is no benchmark %q; give NAME=wide, NAME=scale or NAME=readers", name)
+		return fmt.Errorf("there is no benchmark %q; give NAME=wide, scale, readers, matching or accuracy", name)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
@@ -76,6 +82,7 @@ func (b *bench) run(name string) (err error) {
 // job is a generated folder.
 type job struct {
 	dir   string
+	plan  string // its file, if not the usual one
 	truth workload.Truth
 }
 
@@ -91,5 +98,5 @@ func prepare(dir string, generate workload.Generator, rows uint64) (job, error) 
 			truth, err = workload.ReadTruth(dir)
 		}
 	}
-	return job{dir, truth}, err
+	return job{dir: dir, truth: truth}, err
 }

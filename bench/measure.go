@@ -37,7 +37,7 @@ func (b *bench) ours(name string, j job, flags ...string) entrant {
 	out := filepath.Join(b.work, "result")
 	return entrant{
 		name:    name,
-		command: append([]string{b.tieout, "run", filepath.Join(j.dir, workload.PlanFile), "--out", out}, flags...),
+		command: append([]string{b.tieout, "run", filepath.Join(j.dir, cmp.Or(j.plan, workload.PlanFile)), "--out", out}, flags...),
 		out:     out,
 		check:   func([]byte) error { return j.truth.CheckResult(out) },
 	}
@@ -81,7 +81,7 @@ func (e entrant) run(ctx context.Context) (measure, error) {
 		return measure{}, fmt.Errorf("%w\n%s", cmp.Or(context.Cause(ctx), err), &stderr)
 	}
 	m := measure{time.Since(start).Seconds(), peak(cmd.ProcessState)}
-	log.Printf("%-32s %7.2f s %10s", e.name, m.seconds, mebibytes(m.peak))
+	log.Printf("%-44s %7.2f s %10s", e.name, m.seconds, mebibytes(m.peak))
 	return m, e.check(stdout.Bytes())
 }
 

@@ -52,7 +52,7 @@ func (b *bench) peer(ctx context.Context, name string, j job) (entrant, error) {
 	if err != nil {
 		return entrant{}, fmt.Errorf("%s cannot import %s: %w; leave out PYTHON to have it installed", b.python, name, err)
 	}
-	out := filepath.Join(b.work, "result")
+	out := filepath.Join(b.work, "peer-result")
 	return entrant{
 		name:    name + " " + strings.TrimSpace(string(version)),
 		command: []string{b.python, filepath.Join("bench", "peers.py"), name, j.dir, out},

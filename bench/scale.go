@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
 
 	"github.com/tieout/tieout/bench/rig"
@@ -39,7 +38,7 @@ func (b *bench) scaleShape(ctx context.Context, s shape, rows uint64, g *goals) 
 	var jobs [2]job
 	for i, n := range []uint64{rows / 10, rows} {
 		var err error
-		if jobs[i], err = prepare(filepath.Join(b.data, fmt.Sprintf("%s-%d", s.name, n)), s.generate, n); err != nil {
+		if jobs[i], err = b.generated(s.name, s.generate, n); err != nil {
 			return err
 		}
 	}
@@ -67,8 +66,7 @@ func (b *bench) scaleShape(ctx context.Context, s shape, rows uint64, g *goals) 
 		if err != nil {
 			return err
 		}
-		g.atMost(s.name+": peak memory against "+mebibytes(budget), 1.25, float64(m[0].peak)/float64(budget),
-			fmt.Sprintf("%s, in %.2f s", mebibytes(m[0].peak), m[0].seconds))
+		g.peakWithin(s.name, budget, m[0])
 	}
 	return nil
 }

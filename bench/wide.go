@@ -47,6 +47,11 @@ func (b *bench) wide(ctx context.Context) error {
 		return err
 	}
 
+	verified, err := b.verify(ctx, rounds, entrants[0])
+	if err != nil {
+		return err
+	}
+
 	fmt.Printf("\nwide: %d orders against %d ledger rows on %d cores, median of %d; every run found the truth\n",
 		j.truth.Read["orders"], j.truth.Read["ledger"], runtime.NumCPU(), rounds)
 	ours, faster := results[0], results[1]
@@ -63,7 +68,17 @@ func (b *bench) wide(ctx context.Context) error {
 	var g goals
 	g.atLeast("speed against the faster peer", 2, faster.seconds/ours.seconds, against(ours, faster))
 	g.add("peak memory", "at most 4096 MiB", mebibytes(ours.peak), ours.peak <= 4<<30)
+	g.atMost("time to verify against the run", 5, verified.seconds/ours.seconds, against(verified, ours)+", with "+mebibytes(verified.peak))
 	return g.print()
+}
+
+// verify times the auditor's check of a run's result. It fails unless the check passes.
+func (b *bench) verify(ctx context.Context, rounds int, run entrant) (measure, error) {
+	m, err := race(ctx, rounds, entrant{name: "tieout verify", command: []string{b.tieout, "verify", run.out}, check: func([]byte) error { return nil }})
+	if err != nil {
+		return measure{}, err
+	}
+	return m[0], nil
 }
 
 // roundsFor repeats all but the runs that take minutes.

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -20,6 +21,8 @@ type Truth struct {
 	Breaks Counts `json:"breaks"`
 	Passes Counts `json:"passes"`
 	Read   Counts `json:"read"`
+	// Links, if not 0, is the sum of the links between matched rows. No limit may then cut a search short.
+	Links uint64 `json:"links,omitempty"`
 }
 
 // ReadTruth reads the truth of the job in a folder.
@@ -60,6 +63,16 @@ func (t Truth) CheckResult(dir string) error {
 	}
 	for _, pass := range s.Passes {
 		found.Passes[pass.Name] = pass.Matches
+		if t.Links != 0 && pass.CutShort+pass.OutOfSteps > 0 {
+			return fmt.Errorf("wrong result: %d searches were cut short, and %d ran out of steps", pass.CutShort, pass.OutOfSteps)
+		}
 	}
-	return t.Check(found)
+	if err := t.Check(found); err != nil || t.Links == 0 {
+		return err
+	}
+	links, err := sumLinks(dir)
+	if err == nil && links != t.Links {
+		return errors.New("wrong result: the counts are right, but the matches are of other rows")
+	}
+	return err
 }

@@ -8,13 +8,24 @@ import (
 )
 
 func TestEngineFindsTheTruth(t *testing.T) {
-	for name, generate := range map[string]Generator{"wide": Wide, "one key": OneKey} {
+	type job struct {
+		generate Generator
+		plan     string
+	}
+	jobs := map[string]job{
+		"wide": {Wide, PlanFile}, "one key": {OneKey, PlanFile},
+		"payouts": {Payouts(20), PlanFile}, "pairs": {Payouts(1), PlanFile}, "subsets": {Subsets, PlanFile},
+	}
+	for _, p := range TextPlans {
+		jobs[p.Name] = job{Texts, p.File}
+	}
+	for name, j := range jobs {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
-			if err := generate(dir, 5000, 1); err != nil {
+			if err := j.generate(dir, 3000, 1); err != nil {
 				t.Fatal(err)
 			}
-			plan, err := tieout.Load(filepath.Join(dir, PlanFile), tieout.Args{})
+			plan, err := tieout.Load(filepath.Join(dir, j.plan), tieout.Args{})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -28,6 +39,10 @@ func TestEngineFindsTheTruth(t *testing.T) {
 			}
 			if err := truth.CheckResult(out); err != nil {
 				t.Error(err)
+			}
+			other := truth
+			if other.Links++; other.CheckResult(out) == nil {
+				t.Error("other matches passed the check")
 			}
 			truth.Breaks["ledger"]++
 			if truth.CheckResult(out) == nil {
