@@ -96,22 +96,26 @@ func (b *budget) allowFor(p *plan.Plan, rows int64) {
 		groups, subsets = groups || pass.IsGrouped(), subsets || pass.Subset != nil
 		texts = texts || slices.ContainsFunc(slices.Concat(pass.Where, pass.Agree), func(c *plan.Condition) bool { return c.Kind == plan.Contains || c.Kind == plan.Similar })
 	}
-	if groups {
+	if groups || texts {
 		b.sorter /= 2 // a worker then has four
 	}
 	if subsets {
 		b.store -= int64(b.workers) * subset.Bytes
 	}
 	if texts {
-		b.store -= b.index + min(linkBytes*rows, b.mostLinks())
+		b.store -= max(b.index+min(linkBytes*rows, b.mostLinks()), b.mostLinks())
 	}
 	t := b.tuned
 	b.page, b.store, b.sorter = cmp.Or(t.PageSize, b.page), cmp.Or(t.StoreBytes, max(b.store, b.memory/16)), cmp.Or(t.SortBytes, b.sorter)
 	b.partitions, b.fixed, b.index = cmp.Or(t.Partitions, b.partitions), t.Partitions != 0, cmp.Or(t.IndexBytes, b.index)
 }
 
-// mostLinks is the most bytes that linking rows into sets may take.
-func (b budget) mostLinks() int64 { return min(max(b.memory/4, 32*mib), linkBytes*math.MaxInt32) }
+const linksShare = 4
+
+// mostLinks is the most bytes that linking rows into sets may take, and so may settling one set.
+func (b budget) mostLinks() int64 {
+	return min(max(b.memory/linksShare, 32*mib), linkBytes*math.MaxInt32)
+}
 
 // partitionsFor returns how many partitions suit so many bytes of records:
 // small enough for the processor's cache, but not mostly empty pages.

@@ -10,6 +10,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -43,19 +44,20 @@ type Options struct {
 
 // run is the state that a run's stages share.
 type run struct {
-	plan    *plan.Plan
-	options Options
-	budget  budget
-	store   *exchange.Store
-	folder  *result.Folder
-	scratch disk.Disk
-	opener  *inputs.Opener
-	workers []*worker
-	sides   [2]*side
-	first   *match.Step   // of the passes, if it can do with keys alone
-	stages  []match.Stage // of the others
-	clock   clock
-	failure earliest
+	plan     *plan.Plan
+	options  Options
+	budget   budget
+	store    *exchange.Store
+	folder   *result.Folder
+	scratch  disk.Disk
+	opener   *inputs.Opener
+	workers  []*worker
+	sides    [2]*side
+	first    *match.Step   // of the passes, if it can do with keys alone
+	stages   []match.Stage // of the others
+	clock    clock
+	failure  earliest
+	largeSet sync.Mutex // held by the worker that settles a large set of linked rows
 
 	matches     *exchange.Ordered
 	members     []atomic.Int64    // by partition of the matches: the records there that are only rows of a group

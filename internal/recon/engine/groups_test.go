@@ -130,3 +130,19 @@ func TestAllPairsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+// INV-1 stands in the memos of INV-12 and INV-123 too, so all the rows are one set, with one way to pair them all.
+func TestReferencesThatStartAlikeAllPair(t *testing.T) {
+	const n = 4000
+	refs := rowsOf(n, func(i int) string { return fmt.Sprintf("INV-%d,,%d", i, i) })
+	memos := rowsOf(n, func(i int) string { return fmt.Sprintf(",for INV-%d,%d", n-1-i, n-1-i) })
+	for _, tuning := range []Tuning{{}, {PageSize: 256, StoreBytes: 1, SortBytes: 20_000, IndexBytes: 1}} {
+		s, _, err := runPassesOn(t, refs, memos, `[where: "contains(b.memo, a.ref)"]`, Options{Tuning: tuning})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if p := s.Passes[0]; p.Matches != n || p.Unequal != 0 || len(s.Warnings) > 0 {
+			t.Errorf("got %+v, and the warnings %v", p, s.Warnings)
+		}
+	}
+}

@@ -48,7 +48,7 @@ func groupStep(purpose Purpose, p *plan.Plan, index int, agree []*plan.Condition
 	for side := range g.dividers {
 		g.dividers[side] = dividers(p, pass, side)
 	}
-	s.groups, s.shared, s.Text, s.exhaustive = g, g.gather.equalities, nil, false
+	s.groups, s.shared, s.exhaustive = g, g.gather.equalities, false
 	return s
 }
 
@@ -71,7 +71,7 @@ func (m *Matcher) runGroups(s *Step, sources [2]Source) {
 	g := m.grouper
 	g.Outcome, g.step, m.Outcome = m.Outcome, s, g
 	defer func() { m.Outcome = g.Outcome }()
-	g.rows.Layouts, g.rows.Sorters, g.rows.Outcome, g.interrupted = m.Layouts, m.Spare, g.Outcome, m.Pairer.Interrupted
+	g.rows.Layouts, g.rows.Sorters, g.rows.Outcome, g.interrupted = m.Layouts, m.Spare, g.Outcome, m.interrupted
 	for side, source := range sources {
 		g.gather(side, source)
 		g.sources[side].grouper, g.sources[side].side, g.sources[side].next = g, side, 0

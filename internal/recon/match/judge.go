@@ -46,25 +46,30 @@ func (m *Matcher) judge(base [2]int, at [2][]int32, ok []bool, distances []colum
 		m.judge(base, [2][]int32{at[0][half:], at[1][half:]}, ok[half:], distances[split:])
 		return
 	}
+	m.judgeFetched([2][]string{m.distinct[0].Records, m.distinct[1].Records}, ok[:n], distances)
+}
+
+// judgeFetched judges the pairs that m.index makes of some records.
+func (m *Matcher) judgeFetched(records [2][]string, ok []bool, distances []column.Int128) {
 	var in expr.Input
 	for side := range in {
-		in[side] = m.decoders[side].Decode(m.Layouts[side], m.prefixes[m.step].judging[side], m.distinct[side].Records)
+		in[side] = m.decoders[side].Decode(m.Layouts[side], m.prefixes[m.step].judging[side], records[side])
 	}
-	m.passing = column.AllRows(m.passing, n)
+	m.passing = column.AllRows(m.passing, len(ok))
 	for _, t := range m.step.tolerances {
 		m.judgeTolerance(t, in, distances)
 	}
 	if len(m.step.general) > 0 && len(m.passing) > 0 {
 		m.judgeGeneral(in, distances)
 	}
-	clear(ok[:n])
+	clear(ok)
 	for _, pair := range m.passing {
 		ok[pair] = true
 	}
 	if g := m.step.groups; g != nil && g.hasTests() {
 		for _, pair := range m.passing {
 			width := min(len(distances), m.step.distances)
-			ok[pair] = m.grouper.allMeet(m.distinct[0].Records[m.index[0][pair]], m.distinct[1].Records[m.index[1][pair]], distances[int(pair)*width:][:width])
+			ok[pair] = m.grouper.allMeet(records[0][m.index[0][pair]], records[1][m.index[1][pair]], distances[int(pair)*width:][:width])
 		}
 	}
 	m.eval.Reset()

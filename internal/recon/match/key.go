@@ -67,6 +67,9 @@ func (m *Matcher) startKeys() {
 func (m *Matcher) settle(from, to [2]int) {
 	const mostPairs = 25_000_000
 	switch rows := [2]int64{int64(to[0] - from[0]), int64(to[1] - from[1])}; {
+	case m.step.Text != nil:
+		m.settleLinked(from, to)
+		return
 	case m.step.exhaustive && rows[0]*rows[1] > mostPairs:
 		m.Outcome.Refuse(m.step, rows)
 		return
@@ -85,7 +88,7 @@ func (m *Matcher) settle(from, to [2]int) {
 	case s.UsesRows():
 		m.Pairer.Pair(left, right, &m.rule, sink)
 	case s.Purpose == Suggest:
-		m.Pairer.Closest(left, right, mostSuggestions, &m.rule, sink, m.suggest)
+		pairing.Closest(m.Pairer.Edges(left, right, &m.rule, sink), right, mostSuggestions, m.suggest)
 	default:
 		for side, seeks := range s.Seekers {
 			if seeks {
@@ -97,8 +100,8 @@ func (m *Matcher) settle(from, to [2]int) {
 
 const mostSuggestions = 5
 
-func (m *Matcher) suggest(left, right, rank int) {
-	for side, at := range [2]int{left, right} {
+func (m *Matcher) suggest(rows [2]int, rank int) {
+	for side, at := range rows {
 		m.singles[side].reset(m.Layouts[side], m.sorted[side], m.from[side]+at, 1)
 	}
 	m.Outcome.Suggested(m.step, [2]*Group{&m.singles[0], &m.singles[1]}, rank)

@@ -36,6 +36,8 @@ type Outcome interface {
 	OutOfSteps(s *Step)
 	// Refuse reports that the step would compare so many rows of each side with each other.
 	Refuse(s *Step, rows [2]int64)
+	// Reserve asks for the memory that a set of so many rows takes. If there is not enough, the run has failed.
+	Reserve(s *Step, rows [2]int64, bytes int64) (release func(), ok bool)
 	// Fail reports that a condition has no value for a row.
 	Fail(side int, order int64, condition plan.Origin, f expr.Failure)
 }
@@ -44,7 +46,7 @@ type Outcome interface {
 type Matcher struct {
 	Layouts [2]*row.Layout
 	Sorters [2]*exchange.Sorter
-	Spare   [2]*exchange.Sorter // for the steps that form groups
+	Spare   [2]*exchange.Sorter // for the steps that form groups or have a Text
 	Pairer  pairing.Pairer
 	Outcome Outcome
 
@@ -55,9 +57,9 @@ type Matcher struct {
 	decoders [2]row.Decoder
 	keyer    row.Keyer
 	keys     []string
-	labels   column.Arena
 	keying
 	judging
+	linking
 	grouper *grouper
 	picker  *picker
 }
@@ -90,7 +92,9 @@ func (m *Matcher) run(s *Step, sources [2]Source) {
 	m.merge()
 	m.finish()
 	m.Sorters[0].Reset()
-	m.Sorters[1].Reset()
+	if m.Sorters[1].Reset(); s.Text != nil {
+		m.Spare[1].Reset()
+	}
 }
 
 func (m *Matcher) begin(s *Step) {
@@ -112,7 +116,7 @@ func (m *Matcher) begin(s *Step) {
 		m.prefixes[s] = p
 	}
 	m.rule = pairing.Rule{MaxCandidates: s.maxCandidates}
-	if s.indexed != nil {
+	if s.indexed != nil && s.Text == nil {
 		m.rule.Low, m.rule.High = s.indexed.low, s.indexed.high
 	}
 	if s.judged() {
@@ -140,6 +144,10 @@ func (m *Matcher) Admit(s *Step, side int, b *column.Batch, rows []int32) ([]int
 // load sorts the rows of one side that can take part in the step.
 func (m *Matcher) load(side int, source Source) {
 	s, sorter, decoder := m.step, m.Sorters[side], &m.decoders[side]
+	if s.Text != nil {
+		m.loadLinked(side, source)
+		return
+	}
 	sorter.Reset()
 	for records := source.Next(); records != nil; records = source.Next() {
 		var in expr.Input
@@ -152,10 +160,7 @@ func (m *Matcher) load(side int, source Source) {
 			}
 			continue
 		}
-		switch {
-		case s.Text != nil:
-			records, in, rows, keys = m.admitLinked(side, records)
-		case s.Keyed:
+		if s.Keyed {
 			m.keys = column.Sized(m.keys, len(records))
 			for i := range records {
 				m.keys[i], records[i] = row.Split(records[i])
@@ -163,7 +168,7 @@ func (m *Matcher) load(side int, source Source) {
 			keys = m.keys
 			in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].judging[side], records)
 			rows = decoder.All()
-		default:
+		} else {
 			in[side] = decoder.Decode(m.Layouts[side], m.prefixes[s].sorting[side], records)
 			rows, _ = m.Admit(s, side, in[side], decoder.All())
 			keys = m.keyer.Keys()

@@ -51,7 +51,7 @@ func (g *grouper) allMeet(left, right string, distances []column.Int128) bool {
 	for i := range l.rows {
 		for j := range r.rows {
 			g.pairs = [2][]int32{append(g.pairs[0], int32(l.from+i)), append(g.pairs[1], int32(r.from+j))}
-			if len(g.pairs[0]) == wire.WindowRecords && (!g.judgePairs(steps.everyRow, distances) || g.interrupted != nil && g.interrupted()) {
+			if len(g.pairs[0]) == wire.WindowRecords && (!g.judgePairs(steps.everyRow, distances) || g.interrupted()) {
 				return false
 			}
 		}

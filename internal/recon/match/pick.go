@@ -8,6 +8,7 @@ import (
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/recon/pairing"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/row"
 	"github.com/tieout/tieout/internal/recon/subset"
@@ -31,8 +32,8 @@ func subsetStep(purpose Purpose, p *plan.Plan, index int) *Step {
 			sums.general = append(sums.general, sums.measure(c))
 		}
 	}
-	s.exhaustive = !pass.Capped && s.indexed == nil && s.Text == nil && !slices.ContainsFunc(s.equalities, func(c *plan.Condition) bool { return !c.Implied })
-	return s
+	s.exhaustive = !pass.Capped && s.indexed == nil && !slices.ContainsFunc(s.equalities, func(c *plan.Condition) bool { return !c.Implied })
+	return s.withText()
 }
 
 // picker is a Matcher's scratch for subsets.
@@ -63,32 +64,51 @@ type candidate struct {
 	values int // where its own start
 }
 
-// pickSubsets takes the targets of one key in file order.
-func (m *Matcher) pickSubsets(from, to [2]int) {
+func (m *Matcher) startPicking() *picker {
 	if m.picker == nil {
 		m.picker = &picker{Matcher: m}
 	}
-	p, many := m.picker, m.step.subsets.Side
-	p.subsetting, p.searcher.Interrupted = m.step.subsets, m.Pairer.Interrupted
-	sorter := m.Spare[0]
+	m.picker.subsetting, m.picker.searcher.Interrupted = m.step.subsets, m.Pairer.Interrupted
+	return m.picker
+}
+
+// pickSubsets takes the targets of one key in file order.
+func (m *Matcher) pickSubsets(from, to [2]int) {
+	p, many, sorter := m.startPicking(), m.step.subsets.Side, m.Spare[0]
 	defer sorter.Reset()
 	for at := from[1-many]; at < to[1-many]; at++ {
 		sorter.Add(uint64(m.sorted[1-many].At(at).Order), column.Int128{}, int64(at), "", "")
 	}
 	targets := sorter.Sort()
-	for i := range targets.Len() {
-		if m.Pairer.Interrupted != nil && m.Pairer.Interrupted() {
-			return
-		}
+	for i := 0; i < targets.Len() && !m.interrupted(); i++ {
 		target := int(targets.At(i).Order)
-		if p.findCandidates(target, from[many], to[many]) {
-			p.pick(target)
-		}
+		p.try(target, p.inBand(target, from[many], to[many]))
 	}
 }
 
-// findCandidates reports whether a target has any among the rows of its key.
-func (p *picker) findCandidates(target, from, to int) bool {
+// pickLinked is pickSubsets for a set whose edges are known.
+func (m *Matcher) pickLinked(edges pairing.Edges) {
+	p, many := m.startPicking(), m.step.subsets.Side
+	target, free := 0, p.positions[many][:0]
+	for e := range edges {
+		if at := m.from[1-many] + e.Rows[1-many]; at != target {
+			if p.try(target, free); m.interrupted() {
+				return
+			}
+			target, free = at, free[:0]
+		}
+		if at := m.from[many] + e.Rows[many]; !m.isUsed(many, at) && len(free) <= m.step.maxCandidates {
+			free = append(free, int32(at))
+		}
+	}
+	p.try(target, free)
+	p.positions[many] = free
+}
+
+func (m *Matcher) interrupted() bool { return m.Pairer.Interrupted != nil && m.Pairer.Interrupted() }
+
+// inBand returns the free rows of a target's key that its indexed tolerance allows, or enough to show that they are too many.
+func (p *picker) inBand(target, from, to int) []int32 {
 	many, sorted := p.Side, p.sorted[p.Side]
 	if s := p.step.indexed; s != nil {
 		low, high := around(1-many, p.sorted[1-many].At(target).Value, s.low, s.high)
@@ -103,9 +123,15 @@ func (p *picker) findCandidates(target, from, to int) bool {
 			free = append(free, int32(at))
 		}
 	}
-	if p.positions[many] = free; len(free) > p.step.maxCandidates {
+	p.positions[many] = free
+	return free
+}
+
+// try settles a target, given the free rows that may be its candidates.
+func (p *picker) try(target int, free []int32) {
+	if len(free) > p.step.maxCandidates {
 		p.Outcome.Limited(p.step, 1, 0)
-		return false
+		return
 	}
 	p.searcher.Steps = p.pass.MaxSteps - int64(len(free))
 	p.candidates, p.values = p.candidates[:0], p.values[:0]
@@ -113,14 +139,14 @@ func (p *picker) findCandidates(target, from, to int) bool {
 	for some := range slices.Chunk(free, wire.WindowRecords) {
 		p.weigh(p.judgeCandidates(target, some))
 	}
-	slices.SortFunc(p.candidates, func(a, b candidate) int {
-		return cmp.Or(strings.Compare(a.class, b.class), cmp.Compare(a.order, b.order))
-	})
-	return len(p.candidates) > 0
+	if len(p.candidates) > 0 {
+		slices.SortFunc(p.candidates, func(a, b candidate) int { return cmp.Or(strings.Compare(a.class, b.class), byOrder(a, b)) })
+		p.pick(target)
+	}
 }
 
 func (p *picker) judgeCandidates(target int, rows []int32) []int32 {
-	if p.rule.Judge == nil {
+	if p.rule.Judge == nil || p.step.Text != nil {
 		return rows
 	}
 	var pairs [2][]int32

@@ -35,7 +35,7 @@ type Step struct {
 	// Keyed says that the step's records are keyed ones, of rows that Admit let in.
 	Keyed bool
 	// Text, if not nil, is a condition that an index serves. The step's records are
-	// then those that Link made, of rows that the index has sorted into sets.
+	// then those that LinkRow and LinkEdge made.
 	Text *plan.Condition
 	// Offset, if not nil, is the side that both halves of the step's rows are of.
 	Offset *plan.Side
@@ -127,14 +127,8 @@ func keyOf(equalities []*plan.Condition) (key [2][]row.KeyPart) {
 func rowStep(purpose Purpose, p *plan.Plan, pass int, conditions []*plan.Condition) *Step {
 	s := newStep(purpose, conditions)
 	s.Pass, s.maxCandidates, s.Offset = pass, p.Passes[pass].MaxCandidates, p.Passes[pass].Offset
-	// A reference narrows the search more surely than a name does.
-	for _, kind := range []plan.ConditionKind{plan.Similar, plan.Contains} {
-		if i := slices.IndexFunc(conditions, func(c *plan.Condition) bool { return c.Kind == kind }); i >= 0 && s.Offset == nil {
-			s.Text = conditions[i]
-		}
-	}
 	written := slices.ContainsFunc(s.equalities, func(c *plan.Condition) bool { return !c.Implied || s.Offset != nil })
-	s.exhaustive = s.IsPass() && !written && s.indexed == nil && s.Text == nil && len(s.general) > 0 && !p.Passes[pass].Capped
+	s.exhaustive = s.IsPass() && !written && s.indexed == nil && len(s.general) > 0 && !p.Passes[pass].Capped
 	return s
 }
 
@@ -145,7 +139,7 @@ func passStep(purpose Purpose, p *plan.Plan, index int, agree []*plan.Condition)
 	case pass.IsGrouped():
 		return groupStep(purpose, p, index, agree)
 	default:
-		return rowStep(purpose, p, index, slices.Concat(pass.Where, agree))
+		return rowStep(purpose, p, index, slices.Concat(pass.Where, agree)).withText()
 	}
 }
 
@@ -186,7 +180,7 @@ func Suggestions(p *plan.Plan) (steps []*Step) {
 func Taken(p *plan.Plan, side int) (steps []*Step) {
 	for i, pass := range p.Passes {
 		if pass.Compares() {
-			s := rowStep(FindTaken, p, i, pass.Where)
+			s := rowStep(FindTaken, p, i, pass.Where).withText()
 			s.Seekers[side] = true
 			steps = append(steps, s)
 		}
