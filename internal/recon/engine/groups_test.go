@@ -114,15 +114,17 @@ func TestStepLimitsAreCountedAndTold(t *testing.T) {
 func TestAllPairsAreRefused(t *testing.T) {
 	side := rowsOf(15_000, func(i int) string { return fmt.Sprintf("R%dx,Acme Trading,%d", i, i) })
 	for pass, want := range map[string]string{
-		`where: "b.memo like '%' || a.ref || '%'"`:                          "15000 of b, because no index serves `b.memo like",
-		`suggest: true, where: a.paid > b.paid`:                             "because no index serves `a.paid > b.paid`; add an equality such as a.FIELD = b.FIELD",
-		`shape: many-to-one, subset: 2, where: sum(a.paid) = b.paid`:        "because nothing narrows the candidates for a subset",
-		`where: "similarity(a.memo, b.memo) >= 0.9"`:                        "or ask for a higher similarity",
-		`where: ["similarity(a.memo, b.memo) >= 0.9", a.paid = b.paid]`:     "",
-		`where: [a.paid < 10, a.ref >= b.ref]`:                              "",
-		`max_candidates: 3, where: a.ref >= b.ref`:                          "",
-		`where: "contains(b.ref, a.ref)"`:                                   "",
-		`where: ["abs(a.paid - b.paid) <= a.paid / 10000", a.ref >= b.ref]`: "",
+		`where: "b.memo like '%' || a.ref || '%'"`:                                                         "15000 of b, because no index serves `b.memo like",
+		`suggest: true, where: a.paid > b.paid`:                                                            "because no index serves `a.paid > b.paid`; add an equality such as a.FIELD = b.FIELD",
+		`shape: many-to-one, subset: 2, where: sum(a.paid) = b.paid`:                                       "because too little narrows the candidates for a subset",
+		`shape: many-to-one, subset: 2, where: [sum(a.paid) = b.paid, b.paid - a.paid between 0 and 5000]`: "because too little narrows",
+		`shape: many-to-one, subset: 2, where: [sum(a.paid) = b.paid, b.paid - a.paid between 0 and 5]`:    "",
+		`where: "similarity(a.memo, b.memo) >= 0.9"`:                                                       "or ask for a higher similarity",
+		`where: ["similarity(a.memo, b.memo) >= 0.9", a.paid = b.paid]`:                                    "",
+		`where: [a.paid < 10, a.ref >= b.ref]`:                                                             "",
+		`max_candidates: 3, where: a.ref >= b.ref`:                                                         "",
+		`where: "contains(b.ref, a.ref)"`:                                                                  "",
+		`where: ["abs(a.paid - b.paid) <= a.paid / 10000", a.ref >= b.ref]`:                                "",
 	} {
 		s, _, err := runPassesOn(t, side, side, "[{"+pass+"}]", Options{})
 		if want == "" && (err != nil || s.Passes[0].Matches == 0) || want != "" && (err == nil || !strings.Contains(err.Error(), want)) {

@@ -14,7 +14,7 @@ func (r *run) allPairs(step *match.Step, rows [2]int64) *fault.Error {
 	pass, left, right := r.plan.Passes[step.Pass], r.sides[plan.Left].Name, r.sides[plan.Right].Name
 	key := fmt.Sprintf("add an equality such as %s.FIELD = %s.FIELD, or a tolerance on an amount or a date", left, right)
 	e := &fault.Error{Place: pass.Place}
-	why := "nothing narrows the candidates for a subset"
+	why := "too little narrows the candidates for a subset"
 	i := slices.IndexFunc(slices.Concat(pass.Where, pass.Agree), func(c *plan.Condition) bool { return c.Kind == plan.General && !c.Summed })
 	switch {
 	case step.Text != nil:
@@ -27,7 +27,7 @@ func (r *run) allPairs(step *match.Step, rows [2]int64) *fault.Error {
 		e.Place, why = c.Place, fmt.Sprintf("no index serves `%s`", c.Text)
 		e.Mend = key + "; contains(text, part) and similarity(a, b) >= t have an index too, and each branch of an or can be a pass of its own"
 	default:
-		e.Mend = key
+		e.Mend = fmt.Sprintf("add an equality such as %s.customer = %s.customer, or a narrower window of dates", left, right)
 	}
 	e.Problem = fmt.Sprintf("pass %q would compare all pairs of %d rows of %s and %d of %s, because %s", pass.Name, rows[0], left, rows[1], right, why)
 	return e

@@ -63,9 +63,11 @@ func (m *Matcher) startKeys() {
 	}
 }
 
+// mostPairs is how many a step may try when little or nothing narrows them.
+const mostPairs = 25_000_000
+
 // settle decides the rows of one key.
 func (m *Matcher) settle(from, to [2]int) {
-	const mostPairs = 25_000_000
 	switch rows := [2]int64{int64(to[0] - from[0]), int64(to[1] - from[1])}; {
 	case m.step.Text != nil:
 		m.settleLinked(from, to)

@@ -76,13 +76,22 @@ func (m *Matcher) startPicking() *picker {
 func (m *Matcher) pickSubsets(from, to [2]int) {
 	p, many, sorter := m.startPicking(), m.step.subsets.Side, m.Spare[0]
 	defer sorter.Reset()
+	rows, pairs := [2]int64{int64(to[0] - from[0]), int64(to[1] - from[1])}, int64(0)
 	for at := from[1-many]; at < to[1-many]; at++ {
 		sorter.Add(uint64(m.sorted[1-many].At(at).Order), column.Int128{}, int64(at), "", "")
+		if rows[0]*rows[1] > mostPairs {
+			first, end := p.band(at, from[many], to[many])
+			pairs += int64(end - first)
+		}
+	}
+	if pairs > max(mostPairs, pairing.DefaultCandidates*rows[1-many]) && !p.pass.Capped {
+		m.Outcome.Refuse(m.step, rows)
+		return
 	}
 	targets := sorter.Sort()
 	for i := 0; i < targets.Len() && !m.interrupted(); i++ {
 		target := int(targets.At(i).Order)
-		p.try(target, p.inBand(target, from[many], to[many]))
+		p.try(target, p.free(p.band(target, from[many], to[many])))
 	}
 }
 
@@ -107,14 +116,19 @@ func (m *Matcher) pickLinked(edges pairing.Edges) {
 
 func (m *Matcher) interrupted() bool { return m.Pairer.Interrupted != nil && m.Pairer.Interrupted() }
 
-// inBand returns the free rows of a target's key that its indexed tolerance allows, or enough to show that they are too many.
-func (p *picker) inBand(target, from, to int) []int32 {
-	many, sorted := p.Side, p.sorted[p.Side]
-	if s := p.step.indexed; s != nil {
-		low, high := around(1-many, p.sorted[1-many].At(target).Value, s.low, s.high)
+// band returns the rows of a target's key that its indexed tolerance allows.
+func (p *picker) band(target, from, to int) (_, _ int) {
+	if s, sorted := p.step.indexed, p.sorted[p.Side]; s != nil {
+		low, high := around(1-p.Side, p.sorted[1-p.Side].At(target).Value, s.low, s.high)
 		to = from + sort.Search(to-from, func(i int) bool { return high.Less(sorted.At(from + i).Value) })
 		from += sort.Search(to-from, func(i int) bool { return !sorted.At(from + i).Value.Less(low) })
 	}
+	return from, to
+}
+
+// free returns the rows that no target has taken, or enough to show that they are too many.
+func (p *picker) free(from, to int) []int32 {
+	many := p.Side
 	free := p.positions[many][:0]
 	for at := from; at < to && len(free) <= p.step.maxCandidates; at++ {
 		if p.used[many][at/64] == 1<<64-1 {
