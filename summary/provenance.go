@@ -2,6 +2,8 @@ package summary
 
 // Provenance ties a result to its plan, and to its own files.
 type Provenance struct {
+	// Version is that of the Tieout that wrote the result.
+	Version string `json:"tieout_version"`
 	// PlanPath is where the plan was, and PlanFromResult the way there from the
 	// result's folder, with forward slashes. That still holds if both move together.
 	PlanPath       string `json:"plan_path"`

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -111,5 +112,20 @@ func (f *sizeFlag) Set(text string) error {
 		return fmt.Errorf("without a unit this is only %d bytes; add one, as in 512MiB or 2GB", bytes)
 	}
 	*f = sizeFlag(bytes)
+	return nil
+}
+
+// sealFlag refuses "" too, with which a script would check nothing.
+type sealFlag string
+
+func (f *sealFlag) Type() string   { return "seal" }
+func (f *sealFlag) String() string { return string(*f) }
+
+func (f *sealFlag) Set(text string) error {
+	text = strings.TrimSpace(text)
+	if seal, err := hex.DecodeString(text); err != nil || len(seal) != 32 {
+		return errors.New("give the 64 digits and letters that the run printed after Seal:")
+	}
+	*f = sealFlag(text)
 	return nil
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/replay"
+	"github.com/tieout/tieout/internal/recon/verify"
 	"github.com/tieout/tieout/summary"
 )
 
@@ -70,6 +72,7 @@ func load(t *testing.T, yaml string, files map[string]string) *plan.Plan {
 	t.Helper()
 	dir := t.TempDir()
 	writeFiles(t, dir, files)
+	writeFiles(t, dir, map[string]string{"plan.yaml": yaml})
 	p, err := plan.Parse(filepath.Join(dir, "plan.yaml"), []byte(yaml), plan.Args{})
 	if err != nil {
 		t.Fatal(err)
@@ -80,6 +83,7 @@ func load(t *testing.T, yaml string, files map[string]string) *plan.Plan {
 // An outcome is what one run gave.
 type outcome struct {
 	err     error
+	dir     string
 	summary *summary.Summary
 	tables  map[string]string // the CSV files
 }
@@ -96,13 +100,28 @@ func run(t *testing.T, p *plan.Plan, o engine.Options) outcome {
 	}
 	tables := readFiles(t, o.Out)
 	maps.DeleteFunc(tables, func(name, _ string) bool { return !strings.HasSuffix(name, ".csv") })
-	return outcome{summary: s, tables: tables}
+	return outcome{dir: o.Out, summary: s, tables: tables}
+}
+
+// mustVerify holds a result to the auditor's check, and that check to no false alarm.
+func (o outcome) mustVerify(t *testing.T) {
+	t.Helper()
+	size := len(o.tables["matches.csv"])
+	options := replay.Options{Workers: 1 + size%2, Cramped: size%4 == 1 && size < 10_000}
+	if v, err := verify.Check(t.Context(), o.dir, verify.Options{Options: options}); err != nil {
+		t.Errorf("the result cannot be verified: %v", err)
+	} else if !v.Verified {
+		t.Errorf("the result fails verify:\n%v\n%s", v.Findings, v.Stopped)
+	}
 }
 
 // runAlike runs a plan under each setting, and returns the one outcome that all must give.
 func runAlike(t *testing.T, p *plan.Plan, settings ...engine.Options) outcome {
 	t.Helper()
 	first := run(t, p, settings[0])
+	if first.err == nil {
+		first.mustVerify(t)
+	}
 	for _, o := range settings[1:] {
 		if err := run(t, p, o).sameAs(first); err != nil {
 			t.Fatalf("%d workers and %+v change the outcome: %v", o.Workers, o.Tuning, err)

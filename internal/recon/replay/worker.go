@@ -42,8 +42,8 @@ func (r *Result) equip(o Options) {
 	memory := cmp.Or(o.Memory, 1024*mib)
 	workers := min(int64(cmp.Or(o.Workers, runtime.GOMAXPROCS(0))), max(1, memory/workerMemory))
 	sorter, partitions := min(max(memory/workers/16, mib), 128*mib), min(max(memory/workers/mib, 128), 512)
-	// Each of two sorters may take twice its budget, and a worker may be filling a page of every partition in four sets.
-	reserved := workers*(4*sorter+4*partitions*page+workerBuffers) + memory/5
+	// Each of two sorters may take twice its budget, and a worker may be filling a page of every partition in five sets.
+	reserved := workers*(4*sorter+5*partitions*page+workerBuffers) + memory/5
 	config := exchange.Config{Memory: max(memory-reserved, memory/8), PageSize: page, Workers: int(workers), Disk: r.scratch, Dir: r.scratch.Place}
 	if o.Cramped {
 		config.Memory, config.PageSize, sorter, partitions = 1, 128, 300, 3

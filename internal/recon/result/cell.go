@@ -1,6 +1,8 @@
 package result
 
 import (
+	"strings"
+
 	"github.com/tieout/tieout/internal/column"
 )
 
@@ -34,6 +36,14 @@ func AppendText(dst []byte, s string) []byte {
 		return append(dst, s...)
 	}
 	return append(appendDoubled(dst, s), '"')
+}
+
+// Lists reports whether a cell, as a CSV reader gives it, is what AppendText makes of some text.
+func Lists(cell, text string) bool {
+	if startsFormula(text) {
+		text = "'" + text
+	}
+	return cell == text || cell == strings.ReplaceAll(text, "\r\n", "\n") // the reader drops these returns
 }
 
 func appendDoubled(dst []byte, s string) []byte {

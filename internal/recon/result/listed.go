@@ -17,6 +17,7 @@ import (
 type Listed struct {
 	Header []string
 	Cells  []string // of the current row, as written; nil at the end
+	Line   int64    // on which it starts
 	Err    error
 	path   string
 	file   *os.File
@@ -47,14 +48,20 @@ func (l *Listed) Next() {
 		return
 	}
 	cells, err := l.reader.Read()
-	if l.Cells = cells; err != nil && !errors.Is(err, io.EOF) {
+	if l.Cells = cells; err == nil {
+		line, _ := l.reader.FieldPos(0)
+		l.Line = int64(line)
+	} else if !errors.Is(err, io.EOF) {
+		if e, ok := errors.AsType[*csv.ParseError](err); ok {
+			l.Line, err = int64(e.StartLine), e.Err
+		}
 		l.Refuse("this file is not as a run wrote it: " + err.Error())
 	}
 }
 
 // Refuse ends the reading with a fault in the file.
 func (l *Listed) Refuse(problem string) {
-	l.Cells, l.Err = nil, &fault.Error{Place: fault.Place{File: l.path}, Problem: problem, Mend: "run the plan again"}
+	l.Cells, l.Err = nil, &fault.Error{Place: fault.Place{File: l.path, Line: l.Line}, Problem: problem, Mend: "run the plan again"}
 }
 
 // Close returns what ended the reading early, if anything did.

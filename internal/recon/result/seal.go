@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -26,7 +27,7 @@ func (o *output) Write(b []byte) (int, error) {
 
 // WriteSummary gives s its provenance, and adds it as the result's last file.
 func (f *Folder) WriteSummary(s *summary.Summary) error {
-	s.Run.Digests = map[string]string{}
+	s.Run.Version, s.Run.Digests = Version(), map[string]string{}
 	for _, file := range f.files {
 		s.Run.Digests[file.name] = file.digest.Hex()
 	}
@@ -39,6 +40,18 @@ func (f *Folder) WriteSummary(s *summary.Summary) error {
 		return err
 	}
 	return f.WriteFile(summary.FileName, text)
+}
+
+// Version returns the tag or commit of Tieout, also in a program that embeds it.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "github.com/tieout/tieout" {
+				return module.Version
+			}
+		}
+	}
+	return ""
 }
 
 // WithRealFolder makes a path absolute, and follows the links to its folder, so that .. leads where it seems to.
