@@ -2,7 +2,7 @@ package diff
 
 import (
 	"iter"
-	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/recon/exchange"
@@ -15,21 +15,20 @@ const examplesOfEach = 5
 // changes yields the matches that changed, by their numbers in each result, or -1.
 func (c *comparison) changes(ties *exchange.Sorted) iter.Seq2[[2]int, overlap] {
 	return func(yield func([2]int, overlap) bool) {
-		var continued big.Int // a bit for each match
+		continued := make([]uint64, c.matches.Len()/64+1) // a bit for each
 		next := 0
 		alone := func(end int) bool {
 			for ; next < end; next++ {
 				numbers := [2]int{-1, -1}
-				if numbers[c.matches.At(next).Order] = next; continued.Bit(next) == 0 && !yield(numbers, 0) {
+				if numbers[c.matches.At(next).Order] = next; continued[next/64]>>(next%64)&1 == 0 && !yield(numbers, 0) {
 					return false
 				}
 			}
 			return true
 		}
-		continued.SetBit(&continued, c.matches.Len(), 1)
 		for _, t := range closest(ties) {
 			if t.returned {
-				continued.SetBit(&continued, t.to, 1)
+				continued[t.to/64] |= 1 << (t.to % 64)
 			}
 		}
 		for at, t := range closest(ties) {
@@ -118,8 +117,8 @@ func (c *comparison) classify(ties *exchange.Sorted, values *valuation) {
 		}
 	}
 	if unknown > 0 {
-		c.warn("some amounts of %s are in neither result, and cannot be worked out again: %s; results made with --matched keep their rows",
-			report.Counted(unknown, "change", "changes"), strings.Join(values.obstacles, "; "))
+		c.warn("%s", strings.Join(slices.Concat([]string{"neither result has all the amounts of " + report.Counted(unknown, "change", "changes")},
+			values.obstacles, []string{"to have them, run with --matched, or keep each plan in a file of its own"}), "; "))
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/replay"
 	"github.com/tieout/tieout/internal/recon/result"
 	"github.com/tieout/tieout/summary"
 )
@@ -115,7 +116,7 @@ func (v *version) parse(side int, name string) (_ record, ok bool) {
 	file := ""
 	if cut := strings.LastIndexByte(name, ':'); cut >= 0 {
 		file, _ = url.PathUnescape(name[:cut])
-		name = name[cut+1:]
+		file, name = replay.Spelled(file), name[cut+1:]
 	}
 	number, ok := v.files[side][file]
 	name, after, shared := strings.Cut(name, ".")
