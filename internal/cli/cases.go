@@ -30,8 +30,8 @@ servers and write_back are never touched.
         breaks:
           - {bank: 2, reason: no_counterpart}
 
-A side may also be a file's pasted text. A case may have date: and set:, and may
-expect dropped:, rejected:, suggestions:, fields: or an error:.
+A side may also be a file's pasted text. A case may have date:, set: and lookups:,
+and may expect dropped:, rejected:, suggestions:, fields: or an error:.
 
 Exit status:
   0  every case passed

@@ -2,15 +2,11 @@ package cases
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/plan"
 )
@@ -84,7 +80,7 @@ func (r *reader) text(o *plan.Outline) string {
 }
 
 func (r *reader) readFile(f file) (trials []*trial) {
-	r.mapping(f.root, "a cases file", "plan", "date", "set", "defaults", "cases")
+	r.mapping(f.root, "a cases file", "plan", "date", "set", "lookups", "defaults", "cases")
 	list := get(f.root, "cases")
 	if list == nil || !list.IsList || len(list.Items) == 0 {
 		r.fail(cmp.Or(list, f.root), "this file has no list of cases", mendNoCases)
@@ -96,7 +92,7 @@ func (r *reader) readFile(f file) (trials []*trial) {
 	}
 	names := map[string]int64{}
 	for _, o := range list.Items {
-		if r.mapping(o, "a case", "name", "date", "set", "given", "expect"); !o.IsMapping {
+		if r.mapping(o, "a case", "name", "date", "set", "lookups", "given", "expect"); !o.IsMapping {
 			continue
 		}
 		t := &trial{name: r.text(get(o, "name")), place: fault.Place{File: o.Place.File, Line: o.Place.Line}}
@@ -113,77 +109,4 @@ func (r *reader) readFile(f file) (trials []*trial) {
 		}
 	}
 	return trials
-}
-
-// offline lets a plan read the files that its rules need, and nothing else.
-var offline = &connect.Resolver{Allow: func(a connect.Access) error {
-	if a.Kind != connect.KindFile || a.Write {
-		return errors.New("cases run without servers")
-	}
-	return nil
-}}
-
-func (r *reader) loadPlan(f file, c *plan.Outline) *plan.Plan {
-	args := plan.Args{Set: map[string]string{}, Resolver: offline}
-	var given []*plan.Outline
-	for _, level := range []*plan.Outline{f.root, c} {
-		if date := get(level, "date"); date != nil {
-			args.Date = r.text(date)
-			if _, err := column.ParseDate(args.Date); err != nil {
-				r.fail(date, fault.Quote(args.Date)+" is not a date", "write year, month and day, as in 2026-11-30")
-				return nil
-			}
-		}
-		if set := get(level, "set"); set != nil {
-			given = append(given, set)
-			for i := 0; set.IsMapping && i < len(set.Items); i++ {
-				args.Set[set.Items[i].Key.Text] = r.text(set.Items[i])
-			}
-		}
-	}
-	key := fmt.Sprintf("%q %q %q", f.plan, args.Date, args.Set)
-	if p, known := r.plans[key]; known {
-		return p
-	}
-	r.plans[key] = nil
-	all, forRules := plan.Needs(f.plan, args)
-	if !r.standIn(&args, c, all, forRules) {
-		return nil
-	}
-	p, err := plan.Load(f.plan, args)
-	if err != nil {
-		r.add(fault.In(err)...)
-		return nil
-	}
-	for _, set := range given {
-		r.mapping(set, "the plan's set of values", slices.DeleteFunc(slices.Clone(all), func(name string) bool { return name == "date" })...)
-	}
-	r.plans[key] = p
-	return p
-}
-
-// standIn makes up the values that only choose the real inputs, and reports whether the others are there.
-func (r *reader) standIn(args *plan.Args, c *plan.Outline, all, forRules []string) bool {
-	given := maps.Clone(args.Set)
-	if args.Date != "" {
-		given["date"] = args.Date
-	}
-	for _, name := range all {
-		_, has := given[name]
-		switch {
-		case has:
-		case slices.Contains(forRules, name):
-			example := fmt.Sprintf("set: {%s: VALUE}", name)
-			if name == "date" {
-				example = "date: 2026-11-30"
-			}
-			r.fail(c, "the plan's rules need a value for "+name, "write "+example+" in this case, or at the top of the file")
-			return false
-		case name == "date":
-			args.Date = "2000-01-01"
-		default:
-			args.Set[name] = "1"
-		}
-	}
-	return true
 }

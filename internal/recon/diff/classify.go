@@ -94,7 +94,7 @@ func (c *comparison) classify(ties *exchange.Sorted, values *valuation) {
 			for side, w := range worths[version] {
 				if sum := &totals[kind][version][side]; w.amount != nil {
 					sum.add(w.currency, w.amount)
-				} else if c.versions[version].needsAmount(m, side) {
+				} else if c.versions[version].lacks(m, side, w) {
 					*sum, lacking = nil, true
 				}
 			}

@@ -22,6 +22,11 @@ func (v *version) needsAmount(m *match, side int) bool {
 	return m.cells[side] != "" && v.hasAmounts(side)
 }
 
+// lacks reports whether a side of a match has an amount that is not known. An offset's is always zero.
+func (v *version) lacks(m *match, side int, w worth) bool {
+	return w.amount == nil && v.needsAmount(m, side) && m.cells[1-side] != ""
+}
+
 // pass returns a pass's matches, and its left amount, right amount and difference. One that made none has no money.
 func (v *version) pass(name string) (matches int64, figures [3]money) {
 	i := slices.IndexFunc(v.Passes, func(p summary.Pass) bool { return p.Name == name })

@@ -136,7 +136,7 @@ func (v *valuation) addUp(shares *exchange.Sorted, worths *exchange.Sorter) {
 			}
 			if found.amount != nil {
 				change[side].addSigned(found.currency, found.amount, 2*m.version-1)
-			} else if m.cells[side] != "" {
+			} else if v.versions[m.version].lacks(&m, side, found) {
 				gaps[side] = true
 			}
 			v.buffer = appendWorth(wire.AppendBool(v.buffer, borrowed), found)
@@ -156,7 +156,7 @@ func (v *valuation) isComplete() bool {
 	for number := 0; number < v.matches.Len() && v.goesOn(); number++ {
 		m := v.match(number)
 		for side, w := range v.of(number, &m) {
-			if w.amount == nil && v.versions[m.version].needsAmount(&m, side) {
+			if v.versions[m.version].lacks(&m, side, w) {
 				return false
 			}
 		}
