@@ -5,7 +5,9 @@
 // It shares nothing with the product: a job is built from terms, each of which
 // is both the text of an expression and a Go function, so the engine gets the
 // text and the reference gets the function. Keep it slow and obvious, and
-// change it only to follow docs/plans.md, never to follow the engine.
+// change it only to follow docs/plans.md and docs/groups.md, never to follow
+// the engine. Only what two texts score is borrowed, from likeness, which
+// answers to a plain table of its own.
 //
 //	go test ./internal/recon/proof -run Random -seeds 5000   # search further
 //	go test ./internal/recon/proof -run Random -from 812 -seeds 1 -keep /tmp/job

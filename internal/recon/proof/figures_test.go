@@ -88,6 +88,8 @@ func figuresOf(s *summary.Summary) figures {
 		f.count(int(p.Matches), p.Name, "matches")
 		f.count(int(p.Disagreeing), p.Name, "disagreeing")
 		f.count(int(p.CutShort), p.Name, "cut short")
+		f.count(int(p.OutOfSteps), p.Name, "out of steps")
+		f.count(int(p.Suggestions), p.Name, "suggestions")
 		for currency, t := range perCurrency(p.ByCurrency, p.PassTotals) {
 			f.amount(t.LeftAmount, p.Name, s.Left, "amount", currency)
 			f.amount(t.RightAmount, p.Name, s.Right, "amount", currency)

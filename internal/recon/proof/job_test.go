@@ -109,29 +109,44 @@ type pass struct {
 	skip     bool
 	opposite bool // it compares the amounts with opposite signs
 	oneLine  bool // where is written as one condition, joined by and
+
+	many     [2]bool
+	groupBy  [2][]term
+	subset   int
+	converts bool // its sums do not compare the two sides' amounts
+	offset   *side
+	suggest  bool
 }
+
+func (p pass) compares() bool { return !p.suggest && p.offset == nil }
 
 func (p pass) conditions() []condition { return slices.Concat(p.where, p.agree) }
 
 type condition struct {
 	term
+	summed   bool
+	filters  int // 1 if it reads only the left side, 2 if only the right
 	equality bool
+	// Of an equality.
+	operands   [2]term
+	nullsEqual bool
+
 	distance *term  // of a tolerance
 	shown    []term // its left and right value, where the manual says what they are
 }
 
 // equal is an equality of a left and a right term. Empty text is a null key.
 func equal(l, r term) condition {
-	return condition{term{l.sql + " = " + r.sql, truth, func(p pair) value {
+	return condition{term: term{l.sql + " = " + r.sql, truth, func(p pair) value {
 		a, b := emptyIsNull(l.eval(p)), emptyIsNull(r.eval(p))
 		return a != nil && b != nil && order(a, b) == 0
-	}, false}, true, nil, []term{l, r}}
+	}, false}, equality: true, operands: [2]term{l, r}, shown: []term{l, r}}
 }
 
 func notDistinct(l, r term) condition {
 	c := equal(l, r)
 	same := c.term
-	c.sql = l.sql + " is not distinct from " + r.sql
+	c.sql, c.nullsEqual = l.sql+" is not distinct from "+r.sql, true
 	c.eval = func(p pair) value {
 		return same.holds(p) || emptyIsNull(l.eval(p)) == nil && emptyIsNull(r.eval(p)) == nil
 	}
@@ -179,8 +194,27 @@ func (j *job) yaml() string {
 		if p.skip {
 			b.WriteString("    ambiguous: skip\n")
 		}
+		p.writeKind(&b)
 	}
 	return b.String()
+}
+
+func (p pass) writeKind(b *strings.Builder) {
+	if word := map[bool]string{false: "one", true: "many"}; p.many != [2]bool{} {
+		fmt.Fprintf(b, "    shape: %s-to-%s\n", word[p.many[0]], word[p.many[1]])
+	}
+	if by := slices.Concat(p.groupBy[:]...); len(by) > 0 {
+		fmt.Fprintf(b, "    group_by: %s\n", conditionsYAML(each(by, func(t term) condition { return condition{term: t} })))
+	}
+	if p.subset > 0 {
+		fmt.Fprintf(b, "    subset: %d\n", p.subset)
+	}
+	if p.offset != nil {
+		fmt.Fprintf(b, "    offset: %s\n", p.offset.name)
+	}
+	if p.suggest {
+		b.WriteString("    suggest: true\n")
+	}
 }
 
 func writeRules(b *strings.Builder, rules []rule, indent string) {

@@ -3,6 +3,7 @@ package proof
 import (
 	"fmt"
 	"maps"
+	"math/big"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -15,7 +16,10 @@ type dice struct {
 	*rand.Rand
 	words   []string
 	numbers []string
-	nulls   int // percent of cells
+	nulls   int    // percent of cells
+	rich    bool   // passes may be of any kind
+	key     string // the field that most passes compare
+	sales   *side  // in a rich job: the side whose totals the other often has
 }
 
 func (d *dice) chance(percent int) bool { return d.IntN(100) < percent }
@@ -29,7 +33,7 @@ func some[T any](d *dice, n int, from ...T) []T {
 
 func newDice(seed uint64) *dice {
 	d := &dice{Rand: rand.New(rand.NewPCG(seed, 0))}
-	d.nulls = pick(d, 0, 3, 10, 30)
+	d.nulls, d.key = pick(d, 0, 3, 10, 30), pick(d, "k", "k", "s", "q")
 	d.words = some(d, pick(d, 1, 2, 3, 3, 5, 12),
 		"a", "b", "c", "A", "ab", "bc", "abc", "007", "7", "é", "南京", "a b", "it's", "=a", `a,"b"`,
 		"abcdefgh", "abcdefghi", "abcdefghabcdefgh1", "abcdefghabcdefgh2", strings.Repeat("long", 70))
@@ -124,12 +128,17 @@ func (d *dice) file(s *side, prefix string, fields []field, rows int) string {
 	line := 2
 	for range rows {
 		r := record{name: prefix + strconv.Itoa(line), cells: map[string]value{}}
-		memo := fmt.Sprintf("memo%d", len(s.records))
+		memo, payout := fmt.Sprintf("memo%d", len(s.records)), d.payout()
 		cells := each(columns, func(f field) string {
 			if f.name == "memo" {
 				return memo
 			}
 			r.cells[f.name] = d.value(s, f)
+			if v, ok := payout[f.name].(*big.Rat); ok && f.kind == number {
+				r.cells[f.name] = rounded(v, f.scale)
+			} else if payout[f.name] != nil {
+				r.cells[f.name] = payout[f.name]
+			}
 			return d.dress(f.spell(r.cells[f.name]))
 		})
 		if s.maxRejects > 0 && d.chance(6) {

@@ -90,7 +90,7 @@ func (p *passer) timeTolerance() condition {
 
 func (p *passer) filter() condition {
 	s := pick(p.dice, p.left, p.right)
-	return condition{term: pick(p.dice, compare(s.named("q"), pick(p.dice, "<>", ">="), numeral("1")),
+	return condition{filters: s.index + 1, term: pick(p.dice, compare(s.named("q"), pick(p.dice, "<>", ">="), numeral("1")),
 		not(isNull(s.named("s"))), compare(s.named("d"), "<=", day(1)), compare(s.named("c"), "=", quoted("EUR")))}
 }
 
@@ -167,17 +167,25 @@ func (d *dice) passes(j *job, amounts [2]amount, byID bool) {
 			p.amounts[i] = amounts[i](s.named)
 		}
 	}
-	common := equal(p.both(pick(d, "k", "k", "s", "q")))
-	for i := range 1 + d.IntN(4) {
+	common := equal(p.both(d.key))
+	count := 1 + d.IntN(4)
+	if d.rich {
+		count += 2
+	}
+	for i := range count {
 		var given []condition
 		if byID {
 			given = append(given, equal(p.both("id")))
 		} else if d.chance(60) {
 			given = append(given, common)
 		}
-		j.passes = append(j.passes, p.pass(fmt.Sprintf("p%d", i+1), given))
+		write := p.pass
+		if d.rich {
+			write = p.richPass
+		}
+		j.passes = append(j.passes, write(fmt.Sprintf("p%d", i+1), given))
 	}
-	if d.chance(25) {
+	if slices.ContainsFunc(j.passes, pass.compares) && d.chance(25) {
 		j.key = distinct(repeat(1+d.IntN(2), p.equality))
 	}
 }

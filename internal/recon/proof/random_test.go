@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -12,7 +13,7 @@ import (
 )
 
 var (
-	seeds = flag.Uint64("seeds", 140, "how many random jobs to try")
+	seeds = flag.Uint64("seeds", 100, "how many random jobs to try")
 	from  = flag.Uint64("from", 0, "the first seed")
 	keep  = flag.String("keep", "", "a folder for the plan and files of a random job that fails")
 )
@@ -22,17 +23,22 @@ func (d *dice) job() *job {
 	// The closest pairing is promised for sets of up to 200 rows, so a long side,
 	// which fills several batches, is matched by id.
 	long := pick(d, 0, 1)
-	if !d.chance(4) {
+	if !d.chance(4) || d.rich {
 		long = -1
 	}
 	currencies := d.chance(35)
 	var amounts [2]amount
-	for i, name := range []string{"shop", "bank"} {
-		s := &side{name: name, index: i, declared: d.fields()}
+	for _, i := range some(d, 2, 0, 1) {
+		s := &side{name: []string{"shop", "bank"}[i], index: i, declared: d.fields()}
 		s.fields = slices.Clone(s.declared)
 		rows := pick(d, 0, 1, 4, 8, 8, 15, 15, 15, 15, 20, 20, 30, 30, 30, 45, 60)
 		if i == long {
 			rows = 2500
+		} else if d.rich {
+			rows = pick(d, rows/2, 8, 12, 20)
+		}
+		if d.sales != nil {
+			rows /= pick(d, 1, 1, 2, 3)
 		}
 		if d.chance(25) {
 			s.maxRejects = pick(d, 2, 10_000, 10_000, 10_000)
@@ -41,7 +47,11 @@ func (d *dice) job() *job {
 			s.currency = new(pick(d, s.own("c"), s.own("c"), coalesce(s.own("c"), quoted("usd")), quoted("eur")))
 		}
 		d.data(s, rows, j.files)
-		amounts[i] = d.cleaning(s, pick(d, 0, 2, 4, 8))
+		rules := pick(d, 0, 2, 4, 8)
+		if d.rich {
+			d.sales, rules = cmp.Or(d.sales, s), pick(d, 0, 0, 0, 2, rules)
+		}
+		amounts[i] = d.cleaning(s, rules)
 		j.sides[i] = s
 	}
 	d.passes(j, amounts, long >= 0)
@@ -52,12 +62,21 @@ func (d *dice) options() engine.Options {
 	return engine.Options{Workers: 1 + d.IntN(4), Memory: pick(d, int64(roomy), 256<<20), Tuning: engine.Tuning{
 		BlockSize: pick(d, 0, 64, 100, 1000), Portable: d.chance(50), PageSize: pick(d, 0, 64, 200, 512),
 		StoreBytes: pick(d, int64(0), 1, 4000), SortBytes: pick(d, 0, 300, 2000), Partitions: pick(d, 0, 1, 2, 7, 32),
-		Thrifty: d.chance(50),
+		Thrifty: d.chance(50), IndexBytes: pick(d, int64(0), 1, 500, 3000),
 	}}
 }
 
 func TestRandomJobsMatchTheReference(t *testing.T) {
 	t.Parallel()
+	proveRandomJobs(t, newDice, plainEvents)
+}
+
+func TestRandomGroupsMatchTheReference(t *testing.T) {
+	t.Parallel()
+	proveRandomJobs(t, newRichDice, richEvents)
+}
+
+func proveRandomJobs(t *testing.T, newDice func(seed uint64) *dice, events func(*job, outcome) map[string]bool) {
 	seen := sightings{counts: map[string]int{"a match": 0}}
 	t.Cleanup(func() { seen.check(t) })
 	for seed := *from; seed < *from+*seeds; seed++ {
@@ -75,7 +94,11 @@ func TestRandomJobsMatchTheReference(t *testing.T) {
 					writeFiles(t, *keep, j.files)
 				}
 			}()
-			seen.note(j.prove(t, cramped, plain, d.options()))
+			var happened map[string]bool
+			if o := j.prove(t, cramped, plain, d.options()); o.err == nil {
+				happened = events(j, o)
+			}
+			seen.note(happened)
 		})
 	}
 }
@@ -99,15 +122,10 @@ type sightings struct {
 	counts map[string]int
 }
 
-func (s *sightings) note(o outcome) {
-	s.Lock()
-	defer s.Unlock()
-	if s.jobs++; o.err != nil {
-		return
-	}
+func plainEvents(_ *job, o outcome) map[string]bool {
 	f := figuresOf(o.summary)
 	some := func(name ...string) bool { return f.get(name...).Sign() > 0 }
-	for what, happened := range map[string]bool{
+	return map[string]bool{
 		"a spill":                 o.summary.Run.SpilledBytes > 0,
 		"a match":                 some("p1", "matches"),
 		"a match in a later pass": some("p2", "matches"),
@@ -120,7 +138,14 @@ func (s *sightings) note(o outcome) {
 		"counterpart_taken":       some("shop", "counterpart_taken"),
 		"differs":                 some("shop", "differs"),
 		"no_counterpart":          some("shop", "no_counterpart"),
-	} {
+	}
+}
+
+func (s *sightings) note(events map[string]bool) {
+	s.Lock()
+	defer s.Unlock()
+	s.jobs++
+	for what, happened := range events {
 		n := s.counts[what]
 		if happened {
 			n++

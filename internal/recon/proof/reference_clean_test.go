@@ -16,10 +16,12 @@ type row struct {
 
 	droppedBy string
 
-	partner *row  // the row that a pass used it up with
-	pass    *pass // that pass
-	agrees  bool  // the two are a match
-	skipped *row  // its earliest candidate in passes that skipped it
+	deal       *deal // that used it up
+	ambiguous  bool  // some pass skipped it
+	skipped    *row  // its earliest candidate in those passes
+	summedWith map[*pass][]*row
+
+	members []*row // of a unit
 }
 
 func inFileOrder(a, b *row) int { return a.records[0] - b.records[0] }

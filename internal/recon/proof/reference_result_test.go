@@ -41,6 +41,7 @@ func reconcile(j *job) (e *expected) {
 	e = &expected{tables: map[string][][]string{}, figures: figures{}, dropped: figures{}}
 	e.addMatches(b)
 	e.addBreaks(b)
+	e.addSuggestions(b)
 	for _, c := range b.cleaned {
 		for _, r := range only(c.rows, (*row).isLetGo) {
 			c.drop([]*row{r}, r.optional)
@@ -86,14 +87,31 @@ func (s *side) cells(r *row, first ...string) []string {
 	return append(first, each(s.fields, func(f field) string { return f.cell(r.cells[f.name]) })...)
 }
 
+func (s *side) linesOf(rows []*row) string {
+	if rows == nil {
+		return ""
+	}
+	return s.lines(unit(rows...))
+}
+
 func (e *expected) addMatches(b *books) {
 	left, right := b.sides[0], b.sides[1]
 	e.add("matches", "pass", left.name, right.name, "difference")
-	numbers := map[*row]int{}
-	for i, l := range only(b.cleaned[0].rows, (*row).isMatched) {
-		numbers[l], numbers[l.partner] = i+1, i+1
-		e.add("matches", l.pass.name, left.lines(l), right.lines(l.partner), e.difference(b, l))
-		e.figures.count(1, l.pass.name, "matches")
+	numbers := map[*deal]int{}
+	for _, r := range only(slices.Concat(b.cleaned[0].rows, b.cleaned[1].rows), (*row).isMatched) {
+		d := r.deal
+		if numbers[d] > 0 {
+			continue
+		}
+		numbers[d] = len(numbers) + 1
+		currency, difference, mixed := b.difference(d)
+		e.add("matches", d.pass.name, left.linesOf(d.rows[0]), right.linesOf(d.rows[1]), difference)
+		e.figures.count(1, d.pass.name, "matches")
+		if mixed {
+			e.figures[label(d.pass.name, "pairs two currencies")] = whole(1)
+		} else if difference != "" {
+			e.figures.add(rat(difference), d.pass.name, "difference", currency)
+		}
 	}
 	for _, c := range b.cleaned {
 		if !b.matched {
@@ -101,26 +119,53 @@ func (e *expected) addMatches(b *books) {
 		}
 		e.add("matched-"+c.name, c.header("match", "pass", "lines")...)
 		for _, r := range only(c.rows, (*row).isMatched) {
-			e.add("matched-"+c.name, c.cells(r, strconv.Itoa(numbers[r]), r.pass.name, c.lines(r))...)
+			e.add("matched-"+c.name, c.cells(r, strconv.Itoa(numbers[r.deal]), r.deal.pass.name, c.lines(r))...)
 		}
 	}
 }
 
-func (e *expected) difference(b *books, l *row) string {
-	left, right, r := b.sides[0], b.sides[1], l.partner
-	if left.currencyOf(l) != right.currencyOf(r) {
-		e.figures[label(l.pass.name, "pairs two currencies")] = whole(1)
-		return ""
+func (b *books) difference(d *deal) (currency, difference string, mixed bool) {
+	var currencies []string
+	for i, rows := range d.rows {
+		if rows != nil {
+			currencies = append(currencies, b.sides[i].currencyOf(rows[0]))
+		}
 	}
-	if left.amount == nil || right.amount == nil {
-		return ""
+	left, right := b.sides[0], b.sides[1]
+	if mixed = len(slices.Compact(slices.Clone(currencies))) > 1; mixed || left.amount == nil || right.amount == nil {
+		return "", "", mixed
 	}
-	d := sub(left.amountOf(l), right.amountOf(r))
-	if l.pass.opposite {
-		d = add(left.amountOf(l), right.amountOf(r))
+	total := whole(0)
+	for i, rows := range d.rows {
+		for _, r := range rows {
+			if i == 0 || d.pass.opposite {
+				total = add(total, b.sides[i].amountOf(r))
+			} else {
+				total = sub(total, right.amountOf(r))
+			}
+		}
 	}
-	e.figures.add(d, l.pass.name, "difference", left.currencyOf(l))
-	return wider(left.amount.valueType, right.amount.valueType).spell(d)
+	return currencies[0], wider(left.amount.valueType, right.amount.valueType).spell(total), false
+}
+
+func (e *expected) addSuggestions(b *books) {
+	if !slices.ContainsFunc(b.passes, func(p pass) bool { return p.suggest }) {
+		return
+	}
+	left, right := b.sides[0], b.sides[1]
+	e.add("suggestions", "pass", left.name, right.name, "rank", "difference", "evidence")
+	var all []suggestion
+	for i, p := range b.passes {
+		if p.suggest {
+			all = append(all, b.suggestions(&b.passes[i])...)
+		}
+	}
+	slices.SortStableFunc(all, func(x, y suggestion) int { return inFileOrder(x.rows[0][0], y.rows[0][0]) })
+	for _, s := range all {
+		_, difference, _ := b.difference(&s.deal)
+		e.add("suggestions", s.pass.name, left.linesOf(s.rows[0]), right.linesOf(s.rows[1]), strconv.Itoa(s.rank), difference, mentions())
+		e.figures.count(1, s.pass.name, "suggestions")
+	}
 }
 
 func (e *expected) addBreaks(b *books) {
@@ -132,7 +177,7 @@ func (e *expected) addBreaks(b *books) {
 			var detail []string
 			if under != nil {
 				differing[with(i, r, other)] = under
-				detail = each(failing(under.conditions(), with(i, r, other)), func(c condition) string { return c.sql })
+				detail = each(b.fails(under, with(i, r, other)), func(c condition) string { return c.sql })
 			}
 			e.add("breaks-"+c.name, c.cells(r, c.lines(r), reason, b.sides[1-i].asCounterpart(other), mentions(detail...))...)
 			e.figures.count(1, c.name, "breaks")
@@ -140,8 +185,8 @@ func (e *expected) addBreaks(b *books) {
 			if c.amount != nil {
 				e.figures.add(c.amountOf(r), c.name, reason, "amount", c.currencyOf(r))
 			}
-			if r.partner != nil && i == 0 {
-				e.figures.count(1, r.pass.name, "disagreeing")
+			if r.deal != nil && r == r.deal.rows[0][0] {
+				e.figures.count(1, r.deal.pass.name, "disagreeing")
 			}
 		}
 	}
@@ -151,12 +196,12 @@ func (e *expected) addBreaks(b *books) {
 	for _, both := range slices.SortedFunc(maps.Keys(differing), func(p, q pair) int {
 		return cmp.Or(inFileOrder(p[0], q[0]), inFileOrder(p[1], q[1]))
 	}) {
-		for _, c := range failing(differing[both].conditions(), both) {
+		for _, c := range b.fails(differing[both], both) {
 			values := []string{mentions(), mentions()}
 			for i, t := range c.shown {
-				values[i] = t.cell(t.eval(both))
+				values[i] = t.cell(t.eval(differing[both].view(both)))
 			}
-			e.add("differences", left.asCounterpart(both[0]), right.asCounterpart(both[1]), guard(c.sql), values[0], values[1])
+			e.add("differences", left.asCounterpart(both[0]), right.asCounterpart(both[1]), cmp.Or(guard(c.sql), mentions()), values[0], values[1])
 		}
 	}
 }
@@ -202,7 +247,7 @@ func (e *expected) addTotals(c *cleaned) {
 	for _, r := range matched {
 		tally(r, c.name, "matched amount")
 		tally(r, c.name, "total amount")
-		tally(r, r.pass.name, c.name, "amount")
+		tally(r, r.deal.pass.name, c.name, "amount")
 	}
 	for _, r := range breaks {
 		tally(r, c.name, "unmatched amount")
