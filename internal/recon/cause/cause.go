@@ -26,8 +26,8 @@ const (
 	contrast = 3
 )
 
-// standsOut reports whether so many hits are far more than were expected, in the best of some trials.
-func standsOut(hits int64, expected, trials float64) bool {
+// StandsOut reports whether so many hits are far more than were expected, in the best of some trials.
+func StandsOut(hits int64, expected, trials float64) bool {
 	return hits > 0 && float64(hits) >= contrast*expected && poissonTail(hits, expected)*trials < risk
 }
 

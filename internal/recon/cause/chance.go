@@ -86,6 +86,26 @@ func (m *model) byPriceList(pairs []Pair) float64 {
 	return min(shuffled, mirrored+others/float64(len(pairs)))
 }
 
+// byRecurrence estimates the same for a model that is its own mirror image, from
+// the values of the pairs that it does not fit.
+func (m *model) byRecurrence(pairs []Pair) float64 {
+	var fits, tried float64
+	for i, p := range pairs {
+		if m.fits(p) {
+			continue
+		}
+		for turn := range min(8, len(pairs)-1) {
+			other := pairs[(i+1+turn)%len(pairs)]
+			for _, values := range [...][2]int64{{p.Values[0], other.Values[1]}, {other.Values[0], p.Values[1]}} {
+				if tried++; m.fits(Pair{values, 1}) {
+					fits++
+				}
+			}
+		}
+	}
+	return fits / max(tried, 1) * float64(len(pairs))
+}
+
 // isBorneOut tests a model whose figures were taken from the pairs themselves.
 // The pairs that gave the figures are no evidence for them.
 func (m *model) isBorneOut(pairs []Pair, unit Unit) bool {
@@ -118,7 +138,7 @@ func (m *model) isBorneOut(pairs []Pair, unit Unit) bool {
 	if unit == Number {
 		expected = max(expected, m.byPriceList(pairs))
 	}
-	return standsOut(hits-figures, expected, trials)
+	return StandsOut(hits-figures, expected, trials)
 }
 
 func distinct(values []int64) int {

@@ -14,7 +14,7 @@ var seeds = flag.Int("seeds", 3, "how many sets of random breaks to try of each 
 
 func TestRandomBreaksHaveNoCause(t *testing.T) {
 	signed := func(b *books, most int64) int64 { return (1 + b.Int64N(most)) * (b.Int64N(2)*2 - 1) }
-	prices := []int64{499, 999, 1499, 1999, 2999, 4999, 9999}
+	prices := []int64{499, 999, 1499, 1999, 2999, 4999, 9990, -999}
 	for name, c := range map[string]struct {
 		passes string
 		price  func(b *books) int64

@@ -76,7 +76,7 @@ func newGauge(sides [2]*plan.Side, pass *plan.Pass, c *plan.Condition) *Gauge {
 	case isInstant(shown[0]) && isInstant(shown[1]):
 		g.Unit, g.Values = Minutes, shown
 		if shown[0].Type.Kind == column.Date || shown[1].Type.Kind == column.Date {
-			g.Unit, g.Values = Days, [2]*expr.Expr{dateOf(shown[0]), dateOf(shown[1])}
+			g.Unit, g.Values = Days, [2]*expr.Expr{DateOf(shown[0]), DateOf(shown[1])}
 		}
 		return g
 	case c.Kind == plan.General:
@@ -123,7 +123,11 @@ func isInstant(e *expr.Expr) bool {
 	return e.Type.Kind == column.Date || e.Type.Kind == column.Timestamp
 }
 
-func dateOf(instant *expr.Expr) *expr.Expr {
+// DateOf returns the date of a date or a timestamp.
+func DateOf(instant *expr.Expr) *expr.Expr {
+	if instant.Type.Kind == column.Date {
+		return instant
+	}
 	date, _ := expr.BuildCall("date", instant)
 	return date
 }

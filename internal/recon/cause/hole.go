@@ -139,7 +139,7 @@ func (s *Survey) Confirm(l *Ledger, lone, rows int64) {
 		case n == 0:
 		case h.present > 0:
 			rate := float64(lone-n+1) / float64(rows-n-h.present+1)
-			sure = standsOut(n, 2*rate*float64(n+h.present), ends)
+			sure = StandsOut(n, 2*rate*float64(n+h.present), ends)
 		case h.trait == nil:
 			sure = allAmong(n, lone, rows)*ends < 2*risk
 		default:

@@ -19,7 +19,8 @@ func search(pairs []Pair, of Measure, most int, referenced bool) (found []*model
 		pairs = slices.DeleteFunc(pairs, m.fits)
 	}
 	for _, m := range slips(of.Unit) {
-		if hits := m.hits(pairs); hits > 0 && isNoAccident(hits, m.byChance(pairs)+doubt) {
+		hits := m.hits(pairs)
+		if hits > 0 && isNoAccident(hits, m.byChance(pairs)+doubt) && (of.Unit != Number || isNoAccident(hits, m.byRecurrence(pairs))) {
 			accept(m)
 		}
 	}
@@ -39,7 +40,7 @@ func search(pairs []Pair, of Measure, most int, referenced bool) (found []*model
 }
 
 // isNoAccident is for models that were not fitted to the pairs, and which one pair can bear out.
-func isNoAccident(hits int64, expected float64) bool { return standsOut(hits, expected, 0.2) }
+func isNoAccident(hits int64, expected float64) bool { return StandsOut(hits, expected, 0.2) }
 
 // slips are the mistakes that have no figure to be found.
 func slips(unit Unit) (all []*model) {
@@ -67,11 +68,11 @@ func transpositions(pairs []Pair) []*model {
 		if allExpected += expected; hits > 0 && float64(hits) >= contrast*expected {
 			likely, allHits = append(likely, m), allHits+hits
 		}
-		if standsOut(hits, expected, trials) {
+		if StandsOut(hits, expected, trials) {
 			sure = append(sure, m)
 		}
 	}
-	if standsOut(allHits, allExpected, trials) {
+	if StandsOut(allHits, allExpected, trials) {
 		return likely
 	}
 	return sure

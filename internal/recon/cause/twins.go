@@ -118,9 +118,9 @@ func (k *Keys) ShowsDuplicates(side int, breaks, used int64) []bool {
 		}
 		share, sharing, pairs := p.probe.repeats(side)
 		if slices.Contains(p.references, k.Reference) {
-			shows[i] = share <= 0.02 || standsOut(taken, share*float64(breaks), 1)
+			shows[i] = share <= 0.02 || StandsOut(taken, share*float64(breaks), 1)
 		} else {
-			shows[i] = standsOut(taken, float64(breaks)*min(1, float64(used)*(sharing+1)/(pairs+1)), 1)
+			shows[i] = StandsOut(taken, float64(breaks)*min(1, float64(used)*(sharing+1)/(pairs+1)), 1)
 		}
 	}
 	return shows
