@@ -112,7 +112,7 @@ func (s *Side) contentChange(i int, size int64, sum string) *fault.Error {
 	case sum == then.Digest:
 		return nil
 	case f.Item == nil:
-		return change(f.Name, "query a copy of the database as it was, and give the query an order by; or run the plan again",
+		return change(f.Name, "point the connection at a copy of the database as it was, or run the plan again",
 			"this input of %s has changed since the run: the query gives other rows, or the same in another order", s.Name)
 	case size == then.Bytes:
 		return change(f.Name, restore, "this input of %s has changed since the run, though its size is the same", s.Name)

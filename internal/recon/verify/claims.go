@@ -65,6 +65,7 @@ func (a *audit) table(s *side, k kind) string {
 type table struct {
 	name   string
 	header []string
+	waits  bool
 	// read takes in a line, and returns where it sorts, or nothing if that is not known.
 	read func(c *checker, cells []string, line int64) [2]int64
 }
@@ -72,8 +73,8 @@ type table struct {
 func (a *audit) tables() []table {
 	left, right := a.sides[plan.Left].Name, a.sides[plan.Right].Name
 	tables := []table{
-		{matchesName, []string{"pass", left, right, "difference"}, a.matchReader()},
-		{differencesName, []string{left, right, "condition", "left_value", "right_value"}, (*checker).readDifference},
+		{matchesName, []string{"pass", left, right, "difference"}, false, a.matchReader()},
+		{differencesName, []string{left, right, "condition", "left_value", "right_value"}, false, (*checker).readDifference},
 	}
 	a.describes = a.has(a.table(a.sides[plan.Left], described)) || a.has(a.table(a.sides[plan.Right], described))
 	for _, s := range a.sides {
@@ -82,7 +83,7 @@ func (a *audit) tables() []table {
 			fields = append(fields, f.Name)
 		}
 		add := func(k kind, header ...string) {
-			tables = append(tables, table{a.table(s, k), header, func(c *checker, cells []string, line int64) [2]int64 {
+			tables = append(tables, table{a.table(s, k), header, k == described, func(c *checker, cells []string, line int64) [2]int64 {
 				return [2]int64{c.readRow(s, k, cells, line)}
 			}})
 		}
@@ -110,16 +111,25 @@ func (a *audit) readClaims() error {
 		}
 		a.files[t.name] = true
 	}
-	err := a.each(len(tables), func(c *checker, i int) {
-		if e := c.readTable(tables[i]); e != nil {
-			a.findings.note(inTables, e[0].Place, "%s", e[0].Problem)
-			unfit.Store(true)
+	// A line may be huge, and then matched-<side>.csv repeats it, so those files wait their turn.
+	for _, waits := range []bool{false, true} {
+		err := a.each(len(tables), func(c *checker, i int) {
+			if tables[i].waits != waits {
+				return
+			}
+			if e := c.readTable(tables[i]); e != nil {
+				a.findings.note(inTables, e[0].Place, "%s", e[0].Problem)
+				unfit.Store(true)
+			}
+		})
+		if err != nil {
+			return err
 		}
-	})
-	if err == nil && unfit.Load() {
+	}
+	if unfit.Load() {
 		return errUnfit
 	}
-	return err
+	return nil
 }
 
 func (c *checker) readTable(t table) fault.List {
@@ -140,36 +150,6 @@ func (c *checker) readTable(t table) fault.List {
 	return fault.In(in.Close())
 }
 
-// firstRecord returns the record with which a cell starts, and the rest of the cell.
-func (s *side) firstRecord(cell string) (order int64, rest string, ok bool) {
-	name, _, _ := strings.Cut(cell, " ")
-	if order, ok = s.Names.Order(name); !ok {
-		order, ok = s.Names.Order(result.Unguarded(name))
-	}
-	return order, cell[len(name):], ok
-}
-
-// claimAll claims each record in a cell, and returns the first, or 0 if there is none.
-func (c *checker) claimAll(s *side, cell string, k claim) int64 {
-	for last := int64(0); ; last = k.order {
-		order, rest, ok := s.firstRecord(cell)
-		if !ok {
-			c.wrong(c.table(s, k.kind), k.line, "%s is not a record of %s", fault.Quote(strings.TrimSuffix(cell, rest)), s.Name)
-			return k.first
-		}
-		if order < last {
-			c.wrong(c.table(s, k.kind), k.line, "the records of %s are not in file order", s.Name)
-		}
-		k.order, k.first = order, cmp.Or(k.first, order)
-		if k.addTo(s.claims, c.ID); rest == "" || k.kind == described {
-			return k.first
-		}
-		if cell = rest[1:]; k.kind != matched {
-			k.body = ""
-		}
-	}
-}
-
 func (c *checker) pack(cells ...string) wire.Reader {
 	c.record = c.record[:0]
 	for _, cell := range cells {
@@ -181,7 +161,9 @@ func (c *checker) pack(cells ...string) wire.Reader {
 // readRow takes in a line that stands for one row.
 func (c *checker) readRow(s *side, k kind, cells []string, line int64) int64 {
 	if k == described {
-		return c.claimAll(s, cells[2], claim{kind: k, line: line, body: c.pack(cells...)})
+		cell := cells[2]
+		cells[2] = c.packRecords(s, cell)
+		return c.claimAll(s, cell, claim{kind: k, line: line, body: c.pack(cells...)})
 	}
 	first := c.claimAll(s, cells[0], claim{kind: k, line: line, body: c.pack(cells[1:]...)})
 	if k == unmatched && first != 0 && cells[2] != "" {

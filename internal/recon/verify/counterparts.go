@@ -120,7 +120,7 @@ func (c *checker) gather(sorted *exchange.Sorted, next *int, waiting *pairs) (k 
 		if record == "" || !strings.Contains(cell, " ") && row.Count(row.Others(record)) > mostNamed {
 			return
 		}
-		if !c.listsRow(s, cell, row.Order(record), row.Others(record)) {
+		if !c.isRow(c.packRecords(s, cell), row.Order(record), row.Others(record)) {
 			c.wrong(table, line, "%s is not a row of %s: that is %s", fault.Quote(cell), s.Name, s.Names.Brief(&c.Lister, row.Order(record), row.Others(record)))
 		}
 	}

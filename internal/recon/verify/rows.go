@@ -3,7 +3,6 @@ package verify
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
@@ -169,8 +168,8 @@ func (c *checker) checkDescribed(b *batch, i int, k claim) {
 	}
 	c.checkCell(s, k, "match", k.body.Text(), strconv.FormatInt(f.line-1, 10))
 	c.checkCell(s, k, "pass", k.body.Text(), c.Plan.Passes[f.pass].Name)
-	if cell := k.body.Text(); !c.listsRow(s, cell, k.order, b.others(i)) {
-		c.wrongCell(s, k, "lines", cell, s.Names.Brief(&c.Lister, k.order, b.others(i)))
+	if !c.isRow(k.body.Text(), k.order, b.others(i)) {
+		c.wrong(c.table(s, k.kind), k.line, "lines should be %s", s.Names.Brief(&c.Lister, k.order, b.others(i)))
 	}
 	c.checkFields(b, i, k)
 }
@@ -192,14 +191,4 @@ func spells(cell, value string, isText bool) bool {
 		return result.Lists(cell, value)
 	}
 	return cell == value
-}
-
-// listsRow reports whether a cell lists all the records of a row, and no other.
-func (c *checker) listsRow(s *side, cell string, order int64, others string) bool {
-	same := true
-	c.Records(order, others, func(want int64) {
-		got, rest, ok := s.firstRecord(cell)
-		same, cell = same && ok && got == want, strings.TrimPrefix(rest, " ")
-	})
-	return same && cell == ""
 }
