@@ -13,7 +13,7 @@ import (
 )
 
 func TestExamples(t *testing.T) {
-	breaks := map[string]int64{"shop-vs-bank": 5, "provider-vs-ledger": 3, "table-diff": 4}
+	breaks := map[string]int64{"shop-vs-bank": 5, "provider-vs-ledger": 3, "table-diff": 4, "bank-vs-ledger": 18}
 	plans, _ := filepath.Glob("examples/*/plan.yaml")
 	if len(plans) != len(breaks) {
 		t.Fatalf("found %v, and expect breaks for %v", plans, breaks)

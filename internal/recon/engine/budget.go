@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
 	"github.com/pbnjay/memory"
 
 	"github.com/tieout/tieout/internal/fault"
@@ -42,7 +43,8 @@ type Tuning struct {
 
 // budget divides a run's memory.
 type budget struct {
-	memory     int64
+	memory     int64 // what the plan's tables leave
+	tables     int64
 	workers    int
 	store      int64 // for partitions
 	sorter     int   // for each of a worker's two sorters
@@ -67,7 +69,7 @@ func DefaultMemory(workers int) int64 {
 	return min(enough, int64(available/2))
 }
 
-func newBudget(o Options) (budget, error) {
+func newBudget(o Options, tables int64) (budget, error) {
 	switch {
 	case o.Out == "":
 		return budget{}, &fault.Error{Problem: "the result has no folder", Mend: "name one with --out"}
@@ -77,6 +79,13 @@ func newBudget(o Options) (budget, error) {
 		return budget{}, &fault.Error{Problem: "the memory budget is negative", Mend: "give --memory a size such as 512MiB"}
 	}
 	b := budget{memory: cmp.Or(o.Memory, DefaultMemory(o.Workers)), page: 16 << 10}
+	if tables > b.memory/2 {
+		return budget{}, &fault.Error{
+			Problem: fmt.Sprintf("the plan's lookups take %s, which is more than half of the run's memory", humanize.IBytes(uint64(tables))),
+			Mend:    fmt.Sprintf("give --memory at least %s, or keep fewer of their rows with where:", humanize.IBytes(uint64(tables*22/10))),
+		}
+	}
+	b.memory, b.tables = b.memory-tables, tables
 	b.workers = int(min(int64(cmp.Or(o.Workers, runtime.GOMAXPROCS(0))), max(1, b.memory/workerMemory)))
 	each := b.memory / int64(b.workers)
 	b.sorter = int(min(max(each/16, mib), 128*mib))

@@ -26,6 +26,8 @@ func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding 
 		} else {
 			text = append(text, "the counterpart has other candidates too"...)
 		}
+	case comparison.Agrees() && pass.Subset != nil && pass.SkipAmbiguous:
+		text = append(text, "no condition fails, but the pass could not show that only one subset fits"...)
 	case comparison.Agrees() && pass.Subset != nil:
 		text = append(text, "no condition fails, but a limit ended the search for subsets"...)
 	case comparison.Agrees() && pass.IsGrouped():

@@ -102,7 +102,7 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 	r.stages = match.Stages(steps)
 	r.clock = clock{started: time.Now(), report: o.Progress}
 	var err error
-	if r.budget, err = newBudget(o); err != nil {
+	if r.budget, err = newBudget(o, p.TableBytes); err != nil {
 		return nil, err
 	}
 	if r.folder, err = result.Prepare(o.Out, o.BeforeWrite); err != nil {

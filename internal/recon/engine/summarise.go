@@ -31,7 +31,7 @@ func (r *run) summarise() (*summary.Summary, error) {
 		Tables: r.plan.Tables, Causes: r.causes, Warnings: []string{}, TimeZone: r.plan.TimeZone,
 		Run: summary.Run{
 			Started: r.clock.started.UTC().Format(time.RFC3339), Stages: r.clock.phases,
-			Workers: r.budget.workers, Memory: r.budget.memory, SpilledBytes: r.store.Spilled(),
+			Workers: r.budget.workers, Memory: r.budget.memory + r.budget.tables, SpilledBytes: r.store.Spilled(),
 		},
 	}
 	for _, w := range r.plan.Warnings {

@@ -200,16 +200,3 @@ func (l *loader) Calendar(name string) (*workdays.Calendar, *expr.Error) {
 	}
 	return nil, &expr.Error{Problem: "the plan has several calendars, and this names none", Mend: fmt.Sprintf("give one as the last argument, such as '%s'", names[0])}
 }
-
-// showDates has any failed condition on business days show its dates, as a window does.
-func showDates(passes []*Pass) {
-	for _, pass := range passes {
-		for _, c := range slices.Concat(pass.Where, pass.Agree) {
-			for _, shown := range c.Shown {
-				for i := range shown {
-					shown[i] = asWritten(shown[i])
-				}
-			}
-		}
-	}
-}

@@ -124,7 +124,7 @@ func (c *Condition) show(e *expr.Expr, seen map[string]bool) {
 		if sides == readsRight {
 			side = Right
 		}
-		c.Shown[side] = append(c.Shown[side], e)
+		c.Shown[side] = append(c.Shown[side], asWritten(e))
 	}
 }
 

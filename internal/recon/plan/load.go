@@ -129,7 +129,7 @@ func (l *loader) plan(p *Plan, root *node) {
 	p.Sides = [2]*Side{l.sides[Left].side, l.sides[Right].side}
 	l.fieldNames = slices.Concat(l.sides[Left].names, l.sides[Right].names)
 	p.Passes = l.passes(l.need(m, "match", "add match: with a list of passes, each with its where: conditions"))
-	showDates(p.Passes)
+	p.TableBytes = l.lookupBytes
 	p.Keys = l.keys(m.get("key"), p.Passes)
 }
 

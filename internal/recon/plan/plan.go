@@ -35,7 +35,8 @@ type Plan struct {
 	Keys     [][]*Condition
 	Warnings fault.List
 	// Tables are the files of the lookups and calendars, which were read with the plan.
-	Tables []summary.Table
+	Tables     []summary.Table
+	TableBytes int64 // what they take in memory
 
 	TimeZone  string           // on whose clock timestamps are held; "" is UTC
 	WriteBack *database.Target // nil if the results go only to the folder
