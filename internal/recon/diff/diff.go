@@ -68,7 +68,7 @@ func Compare(ctx context.Context, oldDir, newDir string, o Options) (_ *Report, 
 
 // newSorter allows for seven at a time, each of which may take twice its budget.
 func (c *comparison) newSorter() *exchange.Sorter {
-	return c.store.NewSorter(int(min(c.options.Memory/32, 64<<20)))
+	return c.store.NewSorter(int(min(c.options.Memory/40, 64<<20)))
 }
 
 func (c *comparison) fail(err error) {

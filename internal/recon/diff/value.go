@@ -74,7 +74,7 @@ func (c *comparison) value(ctx context.Context) *valuation {
 		if again && !replayed {
 			break
 		}
-		if v.addUp(v.share(f.sorter.Sort(), shares), worths); v.isComplete() {
+		if v.addUp(v.share(f.sorter.Sort(), shares), worths); again || v.isComplete() {
 			break
 		}
 	}
@@ -172,6 +172,9 @@ func (v *valuation) of(number int, m *match) (w [2]worth) {
 		if borrowed[side], w[side] = in.Bool(), readWorth(&in); borrowed[side] && !v.mayBorrow[side] {
 			w[side] = worth{}
 		}
+	}
+	if borrowed == [2]bool{} && (w[0].amount == nil) == (w[1].amount == nil) {
+		return w
 	}
 	difference, sign := parseAmount(m.difference), v.signs[m.version][m.pass]
 	if difference == nil || sign == 0 || m.cells[0] == "" || m.cells[1] == "" {

@@ -3,10 +3,8 @@ package story
 import (
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"slices"
-	"strconv"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/disk"
@@ -67,51 +65,6 @@ func (o *original) stored(ctx context.Context, use func(format.Input) error) err
 	return use(format.Input{File: file, Name: o.input.Name, Options: o.input.Source.Options, Scratch: o.Scratch})
 }
 
-// readText finds the record of delimited text that holds the subject's line, and returns where it starts, or 0.
-func (o *original) readText(ctx context.Context) (start int64, err error) {
-	err = o.stored(ctx, func(in format.Input) error {
-		file, err := stored.Open(in, nil)
-		if err != nil {
-			return err
-		}
-		defer file.Release()
-		return file.ReadText(in.Options.Encoding, func(text io.Reader) error {
-			var headings []string
-			rows := delimited.NewRows(text, o.recorded.Separator, max(o.recorded.HeaderLine-1, int64(in.Options.SkipRows)))
-			for rows.Next() && rows.Line <= o.line && ctx.Err() == nil {
-				if rows.Line == o.recorded.HeaderLine {
-					headings = slices.Clone(rows.Cells)
-				} else if rows.LastLine() >= o.line {
-					start, o.Text, o.Cells = rows.Line, rows.Text, o.Cells[:0]
-					headings = append(headings, make([]string, len(rows.Cells))...)
-					for i, cell := range rows.Cells {
-						o.Cells = append(o.Cells, Value{cmp.Or(headings[i], "column "+strconv.Itoa(i+1)), orNull(cell)})
-					}
-					break
-				}
-			}
-			return cmp.Or(ctx.Err(), rows.Err())
-		})
-	})
-	return start, err
-}
-
-// findAround makes a subject the record that its line is in the middle of, if there is one.
-func (t *teller) findAround(ctx context.Context, s *subject, o *original) error {
-	if err := o.find(ctx); err != nil || !o.isDelimited() || s.nth > 1 {
-		return err
-	}
-	start, err := o.readText(ctx)
-	_, before, _ := split(s.before)
-	continues := start != 0 && before != 0 && o.input.Source.Options.Continued != "" && !slices.Contains(o.recorded.FooterLines, start)
-	if err != nil || start == 0 || start != before && !continues {
-		return err
-	}
-	s.Asked = s.line
-	t.rename(s, before)
-	return t.findSubjects(ctx)
-}
-
 // readCells gives the subject its cells: all those of delimited text or a sheet, and otherwise those that the plan reads.
 func (o *original) readCells(ctx context.Context) error {
 	if o.isDelimited() {
@@ -119,7 +72,7 @@ func (o *original) readCells(ctx context.Context) error {
 		return err
 	}
 	columns, err := o.sheetHeadings(ctx)
-	if err != nil {
+	if err = cmp.Or(err, o.readLine(ctx)); err != nil {
 		return err
 	}
 	source := *o.input.Source
