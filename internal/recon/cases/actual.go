@@ -63,7 +63,7 @@ func (t *trial) readResult(dir string, s *summary.Summary) (*actual, error) {
 func (l *list) pick(header, cells []string) map[string]string {
 	details := map[string]string{}
 	for i, heading := range slices.Backward(header) {
-		if slices.Contains(l.details, heading) && !(l.isPaired() && (i == 1 || i == 2)) {
+		if slices.Contains(l.details, heading) && (!l.isPaired() || i == 0 || i > 2) {
 			details[heading] = result.Unguarded(cells[i])
 		}
 	}

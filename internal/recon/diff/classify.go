@@ -140,7 +140,7 @@ func example(m *match, worths [2]worth) *Match {
 	var halves [2]Half
 	for side, w := range worths {
 		if halves[side].Lines = strings.Clone(report.Brief(m.cells[side])); w.amount != nil {
-			halves[side].Amount, halves[side].Currency = new(w.amount.String()), strings.Clone(w.currency)
+			halves[side].Amount, halves[side].Currency = new(w.String()), strings.Clone(w.currency)
 		}
 	}
 	return &Match{strings.Clone(m.pass), halves[0], halves[1], strings.Clone(m.difference)}
