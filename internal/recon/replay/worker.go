@@ -40,6 +40,7 @@ func (r *Result) equip(o Options) {
 	const mib, page = 1 << 20, 16 << 10
 	const workerMemory, workerBuffers = 80 * mib, 24 * mib
 	memory := cmp.Or(o.Memory, 1024*mib)
+	memory -= min(r.Plan.TableBytes, memory/2) // a run refuses lookups that take more
 	workers := min(int64(cmp.Or(o.Workers, runtime.GOMAXPROCS(0))), max(1, memory/workerMemory))
 	sorter, partitions := min(max(memory/workers/16, mib), 128*mib), min(max(memory/workers/mib, 128), 512)
 	// Each of two sorters may take twice its budget, and a worker may be filling a page of every partition in five sets.

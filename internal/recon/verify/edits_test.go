@@ -148,6 +148,9 @@ func TestForgedFiguresFail(t *testing.T) {
 		j.finds(c[1])
 	}
 
+	seal(strings.Replace(text, `"sides": {`, `"sides": {"none": null,`, 1))
+	j.finds("")
+
 	seal(text)
 	j.edit("out/report.html", "</html>", "All is well.</html>")
 	j.reseal(nil)

@@ -45,7 +45,8 @@ type Checked struct {
 func (a *audit) describe(v *Verdict) {
 	s := a.Summary
 	v.Checked = &Checked{Files: len(a.files), Inputs: len(s.Tables), Breaks: s.Breaks(), DigestOnly: []string{}}
-	for _, side := range s.Sides {
+	for _, name := range []string{s.Left, s.Right} {
+		side := s.Sides[name]
 		v.Checked.Inputs, v.Checked.Records = v.Checked.Inputs+len(side.Inputs), v.Checked.Records+side.Read
 	}
 	for _, pass := range s.Passes {
