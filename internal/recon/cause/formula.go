@@ -13,6 +13,7 @@ type Formula struct {
 	*Cause
 	Base   int  // the side from whose value the other's follows
 	PerRow bool // it applies to each row of a group, and not to their sum
+	Steep  bool // it takes off or adds so much that it may be a part payment
 	// Slack is how far the other value may be from the outcome, or "" if not at all.
 	Slack string
 
@@ -29,7 +30,7 @@ func Formulas(pairs []Pair, of Measure) (all []Formula) {
 		if m.kind == summary.CauseTransposedAmount {
 			continue
 		}
-		f, slack := Formula{Cause: m.cause, Base: m.base, PerRow: m.perRow, model: m, scale: of.Scale}, int64(0)
+		f, slack := Formula{Cause: m.cause, Base: m.base, PerRow: m.perRow, Steep: abs(m.rate) > wholeRate/4, model: m, scale: of.Scale}, int64(0)
 		for _, p := range pairs {
 			if !m.fits(p) {
 				continue

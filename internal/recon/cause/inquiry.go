@@ -69,18 +69,19 @@ func NewInquiry(p *plan.Plan) *Inquiry {
 // Judge takes the conditions that two breaks fail. It reports whether they may
 // be about the same thing, and the gauge that could explain them, if any.
 func (q *Inquiry) Judge(failed []*plan.Condition) (best *Gauge, related bool) {
-	onlyDates := true
+	onlyDates, applies := true, true
 	for _, c := range failed {
 		if q.isReference(c) {
 			return nil, false
 		}
 		g := q.byCondition[c]
+		applies = applies && c.Kind != plan.Filter
 		onlyDates = onlyDates && g != nil && g.Unit != Number
 		if g != nil && (best == nil || g.Unit == Number && best.Unit != Number || g.IsAmount && !best.IsAmount) {
 			best = g
 		}
 	}
-	if best != nil && best.Unit != Number && !onlyDates {
+	if !applies || best != nil && best.Unit != Number && !onlyDates {
 		return nil, true
 	}
 	return best, true

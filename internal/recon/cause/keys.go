@@ -25,6 +25,7 @@ type Keys struct {
 	plan       *plan.Plan
 	references []*Reference
 	passes     []passKey
+	referenced int // how many passes from the first pair single rows by the Reference
 }
 
 // Probe counts the repeats of a key among the first lines.
@@ -151,6 +152,9 @@ func (k *Keys) Settle() {
 		if share, _, _ := r.own.repeats(plan.Left, plan.Right); share <= least-0.1 {
 			k.Reference, least = r, share
 		}
+	}
+	for k.referenced < len(k.passes) && slices.Contains(k.passes[k.referenced].references, k.Reference) && !k.plan.Passes[k.referenced].IsGrouped() {
+		k.referenced++
 	}
 	if k.Reference != nil {
 		k.Reference.aliases = map[*plan.Condition]bool{}

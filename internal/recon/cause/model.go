@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/tieout/tieout/summary"
@@ -74,6 +75,10 @@ func (m *model) predict(p Pair) (actual, expected, slack int64) {
 	if m.rate != 0 {
 		expected += m.share(base)
 		slack = m.grain * drift(p.Rows)
+		// Programs differ in where they round an exact half.
+		if base-other == expected-m.grain*int64(cmp.Compare(m.rate, 0)) && m.rounding == nearest && m.isHalfway(base) {
+			expected = base - other
+		}
 	}
 	return base - other, expected, slack
 }
@@ -90,6 +95,11 @@ func (m *model) share(value int64) int64 {
 		return -share
 	}
 	return share
+}
+
+func (m *model) isHalfway(value int64) bool {
+	high, low := bits.Mul64(uint64(value), uint64(abs(m.rate)))
+	return 2*bits.Rem64(high, low, uint64(wholeRate*m.grain)) == uint64(wholeRate*m.grain)
 }
 
 // drift is how many grains the rounded shares of so many rows may be from the

@@ -2,6 +2,7 @@ package cause_test
 
 import (
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"testing"
@@ -94,6 +95,7 @@ func TestSingleCauses(t *testing.T) {
 		{"bank is 1.00 lower than shop", 4, func(shop, bank *entry) { shop.cents, bank.cents = 10_000, 9900 }},
 		{"bank is 0.6% lower than shop", 3, lessRate(6000, 0)},
 		{"bank is 0.38% lower than shop", 50, func(_, bank *entry) { bank.cents -= bank.cents * 38 / 10_000 }},
+		{"bank is 2.5% lower than shop", 300, func(_, bank *entry) { bank.cents -= int64(math.RoundToEven(float64(bank.cents) / 40)) }},
 		{"shop is 1.75% lower than bank", 9, func(shop, _ *entry) { shop.cents -= share(shop.cents, 17_500) }},
 		{"bank is 13% higher than shop", 9, func(_, bank *entry) { bank.cents += share(bank.cents, 130_000) }},
 		{"bank is 8.4312% higher than shop", 30, func(_, bank *entry) { bank.cents += share(bank.cents, 84_312) }},
@@ -194,6 +196,22 @@ func TestManyMissingValuesAreOneCause(t *testing.T) {
 		b.lone(30-i, `shop is missing the rows of bank with any of 8 values of merchant, such as "N0", "N1", "N2"`, plan.Right, func(e *entry) { e.merchant = fmt.Sprint("N", i) })
 	}
 	b.check(t, b.run(t, withMoney, exact, engine.Options{}))
+}
+
+func TestACounterpartThatWasReversedShowsNoDuplicate(t *testing.T) {
+	b := newBooks(7)
+	b.pairs(50, "", nil)
+	for _, e := range b.sides[plan.Left][:2] {
+		b.add("shop has duplicates of other rows", plan.Left, e)
+	}
+	for range 3 {
+		e := b.sale()
+		b.add(unexplained, plan.Left, e)
+		b.add("", plan.Right, e)
+		e.cents *= -1
+		b.add("", plan.Right, e)
+	}
+	b.check(t, b.run(t, withMoney, "[{offset: bank, where: plus.ref = minus.ref}, "+exact[1:], engine.Options{}))
 }
 
 func TestCopyOfABreak(t *testing.T) {

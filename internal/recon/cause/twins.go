@@ -106,6 +106,13 @@ func Duplicate(s *plan.Side) *Cause {
 // CountTaken counts a break whose counterpart under some pass went to another row.
 func (k *Keys) CountTaken(side, pass int) { k.passes[pass].taken[side].Add(1) }
 
+// KeepsKey reports whether a counterpart that was taken under a pass can only have gone to a row with the
+// same key. After an offset, a group or a pass on other fields, it may have gone to any.
+func (k *Keys) KeepsKey(pass int) bool { return pass == 0 || pass < k.referenced }
+
+// NeedsEchoes reports whether the first pass on the reference does not keep its key, so that duplicates must be looked for.
+func (k *Keys) NeedsEchoes() bool { return k.Reference != nil && k.referenced == 0 }
+
 // ShowsDuplicates reports, for each pass, whether such breaks of a side are
 // duplicates: whether its key is too rare among the used rows to recur by itself.
 func (k *Keys) ShowsDuplicates(side int, breaks, used int64) []bool {

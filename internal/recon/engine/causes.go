@@ -35,6 +35,7 @@ const (
 	notePair
 	noteTransposed
 	noteCopy
+	noteEcho
 )
 
 // findCauses runs when the tables have been written.
@@ -75,6 +76,7 @@ func (r *run) findCauses() error {
 type causeVerdict struct {
 	cause    *cause.Cause
 	related  bool   // it has a counterpart, even if nothing explains the two
+	echoed   bool   // a used row of its side has its reference
 	partner  int64  // the counterpart that shares the cause
 	currency string // of the pair
 }
@@ -97,7 +99,7 @@ func (r *run) blameNoted(s *side, transposed *cause.Cause) (*exchange.Set, error
 					w.weighNote(&v, notes.At(next).Position(), wire.Reader(notes.Body(next)), transposed, duplicate)
 				}
 			}
-			if v.cause == nil && at.Second == rankTaken && showsDuplicates[at.Third] {
+			if v.cause == nil && at.Second == rankTaken && showsDuplicates[at.Third] && (v.echoed || r.inquiry.KeepsKey(int(at.Third))) {
 				v.cause = duplicate
 			}
 			if v.cause == nil && !v.related {
@@ -120,6 +122,8 @@ func (r *run) blameNoted(s *side, transposed *cause.Cause) (*exchange.Set, error
 
 func (w *worker) weighNote(v *causeVerdict, at exchange.Position, note wire.Reader, transposed, duplicate *cause.Cause) {
 	switch at.Second {
+	case noteEcho:
+		v.echoed = true
 	case noteCopy:
 		v.cause = duplicate
 		return

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"github.com/tieout/tieout/internal/column"
@@ -32,6 +31,13 @@ func (r *run) surveyUsed() error {
 	const bytesPerBreak = 48
 	partitions := r.budget.partitionsFor(bytesPerBreak * (r.suspects[0].breaks + r.suspects[1].breaks))
 	r.sightings, r.twins = r.store.NewSet("sightings", partitions), r.store.NewSet("twins", partitions)
+	for _, s := range r.sides {
+		if r.inquiry.NeedsEchoes() && !isEmpty(s.open) {
+			if err := r.noteEchoes(s); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
@@ -46,49 +52,57 @@ func (r *run) survey(s *side, own *suspects) error {
 	}
 	own.survey.Shortlist()
 	defer own.survey.Narrow()
-	if own.used, err = r.surveyShelved(s, own.survey); err != nil {
-		return err
-	}
-	taken, _ := s.taken.Total()
-	own.used += taken
-	return r.scan(s.taken, false, func(w *worker, records []string) {
-		b := w.decoders[0].Decode(s.layout, s.layout.Leading(), records)
-		own.survey.SeeUsed(b, w.decoders[0].All())
-		w.probeKeys(s, b, w.decoders[0].All(), true)
-	})
-}
-
-// surveyShelved unpacks only the columns that are still in question, and returns the number of rows.
-func (r *run) surveyShelved(s *side, survey *cause.Survey) (int64, error) {
 	probed := []int{s.program.Order}
 	for _, probe := range r.inquiry.Probes {
 		probed = append(probed, row.Fields(s.Index, row.Exprs(probe.Key[s.Index])...)...)
 	}
 	var used atomic.Int64
-	blocks := s.shelf.Blocks
-	err := r.eachPartition(blocks.Partitions(), 0.2, func(w *worker, p int) {
+	err = r.eachUsed(s, func(w *worker, wanted []int) []int {
+		if w.hand.Load(s.program.Order).Cols[s.program.Order].Ints[0] <= cause.HeadLines {
+			wanted = append(wanted, probed...)
+		}
+		return own.survey.Wanted(append(wanted, s.program.Order))
+	}, func(w *worker, b *column.Batch, rows []int32) {
+		used.Add(int64(len(rows)))
+		own.survey.SeeUsed(b, rows)
+		w.probeKeys(s, b, rows, true)
+	})
+	own.used = used.Load()
+	return err
+}
+
+// eachUsed visits the rows that the passes used. Of a block that is
+// in the worker's hand, it unpacks only the columns that want adds.
+func (r *run) eachUsed(s *side, want func(w *worker, wanted []int) []int, visit func(w *worker, b *column.Batch, rows []int32)) error {
+	err := r.eachPartition(s.shelf.Blocks.Partitions(), 0.2, func(w *worker, p int) {
 		var wanted []int
-		reader := w.readers[0].Open(blocks.Set, p)
+		reader := w.readers[0].Open(s.shelf.Blocks.Set, p)
 		for records := reader.Next(); records != nil; records = reader.Next() {
 			for _, block := range records {
 				live := w.hand.Take(s.shelf, block)
-				used.Add(int64(len(live)))
-				wanted = survey.Wanted(wanted[:0])
-				survey.SeeUsed(w.hand.Load(wanted...), live)
-				if p <= blocks.Range(cause.HeadLines) && w.hand.Load(s.program.Order).Cols[s.program.Order].Ints[0] <= cause.HeadLines {
-					w.probeKeys(s, w.hand.Load(probed...), live, true)
-					w.eval.Reset()
-				}
+				wanted = want(w, wanted[:0])
+				visit(w, w.hand.Load(wanted...), live)
+				w.eval.Reset()
 			}
 		}
 	})
-	return used.Load(), err
+	if err != nil {
+		return err
+	}
+	return r.scan(s.taken, false, func(w *worker, records []string) {
+		visit(w, w.decoders[0].Decode(s.layout, s.layout.Leading(), records), w.decoders[0].All())
+	})
 }
 
 // probeKeys shows the inquiry the keys of those rows that are among the side's first lines.
 func (w *worker) probeKeys(s *side, b *column.Batch, rows []int32, used bool) {
 	orders := b.Cols[s.program.Order].Ints
-	w.rows[0] = slices.DeleteFunc(append(w.rows[0][:0], rows...), func(r int32) bool { return orders[r] > cause.HeadLines })
+	w.rows[0] = w.rows[0][:0]
+	for _, r := range rows {
+		if orders[r] <= cause.HeadLines {
+			w.rows[0] = append(w.rows[0], r)
+		}
+	}
 	for _, probe := range w.inquiry.Probes {
 		if len(w.rows[0]) > 0 && (used || !probe.UsedOnly) {
 			_, hashes := w.hashKeys(s, probe.Key[s.Index], b, w.rows[0])

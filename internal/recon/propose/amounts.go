@@ -77,6 +77,9 @@ func equalAmounts(s *sample) []candidate {
 			m, w = m.within(left, right)
 			where, reason = append(where, w.spell(dates[0], dates[1])), "the amounts are equal, and the dates close"
 		}
+		if labels[0] != nil {
+			reason += fmt.Sprintf(", among rows with one %s", s.spell(labels[0].Expr))
+		}
 		if m.standsOut(5 * (1 + len(shared))) {
 			// A label is worth a few pairs fewer: some of those without it are chance.
 			found.add(len(m.pairs)-int(3*m.expected), s.beside(candidate{pass{Name: "same amount", Where: where}, reason, true}, false)...)

@@ -188,11 +188,15 @@ func (r *ranking) add(pairs int, candidates ...candidate) {
 	}
 }
 
-// best returns the candidates of the first few. Of equals, the one added first wins.
+// best returns the candidates of the first two that are safe and the first two that are weak. Of
+// equals, the one added first wins.
 func (r ranking) best() (candidates []candidate) {
 	slices.SortStableFunc(r, func(a, b ranked) int { return b.pairs - a.pairs })
-	for _, one := range r[:min(len(r), 2)] {
-		candidates = append(candidates, one.candidates...)
+	taken := map[bool]int{}
+	for _, one := range r {
+		if taken[one.candidates[0].weak]++; taken[one.candidates[0].weak] <= 2 {
+			candidates = append(candidates, one.candidates...)
+		}
 	}
 	return candidates
 }

@@ -76,7 +76,7 @@ func (a *adviser) fill(rows [2]int64, add func(side int, w *poolWriter) error) (
 		}
 		w := &poolWriter{outline: a.outline, side: s, out: bufio.NewWriter(file), totals: map[string]*column.Total{}, lots: math.MaxUint64}
 		if rows[i] > sampleRows {
-			w.lots = math.MaxUint64 / uint64(max(rows[0], rows[1])) * (sampleRows / 2)
+			w.lots = math.MaxUint64 / uint64(max(rows[0], rows[1])) * (sampleRows / 4)
 		}
 		w.out.WriteString(heading(-1))
 		for _, slot := range w.slots[i] {
@@ -178,7 +178,7 @@ func (w *poolWriter) flush() error {
 		// Both sides draw the same amounts and references, so that a pair stays together.
 		drawn := w.lots == math.MaxUint64 || compared != nil && row.Mix(compared.Number(i).Abs().Lo) <= w.lots ||
 			references != nil && row.HashKey(withoutPrefix(textAt(references, i))) <= w.lots
-		if drawn && len(w.sampled) < 2*sampleRows {
+		if drawn && len(w.sampled) < sampleRows {
 			w.sampled = append(w.sampled, cells)
 		}
 	}

@@ -22,7 +22,7 @@ import (
 type Options = replay.Options
 
 // Each proposal costs a run over the breaks, and so does each candidate that clears none.
-const mostProposals, mostTrials = 12, 30
+const mostProposals, mostTrials = 16, 40
 
 // Advice is what could be done about a result's breaks.
 type Advice struct {
@@ -57,11 +57,11 @@ type candidate struct {
 // A finder returns ways to use one pattern in a sample, the best first.
 type finder func(s *sample) []candidate
 
-// finders are in order of safety, so that a weak pass gets only what the others leave.
-var finders = []finder{
-	exactCharges, dateWindows, tidiedReferences, mentions, reversals, groups,
-	tolerances, similarNames, subsets, unreferencedReversals, equalAmounts,
-}
+// The finders are in order of safety. The first kind may find weak passes as well.
+var (
+	finders     = []finder{exactCharges, dateWindows, tidiedReferences, mentions, reversals, groups, tolerances}
+	weakFinders = []finder{similarNames, subsets, unreferencedReversals, equalAmounts}
+)
 
 // adviser is the state of one call of For.
 type adviser struct {
@@ -97,17 +97,38 @@ func For(ctx context.Context, dir string, o Options) (*Advice, error) {
 	if a.pool, err = a.firstPool(ctx); err != nil {
 		return nil, err
 	}
-	for _, find := range finders {
-		for again := true; again; {
-			if again, err = a.tryEach(ctx, find(a.pool.sample)); err != nil {
-				return nil, err
-			}
-		}
+	// A weak pass gets only what the safe ones leave.
+	doubtful, err := a.use(ctx, finders, false)
+	if err == nil {
+		_, err = a.use(ctx, append(doubtful, weakFinders...), true)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if a.isSpent() && a.Cleared < a.Breaks {
 		a.Notes = append(a.Notes, "No more passes were tried. Add these, run the plan, and ask again.")
 	}
 	return &a.Advice, nil
+}
+
+// use asks each finder until it has nothing more, and returns those that found weak passes.
+func (a *adviser) use(ctx context.Context, finders []finder, weak bool) (doubtful []finder, err error) {
+	for _, find := range finders {
+		doubts := false
+		for again := true; again && !a.isSpent(); {
+			candidates := slices.DeleteFunc(find(a.pool.sample), func(c candidate) bool {
+				doubts = doubts || c.weak
+				return c.weak && !weak
+			})
+			if again, err = a.tryEach(ctx, candidates); err != nil {
+				return nil, err
+			}
+		}
+		if doubts {
+			doubtful = append(doubtful, find)
+		}
+	}
+	return doubtful, nil
 }
 
 func (a *adviser) isSpent() bool {

@@ -45,7 +45,6 @@ var patterns = []struct {
 	{"tidied reference 22", func(b *books) {
 		b.pairs(11, func(_, e *entry) { e.ref = strings.Replace(e.ref, "INV-", "inv 00", 1) })
 	}},
-	{"tidied reference 2 18 weak", func(b *books) { b.pairs(9, func(_, e *entry) { e.ref = strings.Replace(e.ref, "INV-", "PAY/", 1) }) }},
 	{"reference in text 20", func(b *books) { b.pairs(10, func(_, e *entry) { e.ref, e.memo = "", "=paid "+e.ref+", thanks" }) }},
 	{"reversals 10", func(b *books) {
 		for range 5 {
@@ -59,6 +58,7 @@ var patterns = []struct {
 	{"tolerance 26", func(b *books) {
 		b.pairs(13, func(_, e *entry) { e.cents += []int64{-5, -4, -3, -2, -1, 1, 2, 3, 4, 5}[b.serial/2%10] })
 	}},
+	{"tidied reference 2 18 weak", func(b *books) { b.pairs(9, func(_, e *entry) { e.ref = strings.Replace(e.ref, "INV-", "PAY/", 1) }) }},
 	{"similar name 16 weak", func(b *books) {
 		b.pairs(8, func(shop, e *entry) { e.ref, e.name = "", strings.ToUpper(shop.name[1:]) })
 	}},
@@ -100,7 +100,7 @@ func TestEachPattern(t *testing.T) {
 }
 
 func TestPatternsTogether(t *testing.T) {
-	for _, some := range [][2]int{{0, 11}, {4, len(patterns)}} {
+	for _, some := range [][2]int{{0, 10}, {4, len(patterns)}} {
 		b := newBooks(2)
 		b.noise(30)
 		var want []string

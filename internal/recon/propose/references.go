@@ -51,7 +51,7 @@ func withoutPrefix(s string) string {
 
 // telling returns the labels of a side that have many values.
 func (s *sampledSide) telling() []*label {
-	return slices.DeleteFunc(slices.Clone(s.labels), func(l *label) bool { return l.variety <= 0.5 && !l.isKey })
+	return slices.DeleteFunc(slices.Clone(s.labels), func(l *label) bool { return l.variety <= 0.5 && l.distinct < 100 && !l.isKey })
 }
 
 // beside completes a candidate that replaces the plan's key: first with the other
@@ -106,9 +106,6 @@ func tidiedReferences(s *sample) []candidate {
 				if i == 0 {
 					c.Name = "other field"
 				}
-				if t.weak {
-					m.pairs = m.pairs[:len(m.pairs)/2+1] // a safe pass that does much of the work goes first
-				}
 				found.add(len(m.pairs), s.beside(c, true)...)
 			}
 		}
@@ -128,21 +125,28 @@ func (s *sample) newlyAlike(pairs [][2]item, t tidying, left, right *label) [][2
 	return slices.DeleteFunc(pairs, func(p [2]item) bool { return equal[p[0].label] })
 }
 
-// alikeInAmount returns some pairs of rows that have the same amount and currency.
+// alikeInAmount returns some pairs of rows that have the same amount and currency, those of rare amounts first.
 func (s *sample) alikeInAmount() (pairs [][2]int) {
-	const mostPairs, mostEach = 20_000, 200
+	const mostPairs, mostEach = 10_000, 200
 	rows := map[item][]int{}
 	for i, it := range s.sides[plan.Right].items {
 		if it.day = 0; len(rows[it]) < mostEach {
 			rows[it] = append(rows[it], i)
 		}
 	}
-	for i, it := range s.sides[plan.Left].items {
+	partners := func(i int32) []int {
+		it := s.sides[plan.Left].items[i]
 		it.day = 0
-		for _, j := range rows[it] {
-			if len(pairs) < mostPairs {
-				pairs = append(pairs, [2]int{i, j})
-			}
+		return rows[it]
+	}
+	counts, left := make([]int, len(s.sides[plan.Left].all)), slices.Clone(s.sides[plan.Left].all)
+	for _, i := range left {
+		counts[i] = len(partners(i))
+	}
+	slices.SortStableFunc(left, func(a, b int32) int { return counts[a] - counts[b] })
+	for _, i := range left {
+		for _, j := range partners(i)[:min(counts[i], mostPairs-len(pairs))] {
+			pairs = append(pairs, [2]int{int(i), j})
 		}
 	}
 	return pairs

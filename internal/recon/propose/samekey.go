@@ -105,9 +105,9 @@ func exactCharges(s *sample) (found []candidate) {
 			if f.Slack != "" {
 				condition = fmt.Sprintf("abs(%s%s) <= %s", outcome, s.minus(to), f.Slack)
 			}
-			found = append(found, candidate{pass: s.loosened(chargeNames[f.Kind], miss.base, miss.Condition, condition), reason: f.Sentence})
+			found = append(found, candidate{pass: s.loosened(chargeNames[f.Kind], miss.base, miss.Condition, condition), reason: f.Sentence, weak: f.Steep})
 		}
-		if found != nil {
+		if slices.ContainsFunc(found, func(c candidate) bool { return !c.weak }) {
 			break // the other passes get their turn on what this one leaves
 		}
 	}

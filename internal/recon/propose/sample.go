@@ -44,9 +44,10 @@ type item struct {
 // label is a text or a whole number that rows have.
 type label struct {
 	*expr.Expr
-	values  []string // "" for a null
-	variety float64  // the share of its values that no earlier row has
-	isKey   bool
+	values   []string // "" for a null
+	variety  float64  // the share of its values that no earlier row has
+	distinct int
+	isKey    bool
 }
 
 // parse makes a batch of rows that are spelled as in a result.
@@ -128,7 +129,7 @@ func (s *sample) label(side int, e *expr.Expr) *label {
 			seen[l.values[i]], filled = true, filled+1
 		}
 	}
-	l.variety = float64(len(seen)) / float64(max(filled, 1))
+	l.distinct, l.variety = len(seen), float64(len(seen))/float64(max(filled, 1))
 	return l
 }
 
