@@ -1,7 +1,10 @@
 package likeness
 
 import (
+	"fmt"
 	"math/rand/v2"
+	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -161,6 +164,20 @@ func TestContainsWord(t *testing.T) {
 			if ContainsWord(c[0], c[1]) != want {
 				t.Errorf("%q in %q: want %v", c[1], c[0], want)
 			}
+		}
+	}
+}
+
+func TestTheManualsScoresAreTrue(t *testing.T) {
+	page, err := os.ReadFile("../../docs/names.md")
+	rows := regexp.MustCompile(`(?m)^\| (.+) \| (.+) \| (\d\.\d{4}) \|$`).FindAllStringSubmatch(string(page), -1)
+	if len(rows) == 0 {
+		t.Fatal("no examples: ", err)
+	}
+	var s Scorer
+	for _, row := range rows {
+		if got, _ := s.Score(row[1], row[2]); fmt.Sprintf("%d.%04d", got/Same, got%Same) != row[3] {
+			t.Errorf("%s scores %d", row[0], got)
 		}
 	}
 }
