@@ -2,11 +2,9 @@ package cli
 
 import (
 	"fmt"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tieout/tieout"
 	"github.com/tieout/tieout/internal/recon/propose"
 )
 
@@ -37,10 +35,7 @@ Exit status:
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
-			if options.Memory == 0 {
-				options.Memory = tieout.DefaultMemory(options.Workers)
-			}
-			defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(options.Memory, leastMemoryLimit)))
+			defer keepTo(&options.Memory)()
 			advice, err := propose.For(ctx, args[0], options)
 			if err == nil {
 				err = present(cmd.OutOrStdout(), advice, asJSON)
@@ -55,7 +50,6 @@ Exit status:
 	addConnectionsFlag(cmd, &options.Connections)
 	flags.BoolVar(&asJSON, "json", false, "print the proposals as JSON")
 	flags.Var((*workersFlag)(&options.Workers), "workers", "work on up to `N` cores (default: all)")
-	flags.Var((*sizeFlag)(&options.Memory), "memory", "spill to disk past `SIZE`, such as 512MiB (default: fits the machine)")
-	flags.Var((*folderFlag)(&options.Scratch), "scratch", "keep working files in `DIR` (default: the system's temporary folder)")
+	addSpillFlags(cmd, &options.Memory, &options.Scratch)
 	return cmd
 }
