@@ -64,6 +64,7 @@ type Searcher struct {
 	weights, ordered []column.Int128
 	lowest, highest  []column.Int128 // the sums that so many weights can have
 	table            table
+	unpolled         int64 // steps since Interrupted was last asked
 
 	low, high   column.Int128 // the sums still worth a look
 	chosen      []int         // the head
@@ -82,7 +83,7 @@ func (s *Searcher) Search(p *Problem) Answer {
 		}
 		tail, entries := tailFor(len(s.weights), size)
 		if tail != s.table.size {
-			if s.Steps -= entries; s.Steps < 0 {
+			if s.spend(entries); s.Steps < 0 {
 				break
 			}
 			s.table.fill(s.weights, tail)
@@ -95,6 +96,20 @@ func (s *Searcher) Search(p *Problem) Answer {
 }
 
 func (s *Searcher) stopped() bool { return s.done || s.Steps < 0 }
+
+func (s *Searcher) spend(steps int64) {
+	const pollSteps = 1 << 16
+	s.Steps -= steps
+	if s.unpolled += steps; s.unpolled >= pollSteps {
+		s.poll()
+	}
+}
+
+func (s *Searcher) poll() {
+	if s.unpolled = 0; s.Interrupted != nil && s.Interrupted() {
+		s.Steps = -1
+	}
+}
 
 // narrow leaves out the weights that no others could bring to the target.
 func (s *Searcher) narrow() {
@@ -125,12 +140,9 @@ func (s *Searcher) bound(weights []column.Int128) {
 
 // walk chooses the head's members from depth on, among the weights from the given one on.
 func (s *Searcher) walk(depth, from int, sum column.Int128) {
-	const pollSteps = 1<<16 - 1
 	rest := len(s.chosen) - depth - 1 + s.table.size
 	for i := from; i < len(s.weights)-rest && !s.stopped(); i++ {
-		if s.Steps--; s.Steps&pollSteps == 0 && s.Interrupted != nil && s.Interrupted() {
-			s.Steps = -1
-		}
+		s.spend(1)
 		head := sum.Add(s.weights[i])
 		if s.high.Less(head.Add(s.lowest[rest])) || head.Add(s.highest[rest]).Less(s.low) {
 			continue
@@ -151,7 +163,7 @@ func (s *Searcher) reaches(at int, head column.Int128) bool {
 func (s *Searcher) complete(at int, head column.Int128) {
 	last := s.chosen[len(s.chosen)-1]
 	for end := at; s.reaches(at, head) && !s.stopped(); at = end {
-		s.Steps--
+		s.spend(1)
 		sum := head.Add(s.table.entries[at].sum)
 		if at, end = s.table.after(at, last); sum.Less(s.low) {
 			continue
@@ -162,7 +174,13 @@ func (s *Searcher) complete(at int, head column.Int128) {
 			}
 		}
 	}
-	s.done = s.done || !s.Sole && s.isUnbeatable()
+	if s.Sole || len(s.best.Members) == 0 {
+		return
+	}
+	// A later head loses a tie, so it has to come closer.
+	if s.done = s.isUnbeatable(); s.isAimed() && s.settlesItsSum() {
+		s.keepWithin(s.best.Distances[0].Sub(column.Int(1)))
+	}
 }
 
 // try reports whether the head and a tail fit.
@@ -179,7 +197,7 @@ func (s *Searcher) try(entry int, sum column.Int128) bool {
 	if s.Judge == nil {
 		t.Distances = append(t.Distances[:0], distance)
 	} else {
-		s.Steps -= judgeSteps
+		s.spend(judgeSteps)
 		if t.Distances = column.Sized(t.Distances, s.Distances); !s.Judge(t.Members, t.Distances) {
 			return false
 		}
@@ -195,10 +213,14 @@ func (s *Searcher) try(entry int, sum column.Int128) bool {
 	}
 	s.best, s.trial = s.trial, s.best
 	if !s.Sole && s.isAimed() {
-		s.low = slices.MaxFunc([]column.Int128{s.low, s.Aim.Sub(distance)}, column.Int128.Cmp)
-		s.high = slices.MinFunc([]column.Int128{s.high, s.Aim.Add(distance)}, column.Int128.Cmp)
+		s.keepWithin(distance)
 	}
 	return true
+}
+
+func (s *Searcher) keepWithin(distance column.Int128) {
+	s.low = slices.MaxFunc([]column.Int128{s.low, s.Aim.Sub(distance)}, column.Int128.Cmp)
+	s.high = slices.MinFunc([]column.Int128{s.high, s.Aim.Add(distance)}, column.Int128.Cmp)
 }
 
 func (s *Searcher) isAimed() bool { return s.Judge == nil || s.Aimed }
@@ -219,5 +241,5 @@ func (s *Searcher) isUnbeatable() bool {
 			return false
 		}
 	}
-	return len(s.best.Members) > 0
+	return true
 }

@@ -104,6 +104,34 @@ func TestFiveAmong200TakeTheStepsThatTheManualSays(t *testing.T) {
 	}
 }
 
+// alike asks a Judge about 200 equal weights, any five of which are near the aim.
+func alike(verdict bool) *Problem {
+	return &Problem{
+		Weights: slices.Repeat([]column.Int128{column.Int(999)}, 200), Most: 5,
+		Low: column.Int(4950), Aim: column.Int(4997), High: column.Int(5050), Distances: 1, Aimed: true,
+		Judge: func(_ []int, distances []column.Int128) bool {
+			distances[0] = column.Int(2)
+			return verdict
+		},
+	}
+}
+
+func TestSubsetsThatCanOnlyTieAreNotJudged(t *testing.T) {
+	s := Searcher{Steps: 100_000}
+	if a := s.Search(alike(true)); !slices.Equal(a.Members, []int{0, 1, 2, 3, 4}) || s.Steps < 0 {
+		t.Errorf("found %v with %d steps left", a.Members, s.Steps)
+	}
+}
+
+func TestAnInterruptionEndsASearchThatOnlyJudges(t *testing.T) {
+	p, judged := alike(false), 0
+	p.Judge = func([]int, []column.Int128) bool { judged++; return false }
+	s := Searcher{Steps: 100_000_000, Interrupted: func() bool { return true }}
+	if s.Search(p); s.Steps >= 0 || judged > 10_000 {
+		t.Errorf("judged %d subsets, and has %d steps left", judged, s.Steps)
+	}
+}
+
 func BenchmarkFiveAmong200(b *testing.B) {
 	var s Searcher
 	for p := hopeless(200); b.Loop(); {
