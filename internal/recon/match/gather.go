@@ -48,7 +48,7 @@ func groupStep(purpose Purpose, p *plan.Plan, index int, agree []*plan.Condition
 	for side := range g.dividers {
 		g.dividers[side] = dividers(p, pass, side)
 	}
-	s.groups, s.shared, s.exhaustive = g, g.gather.equalities, false
+	s.groups, s.shared = g, g.gather.equalities
 	return s
 }
 
