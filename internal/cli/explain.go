@@ -23,7 +23,7 @@ only what the result itself holds is told.
 
 Exit status:
   0  the story was told
-  1  the plan or an input has changed since the run
+  1  the plan, an input or the result has changed since the run
   2  there is no such record, or the story could not be told`,
 		Example: `  tieout explain result shop:12
   tieout explain result shop:12 bank:13

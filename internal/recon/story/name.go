@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -63,14 +64,14 @@ func (t *teller) parse(text string) (*subject, error) {
 	return s, nil
 }
 
-// filesNamed returns a side's inputs of a name, percent-encoded or not, or else those whose paths end in it. "" is any.
+// filesNamed returns a side's inputs of a name, percent-encoded or not, or else those that it names from another folder. "" is any.
 func (t *teller) filesNamed(side int, name string) []int {
 	decoded, _ := url.PathUnescape(name)
 	var whole, last []int
 	for i, in := range t.inputs(side) {
 		if name == "" || in.File == name || in.File == decoded {
 			whole = append(whole, i)
-		} else if path.Base(in.File) == name || path.Base(in.File) == decoded {
+		} else if path.Base(in.File) == name || path.Base(in.File) == decoded || strings.HasSuffix(filepath.ToSlash(name), "/"+in.File) {
 			last = append(last, i)
 		}
 	}

@@ -63,7 +63,12 @@ func Tell(ctx context.Context, dir string, records []string, o Options) (_ *Stor
 		}
 		t.subjects, t.story.Records = append(t.subjects, s), append(t.story.Records, s.Record)
 	}
-	if err := t.findSubjects(ctx); err != nil {
+	if err := t.noteEdits(ctx); err != nil {
+		return nil, err
+	}
+	if err := t.findSubjects(ctx); fault.In(err) != nil {
+		return nil, append(t.story.Changed, fault.In(err)...).Err() // an edit is the likely cause
+	} else if err != nil {
 		return nil, err
 	}
 	o.Memory -= o.Memory / 4 // the rest is for sorting groups

@@ -37,7 +37,7 @@ func (s *Story) WriteText(w io.Writer) error {
 	}
 	if len(s.Changed) > 0 {
 		p.line("")
-		p.line("The rest cannot be told, because the plan or an input has changed since the run.")
+		p.line("The rest cannot be told, because the plan, an input or the result has changed since the run.")
 	}
 	_, err := io.WriteString(w, p.String())
 	return err

@@ -136,17 +136,27 @@ func (t *teller) answer(a, b *subject) string {
 			return fmt.Sprintf("%s: %s %s, and so reached no pass.", no, s.label(), s.Outcome.fate())
 		}
 	}
+	if len(t.story.Changed) > 0 {
+		return no + "."
+	}
 	var nearest *Pass
-	for _, p := range t.story.Passes {
-		if p.Status != NotApplicable && (nearest == nil || len(failed(p.Conditions)) < len(failed(nearest.Conditions)) || p.Status == Disagreed) {
+	var aside string
+	for i, p := range t.story.Passes {
+		switch {
+		case p.Status == Suggested && aside == "":
+			aside = fmt.Sprintf(" P%s only suggests them.", report.PassLabel(p.Name)[1:])
+		case p.Status == NotApplicable || t.run.Plan.Passes[i].Suggest: // neither could have matched them
+		case nearest == nil || len(failed(p.Conditions)) < len(failed(nearest.Conditions)) || p.Status == Disagreed:
 			nearest = p
 		}
 	}
-	switch {
-	case len(t.story.Changed) > 0:
-		return no + "."
-	case nearest == nil:
-		return no + ": no pass compares them."
+	return fmt.Sprintf("%s: %s.%s", no, whyNot(nearest), aside)
+}
+
+// whyNot says what kept a pass from matching two records.
+func whyNot(nearest *Pass) string {
+	if nearest == nil {
+		return "no pass could pair them"
 	}
 	var failing []string
 	for _, c := range nearest.Conditions {
@@ -156,12 +166,10 @@ func (t *teller) answer(a, b *subject) string {
 	}
 	switch label := report.PassLabel(nearest.Name); nearest.Status {
 	case NoFit:
-		return fmt.Sprintf("%s: they come nearest in %s, but fail %s.", no, label, strings.Join(failing, " and "))
+		return fmt.Sprintf("they come nearest in %s, but fail %s", label, strings.Join(failing, " and "))
 	case Disagreed:
-		return fmt.Sprintf("%s: %s paired them, but they fail to agree on %s.", no, label, strings.Join(failing, " and "))
-	case Suggested:
-		return fmt.Sprintf("%s: %s only suggests them.", no, label)
+		return fmt.Sprintf("%s paired them, but they fail to agree on %s", label, strings.Join(failing, " and "))
 	default:
-		return fmt.Sprintf("%s: in %s, %s.", no, label, nearest.Says)
+		return fmt.Sprintf("in %s, %s", label, nearest.Says)
 	}
 }
