@@ -79,6 +79,8 @@ func (l *loader) readLookup(e entry) *keyed.Table {
 		l.lookupRows, l.lookupBytes = l.lookupRows+t.Len(), l.lookupBytes+t.Bytes()
 		if err := t.Index(); err != nil {
 			l.errors.keep(*err)
+		} else if twin := t.Twins(); twin != nil {
+			l.warn(twin.Place, twin.Problem, twin.Mend)
 		}
 	}
 	return t
