@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
 )
@@ -85,6 +86,8 @@ func (p *Parser) End() *Error {
 		mend = "use a decimal point, as in 0.05, and no thousands marks"
 	case p.next.isSymbol(","):
 		mend = `write numbers without separators, and join conditions with "and"`
+	case p.next.isWord("contains") || p.next.isWord("contains_word") || p.next.isWord("starts_with") || p.next.isWord("ends_with"):
+		mend = "it is a function: write " + functions[strings.ToLower(p.next.text)].usage
 	case p.next.kind == wordToken:
 		mend += `, or a name with spaces may need "double quotes"`
 	}

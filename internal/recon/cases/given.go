@@ -56,10 +56,10 @@ func (r *reader) readRows(g *given, list, defaults *plan.Outline, zone string) {
 	g.source.Request = location.Request{Path: "rows of " + g.side.Name}
 	g.source.Options = format.Options{Format: format.CSV, Separator: ",", DecimalMark: '.', DateOrder: "ymd", Calendar: format.Calendar{Business: zone}}
 	var names []string
-	headings := []string{"row"}
+	headings := []string{"the row itself"}
 	for slot, f := range g.side.Fields {
 		if f.Read.Kind != column.None {
-			names, headings = append(names, f.Name), append(headings, "field"+strconv.Itoa(slot))
+			names, headings = append(names, f.Name), append(headings, f.Name)
 			g.source.Fields = append(g.source.Fields, format.Field{Name: f.Name, Column: headings[len(names)], Type: f.Read, Slot: slot})
 		}
 	}
