@@ -152,3 +152,18 @@ func TestReferencesThatStartAlikeAllPair(t *testing.T) {
 		}
 	}
 }
+
+// The pass finds its candidates by day, but the search for a break's counterpart goes by amount, and all are equal.
+func TestBreaksOfASubsetPassAreExplainedWithinTheUsualLimit(t *testing.T) {
+	day := func(i int) string { return fmt.Sprintf("%d,,9.99", i) }
+	const pass = `shape: many-to-one, subset: 2, where: ["abs(sum(a.paid) - b.paid) <= 0.02", "cast(a.ref as integer) - cast(b.ref as integer) between 0 and 0"]`
+	for limit, isCutShort := range map[string]bool{"": true, "max_candidates: 2000, ": false} {
+		s, _, err := runPassesOn(t, rowsOf(1501, day), rowsOf(1500, day), "[{"+limit+pass+"}]", Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s.Passes[0].Matches != 1500 || strings.Contains(fmt.Sprint(s.Warnings), "cut short the search for counterparts") != isCutShort {
+			t.Errorf("%q: got %+v, and the warnings %v", limit, s.Passes[0], s.Warnings)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/recon/pairing"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/row"
 )
@@ -181,7 +182,9 @@ func Taken(p *plan.Plan, side int) (steps []*Step) {
 	for i, pass := range p.Passes {
 		if pass.Compares() {
 			s := rowStep(FindTaken, p, i, pass.Where).withText()
-			s.Seekers[side] = true
+			if s.Seekers[side] = true; !pass.Capped {
+				s.maxCandidates = pairing.DefaultCandidates // a subset's own limit would make this search quadratic
+			}
 			steps = append(steps, s)
 		}
 	}
