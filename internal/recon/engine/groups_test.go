@@ -98,6 +98,7 @@ func TestStepLimitsAreCountedAndTold(t *testing.T) {
 	}{
 		{"K,,3\nK,,962072674316\n", "shape: many-to-one, subset: 5, where: [a.ref = b.ref, sum(a.paid) = b.paid]", 0, 2},
 		{"K,,3\nK,,962072674316\n", "shape: many-to-one, subset: 5, max_steps: 500, where: [a.ref = b.ref, sum(a.paid) = b.paid]", 1, 1},
+		{"K,,962072674316\n", `shape: many-to-one, subset: 5, where: [sum(length(a.ref)) = 5 * length(b.ref), "abs(sum(a.paid) - b.paid) <= 0.01"]`, 0, 1},
 		{powers, "shape: many-to-many, max_steps: 1600, where: [a.ref = b.ref, a.paid * b.paid > 0]", 0, 1},
 		{powers, "shape: many-to-many, max_steps: 1599, where: [a.ref = b.ref, a.paid * b.paid > 0]", 1, 0},
 	} {

@@ -160,30 +160,37 @@ func (l *loader) checkGroups(pass *Pass) {
 
 // guideSubsets picks the narrowest condition in which each row counts for itself.
 func (l *loader) guideSubsets(pass *Pass) {
-	s := pass.Subset
-	for _, kind := range []ConditionKind{Equality, Tolerance, Percentage} {
-		for _, c := range pass.Where {
-			if c.Kind != kind || !c.Summed || !isLinear(c.Operands[s.Side]) {
-				continue
-			}
-			with := func(row func(of, zero *expr.Expr) *expr.Expr) *expr.Expr {
-				return c.Operands[s.Side].Replace(func(e *expr.Expr) *expr.Expr {
-					if e.Summed() == nil {
-						return nil
-					}
-					return row(e.Summed(), expr.Constant(column.Value{}, e.Type))
-				})
-			}
-			var eval expr.Evaluator
-			s.Guide, s.Base = c, eval.Eval(with(func(_, zero *expr.Expr) *expr.Expr { return zero }), expr.Input{}, []int32{0}).Number(0)
-			s.Weight = with(func(of, zero *expr.Expr) *expr.Expr { return must(expr.BuildCall("coalesce", of, zero)) })
-			s.Weight = must(expr.Build(expr.Sub, s.Weight, expr.Constant(column.Value{Number: s.Base}, s.Weight.Type)))
-			return
-		}
+	s, kinds := pass.Subset, []ConditionKind{Equality, Tolerance, Percentage}
+	guides := slices.DeleteFunc(slices.Clone(pass.Where), func(c *Condition) bool {
+		return !slices.Contains(kinds, c.Kind) || !c.Summed || !isLinear(c.Operands[s.Side])
+	})
+	if len(guides) == 0 {
+		many, one := l.sides[s.Side].side.Name, l.sides[1-s.Side].side.Name
+		l.fail(pass.Place, fmt.Sprintf("the pass %s has no equality or tolerance on a plain sum, by which to search for subsets", fault.Quote(pass.Name)),
+			fmt.Sprintf("add one such as sum(%s.FIELD) = %s.FIELD, or abs(sum(%[1]s.FIELD) * 0.98 - %[2]s.FIELD) <= 0.01; the sum may be multiplied by a constant, but not rounded or divided", many, one))
+		return
 	}
-	many, one := l.sides[s.Side].side.Name, l.sides[1-s.Side].side.Name
-	l.fail(pass.Place, fmt.Sprintf("the pass %s has no equality or tolerance on a plain sum, by which to search for subsets", fault.Quote(pass.Name)),
-		fmt.Sprintf("add one such as sum(%s.FIELD) = %s.FIELD, or abs(sum(%[1]s.FIELD) * 0.98 - %[2]s.FIELD) <= 0.01; the sum may be multiplied by a constant, but not rounded or divided", many, one))
+	// Most subsets of one size share a count of items, and few an amount.
+	amounts := l.amounts()
+	breadth := func(c *Condition) int {
+		if amountSigns(c.Expr, amounts) == 0 {
+			return len(kinds) + slices.Index(kinds, c.Kind)
+		}
+		return slices.Index(kinds, c.Kind)
+	}
+	s.Guide = slices.MinFunc(guides, func(a, b *Condition) int { return breadth(a) - breadth(b) })
+	with := func(row func(of, zero *expr.Expr) *expr.Expr) *expr.Expr {
+		return s.Guide.Operands[s.Side].Replace(func(e *expr.Expr) *expr.Expr {
+			if e.Summed() == nil {
+				return nil
+			}
+			return row(e.Summed(), expr.Constant(column.Value{}, e.Type))
+		})
+	}
+	var eval expr.Evaluator
+	s.Base = eval.Eval(with(func(_, zero *expr.Expr) *expr.Expr { return zero }), expr.Input{}, []int32{0}).Number(0)
+	s.Weight = with(func(of, zero *expr.Expr) *expr.Expr { return must(expr.BuildCall("coalesce", of, zero)) })
+	s.Weight = must(expr.Build(expr.Sub, s.Weight, expr.Constant(column.Value{Number: s.Base}, s.Weight.Type)))
 }
 
 // must is for expressions whose types are known to fit.

@@ -14,14 +14,17 @@ const defaultMaxCandidates, mostCandidates = 1000, 1 << 16
 
 var passKeys = []string{"name", "where", "agree", "except", "ambiguous", "max_candidates", "shape", "group_by", "subset", "max_steps", "offset", "suggest"}
 
-func (l *loader) passes(n *node) (passes []*Pass) {
-	var amounts [2]signs
+func (l *loader) amounts() (amounts [2]signs) {
 	for i, s := range l.sides {
 		if s.side.Amount != nil {
 			amounts[i] = signs{}.add(s.side.Amount, 1)
 		}
 	}
-	named := map[string]*Pass{}
+	return amounts
+}
+
+func (l *loader) passes(n *node) (passes []*Pass) {
+	amounts, named := l.amounts(), map[string]*Pass{}
 	for i, item := range l.filledList(n, "match", maxPasses, "add a pass, with its where: conditions") {
 		if item.kind == scalarNode && !item.empty() {
 			l.fail(l.place(item), "a pass must be a mapping, but this is "+item.describe(), "put its conditions under where:")
