@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -166,5 +167,42 @@ func TestBreaksOfASubsetPassAreExplainedWithinTheUsualLimit(t *testing.T) {
 		if s.Passes[0].Matches != 1500 || strings.Contains(fmt.Sprint(s.Warnings), "cut short the search for counterparts") != isCutShort {
 			t.Errorf("%q: got %+v, and the warnings %v", limit, s.Passes[0], s.Warnings)
 		}
+	}
+}
+
+// A wide tolerance takes over the search, and leaves the percentage to be tested on every subset.
+func TestSubsetsBetweenTwoMultiplesAreAllFound(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	side := func(each int) string {
+		return rowsOf(150*each, func(i int) string { return fmt.Sprintf("K%d,,%.2f", i/each, float64(rng.IntN(120)-50)/100) })
+	}
+	a, b := side(6), side(2)
+	for between, gap := range map[string]string{
+		"sum(a.paid) between b.paid * 1.1 and b.paid * 1.25":   "sum(a.paid) - b.paid",
+		"b.paid between sum(a.paid) * 0.75 and sum(a.paid)":    "sum(a.paid) - b.paid",
+		"b.paid between sum(a.paid) / 1.2 and sum(a.paid) / 3": "sum(a.paid) - b.paid",
+		"sum(a.paid) + 0.1 between -b.paid * 0.5 and -b.paid":  "sum(a.paid) + 0.1 + b.paid",
+		"b.paid between sum(a.paid) * -0.9 and -sum(a.paid)":   "sum(a.paid) + b.paid",
+	} {
+		var matches []string
+		for _, wide := range []string{"", `"abs(` + gap + `) <= 99", `} {
+			s, out, err := runPassesOn(t, a, b, `[{shape: many-to-one, subset: 3, where: [a.ref = b.ref, `+wide+between+`]}]`, Options{})
+			if err != nil || s.Passes[0].Matches < 20 {
+				t.Fatalf("%s: got %+v and %v", between, s, err)
+			}
+			text, _ := os.ReadFile(filepath.Join(out, "matches.csv"))
+			matches = append(matches, string(text))
+		}
+		if matches[0] != matches[1] {
+			t.Errorf("%s: got\n%s\nwant\n%s", between, matches[0], matches[1])
+		}
+	}
+}
+
+func TestSubsetsShortOfAPercentageCostNoSteps(t *testing.T) {
+	a := rowsOf(200, func(i int) string { return fmt.Sprintf("K,,%d", 500+i/2) })
+	s, _, err := runPassesOn(t, a, "K,,2800\n", `[{shape: many-to-one, subset: 5, where: b.paid between sum(a.paid) * 0.97 and sum(a.paid) * 0.99}]`, Options{})
+	if err != nil || s.Passes[0].Matches != 1 {
+		t.Errorf("got %+v and %v", s, err)
 	}
 }

@@ -42,13 +42,11 @@ func byOrder(a, b candidate) int { return cmp.Compare(a.order, b.order) }
 
 // pose sets out the problem for a target with the given operand, all but the weights.
 func (p *picker) pose(aim column.Int128) {
-	low, high := p.Guide.Low, p.Guide.High
-	if p.Guide.Kind == plan.Percentage {
-		high = reachOf(p.Guide, aim)
-		low = high.Neg()
+	low, high := partners(p.Guide, 1-p.Side, aim)
+	p.problem = subset.Problem{
+		Weights: p.problem.Weights, Most: p.Most, Sole: p.step.sole,
+		Aim: aim.Sub(p.Base), Low: low.Sub(p.Base), High: high.Sub(p.Base),
 	}
-	p.problem = subset.Problem{Weights: p.problem.Weights, Most: p.Most, Aim: aim.Sub(p.Base), Sole: p.step.sole}
-	p.problem.Low, p.problem.High = around(1-p.Side, p.problem.Aim, low, high)
 	// A null weighs nothing, but a sum of nothing else is null.
 	hasNulls := slices.ContainsFunc(p.values, func(v column.Value) bool { return v.Null })
 	if len(p.sums.general) > 1 || p.Guide.Kind == plan.Percentage || hasNulls {

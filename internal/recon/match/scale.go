@@ -2,6 +2,7 @@ package match
 
 import (
 	"math/big"
+	"slices"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/recon/plan"
@@ -34,6 +35,30 @@ func newScale(c *plan.Condition) *scale {
 	return s
 }
 
+// partners returns bounds on the operands that can meet a condition with one of the given side.
+func partners(c *plan.Condition, side int, operand column.Int128) (from, to column.Int128) {
+	if c.Kind != plan.Percentage {
+		return around(side, operand, c.Low, c.High)
+	}
+	subject, factors := c.Multiples()
+	if factors == nil {
+		reach := reachOf(c, operand)
+		return operand.Sub(reach), operand.Add(reach)
+	}
+	var ends []*big.Rat
+	for _, k := range factors {
+		for _, slop := range []*big.Rat{c.Floor, new(big.Rat).Neg(c.Floor)} {
+			if x := new(big.Rat).SetInt(operand.Big()); side == subject {
+				ends = append(ends, x.Quo(x.Add(x, slop), k))
+			} else {
+				ends = append(ends, x.Add(x.Mul(x, k), slop))
+			}
+		}
+	}
+	least, most := slices.MinFunc(ends, (*big.Rat).Cmp), slices.MaxFunc(ends, (*big.Rat).Cmp)
+	return floor(new(big.Rat).Neg(least)).Neg(), floor(most)
+}
+
 // reachOf returns a gap that no pair with this operand exceeds, if it meets a percentage.
 func reachOf(c *plan.Condition, operand column.Int128) column.Int128 {
 	allowed := new(big.Rat).Mul(c.Rate, new(big.Rat).SetInt(operand.Abs().Big()))
@@ -46,9 +71,11 @@ func overRest(x *big.Rat, c *plan.Condition) *big.Rat {
 }
 
 // above returns the next whole number after x, which is not negative and has at most 38 digits.
-func above(x *big.Rat) column.Int128 {
-	n, _ := column.FromBig(new(big.Int).Quo(x.Num(), x.Denom()))
-	return n.Add(column.Int(1))
+func above(x *big.Rat) column.Int128 { return floor(x).Add(column.Int(1)) }
+
+func floor(x *big.Rat) column.Int128 {
+	n, _ := column.FromBig(new(big.Int).Div(x.Num(), x.Denom()))
+	return n
 }
 
 // place never falls as x rises.

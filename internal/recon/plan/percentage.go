@@ -186,6 +186,20 @@ func betweenMultiples(subject, low, high *expr.Expr) (d difference, a *allowance
 	return d, a.plus(fixedAllowance(larger(lowSlop, highSlop)))
 }
 
+// Multiples returns the side of a and the two factors, if c is a between b * 0.97 and b * 0.99.
+// That side's operand then lies between those multiples of the other, give or take Floor.
+func (c *Condition) Multiples() (side int, factors []*big.Rat) {
+	if c.Kind != Percentage || c.Expr.Op != expr.Between || !oneSided(c.Expr.Args[0]) {
+		return 0, nil
+	}
+	for _, bound := range c.Expr.Args[1:] {
+		_, k, _ := scaled(bound)
+		factors = append(factors, k.Abs(k))
+	}
+	side, _ = soleSide(c.Expr.Args[0])
+	return side, factors
+}
+
 // ratioBetween reads a / b between 0.97 and 1.
 func ratioBetween(quotient *expr.Expr, from, to *big.Rat) (d difference, a *allowance) {
 	if from == nil || to == nil {
