@@ -162,7 +162,8 @@ func (s *Searcher) reaches(at int, head column.Int128) bool {
 // complete tries the tails from an entry on that fit the head, and start after it.
 func (s *Searcher) complete(at int, head column.Int128) {
 	last := s.chosen[len(s.chosen)-1]
-	for end := at; s.reaches(at, head) && !s.stopped(); at = end {
+	var end int
+	for ; s.reaches(at, head) && !s.stopped(); at = end {
 		s.spend(1)
 		sum := head.Add(s.table.entries[at].sum)
 		if at, end = s.table.after(at, last); sum.Less(s.low) {
