@@ -124,7 +124,7 @@ func (f *sealFlag) String() string { return string(*f) }
 func (f *sealFlag) Set(text string) error {
 	text = strings.TrimSpace(text)
 	if seal, err := hex.DecodeString(text); err != nil || len(seal) != 32 {
-		return errors.New("give the 64 digits and letters that the run printed after Seal:")
+		return errors.New("give the 64 digits and letters of the seal that the run printed")
 	}
 	*f = sealFlag(text)
 	return nil

@@ -189,6 +189,16 @@ func TestOneUsedRowDisprovesAMissingMerchant(t *testing.T) {
 	}
 }
 
+func TestMissingMerchantThatNoPassReads(t *testing.T) {
+	b := newBooks(5)
+	b.pairs(500, "", nil)
+	b.pairs(20, "", lessRate(0, 1))
+	b.pairs(1, "", func(shop, bank *entry) { shop.merchant, bank.cents = "M78", bank.cents-1 })
+	b.lone(30, `bank is missing the rows of shop with merchant "M77"`, plan.Left, func(e *entry) { e.merchant = "M77" })
+	b.lone(30, unexplained, plan.Left, func(e *entry) { e.merchant = "M78" })
+	b.check(t, b.run(t, withMoney, "[{where: [shop.ref = bank.ref, shop.amount = bank.amount]}, {where: shop.ref = bank.ref}]", engine.Options{}))
+}
+
 func TestManyMissingValuesAreOneCause(t *testing.T) {
 	b := newBooks(6)
 	b.pairs(2000, "", nil)

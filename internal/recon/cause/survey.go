@@ -67,8 +67,8 @@ func (e *end) add(other end) {
 
 var noEnds = [2]end{{value: math.MinInt64}, {value: math.MinInt64}}
 
-// Surveyed returns the fields of a side that a Survey can make use of.
-func Surveyed(s *plan.Side) (slots []int) {
+// surveyed returns the fields of a side that a Survey can make use of.
+func surveyed(s *plan.Side) (slots []int) {
 	for slot, f := range s.Fields {
 		if kind := f.Type.Kind; kind != column.None && kind != column.Decimal && kind != column.Interval && !slices.Contains(row.Fields(s.Index, s.Amount), slot) {
 			slots = append(slots, slot)
@@ -77,8 +77,8 @@ func Surveyed(s *plan.Side) (slots []int) {
 	return slots[:min(len(slots), mostTraits)]
 }
 
-// NewSurvey starts on those of a side's fields that are known for every used row.
-func NewSurvey(p *plan.Plan, side int, known []int) *Survey {
+// NewSurvey starts on a side.
+func NewSurvey(p *plan.Plan, side int) *Survey {
 	s := &Survey{side: p.Sides[side], other: p.Sides[1-side]}
 	var keyed []int
 	for _, pass := range p.Passes {
@@ -86,10 +86,7 @@ func NewSurvey(p *plan.Plan, side int, known []int) *Survey {
 			keyed = append(keyed, row.Fields(side, row.Exprs(keyOf(pass)[side])...)...)
 		}
 	}
-	for _, slot := range Surveyed(s.side) {
-		if !slices.Contains(known, slot) {
-			continue
-		}
+	for _, slot := range surveyed(s.side) {
 		kind, spans, least := s.side.Fields[slot].Type.Kind, []int64{0}, int32(leastRows)
 		if kind == column.Timestamp {
 			spans = []int64{hour, day}

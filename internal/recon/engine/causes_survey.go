@@ -15,11 +15,8 @@ func (r *run) surveyUsed() error {
 	}
 	r.inquiry = cause.NewInquiry(r.plan)
 	for _, s := range r.sides {
-		own, known := &r.suspects[s.Index], s.layout.Whole()
-		if !isEmpty(s.taken) {
-			known = s.layout.Leading()
-		}
-		own.survey = cause.NewSurvey(r.plan, s.Index, s.layout.Slots(known))
+		own := &r.suspects[s.Index]
+		own.survey = cause.NewSurvey(r.plan, s.Index)
 		own.rows, own.notes = s.breaks.Like(s.Name+" suspects"), s.breaks.Like(s.Name+" notes")
 		if own.breaks, _ = s.open.Total(); own.breaks > 0 {
 			if err := r.survey(s, own); err != nil {
@@ -90,7 +87,7 @@ func (r *run) eachUsed(s *side, want func(w *worker, wanted []int) []int, visit 
 		return err
 	}
 	return r.scan(s.taken, false, func(w *worker, records []string) {
-		visit(w, w.decoders[0].Decode(s.layout, s.layout.Leading(), records), w.decoders[0].All())
+		visit(w, w.decoders[0].Decode(s.layout, s.layout.Whole(), records), w.decoders[0].All())
 	})
 }
 

@@ -90,7 +90,7 @@ type side struct {
 	dropped *exchange.Ordered
 	breaks  *exchange.Ordered // the breaks, each after what was found about it
 	open    *exchange.Set     // the breaks, while they are being explained
-	taken   *exchange.Set     // the leading parts of the rows that later steps used
+	taken   *exchange.Set     // the rows that later steps used
 }
 
 // Run runs a plan and publishes its result. If it fails, nothing has changed at Out.

@@ -112,7 +112,7 @@ func (w *worker) Paired(step *match.Step, records [2][]string) {
 func (w *worker) take(s *side, records []string) {
 	taken := s.taken.Writer(w.id)
 	for _, record := range records {
-		taken.Add(w.partition, row.Lead(record))
+		taken.Add(w.partition, record)
 	}
 }
 
