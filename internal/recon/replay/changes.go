@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/tieout/tieout/internal/digest"
@@ -53,10 +54,45 @@ func (r *Result) loadPlan(path string, args plan.Args) (*plan.Plan, error) {
 			"this plan, or a template that it uses, has changed since the run")}, faults...)
 	case err == nil:
 		return p, tableChanges(r.Summary.Tables, p.Tables).err()
-	case errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(faults, func(e *fault.Error) bool { return e.File != path && e.Line > 0 }):
+	}
+	if changes := localTableChanges(filepath.Dir(path), r.Summary.Tables); changes != nil {
+		return nil, append(changes, faults...)
+	}
+	if errors.Is(err, fs.ErrNotExist) || slices.ContainsFunc(faults, func(e *fault.Error) bool { return e.File != path && e.Line > 0 }) {
 		return nil, append(Changed{change(path, restore, "a lookup or calendar of this plan has changed or gone since the run")}, faults...)
 	}
 	return nil, err
+}
+
+// localTableChanges serves where the tables no longer load, and so have no digests of their own.
+func localTableChanges(folder string, then []summary.Table) Changed {
+	now := slices.Clone(then)
+	for i, t := range then {
+		path := filepath.FromSlash(t.File)
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(folder, path)
+		}
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if sum, err := DigestOf(context.Background(), path); err == nil {
+			now[i].Digest = sum
+		}
+	}
+	return tableChanges(then, now)
+}
+
+// DigestOf returns the digest of a local file.
+func DigestOf(ctx context.Context, path string) (string, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer stored.Done(file)
+	defer context.AfterFunc(ctx, func() { stored.Done(file) })()
+	var sum digest.Digest
+	_, err = io.Copy(&sum, file)
+	return sum.Hex(), err
 }
 
 func tableChanges(then, now []summary.Table) (changes Changed) {

@@ -3,16 +3,14 @@ package story
 import (
 	"cmp"
 	"context"
-	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format/stored"
+	"github.com/tieout/tieout/internal/recon/replay"
 )
 
 // noteEdits notes the tables that outcomes are taken from, if they are no longer as the run wrote them.
@@ -23,7 +21,7 @@ func (t *teller) noteEdits(ctx context.Context) error {
 			continue
 		}
 		path := filepath.Join(t.dir, name)
-		sum, err := digestOf(ctx, path)
+		sum, err := replay.DigestOf(ctx, path)
 		if err != nil {
 			return cmp.Or(ctx.Err(), stored.Explain(path, err))
 		}
@@ -36,16 +34,4 @@ func (t *teller) noteEdits(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-func digestOf(ctx context.Context, path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer stored.Done(file)
-	defer context.AfterFunc(ctx, func() { stored.Done(file) })()
-	var sum digest.Digest
-	_, err = io.Copy(&sum, file)
-	return sum.Hex(), err
 }

@@ -46,7 +46,7 @@ func TestChangedSourcesAreToldApart(t *testing.T) {
 		{"bank.csv", "9.98", "9.99", "bank.csv: this input of bank has changed since the run"},
 		{"shop 2.csv", "7.00", "seven", "shop 2.csv: this input of shop has changed since the run"},
 		{"fees.csv", "0.50", "0.51", "fees.csv: this file of the table fees has changed since the run"},
-		{"fees.csv", "P2", "P1", "plan.yaml: a lookup or calendar of this plan has changed or gone since the run"},
+		{"fees.csv", "P2", "P1", "fees.csv: this file of the table fees has changed since the run"},
 		{"plan.yaml", "0.05", "0.5", "plan.yaml: this plan, or a template that it uses, has changed since the run"},
 	} {
 		undo := j.edit(c[0], c[1], c[2])

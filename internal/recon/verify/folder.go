@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"io"
 	"maps"
 	"os"
 	"runtime"
@@ -15,7 +14,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format/stored"
@@ -119,17 +117,11 @@ func lineAt(text []byte, offset int) int64 {
 
 func (a *audit) checkDigest(ctx context.Context, name, want string) error {
 	at := a.at(name, 0)
-	file, err := os.Open(at.File)
+	sum, err := replay.DigestOf(ctx, at.File)
 	if err != nil {
 		return stored.Explain(at.File, err)
 	}
-	defer stored.Done(file)
-	defer context.AfterFunc(ctx, func() { stored.Done(file) })()
-	var sum digest.Digest
-	if _, err := io.Copy(&sum, file); err != nil {
-		return stored.Explain(at.File, err)
-	}
-	if sum.Hex() != want {
+	if sum != want {
 		a.findings.note(inFolder, at, "this file has been edited since the run: its digest is not the one in %s", summary.FileName)
 	}
 	return nil
