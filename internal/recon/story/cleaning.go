@@ -103,7 +103,7 @@ func (r *tracer) set(rule *plan.Rule, holds bool, step *Step) {
 	}
 	value := kept
 	if holds {
-		value = valueAt(r.eval.Eval(rule.Value, in, onlyRow), 0)
+		value, step.Lookups = valueAt(r.eval.Eval(rule.Value, in, onlyRow), 0), r.eval.Cells(rule.Value, in)
 	}
 	field.Reset(rule.Value.Type, 1)
 	if field.Set(0, value); value != kept || !widens && before != nil {

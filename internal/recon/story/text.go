@@ -1,6 +1,7 @@
 package story
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -105,6 +106,9 @@ func (p *page) step(r *Record, s Step) {
 		p.line("    dropped it")
 	case s.Effect == MadeOptional:
 		p.line("    made it optional")
+	}
+	for _, c := range s.Lookups {
+		p.line("    %s gives %s %s  (%s)", c.Table, c.Field, fault.Shorten(cmp.Or(c.Value, "null"), mostText), c.Place)
 	}
 	for _, c := range s.Changes {
 		p.line("    %s: %s -> %s", c.Field, fault.Shorten(text(c.Before), mostText), fault.Shorten(text(c.After), mostText))

@@ -1,6 +1,9 @@
 package story
 
-import "github.com/tieout/tieout/internal/fault"
+import (
+	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/fault"
+)
 
 // Story is what there is to tell of one record, or of two.
 type Story struct {
@@ -40,6 +43,8 @@ type Step struct {
 	// With names the records that a sum merged, or the one that a dedupe kept.
 	With    string   `json:"with,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
+	// Lookups are what a set took from the plan's tables.
+	Lookups []expr.Cell `json:"lookups,omitempty"`
 }
 
 // Effect is what a rule did.

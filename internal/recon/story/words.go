@@ -49,6 +49,9 @@ func (v *visit) word() {
 	it, fits := "it", "a candidate meets every condition"
 	if two {
 		it, fits = "them", "they meet every condition"
+		if v.Subset != nil && len(p.Groups) > 0 {
+			fits += " if " + p.Groups[0].String() + " are taken together"
+		}
 	}
 	switch p.Status {
 	case Matched:
