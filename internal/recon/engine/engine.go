@@ -55,6 +55,7 @@ type run struct {
 	sides    [2]*side
 	first    *match.Step   // of the passes, if it can do with keys alone
 	stages   []match.Stage // of the others
+	offset   *side         // while its rows are matched with each other
 	clock    clock
 	failure  earliest
 	largeSet sync.Mutex // held by the worker that settles a large set of linked rows

@@ -206,3 +206,38 @@ func TestSubsetsShortOfAPercentageCostNoSteps(t *testing.T) {
 		t.Errorf("got %+v and %v", s, err)
 	}
 }
+
+func TestOffsetsAmongEqualAmountsUseTheIndex(t *testing.T) {
+	const n = 3000
+	side := rowsOf(n, func(i int) string { return fmt.Sprintf("T%d,,9.99", i) }) + rowsOf(n, func(i int) string { return fmt.Sprintf(",undo T%d,-9.99", n-1-i) })
+	s, _, err := runPassesOn(t, "", side, `[{offset: b, ambiguous: skip, where: "contains_word(minus.memo, plus.ref)"}]`, Options{})
+	if err != nil || s.Passes[0].Matches != n {
+		t.Errorf("got %+v and %v", s, err)
+	}
+}
+
+// A guide that is looser than the condition must lose no subset. Or'ing false hides a condition from the search.
+func TestRoundedSumsFindWhatTryingEverySubsetDoes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	side := func(n, cents int) string {
+		return rowsOf(n, func(i int) string { return fmt.Sprintf("K%d,,%d.%02d", i%20, rng.IntN(cents)/100-1, rng.IntN(100)) })
+	}
+	a, b := side(200, 500), side(60, 1000)
+	for _, condition := range []string{
+		"round(sum(a.paid) * 0.971, 2) = b.paid", "sum(a.paid) - round(sum(a.paid) * 2.9 / 100, 2) - 0.30 = b.paid", "round(sum(a.paid) / 3, 2) = -b.paid",
+		"sum(a.paid) between b.paid - 0.02 and b.paid + 0.01", "b.paid between trunc(sum(a.paid), 1) and trunc(sum(a.paid), 1) + 0.02", "floor(sum(a.paid)) = round(b.paid)",
+	} {
+		var found []string
+		for i, where := range []string{condition, "(" + condition + ") or sum(a.paid) > 1000"} {
+			s, out, err := runPassesOn(t, a, b, fmt.Sprintf(`[{shape: many-to-one, subset: 4, where: [a.ref = b.ref, %q]}]`, where), Options{})
+			if err != nil || s.Passes[0].Matches < 3 || len(s.Warnings) != i {
+				t.Fatalf("%s: got %+v and %v", where, s, err)
+			}
+			text, _ := os.ReadFile(filepath.Join(out, "matches.csv"))
+			found = append(found, string(text))
+		}
+		if found[0] != found[1] {
+			t.Errorf("%s found:\n%sand not:\n%s", condition, found[0], found[1])
+		}
+	}
+}

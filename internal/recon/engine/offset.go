@@ -20,15 +20,35 @@ func (r *run) runOffset(stage match.Stage, rows [2]*exchange.Set) ([2]*exchange.
 	if err := r.scan(rows[s.Index], true, func(w *worker, records []string) { w.splitBySign(s, stage, records, halves) }); err != nil {
 		return rows, err
 	}
-	left := r.store.NewSet(s.Name+" after "+r.plan.Passes[step.Pass].Name, partitions)
+	r.turnTo(s)
+	defer r.turnTo(nil)
+	if step.Text != nil {
+		var err error
+		if halves, err = r.link(stage, halves, true); err != nil {
+			return rows, err
+		}
+	}
+	left := r.store.NewSet(s.Name+" after "+r.plan.Passes[step.Pass].Name, halves[0].Partitions())
 	rows[s.Index] = left
-	return rows, r.failed(r.eachPartition(partitions, 0.5, func(w *worker, p int) {
-		m := &w.matcher
-		defer func(layouts [2]*row.Layout) { m.Layouts, m.Outcome = layouts, w }(m.Layouts)
-		m.Layouts, m.Outcome = [2]*row.Layout{s.layout, s.layout}, offsetting{w, s}
+	return rows, r.failed(r.eachPartition(left.Partitions(), 0.5, func(w *worker, p int) {
 		w.runStep(step, p, halves, [2]*exchange.Set{left, left})
 		s.taken.Writer(w.id).FlushPartition(p)
 	}))
+}
+
+// turnTo has the workers match the rows of one side with each other, or with nil the two sides again.
+func (r *run) turnTo(s *side) {
+	r.offset = s
+	for _, w := range r.workers {
+		w.aimMatcher()
+	}
+}
+
+func (w *worker) aimMatcher() {
+	w.matcher.Layouts, w.matcher.Outcome = [2]*row.Layout{w.sides[0].layout, w.sides[1].layout}, w
+	if s := w.offset; s != nil {
+		w.matcher.Layouts, w.matcher.Outcome = [2]*row.Layout{s.layout, s.layout}, offsetting{w, s}
+	}
 }
 
 func (w *worker) splitBySign(s *side, stage match.Stage, records []string, halves [2]*exchange.Set) {

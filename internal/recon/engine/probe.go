@@ -85,7 +85,7 @@ func (l *linker) lookUp(b *block, to int) error {
 	}
 	probers := make([]*prober, len(l.workers))
 	for i, w := range l.workers {
-		probers[i] = &prober{linker: l, Prober: index.NewProber(), w: w, block: b, judge: match.Matcher{Layouts: w.matcher.Layouts, Outcome: w}}
+		probers[i] = &prober{linker: l, Prober: index.NewProber(), w: w, block: b, judge: match.Matcher{Layouts: w.matcher.Layouts, Outcome: w.matcher.Outcome}}
 	}
 	each := func(visit func(p *prober, records []string, first uint32)) error {
 		return l.eachPartition(len(tasks), 0.05, func(w *worker, i int) {

@@ -12,6 +12,9 @@ import (
 // allPairs says why a step would compare all pairs of so many rows, and what to add.
 func (r *run) allPairs(step *match.Step, rows [2]int64) *fault.Error {
 	pass, left, right := r.plan.Passes[step.Pass], r.sides[plan.Left].Name, r.sides[plan.Right].Name
+	if pass.Offset != nil {
+		left, right = plan.OffsetNames[plan.Left], plan.OffsetNames[plan.Right]
+	}
 	key := fmt.Sprintf("add an equality such as %s.FIELD = %s.FIELD, or a tolerance on an amount or a date", left, right)
 	e := &fault.Error{Place: pass.Place}
 	counted, why := "rows", "too little narrows the candidates for a subset"

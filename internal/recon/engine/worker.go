@@ -63,7 +63,8 @@ func (w *worker) equip() {
 	w.sorters = [2]*exchange.Sorter{r.store.NewSorter(r.budget.sorter), r.store.NewSorter(r.budget.sorter)}
 	layouts := [2]*row.Layout{r.sides[0].layout, r.sides[1].layout}
 	w.cleaner.Sink, w.cleaner.Thrifty, w.hand.Worker = w, r.options.Tuning.Thrifty, w.id
-	w.matcher.Layouts, w.matcher.Sorters, w.matcher.Outcome = layouts, w.sorters, w
+	w.aimMatcher()
+	w.matcher.Sorters = w.sorters
 	w.matcher.Spare = [2]*exchange.Sorter{r.store.NewSorter(r.budget.sorter), r.store.NewSorter(r.budget.sorter)}
 	w.merger.Store = r.store
 	w.matcher.Pairer.Interrupted = func() bool { return r.store.Err() != nil }

@@ -49,7 +49,7 @@ func (p *picker) pose(aim column.Int128) {
 	}
 	// A null weighs nothing, but a sum of nothing else is null.
 	hasNulls := slices.ContainsFunc(p.values, func(v column.Value) bool { return v.Null })
-	if len(p.sums.general) > 1 || p.Guide.Kind == plan.Percentage || hasNulls {
+	if len(p.sums.general) > 1 || p.sums.general[0].Condition != p.Guide || p.Guide.Kind == plan.Percentage || hasNulls {
 		p.problem.Judge, p.problem.Distances = p.judgeSubset, p.sums.distances
 		p.problem.Aimed = slices.Contains(p.sums.general, test{p.Guide, 0})
 	}

@@ -14,7 +14,7 @@ import (
 func (s *Step) withText() *Step {
 	// A reference narrows the search more surely than a name does.
 	for _, kind := range []plan.ConditionKind{plan.Contains, plan.Similar} {
-		if i := slices.IndexFunc(s.general, func(t test) bool { return t.Kind == kind }); i >= 0 && s.Offset == nil {
+		if i := slices.IndexFunc(s.general, func(t test) bool { return t.Kind == kind }); i >= 0 {
 			s.Text, s.exhaustive = s.general[i].Condition, false
 			for _, c := range s.equalities { // the index knows only their hash
 				s.general = slices.Insert(s.general, 0, test{c, noDistance})

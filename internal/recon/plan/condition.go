@@ -97,7 +97,7 @@ func (l *loader) classify(c *Condition) {
 			shown[0] = asWritten(shown[0])
 		}
 		return
-	case asPercentage(c), asContains(c), asSimilar(c):
+	case asPercentage(c), asContains(c), l.asSimilar(c):
 		return
 	default:
 		c.Kind = General

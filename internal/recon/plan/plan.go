@@ -178,8 +178,8 @@ type Total struct {
 type Subset struct {
 	Most int // rows
 	Side int // of those rows; the other side has the targets
-	// Guide is the condition that the search follows. Its operand on Side is Base
-	// plus the Weight of each row.
+	// Guide is what the search follows: one of the pass's conditions, or a looser one
+	// that follows from them. Its operand on Side is Base plus the Weight of each row.
 	Guide  *Condition
 	Weight *expr.Expr
 	Base   column.Int128

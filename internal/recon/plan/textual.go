@@ -40,7 +40,7 @@ func asContains(c *Condition) bool {
 }
 
 // asSimilar recognises similarity(a, b) >= t.
-func asSimilar(c *Condition) bool {
+func (l *loader) asSimilar(c *Condition) bool {
 	e := c.Expr
 	if !slices.Contains([]expr.Op{expr.Ge, expr.Gt, expr.Le, expr.Lt, expr.Eq}, e.Op) {
 		return false
@@ -58,6 +58,9 @@ func asSimilar(c *Condition) bool {
 	}
 	if _, ok := c.acrossSides(score); !ok {
 		return false
+	}
+	if least.Int64() > likeness.Same {
+		l.warn(c.Place, "no pair can meet "+excerpt(c.Text), "a similarity is from 0 to 1, so write 0.8 for 80%")
 	}
 	c.Kind, c.Least = Similar, int(min(least.Int64(), likeness.Same))
 	c.Distance = must(expr.Build(expr.Sub, expr.Constant(column.Value{Number: column.Int(likeness.Same)}, score.Type), score))
