@@ -73,7 +73,8 @@ func (w *worker) Grouped(step *match.Step, groups [2]*match.Group) {
 		groups[i].Each(func(records []string) { w.addMembers(s, at, records) })
 		lists[i], amounts[i] = w.finishWhole(s)
 	}
-	w.countMatch(step.Pass, &amounts, 0, at.Order)
+	w.countMatches(step.Pass, &amounts, []int32{0})
+	w.noteDifference(step.Pass, &amounts, 0, at.Order)
 	w.addGroups(at, lists)
 }
 

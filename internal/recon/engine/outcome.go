@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tieout/tieout/internal/column"
@@ -138,9 +139,10 @@ func (w *worker) addMatches(pass int, records [2][]string) {
 		b := w.decoders[i].Decode(s.layout, s.amounts, records[i])
 		amounts[i] = w.amounts(i, s.Amount, s.Currency, b, w.decoders[i].All())
 	}
+	w.countMatches(pass, &amounts, w.decoders[0].All())
 	for i, left := range records[plan.Left] {
 		right := records[plan.Right][i]
-		w.countMatch(pass, &amounts, i, row.Order(left))
+		w.noteDifference(pass, &amounts, i, row.Order(left))
 		w.record = wire.AppendText(w.record[:0], column.String(w.text))
 		if w.keepsFields() {
 			w.record = wire.AppendText(wire.AppendText(w.record, left), right)
@@ -152,33 +154,44 @@ func (w *worker) addMatches(pass int, records [2][]string) {
 	w.eval.Reset()
 }
 
-// countMatch counts pair i, and puts its difference in w.text.
-func (w *worker) countMatch(pass int, amounts *[2]tally.Amounts, i int, order int64) {
-	figures := &w.sheet.Passes[pass]
-	figures.Matches++
-	sums := &figures.Alike
-	if crossed, unequal := w.spellDifference(pass, amounts, i, order); crossed {
-		sums = &figures.Crossed
-		figures.CrossedPairs++
-	} else if unequal {
-		figures.Unequal++
-	}
-	sums[0].Add(amounts[0], i)
-	sums[1].Add(amounts[1], i)
+// shareCurrency has a side without a currency take the other's.
+func shareCurrency(amounts *[2]tally.Amounts) {
+	amounts[0].Currencies = cmp.Or(amounts[0].Currencies, amounts[1].Currencies)
+	amounts[1].Currencies = cmp.Or(amounts[1].Currencies, amounts[0].Currencies)
 }
 
-// spellDifference puts the difference of pair i in w.text, unless the pair has two
-// currencies. A side without a currency takes the other's.
-func (w *worker) spellDifference(pass int, amounts *[2]tally.Amounts, i int, order int64) (crossed, unequal bool) {
-	if amounts[0].Currencies == nil {
-		amounts[0].Currencies = amounts[1].Currencies
-	} else if amounts[1].Currencies == nil {
-		amounts[1].Currencies = amounts[0].Currencies
+// countMatches counts some pairs, and adds up their amounts.
+func (w *worker) countMatches(pass int, amounts *[2]tally.Amounts, pairs []int32) {
+	figures := &w.sheet.Passes[pass]
+	figures.Matches += int64(len(pairs))
+	if shareCurrency(amounts); amounts[0].Currencies == amounts[1].Currencies {
+		figures.Alike[0].AddRows(amounts[0], pairs)
+		figures.Alike[1].AddRows(amounts[1], pairs)
+		return
 	}
+	for _, i := range pairs {
+		sums := &figures.Alike
+		if amounts[0].Currency(int(i)) != amounts[1].Currency(int(i)) {
+			sums = &figures.Crossed
+			figures.CrossedPairs++
+		}
+		sums[0].Add(amounts[0], int(i))
+		sums[1].Add(amounts[1], int(i))
+	}
+}
+
+// noteDifference is spellDifference for a pair that was counted.
+func (w *worker) noteDifference(pass int, amounts *[2]tally.Amounts, i int, order int64) {
+	if w.spellDifference(pass, amounts, i, order) {
+		w.sheet.Passes[pass].Unequal++
+	}
+}
+
+// spellDifference puts the difference of pair i in w.text, unless the pair has two currencies.
+func (w *worker) spellDifference(pass int, amounts *[2]tally.Amounts, i int, order int64) (unequal bool) {
 	l, r := amounts[plan.Left].Values, amounts[plan.Right].Values
-	w.text, crossed = w.text[:0], amounts[0].Currency(i) != amounts[1].Currency(i)
-	if crossed || l == nil || r == nil {
-		return crossed, false
+	if w.text = w.text[:0]; l == nil || r == nil || amounts[0].Currencies != nil && amounts[0].Currency(i) != amounts[1].Currency(i) {
+		return false
 	}
 	scale := max(l.Type.Scale, r.Type.Scale)
 	left, leftFits := l.Number(i).Shift(int(scale - l.Type.Scale))
@@ -189,10 +202,10 @@ func (w *worker) spellDifference(pass int, amounts *[2]tally.Amounts, i int, ord
 	difference := left.Sub(right)
 	if !leftFits || !rightFits || !difference.Fits() {
 		w.tooLarge(plan.Left, order, "the difference from this row's match")
-		return false, false
+		return false
 	}
 	w.text = column.AppendNumber(w.text, difference, int(scale))
-	return false, difference != column.Int128{}
+	return difference != column.Int128{}
 }
 
 func (w *worker) tooLarge(side int, order int64, what string) {

@@ -37,6 +37,7 @@ func (w *worker) Suggested(step *match.Step, groups [2]*match.Group, rank int) {
 		groups[i].Each(func(records []string) { w.addToWhole(s, records) })
 		lists[i], amounts[i] = w.finishWhole(s)
 	}
+	shareCurrency(&amounts)
 	w.spellDifference(step.Pass, &amounts, 0, lists[plan.Left].order)
 	w.record = appendGroups(wire.AppendText(w.record[:0], column.String(w.text)), lists)
 	for _, g := range groups {

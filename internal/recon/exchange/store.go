@@ -113,7 +113,9 @@ func (s *Store) newPage() *page {
 	if len(s.slab) < size {
 		const largestSlab = 8 << 20
 		s.slabSize = min(4*s.slabSize, largestSlab)
-		s.slab = make([]byte, s.slabSize)
+		if s.slab = make([]byte, s.slabSize); s.slabSize == largestSlab {
+			adviseHuge(s.slab)
+		}
 	}
 	p := &page{s.slab[:size:size]}
 	s.slab = s.slab[size:]

@@ -135,6 +135,11 @@ func (n *Names) appendName(dst []byte, order int64) []byte {
 
 // WriteCell adds a cell that lists a row's records, and shows each to seen.
 func (n *Names) WriteCell(p *Part, lister *row.Lister, order int64, others string, seen func(order int64)) {
+	if f := &n.files[0]; others == "" && !n.Several && f.locator == nil { // most of a result
+		p.Bytes = appendLine(p.Bytes, order-f.base)
+		seen(order)
+		return
+	}
 	if n.quoted {
 		p.Bytes = append(p.Bytes, '"')
 	}

@@ -69,6 +69,14 @@ func (s *Sums) Add(a Amounts, i int) {
 
 // AddRows adds the amounts of some rows.
 func (s *Sums) AddRows(a Amounts, rows []int32) {
+	if v := a.Values; v != nil && a.Currencies == nil && len(v.Nulls)+len(v.High) == 0 && len(rows) > 0 {
+		var sum column.Int128 // which so many of 64 bits cannot overflow
+		for _, r := range rows {
+			sum = sum.Add(column.Int(v.Ints[r]))
+		}
+		s.of("").Add(sum)
+		return
+	}
 	for _, r := range rows {
 		s.Add(a, int(r))
 	}

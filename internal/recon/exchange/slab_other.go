@@ -1,0 +1,5 @@
+//go:build !linux
+
+package exchange
+
+func adviseHuge([]byte) {}
