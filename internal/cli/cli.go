@@ -39,6 +39,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.SetVersionTemplate("tieout {{.Version}}\n")
 	root.AddCommand(initCommand(), runCommand(), checkCommand(), readCommand(),
 		explainCommand(), suggestCommand(), diffCommand(), verifyCommand(), testCommand(), versionCommand())
+	root.AddCommand(breaksCommand(), statusCommand(), closeCommand(), traceCommand(), proveCommand(),
+		settleCommand(), auditCommand(), booksCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

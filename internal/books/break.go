@@ -1,0 +1,148 @@
+package books
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tieout/tieout/internal/books/kept"
+)
+
+// State is what has become of a break.
+type State string
+
+// The states.
+const (
+	Opened     State = "open"
+	Cleared    State = "cleared"     // a run or a stream found its counterpart
+	Matched    State = "matched"     // by hand
+	WrittenOff State = "written_off" // by hand, or with no Decision by a rule
+	Withdrawn  State = "withdrawn"   // a correction took its row away
+)
+
+// Break is a row that is, or once was, unmatched. It is never deleted, and it has the
+// last word on its row: a run's file of matches counts only for rows that have no Break.
+type Break struct {
+	ID     string
+	Series int64
+	Side   string
+	Date   string // the business date of its row
+	State  State
+	// It is carried into the runs after Place, up to and including Until. Until is Forever
+	// while it is open, the place of the run that cleared it or wrote it off, and Never
+	// if no run may match it: people have decided or hold it, it is withdrawn, or it
+	// came from outside a run, in which case Place is Never too.
+	Place, Until Place
+	Order        int64  // in the file order of its date
+	Due          string // the first business date on which it is no longer pending
+	EndedOn      string // the business date on which it ceased to be open
+
+	Reason, Detail   string
+	Lines, Key       string
+	Amount, Currency string // "" if its side has none
+
+	Assignee   string
+	AssignedBy string // "" for a rule, which never overrides a person
+	Decision   int64  // the approved request that ended it, or 0
+	Reopened   bool   // by a person, so no rule may write it off
+	Flag       string // why someone should look at it again
+	Version    int64
+
+	Shape int64
+	Cells string // a JSON array of its fields as text or null, in the order of its shape
+}
+
+// BreakColumns are those that [ScanBreak] reads.
+const BreakColumns = `id, series, side, date, state, place, until, ord, due, ended_on, reason, detail, lines, key, amount, currency,
+	assignee, assigned_by, decision, reopened, flag, version, shape, cells`
+
+// ScanBreak reads a row of BreakColumns.
+func ScanBreak(scan Scan, b *Break) error {
+	return scan(&b.ID, &b.Series, &b.Side, &b.Date, (*string)(&b.State), (*int64)(&b.Place), (*int64)(&b.Until), &b.Order, &b.Due, &b.EndedOn,
+		&b.Reason, &b.Detail, &b.Lines, &b.Key, &b.Amount, &b.Currency,
+		&b.Assignee, &b.AssignedBy, &b.Decision, &b.Reopened, &b.Flag, &b.Version, &b.Shape, &b.Cells)
+}
+
+// Break returns nil if the workspace has none with that ID.
+func (tx *Tx) Break(id string) (b *Break, err error) {
+	err = tx.Each(`SELECT `+BreakColumns+` FROM breaks WHERE id = $1 AND workspace = $2`, []any{id, tx.Workspace}, func(scan Scan) error {
+		b = new(Break)
+		return ScanBreak(scan, b)
+	})
+	return b, err
+}
+
+// EachBreakOn visits the breaks of a series' business date, in any state and any order. A break lasts until the next.
+func (tx *Tx) EachBreakOn(series int64, date string, visit func(*Break) error) error {
+	var b Break
+	first, last := kept.IDRange(series, date)
+	return tx.Each(`SELECT `+BreakColumns+` FROM breaks WHERE id BETWEEN $1 AND $2`, []any{first, last}, func(scan Scan) error {
+		if err := ScanBreak(scan, &b); err != nil || b.Series != series {
+			return err
+		}
+		return visit(&b)
+	})
+}
+
+// AddBreak stores a new break, at version 1.
+func (tx *Tx) AddBreak(b *Break) error {
+	_, err := tx.Exec(`INSERT INTO breaks (id, workspace, series, side, date, state, place, until, ord, due, ended_on, reason, detail, lines, key,
+		amount, size, currency, assignee, flag, shape, cells)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`,
+		b.ID, tx.Workspace, b.Series, b.Side, b.Date, string(b.State), int64(b.Place), int64(b.Until), b.Order, b.Due, b.EndedOn,
+		b.Reason, Storable(b.Detail), Storable(b.Lines), Storable(b.Key), b.Amount, SizeOf(b.Amount), Storable(b.Currency), b.Assignee, b.Flag, b.Shape, b.Cells)
+	b.Version = 1
+	return err
+}
+
+// Storable replaces what PostgreSQL's text cannot hold.
+func Storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
+
+// SizeOf spells an amount without its sign so that larger ones sort later, at any scale and in any collation.
+func SizeOf(amount string) string {
+	if amount == "" {
+		return ""
+	}
+	whole, fraction, _ := strings.Cut(strings.TrimLeft(amount, "+-"), ".")
+	whole = strings.TrimLeft(whole, "0")
+	return string([]byte{'0' + byte(len(whole)/10), '0' + byte(len(whole)%10)}) + whole + strings.TrimRight(fraction, "0")
+}
+
+// Shape is the names and types of a side's fields.
+type Shape = kept.Shape
+
+// AddShape stores a shape, and returns the number by which breaks name it.
+func (tx *Tx) AddShape(s *Shape) (int64, error) {
+	text, err := json.Marshal(s)
+	if err != nil {
+		return 0, err
+	}
+	id := numberOf(string(text))
+	_, err = tx.Exec(`INSERT INTO shapes (workspace, id, shape) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, tx.Workspace, id, string(text))
+	tx.shapes = nil
+	return id, err
+}
+
+// Shapes returns the workspace's shapes, which are few, by number.
+func (tx *Tx) Shapes() (map[int64]*Shape, error) {
+	if tx.shapes != nil {
+		return tx.shapes, nil
+	}
+	shapes := map[int64]*Shape{}
+	err := tx.Each(`SELECT id, shape FROM shapes WHERE workspace = $1`, []any{tx.Workspace}, func(scan Scan) error {
+		var id int64
+		var text string
+		if err := scan(&id, &text); err != nil {
+			return err
+		}
+		shapes[id] = new(Shape)
+		return json.Unmarshal([]byte(text), shapes[id])
+	})
+	if err != nil {
+		return nil, fmt.Errorf("reading the fields of breaks: %w", err)
+	}
+	tx.shapes = shapes
+	return shapes, nil
+}

@@ -1,0 +1,115 @@
+package books
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/wire"
+)
+
+// Series is the runs of one plan for one partition. Open rows carry forward only within it.
+type Series struct {
+	ID        int64  `json:"-"`
+	Plan      string `json:"plan"`
+	Partition string `json:"partition"`
+	// Revision grows with every change that bears on what a run would match.
+	Revision      int64  `json:"-"`
+	ClosedThrough string `json:"closed_through,omitempty"`
+}
+
+func (s *Series) String() string {
+	if s.Partition == "" {
+		return s.Plan
+	}
+	return fmt.Sprintf("%s (%s)", s.Plan, s.Partition)
+}
+
+// numberOf turns some names into a number above zero.
+func numberOf(names ...string) int64 {
+	var text []byte
+	for _, name := range names {
+		text = wire.AppendText(text, name)
+	}
+	sum := sha256.Sum256(text)
+	return int64(binary.BigEndian.Uint64(sum[:])>>1 | 1)
+}
+
+// Series returns a series, with revision 0 if nothing has been recorded in it.
+func (tx *Tx) Series(plan, partition string) (*Series, error) {
+	s := &Series{ID: numberOf(tx.Workspace, plan, partition), Plan: plan, Partition: partition}
+	_, err := tx.Get(`SELECT revision, closed_through FROM series WHERE id = $1`, []any{s.ID}, &s.Revision, &s.ClosedThrough)
+	return s, err
+}
+
+// SeriesByID returns the series of a break or a run.
+func (tx *Tx) SeriesByID(id int64) (*Series, error) {
+	s := &Series{ID: id}
+	found, err := tx.Get(`SELECT plan, part, revision, closed_through FROM series WHERE id = $1 AND workspace = $2`, []any{id, tx.Workspace},
+		&s.Plan, &s.Partition, &s.Revision, &s.ClosedThrough)
+	if err == nil && !found {
+		err = fmt.Errorf("the books have no series %d", id)
+	}
+	return s, err
+}
+
+// FindSeries returns the workspace's series by plan and partition. An empty name stands for
+// all, and one that the books do not know is an error.
+func (tx *Tx) FindSeries(plan, partition string) (found []*Series, err error) {
+	var plans, partitions []string
+	err = tx.Each(`SELECT id, plan, part, revision, closed_through FROM series WHERE workspace = $1`, []any{tx.Workspace}, func(scan Scan) error {
+		s := new(Series)
+		err := scan(&s.ID, &s.Plan, &s.Partition, &s.Revision, &s.ClosedThrough)
+		if plans = append(plans, s.Plan); plan == "" || plan == s.Plan {
+			if partitions = append(partitions, s.Partition); partition == "" || partition == s.Partition {
+				found = append(found, s)
+			}
+		}
+		return err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case plan != "" && partitions == nil:
+		return nil, unknown("plan", plan, plans)
+	case partition != "" && found == nil:
+		return nil, unknown("partition", partition, partitions)
+	}
+	slices.SortFunc(found, func(a, b *Series) int {
+		return slices.Compare([]string{a.Plan, a.Partition}, []string{b.Plan, b.Partition})
+	})
+	return found, nil
+}
+
+func unknown(kind, name string, known []string) error {
+	e := &fault.Error{Problem: fmt.Sprintf("the books have no %s %s", kind, fault.Quote(name)), Mend: fault.DidYouMean(name, known)}
+	if e.Mend == "" {
+		e.Mend = "see what they hold with tieout status"
+	}
+	return e
+}
+
+// Revise stores a series, and notes a change to which of its rows are open. A run that
+// is under way then matches again before it is recorded.
+func (tx *Tx) Revise(s *Series) error {
+	s.Revision++
+	_, err := tx.Exec(`INSERT INTO series (id, workspace, plan, part, revision, closed_through) VALUES ($1, $2, $3, $4, 1, $5)
+		ON CONFLICT (id) DO UPDATE SET revision = series.revision + 1, closed_through = excluded.closed_through`,
+		s.ID, tx.Workspace, s.Plan, s.Partition, s.ClosedThrough)
+	return err
+}
+
+// Today returns the business date on which a person's decision is booked, and by which breaks
+// age: that of the series' last run, or the first open one if that is later. It is "" if there is neither.
+func (tx *Tx) Today(s *Series) (date string, err error) {
+	var last Place
+	if _, err = tx.Get(`SELECT place FROM runs WHERE series = $1 ORDER BY place DESC LIMIT 1`, []any{s.ID}, &last); last != 0 {
+		date = last.Date()
+	}
+	if s.ClosedThrough != "" {
+		date = max(date, AddDays(s.ClosedThrough, 1))
+	}
+	return date, err
+}

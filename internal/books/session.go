@@ -1,0 +1,111 @@
+package books
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/tieout/tieout/internal/fault"
+)
+
+// DefaultWorkspace is that of whoever names none.
+const DefaultWorkspace = "default"
+
+// Session is someone at work in one workspace.
+type Session struct {
+	*Books
+	Workspace, Actor string
+}
+
+// Session checks the two names, and returns their session.
+func (b *Books) Session(workspace, actor string) (Session, error) {
+	s := Session{b, strings.TrimSpace(workspace), strings.TrimSpace(actor)}
+	return s, errors.Join(CheckName("the workspace", s.Workspace), CheckName("the actor", s.Actor))
+}
+
+// CheckName refuses what cannot name a person, a plan or the like.
+func CheckName(what, name string) error {
+	const longest = 200
+	unseen := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Cf) }
+	if name == "" || len(name) > longest || !utf8.ValidString(name) || strings.ContainsFunc(name, unseen) {
+		return &fault.Error{
+			Problem: fmt.Sprintf("%s cannot be %s", what, fault.Quote(name)),
+			Mend:    fmt.Sprintf("give a name of 1 to %d bytes, with no control characters", longest),
+		}
+	}
+	return nil
+}
+
+// Read runs an operation that sees the books as they were at one moment. It holds up no writer.
+func (s Session) Read(ctx context.Context, operation string, do func(*Tx) error) error {
+	options := &sql.TxOptions{ReadOnly: true}
+	if s.postgres {
+		options.Isolation = sql.LevelRepeatableRead
+	}
+	tx, err := s.begin(ctx, operation, options)
+	if err != nil {
+		return err
+	}
+	defer tx.abandon()
+	return do(tx)
+}
+
+// Write runs an operation alone in its workspace. If it fails, nothing has changed.
+func (s Session) Write(ctx context.Context, operation string, do func(*Tx) error) error {
+	tx, err := s.begin(ctx, operation, nil)
+	if err != nil {
+		return err
+	}
+	defer tx.abandon()
+	if err := tx.takeTurn(); err != nil {
+		return err
+	}
+	tx.Now, tx.changed = s.options.Now().UTC(), false
+	if err := do(tx); err != nil {
+		return err
+	}
+	if !tx.changed {
+		return nil
+	}
+	if !tx.logged {
+		return fmt.Errorf("%s would change the books without a trace in their log; this is a fault in Tieout, so please report it", operation)
+	}
+	return tx.sql.Commit()
+}
+
+func (s Session) begin(ctx context.Context, operation string, options *sql.TxOptions) (*Tx, error) {
+	if allow := s.options.Allow; allow != nil {
+		if err := allow(s, operation); err != nil {
+			return nil, err
+		}
+	}
+	tx, err := s.db.BeginTx(ctx, options)
+	return &Tx{Workspace: s.Workspace, Actor: s.Actor, Now: s.options.Now().UTC(), Ctx: ctx, books: s.Books, sql: tx}, err
+}
+
+func (tx *Tx) takeTurn() error {
+	_, err := tx.Exec(`INSERT INTO workspaces (workspace) VALUES ($1) ON CONFLICT DO NOTHING`, tx.Workspace)
+	if err == nil && tx.books.postgres { // SQLite's transactions begin with the lock
+		_, err = tx.Exec(`SELECT 1 FROM workspaces WHERE workspace = $1 FOR UPDATE`, tx.Workspace)
+	}
+	return err
+}
+
+// Stamp is Now as the books store it.
+func (tx *Tx) Stamp() string { return tx.Now.Format(time.RFC3339) }
+
+// SecondPerson refuses to let the actor approve what they asked for.
+func (tx *Tx) SecondPerson(requester, what string) error {
+	if !strings.EqualFold(tx.Actor, requester) {
+		return nil
+	}
+	return &fault.Error{
+		Problem: fmt.Sprintf("%s asked for %s, and cannot approve their own request", fault.Quote(requester), what),
+		Mend:    "have a second person approve it",
+	}
+}
