@@ -47,6 +47,8 @@ type Plan struct {
 type Args struct {
 	Date string // 2026-11-30, or ""
 	Set  map[string]string
+	// Partition is what --partition gives, or "". The plan may use it as {partition} and :partition.
+	Partition string
 	// Partial lets values be missing. Such a plan can be checked but not run.
 	Partial bool
 	// Resolver reaches the plan's templates, and later its data. Nil allows everything.
