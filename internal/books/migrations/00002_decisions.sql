@@ -20,3 +20,11 @@ CREATE TABLE decision_breaks (
     version   BIGINT NOT NULL,
     PRIMARY KEY (workspace, decision, break)
 );
+
+-- The close of a whole plan, which binds partitions that have yet to appear.
+CREATE TABLE closed_plans (
+    workspace TEXT NOT NULL,
+    plan      TEXT NOT NULL,
+    through   TEXT NOT NULL,
+    PRIMARY KEY (workspace, plan)
+);
