@@ -91,6 +91,8 @@ func (l *loader) readQuery(m *settings, r location.Request) Source {
 	for _, name := range params {
 		if _, _, mend := l.argument(name); mend != "" {
 			l.failIn(n, strings.Index(text, ":"+name), ":"+name+" has no value", mend)
+		} else if name == partitionName {
+			l.setPartition()
 		}
 	}
 	return Source{Request: r, Query: text}

@@ -47,12 +47,16 @@ func (l *loader) argument(name string) (value string, given bool, mend string) {
 	value, given = l.args.Set[name]
 	if name == dateName {
 		value, given = l.args.Date, given || l.args.Date != ""
+	} else if name == partitionName && !given {
+		value, given = l.partition, l.partition != ""
 	}
 	switch {
 	case given || again || l.args.Partial:
 		return value, given, ""
 	case name == dateName:
 		return "", false, "run with --date, as in --date 2026-11-30"
+	case name == partitionName:
+		return "", false, "run with --partition NAME"
 	}
 	mend = fmt.Sprintf("run with --set %s=VALUE", name)
 	if near := l.suggest(name, append(slices.Sorted(maps.Keys(l.args.Set)), dateName), ""); near != "" {
@@ -64,6 +68,7 @@ func (l *loader) argument(name string) (value string, given bool, mend string) {
 // Param resolves :name for both kinds of scope.
 func (l *loader) Param(name string) (column.Value, column.Type, *expr.Error) {
 	value, given, mend := l.argument(name)
+	l.made.credentials.needed[name] = true
 	switch {
 	case mend != "":
 		return column.Value{}, column.Type{}, &expr.Error{Problem: fmt.Sprintf(":%s has no value", name), Mend: mend}
@@ -81,11 +86,24 @@ func (l *loader) Param(name string) (column.Value, column.Type, *expr.Error) {
 // fillPath fills in the placeholders of a from. In the pattern, what was filled
 // in matches only itself.
 func (l *loader) fillPath(n *node) (path, pattern string) {
-	var literal, glob strings.Builder
-	text := strings.TrimRight(n.text, "\n")
-	if i := strings.Index(text, "**"); i >= 0 {
+	if i := strings.Index(n.text, "**"); i >= 0 {
 		l.failIn(n, i, "** does not search folders at every depth", "write one * for each level, as in */*.csv, and list several depths under from:")
 	}
+	return l.fill(n, func(f filling) { l.made.credentials.filledIn(f.name, f.value, f.after) })
+}
+
+// filling is one placeholder being filled in.
+type filling struct {
+	offset      int
+	name, value string
+	given       bool
+	after       string // all that comes before it, filled in
+}
+
+// fill is fillPath for any text, and tells of each placeholder.
+func (l *loader) fill(n *node, note func(filling)) (filled, pattern string) {
+	var literal, glob strings.Builder
+	text := strings.TrimRight(n.text, "\n")
 	for i := 0; i < len(text); {
 		if text[i] != '{' || strings.HasPrefix(text[i:], "{{") {
 			literal.WriteByte(text[i])
@@ -101,7 +119,9 @@ func (l *loader) fillPath(n *node) (path, pattern string) {
 			l.failIn(n, i, "this { is never closed", "add the }, or write {{ for a brace in the file's name")
 			break
 		}
-		value := l.placeholder(n, i, inside)
+		value, given := l.placeholder(n, i, inside)
+		name, _, _ := strings.Cut(inside, ":")
+		note(filling{offset: i, name: name, value: value, given: given, after: literal.String()})
 		literal.WriteString(value)
 		glob.WriteString(location.EscapeGlob(value))
 		i += len(inside) + 2
@@ -112,22 +132,22 @@ func (l *loader) fillPath(n *node) (path, pattern string) {
 var dateArithmetic = regexp.MustCompile(`^date\s*[-+]\s*\d`)
 
 // placeholder returns what {inside} stands for, or itself if that is not known.
-func (l *loader) placeholder(n *node, offset int, inside string) string {
+func (l *loader) placeholder(n *node, offset int, inside string) (value string, given bool) {
 	written := "{" + inside + "}"
 	name, layout, hasLayout := strings.Cut(inside, ":")
 	if dateArithmetic.MatchString(name) {
 		l.failIn(n, offset, "paths have no date arithmetic", "write a name such as {previous}, and run with --set previous=2026-11-29")
-		return written
+		return written, false
 	}
 	if name == "" || strings.ContainsFunc(name, func(r rune) bool {
 		return r != '_' && r != '-' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
 	}) {
 		l.failIn(n, offset, excerpt(written)+" is not a placeholder", "write {date}, {date:%Y%m%d} or {name}; list several files under from:, and write {{ for a brace")
-		return written
+		return written, false
 	}
 	if hasLayout && name != dateName {
 		l.failIn(n, offset, "only {date} takes a pattern", l.suggest(name, []string{dateName}, "write {"+name+"}"))
-		return written
+		return written, false
 	}
 	value, given, mend := l.argument(name)
 	if mend != "" {
@@ -141,7 +161,7 @@ func (l *loader) placeholder(n *node, offset int, inside string) string {
 		}
 	}
 	if !given {
-		return written
+		return written, false
 	}
-	return value
+	return value, true
 }

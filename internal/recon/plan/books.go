@@ -1,49 +1,153 @@
 package plan
 
 import (
-	"errors"
-	"io"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/expr/workdays"
+	"github.com/tieout/tieout/internal/fault"
 )
 
 // Keeping is what a plan says about its books. A run without books ignores it.
 type Keeping struct {
-	// Partition has the run's values filled in. It is "" if the plan has none.
+	// Partition is the plan's, with the run's values filled in, or else Args.Partition.
 	Partition string
 	// Rules are, by side, the rules for its open breaks, in the order written.
 	Rules [2][]*BreakRule
 
-	grace int
+	grace    int64
+	calendar *workdays.Calendar // nil if every day counts
 }
 
 // Due returns the first business date on which a break of some date is no longer pending. Both are days since 1970.
-func (k *Keeping) Due(day int64) int64 { return day + int64(k.grace) }
-
-// BreakRule assigns a side's open breaks, or writes off small ones.
-type BreakRule struct {
-	Origin
-	// When reads the side's cleaned fields from Input[side], and the Facts from Input[1-side]. It is
-	// never nil. For a write-off it includes the limit on the amount, and that the break is not pending.
-	When *expr.Expr
-	// Assign is who gets the break. It is nil in a rule that writes off.
-	Assign *expr.Expr
+func (k *Keeping) Due(day int64) int64 {
+	if k.calendar == nil {
+		return day + k.grace
+	}
+	// Beyond its years a calendar still knows its weekends, and a run must not stop for want of a date.
+	const farthest = 1 << 22
+	want := k.calendar.Number(day) + k.grace
+	return day + int64(sort.Search(farthest, func(i int) bool { return k.calendar.Number(day+int64(i)) >= want }))
 }
 
-// The columns of the facts about a break.
-const (
-	FactAge     = iota // days since its business date
-	FactReason         //
-	FactPending        //
-)
+const maxGrace = 3660 // days
 
-// FactTypes are their types.
-var FactTypes = [...]column.Type{{Kind: column.Integer}, {Kind: column.Text}, {Kind: column.Boolean}}
+var graceForm = regexp.MustCompile(`(?i)^(\d+)\s*(?:d|days?|(h|hours?)|((?:business|working)\s+days?)(?:\s+on\s+(.+))?)?$`)
 
-// Freeze writes all that Thaw needs: the plan's text, its values less credentials, its templates,
-// and the rows of its lookups and calendars. The same plan gives the same bytes.
-func (p *Plan) Freeze(w io.Writer) error { return errors.ErrUnsupported }
+// readGrace comes after the calendars.
+func (l *loader) readGrace(n *node, k *Keeping) {
+	text := strings.TrimSpace(l.text(n, "grace"))
+	if text == "" {
+		return
+	}
+	refuse := func(mend string) { l.fail(l.place(n), "grace cannot be "+fault.Quote(text), mend) }
+	found := graceForm.FindStringSubmatch(text)
+	if found == nil {
+		refuse("write a number of days, as in 2, 2 days, 2 business days, or 2 business days on CALENDAR")
+		return
+	}
+	k.grace, _ = strconv.ParseInt(found[1], 10, 64) // too large a number gives the largest
+	inHours, inBusinessDays, calendar := found[2] != "", found[3] != "", strings.Trim(found[4], `'"`)
+	hours := k.grace
+	if inHours {
+		k.grace /= 24
+	}
+	switch {
+	case k.grace > maxGrace:
+		refuse(fmt.Sprintf("write at most %d days", maxGrace))
+	case inHours && hours%24 != 0:
+		refuse(fmt.Sprintf("breaks age by whole business dates, so write a number of days, such as %d", k.grace+1))
+	case inBusinessDays:
+		l.countBusinessDays(n, calendar, k)
+	}
+}
 
-// Thaw returns a frozen plan as it was, reaching no file, server or secret. Its sides cannot be read, and it writes nothing back.
-func Thaw(r io.Reader) (*Plan, error) { return nil, errors.ErrUnsupported }
+func (l *loader) countBusinessDays(n *node, name string, k *Keeping) {
+	c, err := l.Calendar(name)
+	if err != nil {
+		if name == "" {
+			err.Mend = fmt.Sprintf("write %s on %s", strings.TrimSpace(n.text), slices.Min(slices.Collect(maps.Keys(l.calendars))))
+		}
+		l.fail(l.place(n), err.Problem, err.Mend)
+	}
+	k.calendar = c
+	if day, err := column.ParseDate(l.args.Date); err == nil && c != nil && (!c.Covers(day) || !c.Covers(k.Due(day))) {
+		l.warn(l.place(n), fmt.Sprintf("the grace from %s runs outside the years of the calendar %s, where only its weekends are known", l.args.Date, fault.Quote(c.Name)),
+			"add the holidays of that year")
+	}
+}
+
+// partitionName is the value that holds the run's partition: {partition} in a path, :partition in a rule.
+const partitionName = "partition"
+
+// readPartition comes before whatever may use the partition.
+func (l *loader) readPartition(n *node) string {
+	given := l.args.Partition
+	if given != "" {
+		l.checkPartition(fault.Place{}, given)
+	}
+	l.partition = given
+	at := fault.Place{File: l.path}
+	if l.text(n, "partition") != "" {
+		at = l.place(n)
+		if own, known := l.fillPartition(n); known && l.checkPartition(at, own) {
+			if l.partition = own; given != "" && given != own {
+				l.fail(at, fmt.Sprintf("--partition gives %s, but the plan's partition is %s", fault.Quote(given), fault.Quote(own)), "leave out --partition")
+			}
+		} else if !l.args.Partial {
+			l.asked[partitionName] = true // so that nothing more is said of it
+		}
+	}
+	if value, isSet := l.args.Set[partitionName]; isSet && l.partition != "" && strings.TrimSpace(value) != l.partition {
+		l.fail(at, fmt.Sprintf("--set gives the partition as %s, but it is %s", fault.Quote(value), fault.Quote(l.partition)), "leave that out, or give the value another name")
+	}
+	return l.partition
+}
+
+// setPartition puts the partition among the values of --set, from which a query takes its parameters.
+func (l *loader) setPartition() {
+	if l.partition != "" {
+		l.args.Set = maps.Collect(maps.All(l.args.Set))
+		l.args.Set[partitionName] = l.partition
+	}
+}
+
+// fillPartition reports whether every placeholder had a value.
+func (l *loader) fillPartition(n *node) (partition string, known bool) {
+	before, known := l.errors.count, true
+	partition, _ = l.fill(n, func(f filling) {
+		switch l.made.credentials.needed[f.name] = true; {
+		case f.name == dateName:
+			l.failIn(n, f.offset, "a partition cannot hold the date, or no break would be carried to the next", "leave it out: the books record each run's date")
+		case !f.given:
+			known = false
+		case strings.TrimSpace(f.value) == "":
+			l.failIn(n, f.offset, "{"+f.name+"} is empty, and a partition needs it", fmt.Sprintf("run with --set %s=VALUE", f.name))
+		}
+	})
+	return strings.TrimSpace(partition), known && l.errors.count == before
+}
+
+func (l *loader) checkPartition(at fault.Place, name string) bool {
+	const longest = 200 // bytes
+	var mend string
+	switch {
+	case len(name) > longest:
+		mend = fmt.Sprintf("keep it within %d bytes", longest)
+	case !utf8.ValidString(name) || strings.ContainsFunc(name, invisible):
+		mend = "write it in UTF-8, without control characters"
+	case name != strings.TrimSpace(name):
+		mend = "leave out the spaces around it"
+	default:
+		return true
+	}
+	l.fail(at, fault.Quote(name)+" cannot be the name of a partition", mend)
+	return false
+}

@@ -118,6 +118,10 @@ func (c calendarDays) readDaysFrom(n *node, key string, worked bool) {
 	if !c.readsData() {
 		return
 	}
+	if c.made.days[c.name] = c.worked; c.thawing != nil {
+		c.thawing.addDays(c)
+		return
+	}
 	files.readRows(func(b *column.Batch, r int, at fault.Place) *fault.Error {
 		first, last := &b.Cols[dates[0]], &b.Cols[dates[len(dates)-1]]
 		if first.IsNull(r) {

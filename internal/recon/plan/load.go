@@ -48,8 +48,12 @@ func Load(path string, args Args) (*Plan, error) {
 // The error is a fault.List of everything that is wrong, in line order. With
 // an error, the plan holds only its Warnings.
 func Parse(path string, text []byte, args Args) (*Plan, error) {
-	l := newLoader(path, args)
-	p := &Plan{File: path, Args: l.args}
+	return newLoader(path, args).load(text)
+}
+
+func (l *loader) load(text []byte) (*Plan, error) {
+	path := l.path
+	p := &Plan{File: path}
 	l.checkArgs()
 	if root := l.document(text); root != nil {
 		l.plan(p, root)
@@ -59,6 +63,8 @@ func Parse(path string, text []byte, args Args) (*Plan, error) {
 	}
 	// Only a plan without errors has been read closely enough to know this.
 	l.warnOfUnusedArgs()
+	p.Args, p.made = l.args, l.made
+	p.made.text = string(l.src.text)
 	digest := blake3.Sum256(slices.Concat(text, l.templates.texts))
 	p.Digest, p.Warnings = hex.EncodeToString(digest[:]), l.warnings.list(path, "warnings")
 	return p, nil
@@ -100,15 +106,23 @@ type loader struct {
 	calendar  format.Calendar
 	templates templates
 	references
+
+	partition string
+	made      makings
+	thawing   *thawing // nil unless the plan was frozen
 }
 
 func newLoader(path string, args Args) *loader {
 	args.Resolver = cmp.Or(args.Resolver, new(connect.Resolver))
-	return &loader{path: path, args: args, asked: map[string]bool{}}
+	return &loader{path: path, args: args, asked: map[string]bool{}, made: makings{
+		templates: map[string]*source{}, days: map[string]map[int64]bool{},
+		credentials: credentials{secret: map[string]bool{}, needed: map[string]bool{}},
+	}}
 }
 
 func (l *loader) plan(p *Plan, root *node) {
-	m := l.mapping(root, "a plan", "name", "description", "sides", "match", "key", "timezone", "cutoff", "lookups", "calendars", "templates", "write_back")
+	m := l.mapping(root, "a plan", "name", "description", "sides", "match", "key", "timezone", "cutoff", "lookups", "calendars", "templates", "write_back",
+		"partition", "grace", "breaks")
 	if m == nil {
 		return
 	}
@@ -117,6 +131,7 @@ func (l *loader) plan(p *Plan, root *node) {
 	if n := m.get("description"); n != nil && !n.empty() {
 		l.text(n, "description")
 	}
+	p.Keeping.Partition = l.readPartition(m.get("partition"))
 	p.TimeZone = l.zone(m.get("timezone"))
 	l.calendar = format.Calendar{Business: p.TimeZone, CutOff: l.cutOff(m.get("cutoff"), 0)}
 	l.findTemplatesIn(m.get("templates"))
@@ -131,6 +146,8 @@ func (l *loader) plan(p *Plan, root *node) {
 	p.Passes = l.passes(l.need(m, "match", "add match: with a list of passes, each with its where: conditions"))
 	p.TableBytes = l.lookupBytes
 	p.Keys = l.keys(m.get("key"), p.Passes)
+	l.readGrace(m.get("grace"), &p.Keeping)
+	p.Keeping.Rules = l.readBreakRules(m.get("breaks"))
 }
 
 func (l *loader) fail(at fault.Place, problem, mend string) { l.errors.add(at, problem, mend) }

@@ -181,14 +181,16 @@ func checkWhole(t *testing.T, p *Plan) {
 	}
 }
 
-func TestTheManualsPlanLoads(t *testing.T) {
-	page, err := os.ReadFile("../../../docs/plans.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, text, _ := strings.Cut(string(page), "```yaml")
-	text, _, _ = strings.Cut(text, "```")
-	if p, err := Parse("plan.yaml", []byte(text), Args{Date: "2026-11-30"}); err != nil || p.Warnings != nil {
-		t.Errorf("errors: %v; warnings: %v", err, p.Warnings)
+func TestTheManualsPlansLoad(t *testing.T) {
+	for name, set := range map[string]map[string]string{"plans.md": nil, "rules.md": {"province": "js", "bank": "icbc"}} {
+		page, err := os.ReadFile("../../../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_, text, _ := strings.Cut(string(page), "```yaml")
+		text, _, _ = strings.Cut(text, "```")
+		if p, err := Parse("plan.yaml", []byte(text), Args{Date: "2026-11-30", Set: set}); err != nil || p.Warnings != nil {
+			t.Errorf("%s has errors: %v; warnings: %v", name, err, p.Warnings)
+		}
 	}
 }

@@ -75,7 +75,8 @@ func (l *loader) readLookup(e entry) *keyed.Table {
 	if files.readKey(t, m); l.errors.count > before {
 		return nil
 	}
-	if l.readsData() && files.readRows(l.filler(t)) {
+	if l.readsData() && files.fillLookup(t) {
+		l.made.tablesRead = append(l.made.tablesRead, t)
 		l.lookupRows, l.lookupBytes = l.lookupRows+t.Len(), l.lookupBytes+t.Bytes()
 		if err := t.Index(); err != nil {
 			l.errors.keep(*err)
@@ -84,6 +85,14 @@ func (l *loader) readLookup(e entry) *keyed.Table {
 		}
 	}
 	return t
+}
+
+// fillLookup reports whether it got to the end of the rows.
+func (t *tableFiles) fillLookup(table *keyed.Table) bool {
+	if t.thawing != nil {
+		return t.thawing.fill(table, t.filler(table))
+	}
+	return t.readRows(t.filler(table))
 }
 
 func (l *loader) filler(t *keyed.Table) takeRow {

@@ -41,6 +41,8 @@ type Plan struct {
 	TimeZone  string           // on whose clock timestamps are held; "" is UTC
 	WriteBack *database.Target // nil if the results go only to the folder
 	Keeping   Keeping
+
+	made makings
 }
 
 // Args are the values that a run gives its plan.

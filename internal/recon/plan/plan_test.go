@@ -20,7 +20,7 @@ var update = flag.Bool("update", false, "rewrite what the cases in testdata expe
 
 // A case is a plan, a line of four equals signs, and what loading it gives. Its
 // file's opening text, past the comments, comes before each of its plans.
-// The case's name may end in --date, --set and --partial.
+// The case's name may end in --date, --set, --partition and --partial.
 const divider = "====\n"
 
 type testCase struct {
@@ -50,6 +50,8 @@ func readCases(t testing.TB, path string) (*txtar.Archive, []testCase) {
 			case "set":
 				name, value, _ = strings.Cut(value, "=")
 				c.args.Set[name] = value
+			case "partition":
+				c.args.Partition = value
 			case "partial":
 				c.args.Partial = true
 			}
@@ -115,6 +117,8 @@ func outcome(text string, args Args, topic string) string {
 		describeCleaning(&b, p.Sides[Right])
 	case topic == "matching" || topic == "groups" || topic == "references":
 		describePasses(&b, p)
+	case topic == "books":
+		describeKeeping(&b, p)
 	case topic == "files":
 		describeSources(&b, p.Sides[Right])
 	default:

@@ -63,6 +63,14 @@ func (l *loader) candidates(name string) (paths []string) {
 
 // template returns nil if there is none, or if it is not YAML.
 func (l *loader) template(name string, at fault.Place) *template {
+	if l.thawing != nil {
+		if kept, ok := l.thawing.Templates[name]; ok {
+			if l.templates.read[name] == nil {
+				l.templates.read[name] = l.parseTemplate(kept.File, []byte(kept.Text))
+			}
+			return l.templates.read[name]
+		}
+	}
 	var refusal error
 	for _, path := range l.candidates(name) {
 		if t, known := l.templates.read[path]; known {
@@ -81,20 +89,23 @@ func (l *loader) template(name string, at fault.Place) *template {
 			return nil
 		}
 		l.templates.texts = append(l.templates.texts, text...)
-		defer func(path string, src *source) { l.path, l.src = path, src }(l.path, l.src)
-		var t *template
-		l.path = path
-		if root := l.document(text); root != nil {
-			t = &template{l.src, root}
-		}
-		l.templates.read[path] = t
-		return t
+		l.templates.read[path] = l.parseTemplate(path, text)
+		return l.templates.read[path]
 	}
 	problem := "there is no template " + fault.Quote(name)
 	if refusal != nil {
 		problem += " that this plan may read"
 	}
 	l.fail(at, problem, "save it as "+l.candidates(name)[0]+", or list its folder under templates: or in TIEOUT_TEMPLATES")
+	return nil
+}
+
+func (l *loader) parseTemplate(path string, text []byte) *template {
+	defer func(path string, src *source) { l.path, l.src = path, src }(l.path, l.src)
+	l.path = path
+	if root := l.document(text); root != nil {
+		return &template{l.src, root}
+	}
 	return nil
 }
 
@@ -109,6 +120,7 @@ func (s *sideScope) applyTemplate(user *settings, n *node, r reading) reading {
 	var m *settings
 	if name != "" {
 		if t := s.template(name, at); t != nil {
+			s.made.templates[name] = t.src
 			defer func(src *source, open []string) { s.src, s.templates.open = src, open }(s.src, s.templates.open)
 			s.src, s.templates.open = t.src, append(s.templates.open, name)
 			m = s.mapping(t.root, "a template", append([]string{"description"}, readingKeys...)...)
