@@ -126,6 +126,8 @@ type Input struct {
 	Member      string  `json:"member,omitempty"` // the file inside an archive
 	// Detected is by field, for those whose values showed how they are written.
 	Detected map[string]Detected `json:"detected,omitempty"`
+	// Balances are those of the file's statements, or of a table whose side has balance:.
+	Balances []Balance `json:"balances,omitempty"`
 }
 
 // Detected is what a column showed that no setting had said, as a plan would set it.

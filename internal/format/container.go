@@ -34,6 +34,8 @@ func (o Options) Unfit(container string) string {
 		{"header", o.NoHeader, rows},
 		{"skip_rows", o.SkipRows > 0, rows},
 		{"trailer", o.Trailer != nil, rows},
+		{"balance", o.Balances != nil, Containers},
+		{"balance", o.Balances.IsLabelled(), rows},
 		{"skip_footer", o.SkipFooter > 0, rows},
 		{"continue_if_empty", o.Continued != "", rows},
 		{"batches", o.SplitBatches, []string{builtIn}},

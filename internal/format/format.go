@@ -135,6 +135,8 @@ type Stats struct {
 	Member     string            // the file inside an archive
 	Detected   map[string]Habits // by field name, for those that had any
 	Footer     []FooterRow       // the last Options.SkipFooter rows that are not blank, or as many as there are
+	Title      []TitleRow        // only if Options.Balances.IsLabelled
+	Statements []Statement
 	Warnings   []string
 	Err        *fault.Error // a fault that only the whole file shows
 }
@@ -159,8 +161,9 @@ func (s *Stats) Detect(field string, seen cell.Habits) {
 
 // FooterRow is a row at the end of a file that is not a record.
 type FooterRow struct {
-	Line int64
-	Text string
+	Line  int64
+	Text  string
+	Cells []string // a line of fixed width has only some
 	// Cell returns the content of a column, named as a Field's is or by its number. It is "" if the row has none.
 	Cell func(column string) string
 }

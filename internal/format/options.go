@@ -33,6 +33,7 @@ type Options struct {
 	// Continued is a Field's Column. A row in which that is empty continues the text of the row above.
 	Continued string
 	Trailer   *Trailer
+	Balances  *Balances
 
 	DecimalMark byte   // '.', ',' or 0 if not stated
 	DateOrder   string // "dmy", "mdy", "ymd" or "" if not stated

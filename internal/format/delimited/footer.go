@@ -55,7 +55,7 @@ func (s *scanner) holdFooter(rest, to int, last bool) {
 
 func (h *header) footerRow(line int64, record string) format.FooterRow {
 	record = strings.Clone(strings.TrimRight(record, "\r"))
-	return format.FooterRow{Line: line, Text: record, Cell: func(column string) string {
+	return format.FooterRow{Line: line, Text: record, Cells: h.cells(record), Cell: func(column string) string {
 		at := heading.Locate(fault.Place{}, h.headings, []format.Field{{Column: column}}).Cells[0]
 		if at < 0 {
 			at = grid.Counted(column)

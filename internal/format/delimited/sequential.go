@@ -1,6 +1,7 @@
 package delimited
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -38,11 +39,15 @@ func openSequential(in format.Input) (_ format.Table, err error) {
 		s.file.Release()
 		return nil, stored.Explain(in.Name, err)
 	}
+	var title []format.TitleRow
+	if in.Options.Balances.IsLabelled() {
+		title = titleRows(head, s.separator, cmp.Or(s.header.Line, s.skip+1)-1)
+	}
 	const recordBytes = 80
 	return grid.NewTable(in, grid.Source{
 		Header: s.header, Rows: s.rows, Close: s.file.Close, Lines: 1 + s.file.Size/recordBytes, InCSV: s.separator == ",",
 		Finish: func(stats *format.Stats) error {
-			stats.Separator = s.separator
+			stats.Separator, stats.Title = s.separator, title
 			return s.file.Finish(stats)
 		},
 	})

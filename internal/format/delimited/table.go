@@ -61,6 +61,7 @@ type table struct {
 
 	footerRows int
 	footer     []format.FooterRow
+	title      []format.TitleRow
 
 	mu      sync.Mutex
 	cursors []*cursor
@@ -103,6 +104,10 @@ func Open(from format.Input, tuning Tuning) (format.Table, error) {
 		name: name, input: in, header: h, padShort: opts.PadShortRows, footerRows: opts.SkipFooter,
 		blockSize: cmp.Or(max(tuning.BlockSize, 0), defaultBlockSize), kernels: usable[len(usable)-1],
 		blockRows: cmp.Or(from.MostRows, blockRows), hashes: in.isDirect(), close: f.Close,
+	}
+	if opts.Balances.IsLabelled() {
+		head, _, _ := in.sample(int(h.bodyOffset)) // the header was found in it
+		t.title = titleRows(string(head), string(h.separator), cmp.Or(h.line, h.bodyLine)-1)
 	}
 	if opts.OfferRejects {
 		t.mendMore = format.RejectsMend
@@ -170,6 +175,7 @@ func (t *table) Stats() format.Stats {
 		Separator:  string(t.header.separator),
 		HeaderLine: t.header.line,
 		Footer:     t.footer,
+		Title:      t.title,
 	}
 	if t.input.packed != nil {
 		stats.Member, stats.Content = t.input.packed.Name, t.content.Hex()

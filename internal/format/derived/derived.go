@@ -21,6 +21,7 @@ type table struct {
 	amounts []amount
 	texts   []format.Field
 	slots   int
+	ledger  *ledger // nil unless the side has balance:
 
 	mu      sync.Mutex
 	cursors []*cursor
@@ -45,6 +46,9 @@ func Open(in format.Input, open func(format.Input) (format.Table, error)) (forma
 			t.amounts = append(t.amounts, t.newAmount(i))
 		}
 	}
+	if in.Options.Balances != nil {
+		t.ledger = newLedger(in)
+	}
 	in.Fields = t.plain
 	var err error
 	if t.Table, err = open(in); err != nil {
@@ -59,6 +63,9 @@ func Open(in format.Input, open func(format.Input) (format.Table, error)) (forma
 func (t *table) Cursor() format.Cursor {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	if t.ledger != nil && t.ledger.running >= 0 && len(t.cursors) > 0 {
+		return idle{} // a running balance is followed in file order
+	}
 	c := &cursor{Cursor: t.Table.Cursor(), table: t, tallies: make([]tally, len(t.amounts)), damage: make([]sighting, len(t.texts))}
 	t.cursors = append(t.cursors, c)
 	return c
@@ -90,6 +97,9 @@ func (t *table) Stats() format.Stats {
 	}
 	if stats.Err == nil {
 		stats.Err = t.checkFooter(&all, &stats)
+	}
+	if stats.Err == nil && t.ledger != nil {
+		stats.Err = t.checkBalances(&stats, all.bad)
 	}
 	return stats
 }
@@ -123,6 +133,9 @@ func (c *cursor) Next() (*format.Block, error) {
 	}
 	c.records, c.bad = c.records+int64(len(b.Lines)+len(b.Bad)), c.bad+int64(len(b.Bad))
 	c.noteLast(b)
+	if l := c.table.ledger; l != nil {
+		l.add(b)
+	}
 	for i := 0; i < len(c.damage) && b.Batch.Len > 0; i++ {
 		c.damage[i].findDamage(b.Batch.Cols[c.table.texts[i].Slot].Texts[:b.Batch.Len], b.Lines)
 	}

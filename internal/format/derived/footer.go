@@ -73,6 +73,9 @@ func (c *cursor) noteLast(b *format.Block) {
 }
 
 func (t *table) couldBeRecord(row format.FooterRow) bool {
+	if t.ledger != nil && t.ledger.labels(row.Text) {
+		return false
+	}
 	typed, texts, emptyTexts := 0, 0, 0
 	for _, f := range t.in.Fields {
 		text := cell.Trim(row.Cell(f.Column))

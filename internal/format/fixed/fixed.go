@@ -172,6 +172,16 @@ func (r *reader) finish(stats *format.Stats) error {
 		stats.Warnings = append(stats.Warnings, fmt.Sprintf("%s: its one line has %d positions, and the fields take %d; "+
 			"if it holds several records, put a line end after each, or only the first is read", r.name, r.lone, r.most))
 	}
+	if r.options.Balances.IsLabelled() {
+		const titleBytes = 64 << 10
+		head, _, err := r.file.Head(r.options.Encoding, titleBytes)
+		if err != nil {
+			return err
+		}
+		for lines := stored.NewLines(strings.NewReader(head)); lines.Scan() && lines.Number <= int64(r.options.SkipRows); {
+			stats.Title = append(stats.Title, format.TitleRow{Line: lines.Number, Cells: []string{lines.Text()}})
+		}
+	}
 	return r.file.Finish(stats)
 }
 

@@ -3,6 +3,7 @@ package formattest
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -53,6 +54,11 @@ func Options(settings string) (o format.Options) {
 			*flags[key] = true
 		case counts[key] != nil:
 			*counts[key], _ = strconv.Atoi(value)
+		case key == "balance":
+			o.Balances = new(format.Balances)
+			if err := json.Unmarshal([]byte(value), o.Balances); err != nil {
+				panic(err)
+			}
 		case key == "decimal":
 			o.DecimalMark = value[0]
 		case key != "":

@@ -9,6 +9,7 @@ package grid
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/cell"
@@ -64,6 +65,24 @@ func (c Cell) read(f *format.Field) Reading {
 
 // String returns the cell as a text field would read it.
 func (c Cell) String() string { return c.read(&asText).Text }
+
+// written is String with the decimal mark that the side says numbers have.
+func (c Cell) written(mark byte) string {
+	value := c.read(&asText)
+	if value.Plain && mark == ',' {
+		return strings.Replace(value.Text, ".", ",", 1)
+	}
+	return value.Text
+}
+
+// Written returns the cells that are not empty as text, in which numbers have a side's decimal mark.
+func (r *Row) Written(mark byte) []string {
+	texts := make([]string, len(r.Cells))
+	for i, c := range r.Cells {
+		texts[i] = c.written(mark)
+	}
+	return texts
+}
 
 // At returns the cell in a column, which may be empty.
 func (r *Row) At(column int) Cell {

@@ -2,7 +2,6 @@ package grid
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
@@ -105,12 +104,8 @@ func (r *reading) read(row *Row, f *field) records.Cell {
 func (r *reading) report(name string, stats *format.Stats) {
 	for i := range r.held {
 		row := &r.held[(r.oldest+i)%len(r.held)]
-		stats.Footer = append(stats.Footer, format.FooterRow{Line: row.Line, Text: row.String(), Cell: func(column string) string {
-			c := row.At(r.header.column(column)).read(&asText)
-			if c.Plain && r.mark == ',' {
-				return strings.Replace(c.Text, ".", ",", 1) // as the side says that numbers are written
-			}
-			return c.Text
+		stats.Footer = append(stats.Footer, format.FooterRow{Line: row.Line, Text: row.String(), Cells: row.Written(r.mark), Cell: func(column string) string {
+			return row.At(r.header.column(column)).written(r.mark)
 		}})
 	}
 	for _, f := range r.fields {

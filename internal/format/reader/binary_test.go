@@ -57,6 +57,15 @@ warning in:7:2: id "12302025304000000000000" may be damaged`
 	}
 }
 
+func TestBalancesRoundASheet(t *testing.T) {
+	c := parseCase("", `id:text paid:decimal(2) with skip_footer: 1 and decimal: , and balance: {"Amount":"paid","Opening":"Start","Closing":"End"}`+"\n")
+	c.content = workbook(t, "", `<row r="1"><c t="str"><v>Start</v></c><c s="1"><v>46053</v></c><c><v>1.25</v></c></row>
+<row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row><row><c><v>7</v></c><c><v>2</v></c></row><row><c t="str"><v>End</v></c><c><v>3.25</v></c></row>`)
+	if got := c.outcome(t); got != "3: 7 | 2.00\nbalance 3:   : 1.25 () + 2.00 in 1 = 3.25 ()\n" {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestMidnightIsATimeOnlyIfTheSheetShowsOne(t *testing.T) {
 	c := parseCase("", "day@1:date paid@2:decimal(2) with header: false and timezone: America/New_York\n")
 	c.options.Calendar.Written = "UTC"

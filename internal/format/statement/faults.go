@@ -75,20 +75,3 @@ func CheckCount(out Output, line int64, figure string, stated, actual int64) err
 	}
 	return out.Disagree(Fault(line, "rows may be missing or repeated, so "+AskAgain, "%s is %d, but there are %d", figure, stated, actual))
 }
-
-// Balance is what an account held.
-type Balance struct {
-	Line     int64
-	Amount   Money
-	Currency string
-}
-
-// CheckBalances sees that the rows lead from one balance to the other.
-func CheckBalances(out Output, account string, opening, closing Balance, moved Money) error {
-	if opening.Currency != closing.Currency {
-		return out.Disagree(Fault(closing.Line, AskAgain,
-			"account %s opens in %s and closes in %s", fault.Quote(account), opening.Currency, closing.Currency))
-	}
-	return CheckSum(out, closing.Line, fmt.Sprintf("the move of account %s from its opening balance of %v to its closing balance of %v",
-		fault.Quote(account), opening.Amount, closing.Amount), closing.Amount.Sub(opening.Amount), moved)
-}

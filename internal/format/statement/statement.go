@@ -58,6 +58,8 @@ type Output interface {
 	Warn(*fault.Error)
 	// Skip accounts for a record that moved no money. What says which kind, such as "a pending entry".
 	Skip(line int64, what string)
+	// Period takes a statement's balances, whether or not its rows agree with them.
+	Period(Period)
 }
 
 // Row is one movement of money. Its net is Amount plus Fee.

@@ -32,6 +32,7 @@ func (f *Format) Open(in format.Input) (format.Table, error) {
 	}
 	const recordBytes = 150
 	var warnings []string
+	var statements []format.Statement
 	return records.NewTable(in, records.Source{
 		Cells: cells, Lines: 1 + file.Size/recordBytes, InCSV: true, SharedLines: true, Close: file.Close,
 		Read: func(out records.Output) error {
@@ -42,12 +43,12 @@ func (f *Format) Open(in format.Input) (format.Table, error) {
 				return stored.Text(content, cmp.Or(in.Options.Encoding, f.Encoding)), err
 			}}, r)
 			if !out.IsSurvey() {
-				warnings = r.said()
+				warnings, statements = r.said(), r.statements
 			}
 			return err
 		},
 		Finish: func(stats *format.Stats) error {
-			stats.Warnings = warnings
+			stats.Warnings, stats.Statements = warnings, statements
 			return file.Finish(stats)
 		},
 	})
@@ -66,6 +67,9 @@ type reading struct {
 	warnings  []string
 	unsaid    int // warnings beyond those that are kept
 	skipped   []skipped
+
+	statements []format.Statement
+	periods    int
 }
 
 // skipped counts the records of one kind that moved no money.
@@ -135,6 +139,9 @@ func (r *reading) said() []string {
 	said := r.warnings
 	if r.unsaid > 0 {
 		said = append(said, fmt.Sprintf("%s: %d more such warnings", r.name, r.unsaid))
+	}
+	if r.periods > format.MostStatements {
+		said = append(said, r.tooManyPeriods())
 	}
 	for _, s := range r.skipped {
 		said = append(said, fmt.Sprintf("%s:%d: %s moves no money, and is not a row (%d in all)", r.name, s.line, s.what, s.count))

@@ -42,6 +42,11 @@ func Open(in format.Input, file *stored.File) (format.Table, error) {
 		Rows: func(each func(*grid.Row) error) error { return b.rows(s, body, each) },
 		Finish: func(stats *format.Stats) error {
 			stats.Sheet = s.name
+			if in.Options.Balances.IsLabelled() {
+				if err := b.title(s, cmp.Or(h.Line, body.Top), in.Options.DecimalMark, stats); err != nil {
+					return err
+				}
+			}
 			return file.Finish(stats)
 		},
 		Close: func() error {
@@ -49,6 +54,21 @@ func Open(in format.Input, file *stored.File) (format.Table, error) {
 			return file.Close()
 		},
 	})
+}
+
+// title gives the stats a sheet's first rows, above a line.
+func (b *book) title(s sheet, below int64, mark byte, stats *format.Stats) error {
+	err := b.rows(s, area(format.Options{}), func(row *grid.Row) error {
+		if row.Line >= below || len(stats.Title) == grid.HeaderRows {
+			return format.ErrEnough
+		}
+		stats.Title = append(stats.Title, format.TitleRow{Line: row.Line, Cells: row.Written(mark)})
+		return nil
+	})
+	if errors.Is(err, format.ErrEnough) {
+		return nil
+	}
+	return err
 }
 
 // choices returns the sheet that the side names, or else all that are visible.

@@ -39,6 +39,9 @@ func (f *File) Describe(stats format.Stats, records int64) summary.Input {
 	for _, row := range stats.Footer {
 		in.FooterLines = append(in.FooterLines, row.Line)
 	}
+	for _, s := range stats.Statements {
+		in.Balances = append(in.Balances, summary.Balance(s))
+	}
 	for name, h := range stats.Detected {
 		if in.Detected == nil {
 			in.Detected = map[string]summary.Detected{}

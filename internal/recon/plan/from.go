@@ -20,7 +20,7 @@ var readingKeys = []string{
 }
 
 // sourceKeys may be given on a side, and again on an entry of its from.
-var sourceKeys = slices.Concat([]string{"from", "query", "connection"}, readingKeys, []string{"marker", "checksum", "wait", "parts"})
+var sourceKeys = slices.Concat([]string{"from", "query", "connection"}, readingKeys, []string{"balance", "marker", "checksum", "wait", "parts"})
 
 // reading is what a side or an entry has said so far of its files.
 type reading struct {
@@ -28,6 +28,7 @@ type reading struct {
 	supplied []declared // by a format or a template
 	fields   []declared // nil if none were given
 	trailer  *trailer
+	balance  *balance
 	places   map[string]fault.Place // of the settings
 	request  location.Request
 }
@@ -116,6 +117,9 @@ func (s *sideScope) readLayout(m *settings, r reading) reading {
 	}
 	if n := m.get("trailer"); n != nil {
 		r.trailer = s.readTrailer(n)
+	}
+	if n := m.get("balance"); n != nil {
+		r.balance = s.readBalance(n)
 	}
 	return r
 }

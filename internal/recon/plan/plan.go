@@ -69,6 +69,7 @@ type Side struct {
 	AmountAt   Origin
 	CurrencyAt Origin
 	MaxRejects int64
+	Continues  []Link
 	// Totals are the types of the columns that follow the fields, one for each Total of the passes.
 	Totals []column.Type
 }

@@ -42,6 +42,9 @@ func (s *sideScope) settle(r reading, isQuery bool) ([]format.Field, format.Opti
 	if r.trailer != nil {
 		o.Trailer, o.SkipFooter = s.settleTrailer(r.trailer, fields), max(o.SkipFooter, 1)
 	}
+	if r.balance != nil {
+		o.Balances = s.settleBalance(r.balance, fields)
+	}
 	container, kind := o.Format, "the format "+o.Format
 	if isQuery {
 		container, kind = format.Parquet, "a query" // which also has nothing but named columns

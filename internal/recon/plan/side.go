@@ -19,7 +19,7 @@ var (
 	booleanType = column.Type{Kind: column.Boolean}
 )
 
-var sideKeys = slices.Concat([]string{"from", "fields", "amount", "currency", "clean", "show", "max_rejects"},
+var sideKeys = slices.Concat([]string{"from", "fields", "amount", "currency", "clean", "show", "max_rejects", "continues"},
 	slices.DeleteFunc(slices.Clone(sourceKeys), func(key string) bool { return key == "from" || key == "fields" }))
 
 // readSides always leaves two scopes behind. One that could not be read is open.
@@ -110,6 +110,7 @@ func (s *sideScope) read(e entry) {
 		}
 	}
 	s.readShown(m.get("show"))
+	s.side.Continues = s.readLinks(m.get("continues"))
 }
 
 // formula is a side's amount or currency. It is checked wherever a rule needs

@@ -123,7 +123,7 @@ func (s *sideScope) applyTemplate(user *settings, n *node, r reading) reading {
 			s.made.templates[name] = t.src
 			defer func(src *source, open []string) { s.src, s.templates.open = src, open }(s.src, s.templates.open)
 			s.src, s.templates.open = t.src, append(s.templates.open, name)
-			m = s.mapping(t.root, "a template", append([]string{"description"}, readingKeys...)...)
+			m = s.mapping(t.root, "a template", append([]string{"description", "balance"}, readingKeys...)...)
 		}
 	}
 	if m == nil {

@@ -79,7 +79,7 @@ func (o *original) readCells(ctx context.Context) error {
 	for _, f := range source.Fields {
 		columns = append(columns, f.Column, f.Debit, f.Sign)
 	}
-	source.Fields, source.Options.WarnOfControls, source.Options.Trailer = nil, true, nil
+	source.Fields, source.Options.WarnOfControls, source.Options.Trailer, source.Options.Balances = nil, true, nil, nil
 	seen := map[string]bool{"": true}
 	for _, name := range columns {
 		if folded := heading.Fold(name); !seen[folded] {

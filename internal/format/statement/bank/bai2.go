@@ -55,9 +55,7 @@ type baiReader struct {
 
 	date, groupCurrency, groupStatus string
 	account, currency                string
-	opening, closing                 *statement.Balance
-	moved                            statement.Money
-	hasDetails                       bool
+	period                           statement.Period
 }
 
 func parseBAI2(in *statement.Input, out statement.Output) error {
@@ -123,6 +121,9 @@ func (r *baiReader) group(rec *baiRecord) error {
 	return nil
 }
 
+// isVoid reports whether the group is a deletion or a test.
+func (r *baiReader) isVoid() bool { return r.groupStatus == "2" || r.groupStatus == "4" }
+
 // amount reads minor units, and adds them to the checksums.
 func (r *baiReader) amount(written string) (statement.Money, bool) {
 	written = cmp.Or(written, "0")
@@ -166,7 +167,7 @@ func funds(rec *baiRecord) (valueDate string, ok bool) {
 func (r *baiReader) summaries(rec *baiRecord) error {
 	r.account = rec.field()
 	r.currency = strings.ToUpper(cmp.Or(rec.field(), r.groupCurrency))
-	r.opening, r.closing, r.moved, r.hasDetails = nil, nil, statement.Money{}, false
+	r.period = statement.Period{Account: r.account}
 	for !rec.isRead() {
 		code := rec.field()
 		if code == "" {
@@ -178,12 +179,12 @@ func (r *baiReader) summaries(rec *baiRecord) error {
 		if _, ok := funds(rec); !ok || !isAmount || len(code) != 3 {
 			return statement.Fault(rec.line, statement.AskAgain, "the summary of type %s is not a type, an amount, a count and a funds type", fault.Quote(code))
 		}
-		switch balance := (&statement.Balance{Line: rec.line, Amount: amount}); {
+		switch balance := (statement.Balance{Line: rec.line, Amount: amount, Currency: r.currency, Date: r.date}); {
 		case written == "":
 		case code == "010":
-			r.opening = balance
+			r.period.Opening = balance
 		case code == "015":
-			r.closing = balance
+			r.period.Closing = balance
 		}
 	}
 	return nil
@@ -219,11 +220,11 @@ func (r *baiReader) detail(rec *baiRecord) error {
 	case sign < 0:
 		amount = amount.Neg()
 	}
-	r.moved, r.hasDetails = r.moved.Add(amount), true
+	r.period.Add(amount)
 	switch {
 	case !hasFunds:
 		return bad("the detail", rec.String(), "has an unknown funds type")
-	case r.groupStatus == "2" || r.groupStatus == "4":
+	case r.isVoid():
 		r.out.Skip(rec.line, "a detail in a group marked as a deletion or a test")
 		return nil
 	}
@@ -254,8 +255,11 @@ func (r *baiReader) trailer(rec *baiRecord, depth int) error {
 	if err == nil {
 		err = count("records", tally.records)
 	}
-	if err == nil && depth == inAccount && r.hasDetails && r.opening != nil && r.closing != nil {
-		err = statement.CheckBalances(r.out, r.account, *r.opening, *r.closing, r.moved)
+	if depth == inAccount && !r.isVoid() {
+		r.out.Period(r.period)
+	}
+	if err == nil && depth == inAccount && r.period.Records > 0 {
+		err = statement.CheckBalances(r.out, r.period)
 	}
 	return err
 }

@@ -82,8 +82,9 @@ type scope struct {
 
 // camtTally counts a statement's entries. Its summary covers them all, and its balances those that are booked.
 type camtTally struct {
-	booked, credits, debits statement.Money
-	entries                 int64
+	booked          statement.Period
+	credits, debits statement.Money
+	entries         int64
 }
 
 // metered stops the decoder from gathering a token without end.
@@ -235,17 +236,18 @@ func (r *camtReader) balance(e *element) error {
 	// A statement of several days may give each one's balances: the first opening and the last closing count.
 	kind := e.first("Tp/CdOrPrtry/Cd", "Tp/Cd")
 	if _, seen := r.balances[kind]; kind == "CLBD" || !seen && (kind == "OPBD" || kind == "PRCD") {
-		r.balances[kind] = statement.Balance{Line: e.line, Amount: amount, Currency: e.leaves["Amt@"]}
+		r.balances[kind] = statement.Balance{Line: e.line, Amount: amount, Currency: e.leaves["Amt@"], Date: camtDate(e, "Dt")}
 	}
 	return nil
 }
 
 func (r *camtReader) check() error {
-	opening, closing := cmp.Or(r.balances["OPBD"], r.balances["PRCD"]), r.balances["CLBD"]
-	if opening.Line != 0 && closing.Line != 0 {
-		if err := statement.CheckBalances(r.out, r.account(), opening, closing, r.tally.booked); err != nil {
-			return err
-		}
+	p := r.tally.booked
+	p.Account, p.Number = r.account(), r.report.leaves["Id"]
+	p.Opening, p.Closing = cmp.Or(r.balances["OPBD"], r.balances["PRCD"]), r.balances["CLBD"]
+	r.out.Period(p)
+	if err := statement.CheckBalances(r.out, p); err != nil {
+		return err
 	}
 	name := "in the summary of statement " + fault.Quote(r.report.leaves["Id"]) + ", "
 	if stated, err := strconv.ParseInt(r.report.leaves["TxsSummry/TtlNtries/NbOfNtries"], 10, 64); err == nil {

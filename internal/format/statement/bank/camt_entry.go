@@ -61,7 +61,7 @@ func (r *camtReader) book(e *element) error {
 		r.out.Skip(e.line, "an entry that is not booked")
 		return nil
 	}
-	r.tally.booked = r.tally.booked.Add(amount)
+	r.tally.booked.Add(amount)
 	if parts := r.parts(indicator, currency, amount); parts != nil {
 		for i, d := range r.entry.details {
 			if err := r.row(e, d.line, parts[i], currency, d); err != nil {

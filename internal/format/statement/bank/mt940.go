@@ -27,7 +27,7 @@ var (
 	tagInside  = regexp.MustCompile(`^:(61|86|6[02][FM]|NS):`)
 	tagOutside = regexp.MustCompile(`(?:^|\{4:):(\d\d[A-Z]?|NS):`)
 
-	balanceField = regexp.MustCompile(`^([CD])\d{6}([A-Z]{3}) *(\d+(?:[,.]\d*)?)\s*(?:-\}?.*)?$`)
+	balanceField = regexp.MustCompile(`^([CD])(\d{6})([A-Z]{3}) *(\d+(?:[,.]\d*)?)\s*(?:-\}?.*)?$`)
 	entryField   = regexp.MustCompile(`^(\d{6})(\d{4}| {4})?(R?[CD])[A-Z]? *(\d+(?:[,.]\d*)?)([A-Z][A-Z0-9 ]{3}|[A-Z]$)(.*)$`)
 )
 
@@ -38,7 +38,7 @@ type swiftReader struct {
 	account, number string
 	begun           bool               // a statement has a field, and no closing balance yet
 	opening         *statement.Balance // set between the balances
-	moved           statement.Money
+	period          statement.Period
 	carried         map[string]statement.Balance    // by account: the last page's, if another must follow
 	closed          map[[2]string]statement.Balance // by account and currency: the last statement's
 	statements      int
@@ -145,8 +145,12 @@ func swiftAmount(written string, isDebit bool) (statement.Money, error) {
 
 func swiftBalance(line int64, value string) (statement.Balance, error) {
 	if m := balanceField.FindStringSubmatch(value); m != nil {
-		if amount, err := swiftAmount(m[3], m[1] == "D"); err == nil {
-			return statement.Balance{Line: line, Amount: amount, Currency: m[2]}, nil
+		if amount, err := swiftAmount(m[4], m[1] == "D"); err == nil {
+			b := statement.Balance{Line: line, Amount: amount, Currency: m[3]}
+			if day, ok := statement.ShortDate(m[2]); ok {
+				b.Date = day.Format(time.DateOnly)
+			}
+			return b, nil
 		}
 	}
 	return statement.Balance{}, statement.Fault(line, statement.AskAgain, "the balance %s is not like C260131EUR1234,56", fault.Quote(value))
@@ -160,7 +164,7 @@ func (r *swiftReader) open(line int64, value string) error {
 	if err != nil {
 		return err
 	}
-	r.opening, r.moved, r.begun = &opening, statement.Money{}, true
+	r.opening, r.period, r.begun = &opening, statement.Period{Account: r.account, Number: r.number, Opening: opening}, true
 	page, continued := r.carried[r.account]
 	if continued && page.Currency == opening.Currency && page.Amount != opening.Amount {
 		return r.out.Disagree(statement.Fault(line, "a page may be missing, so "+statement.AskAgain,
@@ -185,9 +189,10 @@ func (r *swiftReader) close(line int64, value string) error {
 		r.carried[r.account] = closing
 	}
 	r.closed[[2]string{r.account, closing.Currency}] = closing
-	opening := *r.opening
+	r.period.Closing = closing
+	r.out.Period(r.period)
 	r.opening, r.begun, r.statements = nil, false, r.statements+1
-	return statement.CheckBalances(r.out, r.account, opening, closing, r.moved)
+	return statement.CheckBalances(r.out, r.period)
 }
 
 func (r *swiftReader) flush() error {
@@ -208,7 +213,7 @@ func (r *swiftReader) flush() error {
 	if err != nil {
 		return bad("the amount", m[4], "has too many digits")
 	}
-	r.moved = r.moved.Add(amount)
+	r.period.Add(amount)
 	valued, ok := statement.ShortDate(m[1])
 	if !ok {
 		return bad("the value date", m[1], "is not a date")

@@ -37,6 +37,7 @@ type ofxReader struct {
 	currency, account string
 	status            map[string]string // of the latest request
 	refusal           string
+	period            statement.Period // OFX states only a closing balance
 
 	line   int64             // of the open transaction
 	values map[string]string // its values by tag; nil outside one
@@ -115,6 +116,7 @@ func (r *ofxReader) finish(in *statement.Input, line int64, err error) error {
 	case r.statements == 0:
 		return statement.Fault(0, "export a bank or card account", "the file has no bank or card statement (STMTRS or CCSTMTRS)")
 	}
+	r.endPeriod()
 	return nil
 }
 
@@ -123,6 +125,7 @@ func (r *ofxReader) open(tag string, line int64) (err error) {
 	case "ofx":
 		r.begun, r.ended = true, false
 	case "stmtrs", "ccstmtrs":
+		r.endPeriod()
 		r.statements, r.currency, r.account = r.statements+1, "", ""
 	case "invtranlist":
 		return statement.Fault(line, "export its cash movements as CSV", "this is an investment statement, whose trades are not read")
@@ -133,6 +136,9 @@ func (r *ofxReader) open(tag string, line int64) (err error) {
 		r.out.Skip(line, "a pending transaction")
 	case "currency", "origcurrency", "bankacctto", "ccacctto":
 		r.within = tag
+	case "ledgerbal":
+		err = r.flush()
+		r.line, r.within = line, tag
 	case "status":
 		clear(r.status)
 	}
@@ -168,6 +174,8 @@ func (r *ofxReader) value(tag, text string) {
 		r.currency = strings.TrimSpace(text)
 	case tag == "acctid" && r.within == "":
 		r.account = strings.TrimSpace(text)
+	case r.within == "ledgerbal":
+		r.ledgerBalance(tag, strings.TrimSpace(text))
 	case tag == "code", tag == "severity", tag == "message":
 		r.status[tag] = text
 	}
@@ -188,16 +196,12 @@ func (r *ofxReader) flush() error {
 	record := func() string {
 		return fmt.Sprintf("<DTPOSTED>%s<TRNAMT>%s<FITID>%s", get("dtposted"), get("trnamt"), get("fitid"))
 	}
-	// The standard allows either decimal mark, and no thousands marks. Some banks write them all the same.
-	written := get("trnamt")
-	if isGrouped := thousands.MatchString(written); isGrouped && (r.mark == '.' || len(written) > len("-100,000") || strings.Contains(written, ".")) {
-		written = strings.ReplaceAll(written, ",", "")
-	} else if isGrouped && r.mark == 0 {
-		bad := statement.Unreadable(r.line, "TRNAMT", written, "could be read two ways", record())
+	amount, err := r.amount(get("trnamt"))
+	if errors.Is(err, errTwoWays) {
+		bad := statement.Unreadable(r.line, "TRNAMT", get("trnamt"), "could be read two ways", record())
 		bad.Err.Mend = `set decimal: "." or decimal: "," on this side`
 		return r.out.Bad(bad)
 	}
-	amount, err := statement.ParseMoney(strings.Replace(written, ",", ".", 1))
 	if err != nil {
 		return r.out.Bad(statement.Unreadable(r.line, "TRNAMT", get("trnamt"), "is not an amount like -1234.56", record()))
 	}
@@ -205,6 +209,7 @@ func (r *ofxReader) flush() error {
 	if !ok {
 		return r.out.Bad(statement.Unreadable(r.line, "DTPOSTED", get("dtposted"), "is not a date like 20260131", record()))
 	}
+	r.period.Add(amount)
 	return r.out.Row(&statement.Row{
 		Line: r.line, Date: date, Amount: amount, Reference: reference(get("fitid")), Account: r.account,
 		// With CURRENCY the amount is in that one; with ORIGCURRENCY it has been converted.
@@ -212,8 +217,6 @@ func (r *ofxReader) flush() error {
 		Own:      []string{strings.ToUpper(get("trntype")), get("checknum"), reference(get("refnum")), get("name"), get("memo")},
 	})
 }
-
-var thousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$`)
 
 var ofxTime = regexp.MustCompile(`^(\d{8})(\d{4}(?:\d\d)?)?(?:[.:]\d*)?\s*(?:\[([+-]?\d\d?(?:\.\d+)?)?(?::?\w*)\])?$`)
 

@@ -154,9 +154,7 @@ func parseAlipayFunds(in *statement.Input, out statement.Output) error {
 			b.count("收入", income)
 		}
 		at, amount, balance := b.moment("发生时间", "", beijing), income.Add(outgo), b.optionalMoney("账户余额(元)")
-		if balance != "" && b.isSound() {
-			balances.add(out, b.Line, "CNY", amount, b.money("账户余额(元)"))
-		}
+		balances.add(b.table, "账户余额(元)", at, "CNY", amount)
 		return b.emit(&statement.Row{
 			Date: at, Amount: amount, Currency: "CNY", Reference: b.text("商户订单号"), Account: b.account,
 			Own: []string{at, b.text("业务类型"), b.text("业务流水号"), b.text("账务流水号"), balance, b.text("对方账号"), cmp.Or(b.text("商品名称"), b.text("备注"))},
@@ -165,5 +163,5 @@ func parseAlipayFunds(in *statement.Input, out statement.Output) error {
 	if err != nil {
 		return err
 	}
-	return balances.check(out)
+	return balances.check(out, b.account)
 }

@@ -66,9 +66,7 @@ func parsePayPal(in *statement.Input, out statement.Output) error {
 				return err
 			}
 		}
-		if balance != "" && t.isSound() {
-			balances.add(out, t.Line, currency, net, t.money("Balance"))
-		}
+		balances.add(t, "Balance", at, currency, net)
 		return t.emit(&statement.Row{
 			Date: at, Amount: gross, Fee: net.Sub(gross), Currency: currency, Reference: t.text("Transaction ID"),
 			Own: []string{
@@ -79,5 +77,5 @@ func parsePayPal(in *statement.Input, out statement.Output) error {
 	if err != nil {
 		return err
 	}
-	return balances.check(out)
+	return balances.check(out, "")
 }

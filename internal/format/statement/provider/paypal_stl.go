@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format/delimited"
@@ -32,11 +33,13 @@ var stlFigures = [...]string{"gross credits", "gross debits", "fee credits", "fe
 type stlTally struct {
 	rows       int64
 	byCurrency map[string]*[len(stlFigures)]statement.Money
+	records    map[string]int64 // by currency
 }
 
 func (s *stlTally) of(currency string) *[len(stlFigures)]statement.Money {
 	if s.byCurrency == nil {
 		s.byCurrency = map[string]*[len(stlFigures)]statement.Money{}
+		s.records = map[string]int64{}
 	}
 	if s.byCurrency[currency] == nil {
 		s.byCurrency[strings.Clone(currency)] = new([len(stlFigures)]statement.Money)
@@ -47,6 +50,7 @@ func (s *stlTally) of(currency string) *[len(stlFigures)]statement.Money {
 type stlReader struct {
 	*table
 	account         string
+	from, to        string // the section's days
 	section, report stlTally
 	fileRows        int64
 	isOpen          bool // there is a file header, and as yet no file footer
@@ -80,6 +84,7 @@ func (r *stlReader) header(kind string) {
 		r.isOpen, r.fileRows = true, 0
 	case "SH":
 		r.account, r.section = r.cell(3), stlTally{}
+		r.from, r.to = stlDay(r.cell(1)), stlDay(r.cell(2))
 	}
 }
 
@@ -93,6 +98,7 @@ func (r *stlReader) read() error {
 	case "SB":
 		return r.body()
 	case "SF":
+		r.balances()
 		return r.footer("section", &r.section)
 	case "RF":
 		return r.footer("report", &r.report)
@@ -142,6 +148,7 @@ func (r *stlReader) body() error {
 
 		Currency: currency, Reference: r.text("Transaction ID"), Account: r.account,
 	}
+	r.section.records[currency]++
 	if row.Fee.Sign() != 0 && !strings.EqualFold(cmp.Or(r.text("Fee Currency"), currency), currency) {
 		r.refuse("Fee Currency", "is not the currency of the gross amount", "")
 	}
@@ -164,6 +171,43 @@ func (r *stlReader) footer(scope string, tally *stlTally) error {
 		}
 	}
 	return nil
+}
+
+// balances reports a section's. The available balance leaves out what is held, so the total one is preferred.
+func (r *stlReader) balances() {
+	const available, total = 6, 10 // the cells at which they start: a flag and an amount, twice
+	currency := strings.ToUpper(r.cell(1))
+	read := func(at int, day string) statement.Balance {
+		amount, err := statement.ParseMinor(r.cell(at+1), 2)
+		flag := strings.ToUpper(r.cell(at))
+		if flag == "DR" {
+			amount = amount.Neg()
+		} else if flag != "CR" {
+			return statement.Balance{}
+		}
+		if err != nil {
+			return statement.Balance{}
+		}
+		return statement.Balance{Line: r.Line, Amount: amount, Currency: currency, Date: day}
+	}
+	at, sums := total, r.section.of(currency)
+	if read(total, "").Line == 0 {
+		at = available
+	}
+	r.out.Period(statement.Period{
+		Account: r.account, Opening: read(at, r.from), Closing: read(at+2, r.to),
+		Moved: sums[0].Sub(sums[1]).Add(sums[2]).Sub(sums[3]), Records: r.section.records[currency],
+	})
+}
+
+// stlDay returns the day of 2026/01/31 00:00:00 -0800, or "".
+func stlDay(written string) string {
+	written, _, _ = strings.Cut(written, " ")
+	day, err := time.Parse("2006/01/02", written)
+	if err != nil {
+		return ""
+	}
+	return day.Format(time.DateOnly)
 }
 
 func (r *stlReader) count(scope string, rows int64) error {

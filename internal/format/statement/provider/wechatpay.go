@@ -202,9 +202,7 @@ func parseWechatPayFunds(in *statement.Input, out statement.Output) error {
 			amount = amount.Neg()
 		}
 		at, balance := t.moment("记账时间", "", beijing), t.optionalMoney("账户结余(元)")
-		if balance != "" && t.isSound() {
-			balances.add(out, t.Line, "CNY", amount, t.money("账户结余(元)"))
-		}
+		balances.add(t, "账户结余(元)", at, "CNY", amount)
 		return t.emit(&statement.Row{
 			Date: at, Amount: amount, Currency: "CNY", Reference: t.text("业务凭证号"),
 			Own: []string{at, t.text("业务类型"), t.text("微信支付业务单号"), t.text("资金流水单号"), balance, t.text("备注")},
@@ -213,5 +211,5 @@ func parseWechatPayFunds(in *statement.Input, out statement.Output) error {
 	if err != nil {
 		return err
 	}
-	return balances.check(out)
+	return balances.check(out, "")
 }
