@@ -48,15 +48,10 @@ type merging struct {
 	members  wire.Window
 	decoder  row.Decoder
 	merger   row.Merger
-	totals   []total
+	totals   []column.Sum
 	required bool // some member of the group is not optional
 	edit     []byte
 	sums     column.Arena // the Others of the batch's merged rows
-}
-
-type total struct {
-	column.Total
-	some bool
 }
 
 // Merge goes through records that are sorted by key and then by order.
@@ -96,7 +91,7 @@ func (c *Cleaner) sum(p *Program, m *Merge, sorted *exchange.Sorted, lo, hi int)
 				Mend:    "check these records, or give the field fewer decimal places",
 			})
 		}
-		c.edit = wire.AppendNumber(wire.AppendBool(c.edit, !fits || !c.totals[i].some), sum)
+		c.edit = wire.AppendNumber(wire.AppendBool(c.edit, sum.Null), sum.Number)
 	}
 }
 
@@ -105,10 +100,7 @@ func (c *Cleaner) addMembers(p *Program, m *Merge) {
 	for i, slot := range m.Rule.Summed {
 		v, t := &b.Cols[slot], &c.totals[i]
 		for r := range b.Len {
-			if !v.IsNull(r) {
-				t.Add(v.Number(r))
-				t.some = true
-			}
+			t.Add(v.Value(r))
 		}
 	}
 	c.required = c.required || p.HasOptional() && slices.Contains(b.Cols[p.Optional].Nulls, true)

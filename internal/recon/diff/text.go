@@ -17,14 +17,12 @@ func (k Kind) label() string {
 	return cmp.Or(map[Kind]string{RePaired: "re-paired", OtherPass: "other pass", OtherDifference: "other difference"}[k], string(k))
 }
 
-func count(n int64) string { return report.Grouped(strconv.FormatInt(n, 10)) }
-
 // WriteText writes the report for a person, less its warnings.
 func (r *Report) WriteText(w io.Writer) error {
 	var b strings.Builder
 	line := func(format string, args ...any) { b.WriteString(report.Printable(fmt.Sprintf(format, args...)) + "\n") }
 	line("%s -> %s: %s gained, %s lost, %s re-paired", r.Old.Dir, r.New.Dir,
-		report.Counted(r.Changes[Gained].Matches, "match", "matches"), count(r.Changes[Lost].Matches), count(r.Changes[RePaired].Matches))
+		report.Counted(r.Changes[Gained].Matches, "match", "matches"), report.Count(r.Changes[Lost].Matches), report.Count(r.Changes[RePaired].Matches))
 	if !r.Differs {
 		line("No change: every record has the same outcome in both.")
 	} else {
@@ -53,7 +51,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	if all > int64(len(r.Examples)) {
 		line("")
-		line("These are %d of %s changes; --csv lists them all.", len(r.Examples), count(all))
+		line("These are %d of %s changes; --csv lists them all.", len(r.Examples), report.Count(all))
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
@@ -134,9 +132,9 @@ func (r *Report) changesTable() [][]string {
 		switch c := r.Changes[kind]; {
 		case c.Matches == 0:
 		case kind == Gained:
-			add("  "+kind.label(), count(c.Matches), c.New)
+			add("  "+kind.label(), report.Count(c.Matches), c.New)
 		default:
-			if add("  "+kind.label(), count(c.Matches), c.Old); kind != Lost && !sameAmounts(c.Old, c.New) {
+			if add("  "+kind.label(), report.Count(c.Matches), c.Old); kind != Lost && !sameAmounts(c.Old, c.New) {
 				add("    now", "", c.New)
 			}
 		}
@@ -161,13 +159,13 @@ func (r *Report) recordsTable() [][]string {
 		if at < 0 {
 			at, t = len(t), append(t, []string{label, "0", "0"})
 		}
-		t[at][1+slices.Index([]string{r.Left, r.Right}, m.Side)] = count(m.Records)
+		t[at][1+slices.Index([]string{r.Left, r.Right}, m.Side)] = report.Count(m.Records)
 	}
 	return t
 }
 
 func compared(t [][]string, label string, c Counts) [][]string {
-	return append(t, []string{label, count(c.Old), count(c.New), report.Signed(strconv.FormatInt(c.Change, 10))})
+	return append(t, []string{label, report.Count(c.Old), report.Count(c.New), report.Signed(strconv.FormatInt(c.Change, 10))})
 }
 
 func (a Amounts) rows() [][]string { return figures(true, a.Old, a.New, a.Change) }

@@ -96,11 +96,11 @@ func (p *picker) form(members []candidate) [2]*Group {
 		g.picked = append(g.picked, c.at)
 	}
 	for t := range g.totals {
-		var sum total
+		var sum column.Sum
 		for _, c := range members {
-			sum.add(p.values[c.values+t])
+			sum.Add(p.values[c.values+t])
 		}
-		v, _ := sum.value()
+		v, _ := sum.Value()
 		g.values = append(g.values, v)
 	}
 	return [2]*Group{&p.groups[0], &p.groups[1]}
@@ -114,7 +114,7 @@ func (p *picker) judgeSubset(members []int, distances []column.Int128) bool {
 	p.target[side] = p.decoders[side].Decode(p.Layouts[side], p.Layouts[side].Leading(), []string{first})
 	defer p.eval.Reset()
 	for _, c := range p.sums.general {
-		rows := meeting(&p.eval, &p.met, c.Condition, p.target, p.decoders[side].All())
+		rows := Meeting(&p.eval, &p.met, c.Condition, p.target, p.decoders[side].All())
 		if p.reportFailures(c.Condition, 1-side, p.target[1-side]); len(rows) == 0 {
 			return false
 		}

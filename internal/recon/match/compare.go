@@ -155,12 +155,13 @@ func (c *Comparer) choosePasses() {
 // failing returns the rows that do not meet a condition, as the matcher sees it.
 func (c *Comparer) failing(condition *plan.Condition, rows []int32) []int32 {
 	c.eval.Reset()
-	c.failed = column.Without(c.failed[:0], rows, meeting(&c.eval, &c.met, condition, c.in, rows))
+	c.failed = column.Without(c.failed[:0], rows, Meeting(&c.eval, &c.met, condition, c.in, rows))
 	return c.failed
 }
 
-// meeting returns the rows that meet a condition of any kind. They may be in room, and so may the given rows.
-func meeting(eval *expr.Evaluator, room *[]int32, c *plan.Condition, in expr.Input, rows []int32) []int32 {
+// Meeting returns the rows that meet a condition of any kind, as a pass judges them. They may be in room,
+// and so may the given rows. They last until the evaluator is reset, or room is used again.
+func Meeting(eval *expr.Evaluator, room *[]int32, c *plan.Condition, in expr.Input, rows []int32) []int32 {
 	if c.Kind != plan.Equality && c.Kind != plan.Tolerance {
 		return eval.Filter(c.Expr, in, rows)
 	}

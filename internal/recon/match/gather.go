@@ -120,7 +120,7 @@ type delegates struct {
 	next int // the first row not yet added up
 
 	from, to int // the group being added up
-	totals   []total
+	totals   []column.Sum
 	ends     []ends // for each tolerance
 
 	in, out wire.Window
@@ -185,7 +185,7 @@ func (d *delegates) addUp(records []string) {
 			clear(d.totals)
 		}
 		for t := range d.totals {
-			d.totals[t].add(d.vectors[t].Value(r))
+			d.totals[t].Add(d.vectors[t].Value(r))
 		}
 		for t := range d.ends {
 			d.ends[t].offer(d.next, d.vectors[len(totals)+t].Value(r), d.next == d.from)
@@ -201,7 +201,7 @@ func (d *delegates) appoint() {
 	pass, layout := d.step.groups.pass, d.rows.Layouts[d.side]
 	d.note = wire.AppendInt(wire.AppendInt(d.note[:0], d.from), d.to-d.from)
 	for t, total := range pass.Totals[d.side] {
-		v, fits := d.totals[t].value()
+		v, fits := d.totals[t].Value()
 		if !fits {
 			d.Fail(d.side, d.rows.sorted[d.side].At(d.from).Order, summing(pass, d.side, total).Origin, expr.Failure{
 				Problem: fmt.Sprintf("the sum of %s over this row's group has more than %d digits", total.Of, column.MaxDigits),

@@ -62,25 +62,6 @@ func (g *Group) record(i int) string {
 	return record
 }
 
-// total is a sum(…) being added up.
-type total struct {
-	column.Total
-	some bool
-}
-
-func (t *total) add(v column.Value) {
-	if !v.Null {
-		t.Add(v.Number)
-		t.some = true
-	}
-}
-
-// value is null if nothing was added, or if the sum does not fit.
-func (t *total) value() (_ column.Value, fits bool) {
-	sum, fits := t.Value()
-	return column.Value{Null: !t.some || !fits, Number: sum}, fits
-}
-
 // summing returns the condition that asked for a total.
 func summing(pass *plan.Pass, side int, t plan.Total) *plan.Condition {
 	for i := range len(pass.Where) + len(pass.Agree) {

@@ -137,7 +137,7 @@ func (m *Matcher) judgeGeneral(in expr.Input, distances []column.Int128) {
 	m.all = column.AllRows(m.all, n)
 	rows := m.all
 	for _, c := range m.step.general {
-		rows = meeting(&m.eval, &m.met, c.Condition, in, rows)
+		rows = Meeting(&m.eval, &m.met, c.Condition, in, rows)
 		for i := range m.eval.Failures {
 			f := &m.eval.Failures[i]
 			f.Row = m.index[plan.Left][m.passing[f.Row]]

@@ -11,6 +11,9 @@ func Grouped(decimal string) string { return grouped(decimal) }
 // Signed is Grouped, with a plus before an amount above zero.
 func Signed(decimal string) string { return signed(decimal) }
 
+// Count spells a count with its digits grouped.
+func Count(n int64) string { return count(n) }
+
 // Counted puts a count before a noun, in the plural if need be.
 func Counted(n int64, one, many string) string { return counted(n, one, many) }
 

@@ -124,7 +124,7 @@ func (r *tracer) merge(ctx context.Context, rule *plan.Rule, step *Step) error {
 		return err
 	}
 	peers := &unit{books: &books{Side: side}}
-	sums := make([]total, len(rule.Summed))
+	sums := make([]column.Sum, len(rule.Summed))
 	var rows []int32
 	err = side.InOrder(func(w *replay.Worker, b *column.Batch) {
 		defer r.eval.Reset()
@@ -144,7 +144,7 @@ func (r *tracer) merge(ctx context.Context, rule *plan.Rule, step *Step) error {
 				peers.sample = [][]column.Value{valuesAt(b, side.Program.Types, int(i))}
 			}
 			for k, slot := range rule.Summed {
-				sums[k].add(b.Cols[slot].Value(int(i)))
+				sums[k].Add(b.Cols[slot].Value(int(i)))
 			}
 		}
 	}, nil)
@@ -154,7 +154,7 @@ func (r *tracer) merge(ctx context.Context, rule *plan.Rule, step *Step) error {
 		step.Effect = Dropped
 	case rule.Kind == plan.Sum && peers.count > 1:
 		for k, slot := range rule.Summed {
-			peers.sample[0][slot] = sums[k].value()
+			peers.sample[0][slot], _ = sums[k].Value()
 		}
 		step.Effect, step.Changes, r.first = Merged, r.become(peers.sample[0]), peers.first
 	}

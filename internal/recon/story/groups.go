@@ -116,14 +116,14 @@ func (v *visit) delegates(side *books) (among func(*block) []int32, free func())
 	})
 	members := new(exchange.Sorted)
 	v.run.Store.Guard(func() {
-		sorted, sums := byKey.Sort(), make([]total, len(totals))
+		sorted, sums := byKey.Sort(), make([]column.Sum, len(totals))
 		for lo, hi := 0, 0; lo < sorted.Len(); lo = hi {
 			clear(sums)
 			hi = sorted.KeyEnd(lo)
 			for i := lo; i < hi; i++ {
 				in := wire.Reader(sorted.Body(i))
 				for k := range sums {
-					sums[k].add(readValue(&in))
+					sums[k].Add(readValue(&in))
 				}
 				if i > lo {
 					byOrder.Add(uint64(sorted.At(i).Order), column.Int128{}, 0, "", "")
@@ -131,7 +131,8 @@ func (v *visit) delegates(side *books) (among func(*block) []int32, free func())
 			}
 			body = append(body[:0], 0) // so that a first row's is never empty
 			for _, sum := range sums {
-				body = appendValue(body, sum.value())
+				total, _ := sum.Value()
+				body = appendValue(body, total)
 			}
 			byOrder.Add(uint64(sorted.At(lo).Order), column.Int128{}, 0, "", column.String(body))
 		}

@@ -24,7 +24,7 @@ type unit struct {
 	heads          []string // of its first few rows
 	leftOut        []LeftOut
 
-	totals []total
+	totals []column.Sum
 	// sample is its first rows. Extremes are those that give each tolerance its least and its greatest operand.
 	sample   [][]column.Value
 	extremes map[*plan.Condition]*[2]extreme
@@ -73,7 +73,7 @@ func (u *unit) lines() string {
 func (u *unit) describe() *Rows { return &Rows{u.books.Name, u.lines(), u.count, u.leftOut} }
 
 func (v *visit) newUnit(b *books, half int) *unit {
-	return &unit{books: b, half: half, totals: make([]total, len(v.Totals[half])), extremes: map[*plan.Condition]*[2]extreme{}}
+	return &unit{books: b, half: half, totals: make([]column.Sum, len(v.Totals[half])), extremes: map[*plan.Condition]*[2]extreme{}}
 }
 
 // add takes some rows of a block into a unit.
@@ -92,7 +92,7 @@ func (v *visit) add(u *unit, b *block, rows []int32) {
 	for k, t := range v.Totals[u.half] {
 		values := v.eval.Eval(t.Of, replay.Both(b.Batch), rows)
 		for _, i := range rows {
-			u.totals[k].add(values.Value(int(i)))
+			u.totals[k].Add(values.Value(int(i)))
 		}
 	}
 	for _, c := range v.conditions() {
@@ -125,7 +125,7 @@ func (v *visit) finish(u *unit) *unit {
 	rows = append(rows, u.sample...)
 	for k, t := range v.Totals[u.half] {
 		for _, values := range rows {
-			values[t.Slot] = u.totals[k].value()
+			values[t.Slot], _ = u.totals[k].Value()
 		}
 	}
 	u.batch = batchOf(u.books.Program.Types, rows)

@@ -40,23 +40,3 @@ func batchOf(types []column.Type, rows [][]column.Value) (b column.Batch) {
 	}
 	return b
 }
-
-// total is a sum that skips nulls, and is null if all are.
-type total struct {
-	sum  column.Total
-	some bool
-}
-
-func (t *total) add(v column.Value) {
-	if !v.Null {
-		t.sum.Add(v.Number)
-		t.some = true
-	}
-}
-
-func (t *total) value() column.Value {
-	if sum, fits := t.sum.Value(); fits && t.some {
-		return column.Value{Number: sum}
-	}
-	return column.Value{Null: true}
-}
