@@ -42,13 +42,17 @@ func (l *loader) warnOfUnusedArgs() {
 // argument returns one of the run's values. If that is missing and must not
 // be, the first to ask gets the mend.
 func (l *loader) argument(name string) (value string, given bool, mend string) {
+	if name == partitionName && l.partition.isOwn {
+		l.partition.isRead = true
+		return l.partition.name, l.partition.name != "", "" // if it is not known, that has been said
+	}
 	again := l.asked[name]
 	l.asked[name] = true
 	value, given = l.args.Set[name]
 	if name == dateName {
 		value, given = l.args.Date, given || l.args.Date != ""
 	} else if name == partitionName && !given {
-		value, given = l.partition, l.partition != ""
+		value, given = l.partition.name, l.partition.name != ""
 	}
 	switch {
 	case given || again || l.args.Partial:

@@ -8,7 +8,6 @@ import (
 	"sort"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr/workdays"
@@ -82,72 +81,4 @@ func (l *loader) countBusinessDays(n *node, name string, k *Keeping) {
 		l.warn(l.place(n), fmt.Sprintf("the grace from %s runs outside the years of the calendar %s, where only its weekends are known", l.args.Date, fault.Quote(c.Name)),
 			"add the holidays of that year")
 	}
-}
-
-// partitionName is the value that holds the run's partition: {partition} in a path, :partition in a rule.
-const partitionName = "partition"
-
-// readPartition comes before whatever may use the partition.
-func (l *loader) readPartition(n *node) string {
-	given := l.args.Partition
-	if given != "" {
-		l.checkPartition(fault.Place{}, given)
-	}
-	l.partition = given
-	at := fault.Place{File: l.path}
-	if l.text(n, "partition") != "" {
-		at = l.place(n)
-		if own, known := l.fillPartition(n); known && l.checkPartition(at, own) {
-			if l.partition = own; given != "" && given != own {
-				l.fail(at, fmt.Sprintf("--partition gives %s, but the plan's partition is %s", fault.Quote(given), fault.Quote(own)), "leave out --partition")
-			}
-		} else if !l.args.Partial {
-			l.asked[partitionName] = true // so that nothing more is said of it
-		}
-	}
-	if value, isSet := l.args.Set[partitionName]; isSet && l.partition != "" && strings.TrimSpace(value) != l.partition {
-		l.fail(at, fmt.Sprintf("--set gives the partition as %s, but it is %s", fault.Quote(value), fault.Quote(l.partition)), "leave that out, or give the value another name")
-	}
-	return l.partition
-}
-
-// setPartition puts the partition among the values of --set, from which a query takes its parameters.
-func (l *loader) setPartition() {
-	if l.partition != "" {
-		l.args.Set = maps.Collect(maps.All(l.args.Set))
-		l.args.Set[partitionName] = l.partition
-	}
-}
-
-// fillPartition reports whether every placeholder had a value.
-func (l *loader) fillPartition(n *node) (partition string, known bool) {
-	before, known := l.errors.count, true
-	partition, _ = l.fill(n, func(f filling) {
-		switch l.made.credentials.needed[f.name] = true; {
-		case f.name == dateName:
-			l.failIn(n, f.offset, "a partition cannot hold the date, or no break would be carried to the next", "leave it out: the books record each run's date")
-		case !f.given:
-			known = false
-		case strings.TrimSpace(f.value) == "":
-			l.failIn(n, f.offset, "{"+f.name+"} is empty, and a partition needs it", fmt.Sprintf("run with --set %s=VALUE", f.name))
-		}
-	})
-	return strings.TrimSpace(partition), known && l.errors.count == before
-}
-
-func (l *loader) checkPartition(at fault.Place, name string) bool {
-	const longest = 200 // bytes
-	var mend string
-	switch {
-	case len(name) > longest:
-		mend = fmt.Sprintf("keep it within %d bytes", longest)
-	case !utf8.ValidString(name) || strings.ContainsFunc(name, invisible):
-		mend = "write it in UTF-8, without control characters"
-	case name != strings.TrimSpace(name):
-		mend = "leave out the spaces around it"
-	default:
-		return true
-	}
-	l.fail(at, fault.Quote(name)+" cannot be the name of a partition", mend)
-	return false
 }

@@ -2,6 +2,8 @@ package plan
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -73,5 +75,19 @@ func TestAQueryGetsThePartition(t *testing.T) {
 	p, err := Parse("plan.yaml", []byte(strings.Replace(opening, "r.csv", "r.db\n    query: select * from t where p = :partition order by 1", 1)), Args{Partition: "js"})
 	if err != nil || p.Args.Set["partition"] != "js" {
 		t.Errorf("got the values %v and %v", p.Args.Set, err)
+	}
+}
+
+func TestCasesNeedThePartitionOnlyIfARuleReadsIt(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "plan.yaml")
+	for rule, want := range map[string]string{"ref is null": "[least province] []", "ref = :partition": "[least province] [province]"} {
+		text := strings.Replace(opening, "r.csv", "r/{partition}.csv", 1) + "    clean: drop when " + rule +
+			"\npartition: '{province}/icbc'\nbreaks: {assign: a, when: 'n > :least'}\n"
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if all, forRules, _ := (Trial{Path: path}).Needs(); fmt.Sprint(all, forRules) != want {
+			t.Errorf("with %s, it needs %v, and %v for its rules", rule, all, forRules)
+		}
 	}
 }

@@ -107,7 +107,7 @@ type loader struct {
 	templates templates
 	references
 
-	partition string
+	partition partition
 	made      makings
 	thawing   *thawing // nil unless the plan was frozen
 }

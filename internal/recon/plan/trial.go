@@ -33,13 +33,21 @@ func (t Trial) Needs() (all, forRules, lookups []string) {
 	}
 	whole.plan(new(Plan), root)
 	t.substitute(root)
-	root.entries = slices.DeleteFunc(root.entries, func(e entry) bool { return e.key.text == "write_back" })
+	root.entries = slices.DeleteFunc(root.entries, func(e entry) bool { return e.key.text == "write_back" || e.key.text == "breaks" })
 	for _, side := range entriesOf(root, "sides") {
 		defuseSources(side.value)
 	}
-	rest := newLoader(t.Path, t.Args)
-	rest.src = whole.src
-	rest.plan(new(Plan), root)
+	again := func() *loader {
+		l := newLoader(t.Path, t.Args)
+		l.src = whole.src
+		l.plan(new(Plan), root)
+		return l
+	}
+	rest := again()
+	if rest.partition.isOwn && !rest.partition.isRead {
+		root.entries = slices.DeleteFunc(root.entries, func(e entry) bool { return e.key.text == "partition" })
+		rest = again()
+	}
 	return slices.Sorted(maps.Keys(whole.asked)), slices.Sorted(maps.Keys(rest.asked)), slices.Sorted(maps.Keys(whole.lookups))
 }
 
