@@ -7,6 +7,7 @@ import (
 	"database/sql"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -37,10 +38,32 @@ func Where(t testing.TB) string {
 // New returns a session of the actor "ann" in new books.
 func New(t testing.TB) books.Session {
 	t.Helper()
-	b, err := books.Open(t.Context(), Where(t), books.Options{Create: true, Files: t.TempDir()})
+	return Open(t, Where(t), books.Options{Create: true, Files: t.TempDir()})
+}
+
+// Open returns a session of the actor "ann", as another process would have. The test's end closes it.
+func Open(t testing.TB, where string, o books.Options) books.Session {
+	t.Helper()
+	b, err := books.Open(t.Context(), where, o)
 	Must(t, err)
 	t.Cleanup(func() { Must(t, b.Close()) })
 	return books.Session{Books: b, Workspace: books.DefaultWorkspace, Actor: "ann"}
+}
+
+// Tamper runs statements as someone with a database client would, past the sessions and their log.
+func Tamper(t testing.TB, where string, statements ...string) {
+	t.Helper()
+	driver := "pgx"
+	if !strings.Contains(where, "://") {
+		driver, where = "sqlite", filepath.Join(where, "books.db")
+	}
+	db, err := sql.Open(driver, where)
+	Must(t, err)
+	defer func() { Must(t, db.Close()) }()
+	for _, statement := range statements {
+		_, err := db.Exec(statement)
+		Must(t, err)
+	}
 }
 
 // As returns the session of another actor.
