@@ -15,6 +15,8 @@ type Summary struct {
 	Name   string            `json:"name"`
 	Date   string            `json:"date,omitempty"`
 	Set    map[string]string `json:"set,omitempty"`
+	// Partition is the part of the plan's books that was run, such as a province.
+	Partition string `json:"partition,omitempty"`
 	// TimeZone is the plan's, on whose clock the result shows times. Without one they are in UTC.
 	TimeZone string `json:"timezone,omitempty"`
 	Plan     Plan   `json:"plan"`
@@ -59,6 +61,10 @@ type Side struct {
 	Dropped   int64 `json:"dropped"`
 	Matched   int64 `json:"matched"`
 	Unmatched int64 `json:"unmatched"`
+	// Carried counts the open rows of earlier dates, each of which is one record of those read.
+	Carried int64 `json:"carried,omitempty"`
+	// Held counts the breaks that took part in no pass, because people have decided them in the books.
+	Held int64 `json:"held,omitempty"`
 	Totals
 	// ByCurrency is present if the side has an amount and a currency. Rows whose
 	// currency is null are under "".

@@ -84,6 +84,38 @@ func (tx *Tx) EachBreakOn(series int64, date string, visit func(*Break) error) e
 	})
 }
 
+// EachPageOn is EachBreakOn for a visit that uses the transaction. The breaks come by ID, some at a time, and are the visit's to keep.
+func (tx *Tx) EachPageOn(series int64, date string, visit func([]*Break) error) error {
+	const size = 2048
+	first, last := kept.IDRange(series, date)
+	for after, n := first[:len(first)-1], size; n == size; {
+		var page []*Break
+		n = 0
+		err := tx.Each(`SELECT `+BreakColumns+` FROM breaks WHERE id > $1 AND id <= $2 ORDER BY id LIMIT $3`, []any{after, last, size}, func(scan Scan) error {
+			b := new(Break)
+			err := ScanBreak(scan, b)
+			if n, after = n+1, b.ID; b.Series == series {
+				page = append(page, b)
+			}
+			return err
+		})
+		if err == nil {
+			err = visit(page)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Describe fills in what a break takes from its row, which is row i of some.
+func (b *Break) Describe(r *kept.Rows, i int) {
+	b.Side, b.Order, b.Lines = r.Shape.Side, r.Order.Ints[i], strings.Clone(r.Name(i))
+	b.Amount, b.Currency = string(r.Amount.Append(nil, i)), string(r.Currency.Append(nil, i))
+	b.Cells = string(kept.AppendCells(nil, r.Fields.Cols, i))
+}
+
 // AddBreak stores a new break, at version 1.
 func (tx *Tx) AddBreak(b *Break) error {
 	_, err := tx.Exec(`INSERT INTO breaks (id, workspace, series, side, date, state, place, until, ord, due, ended_on, reason, detail, lines, key,
@@ -145,4 +177,13 @@ func (tx *Tx) Shapes() (map[int64]*Shape, error) {
 	}
 	tx.shapes = shapes
 	return shapes, nil
+}
+
+// BreaksOf returns the IDs of the breaks that a decision is about.
+func (tx *Tx) BreaksOf(decision int64) (ids []string, err error) {
+	err = tx.Each(`SELECT break FROM decision_breaks WHERE workspace = $1 AND decision = $2 ORDER BY break`, []any{tx.Workspace, decision}, func(scan Scan) error {
+		ids = append(ids, "")
+		return scan(&ids[len(ids)-1])
+	})
+	return ids, err
 }

@@ -35,6 +35,9 @@ type Figures struct {
 	Breaks     [2]int64 `json:"breaks"`      // of its own rows
 	Cleared    [2]int64 `json:"cleared"`     // of the carried ones
 	WrittenOff [2]int64 `json:"written_off"` // by the plan's rules
+	// Places is the last place in file order, and Checksum tells one set of matches from another.
+	Places   [2]int64 `json:"places"`
+	Checksum string   `json:"checksum"`
 }
 
 // Runs returns the runs of a series that meet a condition, in order. Its values start at $2.

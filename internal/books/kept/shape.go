@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/recon/row"
 )
 
 // Shape describes a side's rows after cleaning.
@@ -36,14 +37,6 @@ func (s *Shape) Slot(name string) int {
 
 // Rows are some rows of one side and one business date.
 type Rows struct {
-	Shape  *Shape
-	Fields column.Batch // in the shape's order
-	// Amount and Currency are null if the side has none.
-	Amount, Currency column.Vector
-	// Order is the place in the date's file order, and Occurrence counts from 1 among rows of the same content.
-	Order, Occurrence column.Vector
-	// Lines names the row's records. It is null where that is just its Order.
-	Lines column.Vector
-	// Optional is the rule that made the row optional, or null.
-	Optional column.Vector
+	Shape       *Shape
+	row.Cleaned // its Fields are in the shape's order
 }

@@ -60,7 +60,7 @@ const noMark = -1
 // Compile compiles the rules of a checked side.
 func Compile(side *plan.Side) *Program {
 	p := &Program{Side: side, Stages: []*Stage{{}}, Columns: row.ColumnsAfter(len(side.Fields) + len(side.Totals))}
-	p.Types = make([]column.Type, p.Optional+1)
+	p.Types = make([]column.Type, p.Lines+1)
 	copy(p.Types[len(side.Fields):], side.Totals)
 	for slot, f := range side.Fields {
 		p.Types[slot] = f.Read

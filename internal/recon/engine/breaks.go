@@ -26,6 +26,7 @@ type breakWriter struct {
 	pairs    [2][]string
 	keyEval  expr.Evaluator
 	witness  witness
+	held     bool // the window's rows took part in no pass
 }
 
 func (s *side) breaksTable(differences *exchange.Ordered) table {
@@ -40,6 +41,10 @@ func (s *side) breaksTable(differences *exchange.Ordered) table {
 			}
 			if at.Second != rankRow {
 				continue // a row that a later pass matched leaves findings, and no break
+			}
+			if held := at.Fourth == isHeld; held != b.held {
+				b.flush()
+				b.held = held
 			}
 			b.places = append(b.places, sorted.At(first).Position())
 			b.findings.Add(sorted.Body(first), sorted.Paged())
@@ -63,7 +68,8 @@ func (b *breakWriter) flush() {
 	s, other, figures := b.side, b.sides[1-b.side.Index], &b.sheet.Sides[b.side.Index]
 	rows := b.decoders[0].Decode(s.layout, s.layout.Whole(), b.window.Records)
 	amounts, seen := b.amounts(s.Index, s.Amount, s.Currency, rows, b.decoders[0].All()), figures.Unmatched.Add
-	comparisons := b.compareSameKey()
+	comparisons, told := b.compareSameKey(), &b.lasting.unmatched
+	told.Reasons, told.Details, told.Held = told.Reasons[:0], told.Details[:0], b.held
 	for i, at := range b.places {
 		reason, others := reasons[at.Second], rows.Cols[s.program.Others].Texts[i]
 		b.linesCell(s, at.Order, others, seen)
@@ -85,7 +91,12 @@ func (b *breakWriter) flush() {
 				b.witness.compared[i] = match.Comparison(finding)
 			}
 		}
-		b.textCell(column.String(b.text))
+		if b.held {
+			b.text = append(b.text, result.HeldDetail...)
+		}
+		if b.textCell(column.String(b.text)); b.lasting.watcher != nil {
+			told.Reasons, told.Details = append(told.Reasons, reason.String()), append(told.Details, string(b.text))
+		}
 		b.part.Bytes = result.AppendFields(b.part.Bytes, rows, len(s.Fields), i)
 		b.part.EndRow()
 		b.exportBreak(s, at, counterpart, column.String(b.text), b.window.Records[i])
@@ -100,7 +111,15 @@ func (b *breakWriter) flush() {
 			figures.AddLarge(tally.Break{Size: size, Order: at.Order, Break: b.describe(at, rows, amounts, i, counterpart)})
 		}
 	}
-	b.testify(rows, amounts)
+	if b.inquiry != nil && !b.held {
+		b.testify(rows, amounts)
+	}
+	if b.witness.compared = b.witness.compared[:0]; b.lasting.watcher != nil {
+		all := b.decoders[0].All()
+		told.Keys = b.keys(told.Keys, rows, all)
+		b.lastingRows(&told.Cleaned, s, rows, all)
+		b.tell(b.lasting.watcher.Unmatched(s.Index, told))
+	}
 	b.places = b.places[:0]
 	b.window.Reset()
 	b.findings.Reset()
@@ -146,19 +165,41 @@ func (b *breakWriter) describe(at exchange.Position, rows *column.Batch, amounts
 	if amounts.Values != nil {
 		out.Amount = new(string(amounts.Values.Append(nil, i)))
 	}
+	out.Key = b.keys(nil, rows, []int32{int32(i)})[i]
+	return out
+}
+
+// keys spells, for some rows, the values by which a counterpart was sought.
+func (b *breakWriter) keys(keys []string, rows *column.Batch, some []int32) []string {
+	keys = column.Sized(keys, rows.Len)
+	clear(keys)
+	var values []*column.Vector
+	var text []byte
 	for _, key := range b.plan.Keys {
-		var values []string
+		values = values[:0]
 		for _, c := range key {
-			for _, e := range c.Shown[s.Index] {
-				if v := b.keyEval.Eval(e, input(s.Index, rows), []int32{int32(i)}); !v.IsNull(i) {
-					values = append(values, string(v.Append(nil, i)))
-				}
+			for _, e := range c.Shown[b.side.Index] {
+				values = append(values, b.keyEval.Eval(e, input(b.side.Index, rows), some))
 			}
 		}
-		b.keyEval.Reset()
-		if out.Key = fault.Shorten(strings.Join(values, ", "), 200); out.Key != "" {
+		var lacking []int32
+		for _, r := range some {
+			text = text[:0]
+			for _, v := range values {
+				if !v.IsNull(int(r)) {
+					text = v.Append(append(text, ", "...), int(r))
+				}
+			}
+			if len(text) == 0 {
+				lacking = append(lacking, r)
+			} else {
+				keys[r] = fault.Shorten(string(text[2:]), 200)
+			}
+		}
+		if b.keyEval.Reset(); len(lacking) == 0 {
 			break
 		}
+		some = lacking
 	}
-	return out
+	return keys
 }

@@ -71,7 +71,7 @@ func DefaultMemory(workers int) int64 {
 
 func newBudget(o Options, tables int64) (budget, error) {
 	switch {
-	case o.Out == "":
+	case o.Out == "" && o.Carry == nil:
 		return budget{}, &fault.Error{Problem: "the result has no folder", Mend: "name one with --out"}
 	case o.Workers < 0 || o.Workers > mostWorkers:
 		return budget{}, &fault.Error{Problem: fmt.Sprintf("a run cannot have %d workers", o.Workers), Mend: fmt.Sprintf("give --workers from 1 to %d", mostWorkers)}

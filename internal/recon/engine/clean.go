@@ -21,6 +21,21 @@ func (r *run) clean(ctx context.Context, s *side, keys *exchange.Set) error {
 	s.dropped = r.newOrdered(s, "dropped")
 	s.rejections.records, s.unused = s.dropped.Like(s.Name+" rejected"), s.dropped.Like(s.Name+" unused")
 	s.shelf = &shelf.Shelf{Blocks: s.dropped.Like(s.Name + " rows"), Columns: r.store.NewHeap(), Order: s.program.Order}
+	if r.options.Carry == nil {
+		return r.readAndClean(ctx, s, keys)
+	}
+	s.breaks = r.newOrdered(s, "breaks")
+	if r.isReplay() {
+		return r.verdict(s, r.takeOwn(s, keys))
+	}
+	s.contents = r.store.NewSet(s.Name+" contents", r.budget.partitionsFor(s.lines*printSize))
+	if err := r.readAndClean(ctx, s, keys); err != nil {
+		return err
+	}
+	return r.verdict(s, r.admitCleaned(s, keys))
+}
+
+func (r *run) readAndClean(ctx context.Context, s *side, keys *exchange.Set) error {
 	stages := s.program.Stages
 	outputs := make([]*exchange.Set, len(stages))
 	for i := range outputs {
@@ -70,7 +85,7 @@ func (r *run) cleanMerged(s *side, stage int, keys, out *exchange.Set) error {
 		return err
 	}
 	reads := s.program.Stages[stage].Reads
-	if s.program.Stages[stage].Merge == nil {
+	if s.program.Stages[stage].Merge == nil && s.contents == nil {
 		if reads = slices.Concat(reads, s.layout.Slots(s.keyed)); r.first != nil {
 			reads = append(reads, row.Fields(s.Index, r.first.ReadsAdmitted()...)...)
 		}
@@ -144,7 +159,16 @@ func (w *worker) cleanBatch(s *side, stage int, b *column.Batch, rows []int32, o
 		w.sendKeyed(out, w.encoder.EncodeKeyed(&w.keyer, m.Layout, m.Needs, b))
 		return rows
 	}
-	if rows = w.endCleaning(s, b, rows); w.first == nil {
+	if rows = w.endCleaning(s, b, rows); s.contents != nil {
+		w.printCleaned(s, b, rows)
+		return rows
+	}
+	return w.admit(s, b, rows, out)
+}
+
+// admit sends cleaned rows on to the passes, and returns those that stay on the shelf.
+func (w *worker) admit(s *side, b *column.Batch, rows []int32, out *exchange.Set) []int32 {
+	if w.first == nil {
 		w.sendOn(s, b, rows, out)
 		return nil
 	}

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/connect/database"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/recon/clean"
@@ -37,6 +38,7 @@ type Options struct {
 	Workbook bool
 	Progress func(stage string, done float64)
 	Tuning   Tuning
+	Carry    *Carry // nil for a run that stands alone
 	// BeforeWrite, if set, runs ahead of every change to the disk, from any
 	// goroutine, and may fail it.
 	BeforeWrite func() error
@@ -86,6 +88,10 @@ type side struct {
 	prints     *exchange.Set // of its records, if its files may overlap
 	warnings   []string
 
+	identifying []int
+	contents    *exchange.Set // prints of its cleaned rows, if they outlive the run
+	held        atomic.Int64
+
 	shelf   *shelf.Shelf      // its rows, and after the first step those that it used
 	unused  *exchange.Ordered // the rows that the first step left
 	dropped *exchange.Ordered
@@ -105,6 +111,9 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 	var err error
 	if r.budget, err = newBudget(o, p.TableBytes); err != nil {
 		return nil, err
+	}
+	if r.isReplay() {
+		return nil, r.replay(ctx)
 	}
 	if r.folder, err = result.Prepare(o.Out, o.BeforeWrite); err != nil {
 		return nil, err
@@ -139,19 +148,56 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 	if err := r.folder.Stage(); err != nil {
 		return nil, err
 	}
-	// Once the table has the new rows, the folder must follow.
-	stopped := ctx.Err
+	// Once the books or the table have the new rows, the folder must follow.
+	stopped, never := ctx.Err, func() error { return nil }
+	if o.Carry != nil && o.Carry.Commit != nil {
+		if writer == nil {
+			r.release()
+		}
+		if err := r.folder.Check(); err != nil {
+			return nil, err
+		}
+		if err := o.Carry.Commit(s); err != nil {
+			return nil, err
+		}
+		stopped = never
+	}
 	if writer != nil {
 		if err := r.writeBack(ctx, writer); err != nil {
 			return nil, err
 		}
-		stopped = func() error { return nil }
+		stopped = never
 	}
 	if err := r.folder.Publish(stopped); err != nil {
 		return nil, err
 	}
 	r.clock.finish()
 	return s, nil
+}
+
+// replay matches rows that were cleaned before. Only the watchers hear of the outcome.
+func (r *run) replay(ctx context.Context) error {
+	r.folder = result.Nowhere()
+	r.scratch = disk.Disk{Place: r.options.Scratch, Setting: "--scratch", Before: r.options.BeforeWrite}
+	r.prepareSides()
+	r.openStore()
+	defer r.store.Close()
+	defer context.AfterFunc(ctx, func() { r.store.Fail(ctx.Err()) })()
+	if err := r.reconcile(ctx); err != nil {
+		return err
+	}
+	_, err := r.prove()
+	return err
+}
+
+// release frees the run's memory and scratch files, for whatever follows it.
+func (r *run) release() {
+	r.closeInputs()
+	r.store.Close()
+	r.workers, r.matches, r.suggestions, r.causing, r.forWorkbook = nil, nil, nil, causing{}, nil
+	for i, s := range r.sides {
+		r.sides[i] = &side{Side: s.Side}
+	}
 }
 
 func (r *run) reconcile(ctx context.Context) error {
@@ -166,7 +212,11 @@ func (r *run) reconcile(ctx context.Context) error {
 	if err := r.runPasses(rows); err != nil {
 		return err
 	}
-	for _, stage := range []func() error{r.surveyUsed, r.suggest, r.explain, r.writeTables, r.findCauses} {
+	stages := []func() error{r.surveyUsed, r.suggest, r.explain, r.writeTables, r.findCauses}
+	if r.isReplay() {
+		stages = []func() error{r.explain, r.writeTables}
+	}
+	for _, stage := range stages {
 		if err := stage(); err != nil {
 			return err
 		}
@@ -182,6 +232,14 @@ func (r *run) keepsFields() bool {
 func (r *run) prepareSides() {
 	for i, planned := range r.plan.Sides {
 		s := &side{Side: planned, program: clean.Compile(planned)}
+		if carry := r.options.Carry; carry != nil {
+			s.program.Types[s.program.Occurrence].Kind, s.identifying = column.Integer, Identifying(planned)
+			s.names.Carried, s.rowBytes = carry.Sides[i].Carried, int64(8*len(s.Fields)+16)
+			s.lines = s.names.Carried + carry.Sides[i].Places
+			if s.bytes = s.lines * s.rowBytes; r.isReplay() {
+				s.program.Types[s.program.Lines].Kind = column.Text
+			}
+		}
 		s.layout = row.NewLayout(s.program.Columns, s.program.Types)
 		s.amounts = s.layout.PlaceFields(i, s.Amount, s.Currency)
 		if r.first != nil {

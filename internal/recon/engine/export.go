@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"iter"
 	"strings"
 
@@ -137,10 +136,4 @@ func (w *worker) records(side int, l listed, most int) (_ string, whole bool) {
 	}
 	names, whole := w.sides[side].names.AppendList(nil, &w.lister, l.order, l.others, most)
 	return column.String(names), whole
-}
-
-// exporting runs a task that drains an export.
-func (r *run) exporting(task func(w *worker) error) (err error) {
-	r.store.Guard(func() { err = task(r.workers[0]) })
-	return cmp.Or(r.store.Err(), err)
 }

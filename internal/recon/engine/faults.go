@@ -46,7 +46,7 @@ func (w *worker) offer(side int, order int64, describe func() *fault.Error) {
 func (w *worker) Fail(side int, order int64, origin plan.Origin, f expr.Failure) {
 	w.offer(side, order, func() *fault.Error {
 		return &fault.Error{
-			Place:   w.sides[side].names.Place(order),
+			Place:   w.place(w.sides[side], order),
 			Problem: fmt.Sprintf("%s, in `%s` (%s)", f.Problem, origin.Text, origin.Place),
 			Mend:    f.Mend,
 		}

@@ -49,6 +49,16 @@ func (r *run) matchesTable(matched [2]*exchange.Ordered) table {
 	header := []string{"pass", r.sides[plan.Left].Name, r.sides[plan.Right].Name, "difference"}
 	return table{"matches.csv", header, r.matches, func(w *worker, p int, sorted *exchange.Sorted) {
 		seen, number := [2]func(int64){w.sheet.Sides[0].Matched.Add, w.sheet.Sides[1].Matched.Add}, before[p]
+		watcher, orders := w.lasting.watcher, &w.lasting.orders
+		if watcher != nil {
+			for side, s := range w.sides {
+				census := &w.sheet.Sides[side].Matched
+				seen[side] = func(order int64) {
+					census.Add(order)
+					orders[side] = append(orders[side], order-s.names.Carried)
+				}
+			}
+		}
 		keep := func(side int, record string, pass int64) {
 			if matched[side] != nil {
 				matched[side].Add(w.id, exchange.Position{Order: row.Order(record), Second: number, Third: pass}, wire.Bytes(record))
@@ -77,7 +87,10 @@ func (r *run) matchesTable(matched [2]*exchange.Ordered) table {
 				}
 			}
 			w.part.Bytes = append(append(w.part.Bytes, ','), difference...)
-			w.part.EndRow()
+			if w.part.EndRow(); watcher != nil {
+				w.tell(watcher.Matched(int(at.Third), *orders))
+				orders[0], orders[1] = orders[0][:0], orders[1][:0]
+			}
 		}
 	}}
 }

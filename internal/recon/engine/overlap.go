@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,14 +9,9 @@ import (
 	"sync"
 
 	"github.com/tieout/tieout/internal/column"
-	"github.com/tieout/tieout/internal/format/builtin"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/row"
 )
-
-// A print is a hash of all that was read of a record, and then the record's order.
-const printSize = 16
 
 // watchForOverlap has a side of several files keep prints, unless it removes repeats itself.
 func (r *run) watchForOverlap(s *side) {
@@ -33,32 +27,15 @@ func (w *worker) print(s *side, f *file, b *column.Batch, lines []int64) {
 	}
 	w.hashes = column.Sized(w.hashes, b.Len)
 	clear(w.hashes)
-	isStatement := builtin.Named(f.Source.Options.Format) != nil
+	w.rows[0] = column.AllRows(w.rows[0], b.Len)
 	for _, field := range f.Source.Fields {
-		if isStatement && (field.Column == "line" || field.Column == "statement") {
-			continue // these say where a record is, and not what it is
-		}
-		v, salt := &b.Cols[field.Slot], row.Mix(uint64(field.Slot)+1)
-		for r := range w.hashes {
-			switch {
-			case v.IsNull(r):
-			case v.Type.Kind == column.Text:
-				w.hashes[r] += row.Mix(salt ^ row.HashKey(v.Texts[r]))
-			default:
-				n := v.Number(r)
-				w.hashes[r] += row.Mix(row.Mix(salt^n.Lo) + uint64(n.Hi))
-			}
+		if !tellsPlace(f.Source, field.Column) {
+			addPrints(w.hashes, &b.Cols[field.Slot], field.Slot, w.rows[0])
 		}
 	}
-	writer := s.prints.Writer(w.id)
 	for r, hash := range w.hashes {
-		w.record = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(w.record[:0], hash), uint64(s.lines+lines[r]))
-		writer.Add(s.prints.ByHash(hash), column.String(w.record))
+		w.sendPrint(s.prints, hash, s.lines+lines[r])
 	}
-}
-
-func parsePrint(print string) (hash uint64, order int64) {
-	return binary.LittleEndian.Uint64([]byte(print[:8])), int64(binary.LittleEndian.Uint64([]byte(print[8:printSize])))
 }
 
 // overlap is the records of one file that an earlier file has too.
@@ -80,13 +57,7 @@ func (r *run) warnOfOverlap(s *side) error {
 	var mu sync.Mutex
 	byFile := map[int]*overlap{}
 	err := r.eachPartition(s.prints.Partitions(), 0, func(w *worker, p int) {
-		sorted := w.sortRepeated(s.prints, p, func(print string) uint64 {
-			hash, _ := parsePrint(print)
-			return hash
-		}, func(print string) (string, int64, string) {
-			_, order := parsePrint(print)
-			return print[:8], order, print
-		})
+		sorted := w.sortPrints(s.prints, p)
 		mu.Lock()
 		defer mu.Unlock()
 		for i := 0; i < sorted.Len(); {

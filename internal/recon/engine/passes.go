@@ -17,7 +17,9 @@ func (r *run) runPasses(keys [2]*exchange.Set) error {
 	r.matches = r.newOrdered(r.sides[plan.Left], "matches")
 	r.members = make([]atomic.Int64, r.matches.Partitions())
 	for _, s := range r.sides {
-		s.breaks = r.newOrdered(s, "breaks")
+		if s.breaks == nil {
+			s.breaks = r.newOrdered(s, "breaks")
+		}
 		s.open = r.store.NewSet(s.Name+" open", r.budget.partitions)
 		s.taken = r.store.NewSet(s.Name+" taken", r.budget.partitions)
 	}

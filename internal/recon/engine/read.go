@@ -28,7 +28,7 @@ func (s *side) size() int64 {
 func (r *run) read(ctx context.Context, s *side, out *exchange.Set) error {
 	r.clock.expect(s.size(), 1)
 	r.watchForOverlap(s)
-	s.lines = 0
+	s.lines = s.names.Carried
 	byDigest := map[string]*file{}
 	for _, f := range s.files {
 		if err := r.opener.Open(ctx, f.File, s.program.MostRows()); err != nil {

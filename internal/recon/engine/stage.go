@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -22,6 +23,12 @@ func (r *run) eachWorker(task func(w *worker)) {
 		})
 	}
 	group.Wait()
+}
+
+// alone is a stage for one worker.
+func (r *run) alone(task func(w *worker) error) (err error) {
+	r.store.Guard(func() { err = task(r.workers[0]) })
+	return cmp.Or(r.store.Flush(), err)
 }
 
 // recoverFault ends the run as any other failure would, so that it cleans up.

@@ -8,19 +8,26 @@ import (
 	"github.com/tieout/tieout/internal/recon/inputs"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/report"
+	"github.com/tieout/tieout/internal/recon/tally"
 	"github.com/tieout/tieout/internal/recon/workbook"
 	"github.com/tieout/tieout/summary"
 )
 
 const reportName = "report.html"
 
-// summarise proves the workers' figures, and writes the summary and the report.
-func (r *run) summarise() (*summary.Summary, error) {
+// prove adds up the workers' figures, and checks them.
+func (r *run) prove() (*tally.Sheet, error) {
 	sheet := r.workers[0].sheet
 	for _, w := range r.workers[1:] {
 		sheet.Merge(w.sheet)
 	}
-	if err := sheet.Prove(r.plan); err != nil {
+	return sheet, sheet.Prove(r.plan)
+}
+
+// summarise writes the summary and the report.
+func (r *run) summarise() (*summary.Summary, error) {
+	sheet, err := r.prove()
+	if err != nil {
 		return nil, err
 	}
 	r.clock.endPhase()
@@ -34,12 +41,13 @@ func (r *run) summarise() (*summary.Summary, error) {
 			Workers: r.budget.workers, Memory: r.budget.memory + r.budget.tables, SpilledBytes: r.store.Spilled(),
 		},
 	}
+	s.Partition = r.plan.Keeping.Partition
 	for _, w := range r.plan.Warnings {
 		s.Warnings = append(s.Warnings, w.Error())
 	}
 	var droppers [2][]*plan.Rule
 	for i, side := range r.sides {
-		droppers[i], s.Sides[side.Name] = side.program.Droppers, new(summary.Side)
+		droppers[i], s.Sides[side.Name] = side.program.Droppers, &summary.Side{Carried: side.names.Carried, Held: side.held.Load()}
 		for _, f := range side.files {
 			s.Sides[side.Name].Inputs = append(s.Sides[side.Name].Inputs, f.summary)
 			s.Warnings = append(s.Warnings, f.warnings...)

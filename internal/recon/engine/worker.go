@@ -42,6 +42,7 @@ type worker struct {
 	text     []byte
 	hashes   []uint64
 	wholes   [2]whole
+	lasting  lasting
 
 	// The number of the current step, and where its leftovers go.
 	step      int
@@ -52,6 +53,9 @@ type worker struct {
 func (r *run) newWorker(id int) *worker {
 	w := &worker{run: r, id: id}
 	w.sheet = tally.NewSheet(len(r.plan.Passes), [2]int{len(r.sides[0].program.Droppers), len(r.sides[1].program.Droppers)})
+	if carry := r.options.Carry; carry != nil {
+		w.lasting.watcher = carry.Watch()
+	}
 	w.equip()
 	return w
 }
@@ -59,7 +63,7 @@ func (r *run) newWorker(id int) *worker {
 // equip gives the worker new tools.
 func (w *worker) equip() {
 	r := w.run
-	*w = worker{run: r, id: w.id, sheet: w.sheet}
+	*w = worker{run: r, id: w.id, sheet: w.sheet, lasting: lasting{watcher: w.lasting.watcher}}
 	w.sorters = [2]*exchange.Sorter{r.store.NewSorter(r.budget.sorter), r.store.NewSorter(r.budget.sorter)}
 	layouts := [2]*row.Layout{r.sides[0].layout, r.sides[1].layout}
 	w.cleaner.Sink, w.cleaner.Thrifty, w.hand.Worker = w, r.options.Tuning.Thrifty, w.id

@@ -14,7 +14,7 @@ const mostListBytes = 1 << 20
 
 // writeBack commits only if the folder can then be published too.
 func (r *run) writeBack(ctx context.Context, to *database.Writer) error {
-	return r.exporting(func(w *worker) error {
+	return r.alone(func(w *worker) error {
 		return to.Replace(ctx, r.plan.Name, r.plan.Args.Date, w.tableRows, func() error { return cmp.Or(r.store.Err(), r.folder.Check()) })
 	})
 }

@@ -92,13 +92,14 @@ func (s *Store) noteRecord(size int) {
 	}
 }
 
-// Close frees the scratch files.
+// Close frees the scratch files and the spare pages.
 func (s *Store) Close() {
 	for _, f := range s.files {
 		if f.File != nil {
 			f.Discard()
 		}
 	}
+	s.files, s.free, s.slab, s.open = nil, nil, nil, nil
 }
 
 func (s *Store) newPage() *page {

@@ -1,6 +1,7 @@
 package result
 
 import (
+	"strconv"
 	"strings"
 
 	"github.com/tieout/tieout/internal/column"
@@ -63,6 +64,26 @@ func AppendFields(dst []byte, b *column.Batch, n, row int) []byte {
 			dst = AppendText(dst, v.Texts[row])
 		} else {
 			dst = v.Append(dst, row)
+		}
+	}
+	return dst
+}
+
+// AppendExactFields is AppendFields for rows that will be read back. Text that starts with
+// an apostrophe gets another, and an interval is its microseconds.
+func AppendExactFields(dst []byte, b *column.Batch, n, row int) []byte {
+	for c := range n {
+		dst = append(dst, ',')
+		switch v := &b.Cols[c]; {
+		case v.Type.Kind == column.None || v.IsNull(row):
+		case v.Type.Kind == column.Interval:
+			dst = strconv.AppendInt(dst, v.Ints[row], 10)
+		case v.Type.Kind != column.Text:
+			dst = v.Append(dst, row)
+		case strings.HasPrefix(v.Texts[row], "'"):
+			dst = AppendText(dst, "'"+v.Texts[row])
+		default:
+			dst = AppendText(dst, v.Texts[row])
 		}
 	}
 	return dst

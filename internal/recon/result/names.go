@@ -19,6 +19,8 @@ import (
 type Names struct {
 	// Several says that the side has several files, so that names include them.
 	Several bool
+	// Carried counts the rows of earlier dates, which have the first places. They are named carried:1 and so on.
+	Carried int64
 	// Last is the last place in file order. Only Order needs it.
 	Last int64
 
@@ -26,6 +28,14 @@ type Names struct {
 	byPrefix map[string]int
 	quoted   bool
 }
+
+const carriedPrefix = "carried:"
+
+// HeldDetail is the detail of a break that took part in no pass.
+const HeldDetail = "held out of the passes by a decision in the books"
+
+// IsPlain reports whether each of the side's own records is named by just its place among them.
+func (n *Names) IsPlain() bool { return !n.Several && n.files[0].locator == nil }
 
 type file struct {
 	name    string
@@ -38,7 +48,9 @@ type file struct {
 func (n *Names) AddFile(name string, base int64, locator format.Locator) {
 	f := file{name: name, base: base, locator: locator}
 	if n.Several {
-		f.prefix = percentEncode(name) + ":"
+		if f.prefix = percentEncode(name) + ":"; f.prefix == carriedPrefix && n.Carried > 0 {
+			f.prefix = "./" + f.prefix
+		}
 		n.quoted = n.quoted || strings.ContainsAny(f.prefix, `,"`)
 		if n.byPrefix == nil {
 			n.byPrefix = map[string]int{}
@@ -75,6 +87,9 @@ func (n *Names) FileOf(order int64) int {
 
 // Place returns where a record starts.
 func (n *Names) Place(order int64) fault.Place {
+	if order <= n.Carried {
+		return fault.Place{File: n.Name(order)}
+	}
 	f := &n.files[n.FileOf(order)]
 	line, _ := f.locate(order)
 	return fault.Place{File: f.name, Line: line}
@@ -98,14 +113,19 @@ func (f *file) appendPlace(dst []byte, order int64) []byte {
 
 // Brief names a row for a reader, with only its first record if it has many.
 func (n *Names) Brief(lister *row.Lister, order int64, others string) string {
+	return string(n.AppendBrief(nil, lister, order, others))
+}
+
+// AppendBrief adds what Brief returns.
+func (n *Names) AppendBrief(dst []byte, lister *row.Lister, order int64, others string) []byte {
 	const most = 6
-	text := n.Name(order)
+	dst = n.appendName(dst, order)
 	if count := row.Count(others); count > most {
-		return fmt.Sprintf("%s and %d more", text, count-1)
+		return fmt.Appendf(dst, " and %d more", count-1)
 	} else if count > 1 {
-		lister.Each(others, func(order int64) { text += " " + n.Name(order) })
+		lister.Each(others, func(order int64) { dst = n.appendName(append(dst, ' '), order) })
 	}
-	return text
+	return dst
 }
 
 // AppendList adds the names of a row's records, with no quoting. Past about so
@@ -129,13 +149,16 @@ func (n *Names) AppendList(dst []byte, lister *row.Lister, order int64, others s
 }
 
 func (n *Names) appendName(dst []byte, order int64) []byte {
+	if order <= n.Carried {
+		return appendLine(append(dst, carriedPrefix...), order)
+	}
 	f := &n.files[n.FileOf(order)]
 	return f.appendPlace(append(dst, f.prefix...), order)
 }
 
 // WriteCell adds a cell that lists a row's records, and shows each to seen.
 func (n *Names) WriteCell(p *Part, lister *row.Lister, order int64, others string, seen func(order int64)) {
-	if f := &n.files[0]; others == "" && !n.Several && f.locator == nil { // most of a result
+	if f := &n.files[0]; others == "" && !n.Several && f.locator == nil && order > n.Carried { // most of a result
 		p.Bytes = appendLine(p.Bytes, order-f.base)
 		seen(order)
 		return
@@ -143,7 +166,7 @@ func (n *Names) WriteCell(p *Part, lister *row.Lister, order int64, others strin
 	if n.quoted {
 		p.Bytes = append(p.Bytes, '"')
 	}
-	if n.Several && startsFormula(n.files[n.FileOf(order)].prefix) {
+	if n.Several && order > n.Carried && startsFormula(n.files[n.FileOf(order)].prefix) {
 		p.Bytes = append(p.Bytes, '\'')
 	}
 	p.Bytes = n.append(p.Bytes, order)
@@ -161,6 +184,9 @@ func (n *Names) WriteCell(p *Part, lister *row.Lister, order int64, others strin
 }
 
 func (n *Names) append(dst []byte, order int64) []byte {
+	if order <= n.Carried {
+		return n.appendName(dst, order)
+	}
 	f := &n.files[n.FileOf(order)]
 	return f.appendPlace(appendDoubled(dst, f.prefix), order)
 }

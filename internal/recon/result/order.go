@@ -12,6 +12,10 @@ func (n *Names) Name(order int64) string { return string(n.appendName(nil, order
 // Order is the inverse of Name, and accepts no other spelling. It needs Last.
 // The place that it returns may hold no record, as a header's line does.
 func (n *Names) Order(name string) (order int64, ok bool) {
+	if number, found := strings.CutPrefix(name, carriedPrefix); found && n.Carried > 0 {
+		order, rest := leadingNumber(number)
+		return order, order > 0 && order <= n.Carried && rest == ""
+	}
 	i := 0
 	if n.Several {
 		cut := strings.LastIndexByte(name, ':') + 1

@@ -16,8 +16,15 @@ type Table struct {
 	fail   func(error)
 }
 
+// Nowhere returns a folder whose tables forget what they are given.
+func Nowhere() *Folder { return new(Folder) }
+
 // NewTable creates a file with a header. A later failure to write goes to fail.
 func (f *Folder) NewTable(name string, header []string, fail func(error)) (*Table, error) {
+	t := &Table{folder: f, fail: fail}
+	if t.turned.L = &t.mu; f.path == "" {
+		return t, nil
+	}
 	file, err := f.create(name)
 	if err != nil {
 		return nil, err
@@ -30,13 +37,16 @@ func (f *Folder) NewTable(name string, header []string, fail func(error)) (*Tabl
 	if _, err := file.Write(line); err != nil {
 		return nil, err
 	}
-	t := &Table{folder: f, file: file, fail: fail}
-	t.turned.L = &t.mu
+	t.file = file
 	return t, nil
 }
 
 // Finish is called once every part is closed.
-func (t *Table) Finish() { t.folder.commit(t.file) }
+func (t *Table) Finish() {
+	if t.file != nil {
+		t.folder.commit(t.file)
+	}
+}
 
 // Part is one worker's buffer for the part that it is filling.
 type Part struct {
@@ -79,7 +89,7 @@ func (p *Part) write() {
 		t.turned.Wait()
 	}
 	t.mu.Unlock()
-	if len(p.Bytes) > 0 {
+	if len(p.Bytes) > 0 && t.file != nil {
 		if _, err := t.file.Write(p.Bytes); err != nil {
 			t.fail(err)
 		}

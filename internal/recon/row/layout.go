@@ -20,10 +20,14 @@ type Columns struct {
 	Order    int // the row's place in file order, which names its first record
 	Others   int // the other records of a merged row; see Merger
 	Optional int // the rule that made the row optional, or null
+	// These are as in Cleaned. Only a run with books has the first, and only a replay the second.
+	Occurrence, Lines int
 }
 
 // ColumnsAfter returns the places that follow the given number of fields.
-func ColumnsAfter(fields int) Columns { return Columns{fields, fields + 1, fields + 2} }
+func ColumnsAfter(fields int) Columns {
+	return Columns{Order: fields, Others: fields + 1, Optional: fields + 2, Occurrence: fields + 3, Lines: fields + 4}
+}
 
 // Layout says which columns a record holds, and in what order.
 type Layout struct {

@@ -200,3 +200,19 @@ func (p *packer) unpackTexts(v *column.Vector, packed []byte, n int, rows []int3
 		}
 	}
 }
+
+// Packer packs columns for those who keep them elsewhere. The books store this
+// form, so a change to it must leave them a reader of the old one.
+type Packer struct{ p packer }
+
+// Pack returns some rows of a column, valid until the next call.
+func (k *Packer) Pack(v *column.Vector, rows []int32) []byte {
+	k.p.used = 0
+	k.p.pack(v, rows)
+	return k.p.buffer[:k.p.used]
+}
+
+// Unpack makes v hold a packed column, whose rows are all. Its text points into packed.
+func (k *Packer) Unpack(v *column.Vector, packed []byte, all []int32) {
+	k.p.unpack(v, packed, len(all), all)
+}

@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/format/builtin"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/recon/row"
+	"github.com/tieout/tieout/summary"
+)
+
+// Carry joins a run to the days before and after it. Here a side's own rows have the orders
+// that they would have alone, and the carried ones those that lead up to 0.
+type Carry struct {
+	Sides [2]CarrySide
+	// Watch returns the Watcher of a worker, before any of them starts.
+	Watch func() Watcher
+	// Commit, if set, is called when the result is proven and staged. Unless it fails, the result is published.
+	Commit func(*summary.Summary) error
+}
+
+// CarrySide is the rows that come to a side already cleaned.
+type CarrySide struct {
+	// Earlier gives the Carried rows that go ahead of the side's own, and nil at their end.
+	Earlier func() (*Earlier, error)
+	Carried int64
+	// Name names carried row i, from 0, in a message.
+	Name func(i int64) string
+
+	// Own, if set for both sides, stands in for their files, and the run writes no folder.
+	// It gives blocks in any order, and nil at their end. Places is about their last order.
+	Own    func() (rows *row.Cleaned, live []int32, err error)
+	Places int64
+}
+
+// Earlier are open rows of earlier dates, each with its break, its date and its records.
+type Earlier struct {
+	Fields column.Batch
+	About  [][3]string
+}
+
+// Watcher hears what one worker does. It keeps nothing that it is given.
+type Watcher interface {
+	// Cleaned is shown each of a side's own rows once. It returns those that must stay out of the passes.
+	Cleaned(side int, rows *row.Cleaned, live []int32) (held []int32, err error)
+	// Matched is given the records of a match, among which are the first of each row.
+	Matched(pass int, orders [2][]int64) error
+	Unmatched(side int, breaks *Unmatched) error
+}
+
+// Unmatched are some breaks, and why.
+type Unmatched struct {
+	row.Cleaned
+	Reasons, Details, Keys []string
+	Held                   bool
+}
+
+// Identifying returns the slots of the fields that make up a row's content: those that are read, unless they only say where a record is.
+func Identifying(s *plan.Side) (slots []int) {
+	for _, source := range s.Sources {
+		for _, f := range source.Fields {
+			if !tellsPlace(&source, f.Column) {
+				slots = append(slots, f.Slot)
+			}
+		}
+	}
+	slices.Sort(slots)
+	return slices.Compact(slots)
+}
+
+func tellsPlace(source *plan.Source, heading string) bool {
+	return (heading == "line" || heading == "statement") && builtin.Named(source.Options.Format) != nil
+}
+
+// isReplay reports whether the run has no files to read, and none to write.
+func (r *run) isReplay() bool { return r.options.Carry != nil && r.options.Carry.Sides[0].Own != nil }
+
+// lasting is a worker's room for rows on their way to a Watcher.
+type lasting struct {
+	watcher      Watcher
+	unmatched    Unmatched
+	order, lines column.Vector
+	nulls        [3]column.Vector
+	arena        column.Arena
+	entering     column.Batch
+	orders       [2][]int64
+}
+
+// lastingRows shows a batch as it will outlive the run. Only the live rows have an amount and a name.
+func (w *worker) lastingRows(to *row.Cleaned, s *side, b *column.Batch, live []int32) {
+	l, text := &w.lasting, column.Type{Kind: column.Text}
+	null := func(i int, t column.Type) column.Vector {
+		l.nulls[i].ResetNull(t, b.Len)
+		return l.nulls[i]
+	}
+	to.Fields = column.Batch{Len: b.Len, Cols: b.Cols[:len(s.Fields)]}
+	amounts := w.amounts(s.Index, s.Amount, s.Currency, b, live)
+	if amounts.Values != nil {
+		to.Amount = *amounts.Values
+	} else {
+		to.Amount = null(0, column.Type{})
+	}
+	if amounts.Currencies != nil {
+		to.Currency = *amounts.Currencies
+	} else {
+		to.Currency = null(1, text)
+	}
+	if s.program.HasOptional() {
+		to.Optional = b.Cols[s.program.Optional]
+	} else {
+		to.Optional = null(2, column.Type{Kind: column.Integer})
+	}
+	orders, others := b.Cols[s.program.Order].Ints, b.Cols[s.program.Others].Texts
+	l.order.Reset(column.Type{Kind: column.Integer}, b.Len)
+	l.lines.ResetNull(text, b.Len)
+	l.arena.Reset()
+	plain := s.names.IsPlain()
+	for _, r := range live {
+		if l.order.Ints[r] = orders[r] - s.names.Carried; plain && others[r] == "" || l.order.Ints[r] <= 0 {
+			continue
+		}
+		w.text = s.names.AppendBrief(w.text[:0], &w.lister, orders[r], others[r])
+		l.lines.Texts[r], l.lines.Nulls[r] = l.arena.Keep(w.text), false
+	}
+	to.Order, to.Lines, to.Occurrence = l.order, l.lines, b.Cols[s.program.Occurrence]
+	if w.isReplay() {
+		to.Lines = b.Cols[s.program.Lines]
+	}
+}
+
+// tell ends the run if a Watcher has failed.
+func (w *worker) tell(err error) {
+	if err != nil {
+		w.store.Fail(err)
+	}
+}
