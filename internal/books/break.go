@@ -116,17 +116,6 @@ func (b *Break) Describe(r *kept.Rows, i int) {
 	b.Cells = string(kept.AppendCells(nil, r.Fields.Cols, i))
 }
 
-// AddBreak stores a new break, at version 1.
-func (tx *Tx) AddBreak(b *Break) error {
-	_, err := tx.Exec(`INSERT INTO breaks (id, workspace, series, side, date, state, place, until, ord, due, ended_on, reason, detail, lines, key,
-		amount, size, currency, assignee, flag, shape, cells)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22)`,
-		b.ID, tx.Workspace, b.Series, b.Side, b.Date, string(b.State), int64(b.Place), int64(b.Until), b.Order, b.Due, b.EndedOn,
-		b.Reason, Storable(b.Detail), Storable(b.Lines), Storable(b.Key), b.Amount, SizeOf(b.Amount), Storable(b.Currency), b.Assignee, b.Flag, b.Shape, b.Cells)
-	b.Version = 1
-	return err
-}
-
 // Storable replaces what PostgreSQL's text cannot hold.
 func Storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")

@@ -103,4 +103,4 @@ CREATE TABLE breaks (
     shape       BIGINT NOT NULL,
     cells       TEXT NOT NULL
 );
-CREATE INDEX breaks_carried ON breaks (series, until);
+CREATE INDEX breaks_carried ON breaks (series, until, place);

@@ -1,0 +1,114 @@
+package daily
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/summary"
+)
+
+// Action is what a run amounted to.
+type Action string
+
+// The actions.
+const (
+	Recorded  Action = "recorded"  // a date that had no run
+	Unchanged Action = "unchanged" // the same inputs again
+	Restated  Action = "restated"
+	Adjusted  Action = "adjusted" // a correction of a closed date
+)
+
+// Change is what a restatement did to a break, all replays taken together. Besides these, it may be the state in which the break ended.
+type Change string
+
+// The changes.
+const (
+	NewBreak Change = "opened"
+	Reopened Change = "reopened"
+	Redated  Change = "redated" // it still ends as it did, but on another date
+)
+
+// Report says what a run did to the books.
+type Report struct {
+	Plan      string     `json:"plan"`
+	Partition string     `json:"partition"`
+	Date      string     `json:"date"`
+	Action    Action     `json:"action"`
+	BookedOn  string     `json:"booked_on,omitempty"` // an adjustment
+	Run       *books.Run `json:"run"`
+
+	// Before, and the rows by side, compare the run with the one that it replaces.
+	Before      *books.Figures   `json:"before,omitempty"`
+	RowsAdded   [2]int64         `json:"rows_added"`
+	RowsRemoved [2]int64         `json:"rows_removed"`
+	Replayed    []Replay         `json:"replayed,omitempty"`
+	Changes     map[Change]int64 `json:"changes,omitempty"`
+	Examples    []Example        `json:"examples,omitempty"` // the first few of those
+	Flagged     int64            `json:"flagged"`
+	Flags       []Flag           `json:"flags,omitempty"` // the first few
+
+	// Open counts the series' open breaks, and Overdue those that are past their grace on the date AsOf.
+	Open    int64  `json:"open"`
+	Overdue int64  `json:"overdue"`
+	AsOf    string `json:"as_of"`
+
+	Warnings []string         `json:"warnings,omitempty"`
+	Summary  *summary.Summary `json:"-"`
+}
+
+// Replay is a later date that was matched again.
+type Replay struct {
+	Date   string        `json:"date"`
+	Before books.Figures `json:"before"`
+	After  books.Figures `json:"after"`
+}
+
+// Example is one break that changed.
+type Example struct {
+	Change Change       `json:"change"`
+	Break  *books.Break `json:"break"`
+}
+
+// Flag is a break on which people's work did not survive.
+type Flag struct {
+	Break string `json:"break"`
+	Why   string `json:"why"`
+}
+
+const mostListed = 20
+
+func (r *Report) flag(id, why string) {
+	if r.Flagged++; len(r.Flags) < mostListed {
+		r.Flags = append(r.Flags, Flag{id, why})
+	}
+}
+
+// describe completes the report from the books as the run leaves them.
+func (r *recording) describe() (err error) {
+	report := &r.report
+	if report.Run, err = currentRun(r.tx, r.series, report.Date); err != nil {
+		return err
+	}
+	report.Changes = r.changes.counts
+	for _, id := range slices.Sorted(maps.Keys(r.changes.net)) {
+		kind := r.changes.net[id].kind()
+		if kind == "" {
+			continue
+		}
+		if report.Changes[kind]++; len(report.Examples) < mostListed {
+			b, failed := r.tx.Break(id)
+			report.Examples, err = append(report.Examples, Example{kind, b}), cmp.Or(err, failed)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	if report.AsOf, err = r.tx.Today(r.series); err != nil {
+		return err
+	}
+	_, err = r.tx.Get(`SELECT count(*), count(CASE WHEN due <= $1 THEN 1 END) FROM breaks WHERE series = $2 AND until IN (0, $3) AND state = 'open'`,
+		[]any{report.AsOf, r.series.ID, int64(books.Forever)}, &report.Open, &report.Overdue)
+	return err
+}
