@@ -58,6 +58,8 @@ linters:
             - github.com/tieout/tieout/internal/recon/cases
             - github.com/tieout/tieout/internal/books
             - github.com/tieout/tieout/internal/connect$
+            - github.com/tieout/tieout/internal/recon/plan
+            - github.com/tieout/tieout/internal/recon/engine
           deny:
             - {pkg: github.com/tieout/tieout, desc: commands reach the engine through the public API or the books}
         books:

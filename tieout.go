@@ -33,6 +33,8 @@ type Errors = fault.List
 type Args struct {
 	Date string            // {date} and :date, as 2026-11-30
 	Set  map[string]string // {name} and :name
+	// Partition is {partition} and :partition.
+	Partition string
 	// Resolver is the plan's only way to its templates, files, servers and secrets. Nil allows all.
 	Resolver *Resolver
 }
@@ -67,7 +69,7 @@ func (a Args) internal() plan.Args {
 			r.Allow = func(access connect.Access) error { return allow(Access(access)) }
 		}
 	}
-	return plan.Args{Date: a.Date, Set: maps.Clone(a.Set), Resolver: r}
+	return plan.Args{Date: a.Date, Set: maps.Clone(a.Set), Partition: a.Partition, Resolver: r}
 }
 
 // Plan is a checked plan. It may be run many times, also at once.

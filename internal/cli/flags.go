@@ -35,6 +35,7 @@ func looksLikePlan(arg string) bool {
 func addPlanFlags(cmd *cobra.Command, args *tieout.Args) {
 	cmd.Flags().StringVar(&args.Date, "date", "", "give {date} and :date the value `YYYY-MM-DD`")
 	cmd.Flags().Var((*setFlag)(&args.Set), "set", "give {name} and :name a value, as `name=value`; may be repeated")
+	cmd.Flags().StringVar(&args.Partition, "partition", "", "the `NAME` of the part of the books to run, such as a province; also {partition} and :partition")
 }
 
 func addConnectionsFlag(cmd *cobra.Command, path *string) {

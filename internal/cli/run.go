@@ -29,6 +29,8 @@ type run struct {
 	options      tieout.Options
 	failOnBreaks bool
 	json         bool
+	books        booksFlags
+	recorded     *recorded // nil without books
 }
 
 func runCommand() *cobra.Command {
@@ -40,12 +42,18 @@ func runCommand() *cobra.Command {
 matches, explained breaks and report.html. The folder appears whole or not at
 all: a run that fails or is stopped leaves an earlier result as it was.
 
+With --books and --date, the open rows of earlier dates go ahead of the day's
+own, and the run is recorded. The same inputs again change nothing. Other inputs
+restate the date, and later dates are matched again.
+
 Exit status:
   0  the run finished
-  1  it finished with breaks, and --fail-on-breaks was given
+  1  it finished with breaks, and --fail-on-breaks was given; with books, only
+     open breaks that are past their grace count
   2  it could not finish`,
 		Example: `  tieout run plan.yaml
   tieout run plan.yaml --date 2026-11-30 --set region=east --out results/november
+  tieout run plan.yaml --date 2026-11-30 --books books
   tieout run plan.yaml --memory 512MiB --fail-on-breaks --json`,
 		Args: onePlan,
 		RunE: func(cmd *cobra.Command, args []string) error { return r.do(cmd, args[0]) },
@@ -56,6 +64,7 @@ Exit status:
 	addPlanFlags(cmd, &r.args)
 	r.args.Resolver = new(tieout.Resolver)
 	addConnectionsFlag(cmd, &r.args.Resolver.Connections)
+	r.addBooksFlags(cmd)
 	flags.BoolVar(&r.options.Matched, "matched", false, "also write the fields of the rows that matched")
 	flags.BoolVar(&r.options.XLSX, "xlsx", false, "also write result.xlsx, a workbook for the finance team")
 	flags.BoolVar(&r.failOnBreaks, "fail-on-breaks", false, "exit with status 1 if there are breaks")
@@ -73,11 +82,14 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 func (r *run) do(cmd *cobra.Command, path string) error {
+	if err := r.checkBooksFlags(cmd); err != nil {
+		return err
+	}
 	stderr := cmd.ErrOrStderr()
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
 
-	plan, err := tieout.Load(path, r.args)
+	plan, err := r.load(path)
 	if err != nil {
 		printPlanError(stderr, path, err)
 		return exitStatus(exitFailed)
@@ -89,10 +101,16 @@ func (r *run) do(cmd *cobra.Command, path string) error {
 	summary, err := r.reconcile(ctx, plan, stderr)
 	if err == nil {
 		summary.Warnings = untold(summary.Warnings, plan.Warnings())
-		for _, warning := range summary.Warnings {
+		warnings := summary.Warnings
+		if r.recorded != nil {
+			warnings = slices.Concat(warnings, r.recorded.report.Warnings)
+		}
+		for _, warning := range warnings {
 			fmt.Fprintln(stderr, "warning:", report.Printable(warning))
 		}
-		err = r.print(cmd.OutOrStdout(), summary)
+		if err = r.print(cmd.OutOrStdout(), summary); err == nil && r.recorded != nil {
+			err = r.recorded.tell(cmd, r.json)
+		}
 	}
 	switch {
 	case errors.Is(err, context.Canceled):
@@ -101,13 +119,13 @@ func (r *run) do(cmd *cobra.Command, path string) error {
 	case err != nil:
 		printError(stderr, err)
 		return exitStatus(exitFailed)
-	case r.failOnBreaks && summary.Breaks() > 0:
+	case r.failOnBreaks && r.hasBreaks(summary):
 		return exitStatus(exitBreaks)
 	}
 	return nil
 }
 
-func (r *run) reconcile(ctx context.Context, plan *tieout.Plan, stderr io.Writer) (*tieout.Summary, error) {
+func (r *run) reconcile(ctx context.Context, plan job, stderr io.Writer) (*tieout.Summary, error) {
 	options := r.options
 	if options.Memory == 0 {
 		options.Memory = tieout.DefaultMemory(options.Workers)

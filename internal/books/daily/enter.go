@@ -83,10 +83,7 @@ func (r *recording) placeAfter(closed string) (books.Place, error) {
 }
 
 func (r *recording) checkRetention(current *books.Run) error {
-	days, err := r.tx.Retention()
-	if err != nil {
-		return err
-	}
+	days := 0
 	var latest string
 	if _, err := r.tx.Get(`SELECT date FROM runs WHERE series = $1 ORDER BY date DESC LIMIT 1`, []any{r.series.ID}, &latest); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/account"
 	"github.com/tieout/tieout/summary"
 )
 
@@ -105,6 +106,11 @@ func (r *recording) describe() (err error) {
 	if err != nil {
 		return err
 	}
+	warnings, err := account.Check(r.tx, r.series, report.Date)
+	if err != nil {
+		return err
+	}
+	report.Warnings = append(report.Warnings, warnings...)
 	if report.AsOf, err = r.tx.Today(r.series); err != nil {
 		return err
 	}

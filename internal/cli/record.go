@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/books/daily"
+	"github.com/tieout/tieout/internal/recon/engine"
+	"github.com/tieout/tieout/internal/recon/plan"
+)
+
+// job is a plan that is ready to run, alone or into the books.
+type job interface {
+	Name() string
+	Warnings() tieout.Errors
+	Run(context.Context, tieout.Options) (*tieout.Summary, error)
+}
+
+// recorded is a job for the books.
+type recorded struct {
+	plan   *plan.Plan
+	books  *booksFlags
+	report *daily.Report // once the books have it
+}
+
+func (r *run) addBooksFlags(cmd *cobra.Command) {
+	cmd.Flags().Var(&r.books.where, "books", "record the run in the books at `DIR` or a postgres:// URL, and carry their open rows in")
+	cmd.Flags().StringVar(&r.books.options.Files, "files", "", "keep the bulk data of new books in `DIR` or at an s3:// URL")
+	r.books.addIdentity(cmd)
+}
+
+func (r *run) checkBooksFlags(cmd *cobra.Command) error {
+	for _, name := range []string{"files", "workspace", "actor"} {
+		if cmd.Flags().Changed(name) && r.books.where == "" {
+			return fmt.Errorf("--%s is about the books, and none were named; add --books DIR", name)
+		}
+	}
+	return nil
+}
+
+func (r *run) load(path string) (job, error) {
+	if r.books.where == "" {
+		return tieout.Load(path, r.args)
+	}
+	r.books.resolver.Connections, r.books.options.Create = r.args.Resolver.Connections, true
+	p, err := plan.Load(path, plan.Args{Date: r.args.Date, Set: r.args.Set, Partition: r.args.Partition, Resolver: &r.books.resolver})
+	if err == nil {
+		err = daily.Check(p)
+	}
+	r.recorded = &recorded{plan: p, books: &r.books}
+	return r.recorded, err
+}
+
+func (j *recorded) Name() string            { return j.plan.Name }
+func (j *recorded) Warnings() tieout.Errors { return j.plan.Warnings }
+
+func (j *recorded) Run(ctx context.Context, o tieout.Options) (*tieout.Summary, error) {
+	s, err := j.books.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = s.Close() }() // whatever was committed is durable already
+	options := engine.Options{Out: o.Out, Workers: o.Workers, Memory: o.Memory, Scratch: o.Scratch, Matched: o.Matched, Workbook: o.XLSX}
+	if o.Progress != nil {
+		options.Progress = func(stage string, done float64) { o.Progress(tieout.Progress{Stage: stage, Done: done}) }
+	}
+	switch j.report, err = daily.Record(ctx, s, j.plan, options); {
+	case err == nil:
+		return j.report.Summary, nil
+	case j.report != nil:
+		return nil, fmt.Errorf("the books have this run, but its result is missing; run the same command again to write it: %w", err)
+	}
+	return nil, cmp.Or(ctx.Err(), err)
+}
+
+// tell says what the books made of the run, after the result unless that is JSON.
+func (j *recorded) tell(cmd *cobra.Command, isJSON bool) error {
+	if isJSON {
+		return j.report.WriteText(cmd.ErrOrStderr())
+	}
+	fmt.Fprintln(cmd.OutOrStdout())
+	return j.report.WriteText(cmd.OutOrStdout())
+}
+
+// hasBreaks leaves out, with books, those that are pending or have been decided.
+func (r *run) hasBreaks(s *tieout.Summary) bool {
+	if r.recorded != nil {
+		return r.recorded.report.Overdue > 0
+	}
+	return s.Breaks() > 0
+}
