@@ -61,7 +61,7 @@ func TestBalancesRoundASheet(t *testing.T) {
 	c := parseCase("", `id:text paid:decimal(2) with skip_footer: 1 and decimal: , and balance: {"Amount":"paid","Opening":"Start","Closing":"End"}`+"\n")
 	c.content = workbook(t, "", `<row r="1"><c t="str"><v>Start</v></c><c s="1"><v>46053</v></c><c><v>1.25</v></c></row>
 <row><c t="s"><v>0</v></c><c t="s"><v>1</v></c></row><row><c><v>7</v></c><c><v>2</v></c></row><row><c t="str"><v>End</v></c><c><v>3.25</v></c></row>`)
-	if got := c.outcome(t); got != "3: 7 | 2.00\nbalance 3:   : 1.25 () + 2.00 in 1 = 3.25 ()\n" {
+	if got := c.outcome(t); got != "3: 7 | 2.00\n3: balance   : 1.25 () + 2.00 in 1 = 3.25 ()\n" {
 		t.Errorf("got\n%s", got)
 	}
 }

@@ -71,7 +71,7 @@ func (c testCase) read(t testing.TB) (lines []string, stats format.Stats, err er
 func (c testCase) outcome(t testing.TB) string {
 	lines, stats, err := c.read(t)
 	for _, s := range stats.Statements {
-		lines = append(lines, fmt.Sprintf("balance %d: %s %s %s: %s (%s) + %s in %d = %s (%s)",
+		lines = append(lines, fmt.Sprintf("%d: balance %s %s %s: %s (%s) + %s in %d = %s (%s)",
 			s.Line, s.Account, s.Currency, s.Statement, s.Opening, s.OpeningDate, s.Movements, s.Records, s.Closing, s.ClosingDate))
 	}
 	for _, warning := range stats.Warnings {
