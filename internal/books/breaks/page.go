@@ -1,0 +1,131 @@
+package breaks
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/books"
+)
+
+// A page of open breaks comes from two indexes, whatever the filter. Both gather a series' breaks into
+// piles with one label: the same side, reason, currency and assignee. One keeps each pile in order of
+// age, and the other of amount. Piles are few, so a query hops from each to the next, notes the first
+// break of those that the filter wants, and merges only the piles that can reach the page.
+
+// label is spelled as in the indexes.
+const label = `('<' || side || '|' || reason || '/' || currency || '@' || assignee || '>')`
+
+// fewInRange is the most breaks that are sorted rather than sought in the page's order.
+const fewInRange = 10_000
+
+type pile struct {
+	series int64
+	label  string
+	first  string // a sort key
+}
+
+// fromPiles selects from the piles that may hold what the filter wants, as pile_series and pile_label.
+func (q *query) fromPiles(columns clause, join string) clause {
+	next := `(SELECT ` + label + ` FROM breaks WHERE ` + isOpen + ` AND series = `
+	c := sql(`WITH RECURSIVE piles (pile_series, pile_label) AS (
+		SELECT s.id, `+next+`s.id ORDER BY 1 LIMIT 1) FROM series s WHERE s.id IN `+idsOf(q.chosen)+`
+		UNION ALL
+		SELECT pile_series, `+next+`pile_series AND `+label+` > pile_label ORDER BY 1 LIMIT 1) FROM piles WHERE pile_label IS NOT NULL)
+		SELECT`).then(columns, sql(`FROM piles `+join+` WHERE pile_label IS NOT NULL`))
+	for _, part := range []string{"<" + q.Side + "|", "|" + q.Reason + "/", "/" + q.Currency + "@", "@" + q.Assignee + ">"} {
+		if len(part) > len("<|") || part == "@>" && q.Unassigned {
+			c.and(`replace(pile_label, ?, '') <> pile_label`, part)
+		}
+	}
+	return c
+}
+
+const inPile = isOpen + ` AND series = pile_series AND ` + label + ` = pile_label`
+
+// steer spells the two columns so that only one index can serve. That is the one in the page's
+// order, unless a range on the other column leaves few breaks.
+func (q *query) steer() (id, size string, err error) {
+	other := on("size", q.sizes)
+	if q.byAmount {
+		other = on("id", q.ids)
+	}
+	few := false
+	if other.text != "" {
+		counts, err := values[int64](q.tx, sql(`SELECT count(*) FROM (`).
+			then(q.fromPiles(sql("1"), "CROSS JOIN breaks"), sql("AND "+inPile), other, sql(`LIMIT ?) AS some_breaks`, fewInRange)))
+		if err != nil {
+			return "", "", err
+		}
+		few = counts[0] < fewInRange
+	}
+	if few == q.byAmount {
+		return "id", "(size || '')", nil
+	}
+	return "(id || '')", "size", nil
+}
+
+// firstKeys returns the sort keys of the first n breaks, each of which ends with the ID.
+func (q *query) firstKeys(n int) (keys []string, err error) {
+	id, size, err := q.steer()
+	if err != nil {
+		return nil, err
+	}
+	key, compare := "id", strings.Compare
+	if q.byAmount {
+		key, compare = "size || ' ' || id", func(a, b string) int { return strings.Compare(b, a) }
+	}
+	// SQLite seeks by the first of two bounds, so the cursor leads.
+	wanted, order := q.beyond(id, size).then(on(id, q.ids), on(size, q.sizes), q.others), q.order(id, size)
+
+	var piles []pile
+	first := sql(`pile_series, pile_label, coalesce((SELECT `+key+` FROM breaks WHERE `+inPile).then(wanted, order, sql(`LIMIT 1), '')`))
+	err = q.fromPiles(first, "").each(q.tx, func(scan books.Scan) error {
+		var p pile
+		err := scan(&p.series, &p.label, &p.first)
+		if p.first != "" {
+			piles = append(piles, p)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(piles, func(a, b pile) int { return compare(a.first, b.first) })
+	for _, p := range piles {
+		ahead, _ := slices.BinarySearchFunc(keys, p.first, compare)
+		if ahead == n {
+			break
+		}
+		more, err := values[string](q.tx, sql(`SELECT `+key+` FROM breaks WHERE `+isOpen+` AND series = ? AND `+label+` = ?`, p.series, p.label).
+			then(wanted, q.labels, order, sql(`LIMIT ?`, n-ahead)))
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, more...)
+		slices.SortFunc(keys, compare)
+		keys = keys[:min(n, len(keys))]
+	}
+	return keys, nil
+}
+
+// first returns the first n breaks.
+func (q *query) first(n int) (list []*books.Break, err error) {
+	if q.State != string(books.Opened) || q.Flagged || q.readsTexts() || len(q.chosen) == 0 {
+		err = q.scan(func(b *books.Break) error {
+			if list = append(list, new(*b)); len(list) == n {
+				return errEnough
+			}
+			return nil
+		})
+		return list, err
+	}
+	keys, err := q.firstKeys(n)
+	if len(keys) == 0 {
+		return nil, err
+	}
+	ids := make([]any, len(keys))
+	for i, key := range keys {
+		ids[i] = key[strings.IndexByte(key, ' ')+1:]
+	}
+	return load(q.tx, sql("id").then(oneOf(ids), q.order("id", "size")))
+}

@@ -1,0 +1,141 @@
+// Package status says where the books stand: which dates have run, and what is still open.
+package status
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/figures"
+)
+
+// Options narrow a report. From and Through bound both the dates and the breaks that it counts.
+type Options struct {
+	Plan      string `json:"plan,omitempty"`
+	Partition string `json:"partition,omitempty"`
+	From      string `json:"from,omitempty"`
+	Through   string `json:"through,omitempty"`
+	// AsOf replaces each series' today, by which breaks age.
+	AsOf string `json:"as_of,omitempty"`
+}
+
+// Report is the state of a workspace.
+type Report struct {
+	Workspace string  `json:"workspace"`
+	Open      int64   `json:"open"`
+	Overdue   int64   `json:"overdue"`
+	Plans     []*Plan `json:"plans"`
+
+	options Options
+}
+
+// Plan adds up the chosen partitions of a plan.
+type Plan struct {
+	Plan  string    `json:"plan"`
+	Sides [2]string `json:"sides"` // as of its latest run
+	Standing
+	Requests   int64        `json:"waiting_requests"`
+	Dates      []*Date      `json:"dates"`
+	Partitions []*Partition `json:"partitions"`
+}
+
+// Partition is one series.
+type Partition struct {
+	Partition string `json:"partition"`
+	Standing
+	Skipped []Span `json:"skipped"`
+}
+
+// Standing is where a plan or a partition stands.
+type Standing struct {
+	LastRun       string `json:"last_run"`
+	ClosedThrough string `json:"closed_through"` // for a plan, the earliest of its partitions'
+	Open
+	Flagged int64 `json:"flagged"`
+}
+
+// Of reports on the session's workspace, as it is at one moment.
+func Of(ctx context.Context, s books.Session, o Options) (*Report, error) {
+	if err := cmp.Or(figures.CheckRange(o.From, o.Through), figures.CheckDates(o.AsOf)); err != nil {
+		return nil, err
+	}
+	r := &Report{Workspace: s.Workspace, Plans: []*Plan{}, options: o}
+	return r, s.Read(ctx, "status", func(tx *books.Tx) error {
+		all, err := tx.FindSeries(o.Plan, o.Partition)
+		if err != nil {
+			return err
+		}
+		for _, series := range ByPlan(all) {
+			p, err := o.planOf(tx, series)
+			if err != nil {
+				return err
+			}
+			r.Plans, r.Open, r.Overdue = append(r.Plans, p), r.Open+p.Breaks, r.Overdue+p.Overdue
+		}
+		return nil
+	})
+}
+
+// ByPlan splits series, in the order in which the books give them, into those of each plan.
+func ByPlan(all []*books.Series) (plans [][]*books.Series) {
+	for i, s := range all {
+		if i == 0 || s.Plan != all[i-1].Plan {
+			plans = append(plans, nil)
+		}
+		plans[len(plans)-1] = append(plans[len(plans)-1], s)
+	}
+	return plans
+}
+
+func (o Options) planOf(tx *books.Tx, series []*books.Series) (_ *Plan, err error) {
+	p := &Plan{Plan: series[0].Plan, Standing: Standing{ClosedThrough: series[0].ClosedThrough}}
+	dates, whole := calendar{}, newCounter()
+	for _, s := range series {
+		part := &Partition{Partition: s.Partition, Standing: Standing{ClosedThrough: s.ClosedThrough}}
+		runs, err := tx.Runs(s.ID, "1 = 1")
+		if err != nil {
+			return nil, err
+		}
+		if part.LastRun = LastRun(runs); part.LastRun > p.LastRun {
+			p.LastRun, p.Sides = part.LastRun, runs[len(runs)-1].Sides
+		}
+		part.Skipped = Skipped(runs, o.From, o.Through)
+		dates.add(runs, part.Skipped)
+		own, err := count(tx, s, o)
+		if err != nil {
+			return nil, err
+		}
+		whole.merge(own)
+		part.Open = own.result()
+		_, err = tx.Get(`SELECT count(*) FROM breaks WHERE workspace = $1 AND flag <> '' AND series + 0 = $2 AND date BETWEEN $3 AND $4`,
+			[]any{tx.Workspace, s.ID, o.From, cmp.Or(o.Through, endOfTime)}, &part.Flagged)
+		if err != nil {
+			return nil, err
+		}
+		p.Partitions, p.Flagged, p.ClosedThrough = append(p.Partitions, part), p.Flagged+part.Flagged, min(p.ClosedThrough, s.ClosedThrough)
+	}
+	p.Open, p.Dates = whole.result(), dates.list(o, p, whole.byDate)
+	p.Requests, err = Waiting(tx, series, o.From, o.Through)
+	return p, err
+}
+
+const endOfTime = "9999-12-31"
+
+// Waiting counts the pending requests that hold a break of some series, dated within a range.
+func Waiting(tx *books.Tx, series []*books.Series, from, through string) (int64, error) {
+	chosen, requests := map[int64]bool{}, map[int64]bool{}
+	for _, s := range series {
+		chosen[s.ID] = true
+	}
+	err := tx.Each(`SELECT DISTINCT d.id, b.series FROM decisions d CROSS JOIN decision_breaks l CROSS JOIN breaks b
+		WHERE d.workspace = $1 AND d.state = 'pending' AND l.workspace = $1 AND l.decision = d.id AND b.id = l.break AND b.date BETWEEN $2 AND $3`,
+		[]any{tx.Workspace, from, cmp.Or(through, endOfTime)}, func(scan books.Scan) error {
+			var request, series int64
+			err := scan(&request, &series)
+			if chosen[series] {
+				requests[request] = true
+			}
+			return err
+		})
+	return int64(len(requests)), err
+}
