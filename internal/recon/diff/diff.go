@@ -39,6 +39,8 @@ type comparison struct {
 	report   *Report
 	// alike says that a side's records are the same in both results.
 	alike [2]bool
+	// renumbered says that a carried row may have another name in each.
+	renumbered bool
 
 	matches *exchange.Sorted // those that did not cancel, by number
 	records *exchange.Sorted // the outcomes that did not cancel, by record
@@ -58,6 +60,9 @@ func Compare(ctx context.Context, oldDir, newDir string, o Options) (_ *Report, 
 	defer context.AfterFunc(ctx, func() { c.store.Fail(ctx.Err()) })()
 	c.store.Guard(func() {
 		c.compareFigures()
+		for side := range c.alike {
+			c.pairCarried(ctx, side)
+		}
 		c.walk()
 		links := c.link()
 		c.classify(links, c.value(ctx))

@@ -20,6 +20,8 @@ type version struct {
 	dir   string
 	sides [2]*summary.Side
 	files [2]map[string]uint64 // numbered alike in both results; a side's only file is also under ""
+	// carriedAs numbers the carried rows as the other result does. It is nil if their own numbers serve.
+	carriedAs [2][]uint64
 }
 
 func (v *version) name(side int) string { return [2]string{v.Left, v.Right}[side] }
@@ -97,7 +99,7 @@ func (c *comparison) numberFiles(side int) (changed []string) {
 
 // record is a record's place in the order of both results.
 type record struct {
-	line uint64 // after its side and its file
+	line uint64 // after its side and its file, counted from 1; carried rows have no file
 	nth  int64
 }
 
@@ -114,18 +116,25 @@ func (r record) print() uint64 {
 
 func (v *version) parse(side int, name string) (_ record, ok bool) {
 	file := ""
+	if number, found := strings.CutPrefix(name, replay.CarriedName+":"); found && v.sides[side].Carried > 0 {
+		n, _ := strconv.ParseUint(number, 10, fileShift)
+		return v.carriedRecord(side, n)
+	}
 	if cut := strings.LastIndexByte(name, ':'); cut >= 0 {
 		file, _ = url.PathUnescape(name[:cut])
 		file, name = replay.Spelled(file), name[cut+1:]
 	}
 	number, ok := v.files[side][file]
+	if !ok && file == "./"+replay.CarriedName { // which keeps a file of that name apart
+		number, ok = v.files[side][replay.CarriedName]
+	}
 	name, after, shared := strings.Cut(name, ".")
 	line, err := strconv.ParseUint(name, 10, fileShift)
 	nth := uint64(1)
 	if shared && err == nil {
 		nth, err = strconv.ParseUint(after, 10, fileShift)
 	}
-	return record{uint64(side)<<sideShift | number<<fileShift | line, int64(nth)}, ok && err == nil
+	return record{uint64(side)<<sideShift | (number+1)<<fileShift | line, int64(nth)}, ok && err == nil
 }
 
 // each visits the records that a cell lists, and returns the sum of their prints.

@@ -93,7 +93,7 @@ func (c *comparison) cancel(name string, columns int, first func(*version, []str
 			order = 1
 		case now.Cells == nil:
 			order = -1
-		case slices.Equal(was.Cells[:columns], now.Cells[:columns]):
+		case slices.Equal(was.Cells[:columns], now.Cells[:columns]) && !c.mayDiffer(was.Cells[:columns]):
 			was.Next()
 			now.Next()
 			continue

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/recon/carrytest"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/summary"
@@ -26,6 +27,7 @@ type entry struct {
 
 // books are two sides being made up.
 type books struct {
+	carry [2]carrytest.Side
 	*rand.Rand
 	sides  [2][]entry
 	serial int
@@ -108,6 +110,9 @@ func (b *books) advise(t *testing.T, rules, passes string) *Advice {
 		p, err := plan.Load(filepath.Join(dir, "plan.yaml"), plan.Args{})
 		if err != nil {
 			t.Fatal(err)
+		}
+		if b.carry[plan.Left].Carried != nil {
+			return carrytest.Run(t, p, engine.Options{Out: out}, b.carry[plan.Left], b.carry[plan.Right])
 		}
 		s, err := engine.Run(t.Context(), p, engine.Options{Out: out})
 		if err != nil {

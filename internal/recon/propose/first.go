@@ -25,12 +25,13 @@ import (
 func (a *adviser) firstPool(ctx context.Context) (*pool, error) {
 	var rows [2]int64
 	var rules [2][]string
+	var held int64
 	for i, s := range a.result.Plan.Sides {
 		if err := a.checkBreaks(s); err != nil {
 			return nil, err
 		}
 		figures, optional := a.result.Summary.Sides[s.Name], optionalRules(s.Rules)
-		rows[i] = figures.Breaks
+		rows[i], held = figures.Breaks-figures.Held, held+figures.Held
 		for _, d := range figures.DroppedBy {
 			if d.Records > 0 && slices.Contains(optional, d.Rule) {
 				rows[i], rules[i] = rows[i]+d.Records, append(rules[i], d.Rule)
@@ -44,8 +45,11 @@ func (a *adviser) firstPool(ctx context.Context) (*pool, error) {
 		}
 		return w.addBreaks(a.result.Dir, isFree)
 	})
-	if err == nil && p.breaks() < a.Breaks {
-		a.Notes = append(a.Notes, fmt.Sprintf("A pass with agree: used up %s, which no later pass can reach. To clear them, loosen its agree:.", breaks(a.Breaks-p.breaks())))
+	if held > 0 {
+		a.Notes = append(a.Notes, fmt.Sprintf("Decisions in the books hold %s out of every pass.", breaks(held)))
+	}
+	if err == nil && p.breaks()+held < a.Breaks {
+		a.Notes = append(a.Notes, fmt.Sprintf("A pass with agree: used up %s, which no later pass can reach. To clear them, loosen its agree:.", breaks(a.Breaks-held-p.breaks())))
 	}
 	return p, err
 }
@@ -77,8 +81,8 @@ func optionalRules(rules []*plan.Rule) (texts []string) {
 	return texts
 }
 
-// freeBreaks tells the rows of a breaks file from those that a pass paired. A detail
-// lists the conditions of where first, so theirs starts with one of agree.
+// freeBreaks tells the rows of a breaks file from those that are held, or that a pass paired. A detail
+// lists the conditions of where first, so that of a pair starts with one of agree.
 func freeBreaks(p *plan.Plan) func(cells []string) bool {
 	const reason, detail = 1, 3
 	var starts []string
@@ -88,6 +92,9 @@ func freeBreaks(p *plan.Plan) func(cells []string) bool {
 		}
 	}
 	return func(cells []string) bool {
+		if replay.IsHeld(cells[reason], cells[detail]) {
+			return false
+		}
 		return cells[reason] != "differs" || !slices.ContainsFunc(starts, func(start string) bool {
 			rest, ok := strings.CutPrefix(cells[detail], start)
 			return ok && (rest == "" || strings.HasPrefix(rest, " (") || strings.HasPrefix(rest, ";"))

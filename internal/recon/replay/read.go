@@ -22,11 +22,27 @@ import (
 // Read reads and cleans plan.Left or plan.Right. A query is run again, and counts as
 // changed unless it gives the same rows in the same order. A pipe is refused.
 // After an error that is Changed, the other side can still be read.
+// The rows that the run carried from its books come first, out of the result's own folder.
 func (r *Result) Read(ctx context.Context, index int) (*Side, error) {
+	s, err := r.ReadOwn(ctx, index)
+	if err == nil && s.Names.Carried > 0 {
+		err = s.shelveCarried(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// ReadOwn is Read without the carried rows, whose places in file order it leaves empty.
+func (r *Result) ReadOwn(ctx context.Context, index int) (*Side, error) {
 	s := &Side{Side: r.Plan.Sides[index], result: r}
 	s.Program = clean.Compile(s.Side)
 	if recorded := r.Summary.Sides[s.Name]; recorded != nil {
-		s.recorded = recorded.Inputs
+		s.recorded, s.Names.Carried, s.Names.Last = recorded.Inputs, recorded.Carried, recorded.Carried
+	}
+	if n := s.Names.Carried; n < 0 || n > mostLines {
+		return nil, editedAt(r.summaryPlace(), "no run can have carried %d rows", n)
 	}
 	for slot, t := range s.Program.Types {
 		if t.Kind != column.None {
@@ -91,6 +107,8 @@ func (s *Side) find(ctx context.Context, opener *inputs.Opener) error {
 	return faults.Err()
 }
 
+const mostLines = 1 << 40
+
 // makeRoom sizes the side's sets, taking its other files to be like file i. Only speed depends on that.
 func (s *Side) makeRoom(i int) (keys *exchange.Set) {
 	var records int64
@@ -98,11 +116,11 @@ func (s *Side) makeRoom(i int) (keys *exchange.Set) {
 		records += in.Records
 	}
 	lines, _ := s.files[i].Table.Estimate()
-	const mostLines, mostLinesEach = 1 << 40, 100
+	const mostLinesEach = 100
 	if len(s.files) > 1 {
 		lines = int64(len(s.files)) + records*min(max(1, lines/max(1, s.recorded[i].Records)), mostLinesEach)
 	}
-	lines = min(max(lines, records, 1), mostLines)
+	lines, records = min(max(lines, records, 1), mostLines)+s.Names.Carried, records+s.Names.Carried
 	store := s.result.Store
 	blocks := store.NewOrdered(s.Name+" rows", s.result.Partitions(records), lines)
 	s.shelf = &shelf.Shelf{Blocks: blocks, Columns: store.NewHeap(), Order: s.Program.Order}

@@ -36,7 +36,7 @@ type Side struct {
 	failure  firstFailure
 }
 
-// Source returns the entry of from that a record came by.
+// Source returns the entry of from that one of the side's own records came by.
 func (s *Side) Source(order int64) *plan.Source { return s.files[s.Names.FileOf(order)].Source }
 
 // Ranges returns how many stretches of file order the side is kept in.

@@ -20,9 +20,10 @@ type use uint16
 const (
 	asBreak  use = 1 << 15 // it paired, but failed agree
 	leftOver use = 1 << 14 // it is optional, and no pass used it
+	held     use = 1 << 13 // the books kept it out of every pass
 )
 
-func (u use) pass() int { return int(u&^(asBreak|leftOver)) - 1 }
+func (u use) pass() int { return int(u&^(asBreak|leftOver|held)) - 1 }
 
 // books are a side's cleaned rows, each with its use.
 type books struct {
@@ -42,7 +43,7 @@ func (t *teller) markUsed(ctx context.Context) error {
 	err := t.eachListing(ctx, func(l *listing) {
 		u := passes[result.Unguarded(l.cells[0])]
 		if l.state == unmatched {
-			u = t.disagreement(l.cells[1], result.Unguarded(l.cells[3]))
+			u = t.useOfBreak(l.cells[1], result.Unguarded(l.cells[3]))
 		}
 		for name := range strings.SplitSeq(l.records, " ") {
 			if order, ok := t.books[l.side].Names.Order(name); ok && u != 0 {
@@ -80,8 +81,11 @@ func (t *teller) markUsed(ctx context.Context) error {
 	return err
 }
 
-// disagreement returns the use of a break that paired on a pass's where. Its detail then starts with a condition of agree.
-func (t *teller) disagreement(reason, detail string) use {
+// useOfBreak tells a break that was held, or that paired on a pass's where. Its detail then starts with a condition of agree.
+func (t *teller) useOfBreak(reason, detail string) use {
+	if replay.IsHeld(reason, detail) {
+		return held
+	}
 	for i, p := range t.run.Plan.Passes {
 		if len(p.Agree) == 0 || reason != "differs" {
 			continue

@@ -55,13 +55,18 @@ func (t *teller) retrace(ctx context.Context, s *subject, b *books, o *original)
 	if err := r.apply(ctx, b.Rules, true, alone); err != nil {
 		return err
 	}
-	s.order, s.Fields = r.first, s.Fields[:0]
+	s.order = r.first
+	s.takeFields(b, &r.batch, 0)
+	return nil
+}
+
+func (s *subject) takeFields(b *books, rows *column.Batch, i int) {
+	s.Fields = s.Fields[:0]
 	for slot, f := range b.Fields {
-		if r.batch.Cols[slot].Type.Kind != column.None {
-			s.Fields = append(s.Fields, Value{f.Name, spell(&r.batch.Cols[slot], 0)})
+		if rows.Cols[slot].Type.Kind != column.None {
+			s.Fields = append(s.Fields, Value{f.Name, spell(&rows.Cols[slot], i)})
 		}
 	}
-	return nil
 }
 
 // apply runs rules. Those that do not apply to the row may still change its fields' types.
@@ -180,7 +185,7 @@ func (r *tracer) readUpTo(ctx context.Context, rule *plan.Rule) (_ *replay.Side,
 	side.Fields = append(slices.Clip(side.Fields), plan.Field{Type: mark.Value.Type})
 	side.Rules, side.Totals, side.Amount, side.Currency = endWith(side.Rules, rule, mark), nil, nil, nil
 	run.Plan, p.Sides[r.side] = &p, &side
-	read, err := run.Read(ctx, r.side)
+	read, err := run.ReadOwn(ctx, r.side)
 	return read, entering, cmp.Or(err, ctx.Err())
 }
 

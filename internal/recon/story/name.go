@@ -12,12 +12,13 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/replay"
 	"github.com/tieout/tieout/internal/recon/result"
 )
 
 var recordName = regexp.MustCompile(`^(?s)(.+):0*([1-9]\d{0,13})(?:\.([1-9]\d{0,13}))?$`)
 
-// parse reads side:line, side:file:line, or file:line if only one side has that file.
+// parse reads side:line, side:file:line, or file:line if only one side has that file. Carried rows count as a file.
 func (t *teller) parse(text string) (*subject, error) {
 	sides := []string{t.summary.Left, t.summary.Right}
 	parts := recordName.FindStringSubmatch(strings.TrimSpace(text))
@@ -46,6 +47,9 @@ func (t *teller) parse(text string) (*subject, error) {
 			for _, in := range t.inputs(side) {
 				files = append(files, name+":"+in.File+":"+parts[2])
 			}
+			if t.carried(side) > 0 {
+				files = append(files, name+":"+replay.CarriedName+":"+parts[2])
+			}
 			break
 		}
 	}
@@ -66,6 +70,9 @@ func (t *teller) parse(text string) (*subject, error) {
 
 // filesNamed returns a side's inputs of a name, percent-encoded or not, or else those that it names from another folder. "" is any.
 func (t *teller) filesNamed(side int, name string) []int {
+	if name == replay.CarriedName && t.carried(side) > 0 {
+		return []int{carriedFile}
+	}
 	decoded, _ := url.PathUnescape(name)
 	var whole, last []int
 	for i, in := range t.inputs(side) {
@@ -84,9 +91,13 @@ func (t *teller) filesNamed(side int, name string) []int {
 // rename makes a subject the record on a line of its file.
 func (t *teller) rename(s *subject, line int64) {
 	inputs := t.inputs(s.side)
-	names := result.Names{Several: len(inputs) > 1}
-	names.AddFile(inputs[s.file].File, 0, nil)
-	s.line, s.Side, s.Name, s.Place = line, t.sideName(s.side), names.Name(line), fault.Place{File: inputs[s.file].File, Line: line}
+	if s.line, s.Side = line, t.sideName(s.side); s.file == carriedFile {
+		s.Name, s.Place = fmt.Sprintf("%s:%d", replay.CarriedName, line), fault.Place{File: filepath.Join(t.dir, replay.CarriedFile(s.Side))}
+	} else {
+		names := result.Names{Several: len(inputs) > 1, Carried: t.carried(s.side)}
+		names.AddFile(inputs[s.file].File, names.Carried, nil)
+		s.Name, s.Place = names.Name(names.Carried+line), fault.Place{File: inputs[s.file].File, Line: line}
+	}
 	if s.nth > 1 {
 		s.Name += "." + strconv.FormatInt(s.nth, 10)
 	}

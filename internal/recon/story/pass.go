@@ -28,7 +28,9 @@ func (v *visit) conditions() []*plan.Condition { return slices.Concat(v.Where, v
 
 // isFree reports whether a row reached the pass.
 func (v *visit) isFree(u use) bool {
-	if v.Suggest {
+	if u == held {
+		return false
+	} else if v.Suggest {
 		return u == 0 || u&asBreak != 0
 	}
 	return u.pass() < 0 || u.pass() >= v.index

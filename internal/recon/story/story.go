@@ -42,7 +42,7 @@ type teller struct {
 type subject struct {
 	*Record
 	side      int
-	file      int
+	file      int // among the inputs, or carriedFile
 	line, nth int64
 	before    string // the nearest records in its file, if it is none
 	after     string
@@ -93,7 +93,11 @@ func Tell(ctx context.Context, dir string, records []string, o Options) (_ *Stor
 // tolerate notes what has changed since the run, and returns any other error.
 func (t *teller) tolerate(err error) error {
 	if changed, ok := errors.AsType[replay.Changed](err); ok {
-		t.story.Changed = append(t.story.Changed, changed...)
+		for _, e := range changed {
+			if !slices.ContainsFunc(t.story.Changed, func(known *fault.Error) bool { return known.Error() == e.Error() }) {
+				t.story.Changed = append(t.story.Changed, e)
+			}
+		}
 		return nil
 	}
 	return err
@@ -121,6 +125,9 @@ func (t *teller) tellRecord(ctx context.Context, s *subject) error {
 	b, err := t.open(ctx, s.side)
 	if err != nil {
 		return err
+	}
+	if s.file == carriedFile {
+		return t.tellCarried(ctx, s, b)
 	}
 	if b != nil {
 		original := t.openOriginal(s)
@@ -173,7 +180,7 @@ func (t *teller) tellPasses(ctx context.Context) error {
 
 // leftEarly reports whether a record never reached the passes.
 func (t *teller) leftEarly(s *subject) bool {
-	return s.Outcome.State == rejected || slices.ContainsFunc(s.Cleaning, func(step Step) bool { return step.Effect == Dropped })
+	return s.Outcome.State == rejected || s.Outcome.isHeld() || slices.ContainsFunc(s.Cleaning, func(step Step) bool { return step.Effect == Dropped })
 }
 
 func (t *teller) sideName(side int) string {

@@ -56,8 +56,15 @@ func (p *page) record(r *Record) {
 	if strings.Trim(o.Difference, "-0.") != "" {
 		p.line("  difference %s", o.Difference)
 	}
-	if o.State == unmatched && o.Detail != "" {
+	if o.State == unmatched && o.Detail != "" && !o.isHeld() {
 		p.line("  %s", o.Detail)
+	}
+	if c := r.Carried; c != nil {
+		p.line("")
+		p.line("Carried from %s as the break %s", c.Date, c.Break)
+		if c.Lines != "" {
+			p.line("  it was %s:%s in the run of that date, which cleaned it", r.Side, c.Lines)
+		}
 	}
 	if len(r.Cells) > 0 || r.Text != "" {
 		p.line("")

@@ -3,6 +3,7 @@ package story
 import (
 	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/replay"
 )
 
 // Story is what there is to tell of one record, or of two.
@@ -20,6 +21,8 @@ type Record struct {
 	Side string `json:"side"`
 	Name string `json:"record"` // as the result names it
 	fault.Place
+	// Carried is set if it is an open row of an earlier date, which has no cells and is not cleaned again.
+	Carried *replay.Carried `json:"carried,omitempty"`
 	// Asked is the line that was asked for, if that is a later one of the record's.
 	Asked    int64    `json:"asked_line,omitempty"`
 	Text     string   `json:"text,omitempty"` // as it stands in a file of text

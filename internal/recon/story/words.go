@@ -18,6 +18,8 @@ func (o *Outcome) fate() string {
 		return fmt.Sprintf("was offset in %s, as one of %s", report.PassLabel(o.Pass), o.label())
 	case o.State == matched:
 		return fmt.Sprintf("matched %s:%s in %s", o.other, o.Counterpart, report.PassLabel(o.Pass))
+	case o.isHeld():
+		return "was " + o.Detail
 	case o.State == unmatched && o.Counterpart != "":
 		return fmt.Sprintf("is a break (%s, counterpart %s:%s)", o.Reason, o.other, o.Counterpart)
 	case o.State == unmatched:
@@ -104,7 +106,7 @@ func (v *visit) wordNoFit(two bool) string {
 func (v *visit) whereTheyWent() string {
 	var said []string
 	for _, o := range v.gone {
-		u := v.disagreement(o.Reason, o.Detail)
+		u := v.useOfBreak(o.Reason, o.Detail)
 		if o.State == matched {
 			u = use(1 + slices.IndexFunc(v.story.Passes, func(p *Pass) bool { return p.Name == o.Pass }))
 		}
@@ -112,6 +114,7 @@ func (v *visit) whereTheyWent() string {
 		switch {
 		case o.State == dropped:
 			u = leftOver
+		case u == held:
 		case o.State != matched && u != 0:
 			sentence = fmt.Sprintf("%s paired with %s:%s in %s", o.label(), o.other, o.Counterpart, report.PassLabel(v.story.Passes[u.pass()].Name))
 		case o.Counterpart != "":

@@ -27,6 +27,7 @@ const (
 	ofUnknown              // those of them whose amount could not be worked out
 	ofAlike                // matches in one currency, by pass
 	ofCrossed              // matches across two
+	ofHeld                 // breaks that took part in no pass
 	ofUnequal              // matches with a difference
 )
 

@@ -42,7 +42,9 @@ func (c *checker) sendCounterpart(b *batch, i int, k claim) {
 	s, f := b.side, &b.fates[i]
 	asker := k.body.Int()
 	reason := string(k.body)
-	if reason == reasons[differs] && f.kind != unmatched {
+	if f.held {
+		c.wrong(c.table(s, named), k.line, "the counterpart was held out of the passes")
+	} else if reason == reasons[differs] && f.kind != unmatched {
 		c.wrong(c.table(s, named), k.line, "the reason is %s, but the counterpart is not a break", reason)
 	} else if reason == reasons[counterpartTaken] && f.kind != matched && !c.mayHaveDisagreed(f, len(c.Plan.Passes)) {
 		c.wrong(c.table(s, named), k.line, "the reason is %s, but no pass used the counterpart", reason)

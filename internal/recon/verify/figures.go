@@ -26,7 +26,7 @@ func (a *audit) expected() *summary.Summary {
 	if filepath.Base(a.Plan.File) == filepath.Base(s.Plan.File) {
 		s.Name = a.Plan.Name // which may be that of its file, so a renamed plan cannot tell
 	}
-	s.TimeZone, s.Tables = a.Plan.TimeZone, a.Plan.Tables
+	s.TimeZone, s.Tables, s.Partition = a.Plan.TimeZone, a.Plan.Tables, a.Plan.Keeping.Partition
 	s.Left, s.Right = a.sides[plan.Left].Name, a.sides[plan.Right].Name
 	s.Sides, s.Passes, s.Bridges = map[string]*summary.Side{}, nil, f.bridges()
 	for _, side := range a.sides {
@@ -55,6 +55,7 @@ func (s *side) account(k kind) account { return account{ofTable, s.Index, int(k)
 func (f figures) side(s *side) *summary.Side {
 	count := func(k kind) int64 { return f.balance(s.account(k)).count }
 	out := &summary.Side{Rejected: count(rejected), Dropped: count(dropped), Matched: count(matched), Unmatched: count(unmatched), Inputs: s.Inputs}
+	out.Read, out.Carried, out.Held = s.Names.Carried, s.Names.Carried, f.balance(account{ofHeld, s.Index, 0}).count
 	for _, in := range s.Inputs {
 		out.Read += in.Records
 	}

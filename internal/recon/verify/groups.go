@@ -128,7 +128,7 @@ func (c *checker) sendFree(b *batch) {
 		if !pass.Many[b.side.Index] || pass.Subset != nil || pass.Suggest {
 			continue
 		}
-		rows := b.choose(func(f *fate) bool { return f.pass > index && !c.mayHaveDisagreed(f, index) })
+		rows := b.choose(func(f *fate) bool { return f.pass > index && !f.held && !c.mayHaveDisagreed(f, index) })
 		for _, condition := range pass.Where {
 			if condition.Kind == plan.Filter && condition.Side == b.side.Index && !condition.Summed {
 				rows = c.eval.Filter(condition.Expr, replay.Both(b.Batch), rows)

@@ -53,7 +53,7 @@ func (a *audit) eachSharedKey(set *exchange.Set, visit func(c *checker, rows sha
 
 // sendBreakKeys sends each key of each break, with its side, and its line if it is said to have no counterpart.
 func (c *checker) sendBreakKeys(b *batch) {
-	rows := b.choose(func(f *fate) bool { return f.kind == unmatched })
+	rows := b.choose(func(f *fate) bool { return f.kind == unmatched && !f.held })
 	for i, key := range c.Plan.Keys {
 		if len(rows) == 0 || slices.ContainsFunc(key, func(c *plan.Condition) bool { return c.Summed }) {
 			continue

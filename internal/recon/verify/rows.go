@@ -27,8 +27,9 @@ type batch struct {
 // fate is the claim that accounts for a row.
 type fate struct {
 	claim
-	pass   int // that matched it; past the last for any other row
-	reason int // of a break
+	pass   int  // that matched it; past the last for any other row
+	reason int  // of a break
+	held   bool // out of every pass, by the books
 }
 
 func (b *batch) order(i int) int64   { return b.Cols[b.side.Program.Order].Ints[i] }
@@ -121,7 +122,7 @@ func (c *checker) checkFate(b *batch, i int) {
 		c.checkCell(s, f.claim, "rule", f.body.Text(), s.Program.Droppers[rule].Text)
 		c.books.add(account{ofRule, s.Index, rule}, currency, records, amount)
 	default:
-		if c.checkBreak(b, i); rule >= 0 && !c.mayHaveDisagreed(f, len(c.Plan.Passes)) {
+		if c.checkBreak(b, i); rule >= 0 && !f.held && !c.mayHaveDisagreed(f, len(c.Plan.Passes)) {
 			wrong("belongs in %s, by the rule `%s`", c.table(s, dropped), s.Program.Droppers[rule].Text)
 		}
 	}
@@ -147,6 +148,9 @@ func (c *checker) checkBreak(b *batch, i int) {
 	case f.reason < 0:
 		wrong("%s is not a reason for a break", fault.Quote(reason))
 		return
+	case replay.IsHeld(reason, detail) && counterpart == "" && c.Summary.Date != "": // books need a date
+		f.held = true
+		c.books.count(account{ofHeld, s.Index, 0}, 1)
 	case f.reason == noCounterpart && counterpart+detail != "":
 		wrong("the reason is %s, so there should be no counterpart and no detail", reason)
 	case counterpart != "":

@@ -38,6 +38,9 @@ type Checked struct {
 	Records int64 `json:"records"`
 	Matches int64 `json:"matches"`
 	Breaks  int64 `json:"breaks"`
+	// Carried are those of the records that came from the books, and Held those of the breaks that the books kept from the passes.
+	Carried int64 `json:"carried,omitempty"`
+	Held    int64 `json:"held,omitempty"`
 	// DigestOnly are the files whose content was not checked against the inputs.
 	DigestOnly []string `json:"digest_only"`
 }
@@ -48,6 +51,7 @@ func (a *audit) describe(v *Verdict) {
 	for _, name := range []string{s.Left, s.Right} {
 		side := s.Sides[name]
 		v.Checked.Inputs, v.Checked.Records = v.Checked.Inputs+len(side.Inputs), v.Checked.Records+side.Read
+		v.Checked.Carried, v.Checked.Held = v.Checked.Carried+side.Carried, v.Checked.Held+side.Held
 	}
 	for _, pass := range s.Passes {
 		v.Checked.Matches += pass.Matches
@@ -94,6 +98,10 @@ func (v *Verdict) WriteText(w io.Writer) error {
 	held("Matches", c.Matches, "each meets its pass")
 	held("Breaks", c.Breaks, "each as its inputs give it")
 	line("  The counts, totals and bridges hold.")
+	if c.Carried+c.Held > 0 {
+		line("  Not compared with the books: %s, and %s out of the passes",
+			report.Counted(c.Carried, "carried row", "carried rows"), report.Counted(c.Held, "break held", "breaks held"))
+	}
 	if len(c.DigestOnly) > 0 {
 		line("  Checked only by digest: %s", strings.Join(c.DigestOnly, ", "))
 	}

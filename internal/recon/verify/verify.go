@@ -101,6 +101,9 @@ func (a *audit) check(ctx context.Context, o Options, v *Verdict) error {
 		a.sides[i] = new(side)
 		a.sides[i].Side, err = a.Read(ctx, i)
 		errs[i] = a.noteChanges(err)
+		if err == nil && a.sides[i].Names.Carried > 0 {
+			a.files[replay.CarriedFile(a.sides[i].Name)] = true
+		}
 	}
 	if err := cmp.Or(errs[:]...); err != nil {
 		return err
