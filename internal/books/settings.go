@@ -143,6 +143,15 @@ func (tx *Tx) MoveFiles(to string) (place string, changed bool, err error) {
 	return files.String(), n > 0, err
 }
 
+// CurrentFiles returns a store at the place that the books record now, which the caller closes.
+func (tx *Tx) CurrentFiles() (*blob.Store, error) {
+	var setting string
+	if _, err := tx.Get(`SELECT value FROM settings WHERE workspace = '' AND name = $1`, []any{settingFiles}, &setting); err != nil {
+		return nil, err
+	}
+	return tx.books.store(tx.Ctx, setting)
+}
+
 // EachFile visits once each file that any workspace keeps.
 func (tx *Tx) EachFile(visit func(blob.File) error) error {
 	return tx.Each(`SELECT digest, max(bytes) FROM files GROUP BY digest ORDER BY digest`, nil, func(scan Scan) error {

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/blob"
+	"github.com/tieout/tieout/internal/fault"
 )
 
 // Retention is for how many days before a series' latest business date its files are kept. 0 is for ever.
@@ -55,15 +57,15 @@ type Settings struct {
 }
 
 // Set changes settings. It removes nothing: a shorter retention applies from the next run or prune.
-func Set(ctx context.Context, s books.Session, want Settings) error {
+func Set(ctx context.Context, s books.Session, want Settings) (*Info, error) {
 	operation := "books.set"
 	if want.Files != "" {
 		operation = "books.move"
 	}
 	if r := want.Retention; r != nil && (*r < 0 || *r > longestRetention) {
-		return errRetention
+		return nil, errRetention
 	}
-	return s.Write(ctx, operation, func(tx *books.Tx) error {
+	err := s.Write(ctx, operation, func(tx *books.Tx) error {
 		var changed Settings
 		now, err := retentionOf(tx)
 		if err == nil && want.Retention != nil && *want.Retention != now {
@@ -80,6 +82,26 @@ func Set(ctx context.Context, s books.Session, want Settings) error {
 		}
 		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	return Describe(ctx, s)
+}
+
+// Init gives a workspace its first retention. A script that repeats it must not undo a later Set.
+func Init(ctx context.Context, s books.Session, want *Retention) (*Info, error) {
+	now, err := Describe(ctx, s)
+	if err != nil || want == nil || *want == now.Retention {
+		return now, err
+	}
+	if now.LogEntries > 0 {
+		return nil, &fault.Error{
+			Place:   fault.Place{File: s.String()},
+			Problem: "these books exist already, with a retention of " + now.Retention.String(),
+			Mend:    "to change it, use tieout books set --retention",
+		}
+	}
+	return Set(ctx, s, Settings{Retention: want})
 }
 
 // Info describes the books, and one workspace of them.
@@ -105,8 +127,12 @@ type Info struct {
 
 // Describe returns the books' settings and sizes.
 func Describe(ctx context.Context, s books.Session) (*Info, error) {
-	i := &Info{Books: s.String(), ID: s.ID(), Database: s.Database(), Schema: books.SchemaVersion(), Files: s.Files.String(), Workspace: s.Workspace}
+	i := &Info{Books: s.String(), ID: s.ID(), Database: s.Database(), Schema: books.SchemaVersion(), Workspace: s.Workspace}
+	var files *blob.Store
 	err := s.Read(ctx, "books.info", func(tx *books.Tx) (err error) {
+		if files, err = tx.CurrentFiles(); err != nil {
+			return err
+		}
 		get := func(query string, into ...any) {
 			if err == nil {
 				_, err = tx.Get(query, []any{tx.Workspace}, into...)
@@ -122,7 +148,9 @@ func Describe(ctx context.Context, s books.Session) (*Info, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Files.Reach(ctx); err != nil {
+	defer files.Close()
+	i.Files = files.String()
+	if err := files.Reach(ctx); err != nil {
 		i.FilesProblem = err.Error()
 	}
 	return i, ctx.Err()
