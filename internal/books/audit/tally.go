@@ -10,12 +10,12 @@ import (
 	"github.com/tieout/tieout/internal/wire"
 )
 
-// The kinds of thing that the log speaks of. A key is a kind, a space and a name.
+// The kinds of thing that the log speaks of. A key is a kind, a colon and a name.
 const (
 	kindBreak      = "break"
 	kindRun        = "run"
-	kindRequest    = "request"
-	kindSettlement = "settlement"
+	kindRequest    = "approved request"
+	kindSettlement = "approved settlement"
 )
 
 // account is what the log last said of a thing, and what the books hold of it. Either may be "".
@@ -37,7 +37,7 @@ type tally struct {
 }
 
 func (t *tally) add(kind, name string, entry int64, text string, series int64, date string) {
-	key := kind + " " + name
+	key := kind + ":" + name
 	t.body = wire.AppendText(wire.AppendInt(wire.AppendText(wire.AppendInt(t.body[:0], entry), text), max(series, 0)), date)
 	t.count++
 	t.sorter.Add(xxh3.HashString(key), column.Int128{}, t.count, key, string(t.body))
@@ -55,7 +55,7 @@ func (t *tally) each(visit func(*account)) {
 	sorted := t.sorter.Sort()
 	for i := 0; i < sorted.Len(); {
 		var a account
-		a.kind, a.name, _ = strings.Cut(strings.Clone(sorted.Key(i)), " ")
+		a.kind, a.name, _ = strings.Cut(strings.Clone(sorted.Key(i)), ":")
 		for end := sorted.KeyEnd(i); i < end; i++ {
 			body := wire.Reader(strings.Clone(sorted.Body(i)))
 			if entry := body.Int(); entry != 0 {
@@ -86,6 +86,6 @@ func (c *check) compare(a *account) {
 	case a.kind == kindRun:
 		c.find(a.entry, "%s differs from this entry in %s", what, differingFields(a.logged, a.held))
 	default:
-		c.find(a.entry, "this entry left %s %s, but the books have it %s", what, a.logged, a.held)
+		c.find(a.entry, "it has %s as %s, but the books have it as %s", what, a.logged, a.held)
 	}
 }
