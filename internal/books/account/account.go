@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
-	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/summary"
 )
@@ -88,7 +88,7 @@ const mostStatements = 500_000
 
 // Prove checks the statements that some dates' runs read, and that the first of them follows on from earlier ones.
 func Prove(ctx context.Context, s books.Session, q Query) (*Proof, error) {
-	if err := q.check(); err != nil {
+	if err := figures.CheckRange(q.From, q.Through); err != nil {
 		return nil, err
 	}
 	p := &Proof{Accounts: []*Account{}, NoBalances: []string{}}
@@ -131,18 +131,6 @@ func Prove(ctx context.Context, s books.Session, q Query) (*Proof, error) {
 	}
 	p.Proved = len(p.Accounts) > 0 && !slices.ContainsFunc(p.Accounts, func(a *Account) bool { return !a.Proved })
 	return p, nil
-}
-
-func (q Query) check() error {
-	for _, date := range [...]string{q.From, q.Through} {
-		if _, err := column.ParseDate(date); err != nil && date != "" {
-			return &fault.Error{Problem: fault.Quote(date) + " is not a date", Mend: "write it as 2026-11-30"}
-		}
-	}
-	if q.Through != "" && q.From > q.Through {
-		return &fault.Error{Problem: fmt.Sprintf("the first date, %s, is after the last, %s", q.From, q.Through), Mend: "swap them"}
-	}
-	return nil
 }
 
 // sameAccount allows for the spaces with which people write an IBAN.

@@ -1,70 +1,58 @@
 package account
 
 import (
-	"bufio"
-	"cmp"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/recon/report"
 )
 
 // WriteText prints each account's statements and findings, and then the verdict.
 func (p *Proof) WriteText(w io.Writer) error {
-	out := bufio.NewWriter(w)
+	var out figures.Text
 	failed := 0
 	for _, a := range p.Accounts {
-		if a.writeText(out); !a.Proved {
+		if a.writeText(&out); !a.Proved {
 			failed++
 		}
 	}
 	if len(p.NoBalances) > 0 {
-		fmt.Fprintf(out, "No balances were read by %s.\n", report.Printable(english.WordSeries(p.NoBalances, "or")))
+		out.Line("No balances were read by %s.", english.WordSeries(p.NoBalances, "or"))
 	}
 	switch accounts := english.Plural(len(p.Accounts), "account", ""); {
 	case len(p.Accounts) == 0 && len(p.NoBalances) == 0:
-		fmt.Fprintln(out, "Nothing to prove: there is no run on these dates.")
+		out.Line("Nothing to prove: there is no run on these dates.")
 	case len(p.Accounts) == 0:
-		fmt.Fprintln(out, "Nothing to prove: read a bank's statement with format:, or say where a table's balances are with balance:.")
+		out.Line("Nothing to prove: read a bank's statement with format:, or say where a table's balances are with balance:.")
 	case p.Proved:
-		fmt.Fprintf(out, "Proved: %s.\n", accounts)
+		out.Line("Proved: %s.", accounts)
 	default:
-		fmt.Fprintf(out, "Not proved: %d of %s.\n", failed, accounts)
+		out.Line("Not proved: %d of %s.", failed, accounts)
 	}
-	return out.Flush()
+	_, err := io.WriteString(w, out.String())
+	return err
 }
 
-func (a *Account) writeText(out io.Writer) {
+func (a *Account) writeText(out *figures.Text) {
 	where := a.Plan
-	if n := len(a.Partitions); n > 3 {
-		where += fmt.Sprintf(" (%d partitions)", n)
-	} else if n > 0 {
-		where += " (" + strings.Join(a.Partitions, ", ") + ")"
+	if len(a.Partitions) > 0 {
+		where += " (" + figures.Few(a.Partitions) + ")"
 	}
-	fmt.Fprintln(out, report.Printable(where+": "+a.name()))
-	rows := [][]string{{"Date", "Opening", "Movements", "Closing", "Status", "File"}}
-	checked := false
+	out.Line("%s: %s", where, a.name())
+	var rows [][]string
 	for _, s := range a.Statements {
-		checked = checked || s.Status != Unchecked
-		rows = append(rows, []string{s.day(), cmp.Or(s.Opening, "-"), s.Movements, cmp.Or(s.Closing, "-"), string(s.Status), report.Printable(s.File)})
+		rows = append(rows, []string{"  " + s.day(), report.Grouped(s.Opening), report.Grouped(s.Movements), report.Grouped(s.Closing), string(s.Status), s.File})
 	}
-	var widths [5]int
-	for _, row := range rows {
-		for c := range widths {
-			widths[c] = max(widths[c], len(row[c]))
-		}
-	}
-	for _, row := range rows {
-		fmt.Fprintf(out, "  %-*s  %*s  %*s  %*s  %-*s  %s\n", widths[0], row[0], widths[1], row[1], widths[2], row[2], widths[3], row[3], widths[4], row[4], row[5])
-	}
+	var table figures.Text
+	table.Table([]string{"  date", ">opening", ">movements", ">closing", "status", "file"}, rows)
+	out.WriteString(table.String())
 	for _, f := range a.Findings {
-		fmt.Fprintf(out, "  ! %s\n", report.Printable(f.Detail))
+		out.Line("  ! %s", f.Detail)
 	}
-	if !checked {
-		fmt.Fprintln(out, "  ! a statement with one balance is proved only by the statement next to it")
+	if !a.Proved && len(a.Findings) == 0 {
+		out.Line("  ! a statement with one balance is proved only by the statement next to it")
 	}
-	fmt.Fprintln(out)
+	out.Line("")
 }
