@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/upkeep"
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/engine"
@@ -73,7 +74,9 @@ func Record(ctx context.Context, s books.Session, p *plan.Plan, o engine.Options
 		return nil, err
 	}
 	if err == nil {
-		r.tidy()
+		if err := upkeep.PruneSeries(ctx, s, r.series.ID); err != nil {
+			r.warn("the run is recorded, but files past retention could not be removed: %v", err)
+		}
 	}
 	return &r.report, err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"time"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/blob"
@@ -83,7 +84,11 @@ func (r *recording) placeAfter(closed string) (books.Place, error) {
 }
 
 func (r *recording) checkRetention(current *books.Run) error {
-	days := 0
+	days, err := r.tx.Retention()
+	if err != nil {
+		return err
+	}
+	const year = 366
 	var latest string
 	if _, err := r.tx.Get(`SELECT date FROM runs WHERE series = $1 ORDER BY date DESC LIMIT 1`, []any{r.series.ID}, &latest); err != nil {
 		return err
@@ -92,6 +97,9 @@ func (r *recording) checkRetention(current *books.Run) error {
 	switch date := r.report.Date; {
 	case days > 0 && latest != "" && books.DaysBetween(date, latest) > days:
 		e.Problem = fmt.Sprintf("%s cannot be restated: it is more than the books' retention of %d days before %s, the last date of %s", date, days, latest, r.series)
+	case latest != "" && books.DaysBetween(latest, date) > min(cmp.Or(days, year), year) && books.DaysBetween(r.tx.Now.Format(time.DateOnly), date) > 1:
+		// It would age every break, and put every true date past retention.
+		e.Problem, e.Mend = fmt.Sprintf("%s is in the future, and long after %s, the last date of %s", date, latest, r.series), "check --date"
 	case current != nil && current.Pruned:
 		e.Problem = fmt.Sprintf("%s cannot be restated: it passed the books' retention, and its rows have been removed", date)
 	default:

@@ -11,13 +11,13 @@ import (
 )
 
 // A file of matches has the passes' names as its header. A match is its pass, and for each side a
-// count of records. Each of those is its order, or else 0 and the ID of a carried row. Numbers are varints.
+// count of rows. Each of those is its order, or else 0 and the ID of a carried row. Numbers are varints.
 const matchesFormat = "tieout matches 1\n"
 
 // Match is one match of a run.
 type Match struct {
 	Pass int
-	// Own has, by side, the orders of the run's own records. Among them is the first of each row.
+	// Own has, by side, the orders of the run's own rows.
 	Own     [2][]int64
 	Carried [2][]string
 }

@@ -71,7 +71,7 @@ func ReadMatches(tx *books.Tx, r *books.Run, visit func(pass string, m *kept.Mat
 	return kept.ReadMatches(file, visit)
 }
 
-// Used returns, by side, the own records that a run matched.
+// Used returns, by side, the own rows that a run matched.
 func Used(tx *books.Tx, r *books.Run) (used [2]Orders, err error) {
 	err = ReadMatches(tx, r, func(_ string, m *kept.Match) error {
 		for side := range used {

@@ -44,7 +44,7 @@ type Earlier struct {
 type Watcher interface {
 	// Cleaned is shown each of a side's own rows once. It returns those that must stay out of the passes.
 	Cleaned(side int, rows *row.Cleaned, live []int32) (held []int32, err error)
-	// Matched is given the records of a match, among which are the first of each row.
+	// Matched is given the rows of a match, in file order.
 	Matched(pass int, orders [2][]int64) error
 	Unmatched(side int, breaks *Unmatched) error
 }

@@ -1,8 +1,13 @@
 package engine
 
 import (
+	"slices"
+	"sync/atomic"
+
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/row"
 	"github.com/tieout/tieout/internal/wire"
 )
@@ -43,6 +48,9 @@ func (r *run) admitCleaned(s *side, keys *exchange.Set) error {
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(s.program.Stages, func(stage *clean.Stage) bool { return stage.Merge != nil && stage.Merge.Rule.Kind == plan.Sum }) {
+		s.starts = make([]atomic.Uint64, s.lines/64+1)
+	}
 	slots := s.layout.Slots(s.layout.Whole())
 	err = r.reshelve(s, repeats, 1, []int{s.program.Occurrence}, func(w *worker, live []int32, repeats *exchange.Sorted) []int32 {
 		defer w.eval.Reset()
@@ -55,6 +63,7 @@ func (r *run) admitCleaned(s *side, keys *exchange.Set) error {
 		for i, at := range repeats.Join(b.Cols[s.program.Order].Ints) {
 			occurrences.Ints[i] = repeats.At(at).Position().Second
 		}
+		s.noteStarts(b.Cols[s.program.Order].Ints, live)
 		var rows row.Cleaned
 		w.lastingRows(&rows, s, b, live)
 		return w.admit(s, b, w.withhold(s, &rows, b, live), keys)
@@ -64,6 +73,20 @@ func (r *run) admitCleaned(s *side, keys *exchange.Set) error {
 		err = r.takeEarlier(s, keys)
 	}
 	return err
+}
+
+func (s *side) noteStarts(orders []int64, rows []int32) {
+	for i := 0; s.starts != nil && i < len(rows); {
+		word, bits := orders[rows[i]]/64, uint64(0)
+		for ; i < len(rows) && orders[rows[i]]/64 == word; i++ {
+			bits |= 1 << (orders[rows[i]] % 64)
+		}
+		s.starts[word].Or(bits)
+	}
+}
+
+func (s *side) startsRow(order int64) bool {
+	return s.starts == nil || order <= s.names.Carried || s.starts[order/64].Load()>>(order%64)&1 != 0
 }
 
 // withhold shows rows to the watcher, makes breaks of those that it holds, and returns the rest.

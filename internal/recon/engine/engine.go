@@ -91,6 +91,7 @@ type side struct {
 	identifying []int
 	contents    *exchange.Set // prints of its cleaned rows, if they outlive the run
 	held        atomic.Int64
+	starts      []atomic.Uint64 // a bit for the first record of each row, if a sum may merge some
 
 	shelf   *shelf.Shelf      // its rows, and after the first step those that it used
 	unused  *exchange.Ordered // the rows that the first step left

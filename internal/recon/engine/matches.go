@@ -54,8 +54,9 @@ func (r *run) matchesTable(matched [2]*exchange.Ordered) table {
 			for side, s := range w.sides {
 				census := &w.sheet.Sides[side].Matched
 				seen[side] = func(order int64) {
-					census.Add(order)
-					orders[side] = append(orders[side], order-s.names.Carried)
+					if census.Add(order); s.startsRow(order) {
+						orders[side] = append(orders[side], order-s.names.Carried)
+					}
 				}
 			}
 		}

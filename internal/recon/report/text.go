@@ -53,7 +53,7 @@ func WriteText(w io.Writer, s *summary.Summary) error {
 
 func recordsTable(v view) table {
 	l, r := v.Sides[0], v.Sides[1]
-	return table{
+	t := table{
 		{"Records", l.Name, r.Name},
 		{"  matched", count(l.Matched), count(r.Matched)},
 		{"  unmatched", count(l.Unmatched), count(r.Unmatched)},
@@ -61,6 +61,10 @@ func recordsTable(v view) table {
 		{"  rejected", count(l.Rejected), count(r.Rejected)},
 		{"  total read", count(l.Read), count(r.Read)},
 	}
+	if l.Carried+r.Carried > 0 {
+		t = append(t, []string{"  of those, carried in", count(l.Carried), count(r.Carried)})
+	}
+	return t
 }
 
 // currencies lists those of both sides, in order.

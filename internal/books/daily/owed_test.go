@@ -1,0 +1,4 @@
+package daily_test
+
+func (d *desk) settle()        {}
+func (d *desk) owed() []string { return nil }
