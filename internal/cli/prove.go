@@ -43,8 +43,7 @@ Exit status:
 	where.add(cmd)
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&q.Plan, "plan", "", "only the plan `NAME`")
-	flags.StringVar(&q.Partition, "partition", "", "only the partition `NAME`")
+	addSeriesFilter(cmd, &q.Plan, &q.Partition)
 	flags.StringVar(&q.Account, "account", "", "only the `ACCOUNT`, as its statements name it")
 	flags.StringVar(&q.From, "from", "", "start at the business date `YYYY-MM-DD`")
 	flags.StringVar(&q.Through, "through", "", "end with the business date `YYYY-MM-DD`")

@@ -50,8 +50,7 @@ Exit status:
 	where.add(cmd)
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&q.Plan, "plan", "", "search only the plan `NAME`")
-	flags.StringVar(&q.Partition, "partition", "", "search only the partition `NAME`")
+	addSeriesFilter(cmd, &q.Plan, &q.Partition)
 	flags.StringVar(&q.Side, "side", "", "search only the side `NAME`")
 	flags.StringVar(&q.Field, "field", "", "search only the field `NAME`")
 	flags.StringVar(&q.From, "from", "", "search back to the business date `YYYY-MM-DD`")
