@@ -14,6 +14,8 @@ import (
 	"github.com/tieout/tieout/internal/books/bookstest/shop"
 	"github.com/tieout/tieout/internal/books/breaks"
 	"github.com/tieout/tieout/internal/books/period"
+	"github.com/tieout/tieout/internal/books/settle"
+	"github.com/tieout/tieout/internal/books/settle/terms"
 	"github.com/tieout/tieout/internal/books/upkeep"
 )
 
@@ -66,7 +68,7 @@ func TestChangesBehindTheLogShow(t *testing.T) {
 		`DELETE FROM breaks`:                                                 "is no longer in the books",
 		`DELETE FROM files WHERE date = '2026-11-02'`:                        "entry 2: the books no longer keep its list of changes",
 		`DELETE FROM files WHERE digest IN (SELECT left_file FROM runs)`:     "which is not on the books' list",
-		`UPDATE decisions SET decided_by = 'eve'`:                            "but the books have it as approved by eve",
+		`UPDATE decisions SET decided_by = 'eve'`:                            "entry 5: approved request 1 differs from this entry in approver",
 		`UPDATE decisions SET state = 'pending'`:                             "entry 5: approved request 1 is no longer",
 	} {
 		t.Run(statement, func(t *testing.T) {
@@ -77,6 +79,36 @@ func TestChangesBehindTheLogShow(t *testing.T) {
 			bookstest.Tamper(t, b.Where, statement)
 			verify(t, s, Options{Quick: true}, says)
 		})
+	}
+}
+
+func TestChangesToSettlementsShow(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "terms.yaml")
+	bookstest.Must(t, os.WriteFile(path, []byte(`name: takings
+sources: [{plan: shop, side: till, payer: acquirer, payee: owner, currency: EUR}]
+parties:
+  acquirer: {name: Acquirer, iban: DE89370400440532013000, bic: COBADEFFXXX}
+  owner: {name: Owner, iban: NL91ABNA0417164300}
+`), 0o666))
+	agreed, err := terms.Load(path, nil)
+	bookstest.Must(t, err)
+	for statement, says := range map[string]string{
+		`UPDATE settlements SET pay_on = '2027-01-01' WHERE id = 1`: "approved settlement 1 differs from this entry in pay_on",
+		`UPDATE settlements SET state = 'draft' WHERE id = 2`:       "approved settlement 2 is no longer in the books",
+		`DELETE FROM settled WHERE date = '2026-11-01'`:             "what takings has settled for 2026-11-01 in shop is no longer",
+		`DELETE FROM files WHERE series = 0`:                        "the settlement of entry 4 needs the file",
+	} {
+		b := shop.New(t, 2)
+		s := b.Open()
+		for day := 1; day <= 2; day++ {
+			draft, err := settle.Prepare(t.Context(), s, agreed, shop.Date(day), settle.Options{})
+			bookstest.Must(t, err)
+			_, err = settle.Approve(t.Context(), bookstest.As(s, "bob"), draft.ID, "")
+			bookstest.Must(t, err)
+		}
+		verify(t, s, Options{})
+		bookstest.Tamper(t, b.Where, statement)
+		verify(t, s, Options{}, says)
 	}
 }
 

@@ -38,8 +38,7 @@ func (c *check) readEntry(e *books.Entry) error {
 			c.tally.log(e.Seq, kindBreak, id, state)
 		}
 	}
-	c.readApproval(e)
-	return nil
+	return c.readApproval(e)
 }
 
 // readChanges notes the states in a run's list of changes, if that is still there.

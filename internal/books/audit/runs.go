@@ -4,9 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 )
@@ -14,11 +11,10 @@ import (
 func runKey(r *books.Run) string { return fmt.Sprint(r.Series, " ", int64(r.Place)) }
 
 func runText(r *books.Run) string {
-	text, _ := json.Marshal(struct { // it holds only text and numbers
+	return fields(struct {
 		*books.Run
 		Pruned bool `json:"pruned"`
 	}{r, r.Pruned})
-	return string(text)
 }
 
 // runName is for a person.
@@ -30,17 +26,14 @@ func (c *check) runName(key string) string {
 	if place.IsAdjustment() {
 		name = "an adjustment on " + place.Date()
 	}
-	if series, err := c.tx.SeriesByID(id); err == nil {
-		name += " in " + series.String()
-	}
-	return name
+	return name + c.inSeries(id)
 }
 
-func differingFields(a, b string) string {
-	var one, other map[string]json.RawMessage
-	_, _ = json.Unmarshal([]byte(a), &one), json.Unmarshal([]byte(b), &other) // runText wrote them
-	maps.DeleteFunc(one, func(name string, value json.RawMessage) bool { return string(value) == string(other[name]) })
-	return strings.Join(slices.Sorted(maps.Keys(one)), ", ")
+func (c *check) inSeries(id int64) string {
+	if series, err := c.tx.SeriesByID(id); err == nil {
+		return " in " + series.String()
+	}
+	return ""
 }
 
 func (c *check) readRuns() error {

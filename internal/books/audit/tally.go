@@ -1,6 +1,9 @@
 package audit
 
 import (
+	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -16,6 +19,7 @@ const (
 	kindRun        = "run"
 	kindRequest    = "approved request"
 	kindSettlement = "approved settlement"
+	kindPaid       = "paid"
 )
 
 // account is what the log last said of a thing, and what the books hold of it. Either may be "".
@@ -73,8 +77,11 @@ func (c *check) compare(a *account) {
 		return
 	}
 	what := a.kind + " " + a.name
-	if a.kind == kindRun {
+	switch a.kind {
+	case kindRun:
 		what = c.runName(a.name)
+	case kindPaid:
+		what = c.portionName(a.name)
 	}
 	switch {
 	case a.held == "":
@@ -83,9 +90,22 @@ func (c *check) compare(a *account) {
 		c.Unproved++
 	case a.logged == "":
 		c.find(0, "%s is in the books, but not in the log", what)
-	case a.kind == kindRun:
+	case a.kind != kindBreak:
 		c.find(a.entry, "%s differs from this entry in %s", what, differingFields(a.logged, a.held))
 	default:
 		c.find(a.entry, "it has %s as %s, but the books have it as %s", what, a.logged, a.held)
 	}
+}
+
+// fields spells a struct so that differingFields can compare it.
+func fields(record any) string {
+	text, _ := json.Marshal(record) // these hold only text and numbers
+	return string(text)
+}
+
+func differingFields(a, b string) string {
+	var one, other map[string]json.RawMessage
+	_, _ = json.Unmarshal([]byte(a), &one), json.Unmarshal([]byte(b), &other) // fields wrote them
+	maps.DeleteFunc(one, func(name string, value json.RawMessage) bool { return string(value) == string(other[name]) })
+	return strings.Join(slices.Sorted(maps.Keys(one)), ", ")
 }
