@@ -16,6 +16,7 @@ import (
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/wire"
 )
 
 // price stores what the rows of a date are now owed, and makes that the step's portion.
@@ -83,8 +84,10 @@ func (w *work) priceBlock(d *runDate, b *matched.Block, sources []*terms.Source,
 		case on == "":
 		case on <= w.content.Through:
 			selected = append(selected, i)
-		case step.Waiting == "" || on < step.Waiting:
-			step.Waiting = on
+		default:
+			if step.Waiting = min(on, cmp.Or(step.Waiting, on)); b.Breaks == nil {
+				step.Inputs = "" // a correction's rows are yet to come, and retention could take them first
+			}
 		}
 	}
 	priced, err := w.pricer.Price(pricing.Block{Rows: b.Rows, Series: d.series, Date: d.date, MatchedOn: b.On, Selected: selected}, sources)
@@ -112,7 +115,7 @@ func (w *work) priceBlock(d *runDate, b *matched.Block, sources []*terms.Source,
 
 // rankOf returns numbers that sort as the IDs of one series and date do: by their last 16 characters.
 func rankOf(id string) (high, low uint64) {
-	tail := []byte(id[len(id)-16:])
+	tail := wire.Bytes(id[len(id)-16:])
 	return binary.BigEndian.Uint64(tail), binary.BigEndian.Uint64(tail[8:])
 }
 

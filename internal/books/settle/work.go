@@ -167,7 +167,7 @@ func (w *work) warn(dates []*runDate) {
 	w.warnOf(behind, "the period has no run of %s; a later settlement will take in any that come")
 	w.warnOf(w.dropped, "the terms no longer cover %s, so what was paid is taken back; to end a source without that, keep it with until")
 	w.warnOf(w.frozen, "the terms have changed, but the files of %s are past retention, so rows that were never breaks keep their old prices")
-	w.warnOf(w.stale, "the files of %s changed after they were last settled and are now past retention, so only the changes to breaks are settled; check the rest by hand")
+	w.warnOf(w.stale, "the last files of %s were never settled and are now past retention, so only the changes to breaks are settled; check the rest by hand")
 	if c.Through > max(newest, books.AddDays(w.tx.Now.Format(time.DateOnly), 1)) {
 		c.Warnings = append(c.Warnings, fmt.Sprintf("%s is in the future: holdbacks are released early, and no later settlement can end before it", c.Through))
 	}

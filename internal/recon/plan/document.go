@@ -116,6 +116,9 @@ func (d Document) ReadReferences(lookups, calendars *Node) (digests []string) {
 // IsSingleQuoted reports whether a value stands between single quotes.
 func (n *Node) IsSingleQuoted() bool { return n.style == singleQuoted }
 
+// IsMapping reports whether a value has keys.
+func (n *Node) IsMapping() bool { return n.kind == mappingNode }
+
 // IsEmpty reports whether a key has nothing after it.
 func (n *Node) IsEmpty() bool { return n.empty() }
 

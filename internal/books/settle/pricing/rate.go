@@ -103,6 +103,9 @@ func (c *calculation) fine(e *terms.Expr) column.Int128 {
 		c.whole(e)
 	}
 	n, ok := c.value(e).At(c.digits + fineDigits)
+	if n.Hi < 0 {
+		c.fail(e.Place, fmt.Sprintf("%s is %s, which is negative", e.Key, c.value(e)), "wrap it in abs, since a refund turns the sign itself")
+	}
 	if !ok || !n.Abs().Less(column.Pow10(money.MostDigits+fineDigits)) {
 		c.fail(e.Place, fmt.Sprintf("%s is %s, which has too many digits", e.Key, c.value(e)), "round it")
 	}

@@ -3,6 +3,7 @@ package pricing
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/tieout/tieout/internal/books/settle/ledger"
 	"github.com/tieout/tieout/internal/books/settle/money"
@@ -70,6 +71,9 @@ func (p *Pricer) gross(i int32, amount money.Decimal) {
 		}
 	}
 	r.digits, r.date = money.Digits(r.currency), p.dateOf(r.day)
+	if len(r.date) != len(time.DateOnly) || r.date > "9000" {
+		p.fail(r.Source.Place, i, "the date cannot be "+r.date, "correct it with the source's date")
+	}
 	rounded, ok := p.terms.Rounding.Round(amount, r.digits)
 	if !ok {
 		p.fail(r.Source.Place, i, fmt.Sprintf("the amount %s has more than %d digits", amount, money.MostDigits), "no bank can pay it, so leave the row out with when")

@@ -89,13 +89,19 @@ func (l *loader) partiesFrom(list *plan.Node) {
 	session := location.Session{Resolver: l.resolver, Scratch: disk.Temporary}
 	defer session.Close()
 	for _, n := range l.List(list, "parties_from", mostRules) {
+		var options format.Options
+		if n.IsMapping() {
+			m := l.Mapping(n, "an entry of parties_from", "from", "encoding", "sheet")
+			options.Encoding, options.Sheet = l.Label(m.Get("encoding"), "encoding"), l.Label(m.Get("sheet"), "sheet")
+			n = l.Need(m, "from", "give the path of the file")
+		}
 		path := l.Label(n, "parties_from")
 		if path == "" {
 			continue
 		}
 		items, err := session.Find(context.Background(), &location.Request{Dir: filepath.Dir(l.t.File), Path: path, Pattern: path, Place: l.Place(n)})
 		for i := 0; err == nil && i < len(items); i++ {
-			err = l.readParties(items[i])
+			err = l.readParties(items[i], options)
 		}
 		if err != nil {
 			l.FailWith(n, err)
@@ -104,12 +110,12 @@ func (l *loader) partiesFrom(list *plan.Node) {
 }
 
 // partyFields returns those of the partyColumns that a file has.
-func partyFields(item *location.Item) (fields []format.Field, err error) {
+func partyFields(item *location.Item, options format.Options) (fields []format.Field, err error) {
 	file, err := item.Open(context.Background())
 	if err != nil {
 		return nil, err
 	}
-	sample, err := reader.Peek(format.Input{File: file, Name: item.Name, Scratch: disk.Temporary})
+	sample, err := reader.Peek(format.Input{File: file, Name: item.Name, Options: options, Scratch: disk.Temporary})
 	if err != nil {
 		return nil, err
 	}
@@ -131,8 +137,8 @@ func partyFields(item *location.Item) (fields []format.Field, err error) {
 	return fields, nil
 }
 
-func (l *loader) readParties(item *location.Item) error {
-	fields, err := partyFields(item)
+func (l *loader) readParties(item *location.Item, options format.Options) error {
+	fields, err := partyFields(item, options)
 	if err != nil {
 		return err
 	}
@@ -140,7 +146,7 @@ func (l *loader) readParties(item *location.Item) error {
 	if err != nil {
 		return err
 	}
-	table, err := reader.Open(format.Input{File: file, Name: item.Name, Fields: fields, Scratch: disk.Temporary}, delimited.Tuning{})
+	table, err := reader.Open(format.Input{File: file, Name: item.Name, Fields: fields, Options: options, Scratch: disk.Temporary}, delimited.Tuning{})
 	if err != nil {
 		return err
 	}
