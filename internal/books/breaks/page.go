@@ -16,7 +16,7 @@ import (
 const label = `('<' || side || '|' || reason || '/' || currency || '@' || assignee || '>')`
 
 // fewInRange is the most breaks that are sorted rather than sought in the page's order.
-const fewInRange = 10_000
+const fewInRange = 25_000
 
 type pile struct {
 	series int64
@@ -25,12 +25,14 @@ type pile struct {
 }
 
 // fromPiles selects from the piles that may hold what the filter wants, as pile_series and pile_label.
-func (q *query) fromPiles(columns clause, join string) clause {
+// It hops along the index whose piles are ordered by a column, since the next step will read the same pages.
+func (q *query) fromPiles(along string, columns clause, join string) clause {
+	first := ` ORDER BY 1, ` + along + ` LIMIT 1)`
 	next := `(SELECT ` + label + ` FROM breaks WHERE ` + isOpen + ` AND series = `
 	c := sql(`WITH RECURSIVE piles (pile_series, pile_label) AS (
-		SELECT s.id, `+next+`s.id ORDER BY 1 LIMIT 1) FROM series s WHERE s.id IN `+idsOf(q.chosen)+`
+		SELECT s.id, `+next+`s.id`+first+` FROM series s WHERE s.id IN `+idsOf(q.chosen)+`
 		UNION ALL
-		SELECT pile_series, `+next+`pile_series AND `+label+` > pile_label ORDER BY 1 LIMIT 1) FROM piles WHERE pile_label IS NOT NULL)
+		SELECT pile_series, `+next+`pile_series AND `+label+` > pile_label`+first+` FROM piles WHERE pile_label IS NOT NULL)
 		SELECT`).then(columns, sql(`FROM piles `+join+` WHERE pile_label IS NOT NULL`))
 	for _, part := range []string{"<" + q.Side + "|", "|" + q.Reason + "/", "/" + q.Currency + "@", "@" + q.Assignee + ">"} {
 		if len(part) > len("<|") || part == "@>" && q.Unassigned {
@@ -42,33 +44,36 @@ func (q *query) fromPiles(columns clause, join string) clause {
 
 const inPile = isOpen + ` AND series = pile_series AND ` + label + ` = pile_label`
 
-// steer spells the two columns so that only one index can serve. That is the one in the page's
-// order, unless a range on the other column leaves few breaks.
-func (q *query) steer() (id, size string, err error) {
-	other := on("size", q.sizes)
+// lead returns the column of the index that is to serve, or "" if no break is in range. That is the
+// page's order, unless a range on the other column leaves few breaks.
+func (q *query) lead() (string, error) {
+	ordered, other, inRange := "id", "size", q.sizes
 	if q.byAmount {
-		other = on("id", q.ids)
+		ordered, other, inRange = "size", "id", q.ids
 	}
-	few := false
-	if other.text != "" {
-		counts, err := values[int64](q.tx, sql(`SELECT count(*) FROM (`).
-			then(q.fromPiles(sql("1"), "CROSS JOIN breaks"), sql("AND "+inPile), other, sql(`LIMIT ?) AS some_breaks`, fewInRange)))
-		if err != nil {
-			return "", "", err
-		}
-		few = counts[0] < fewInRange
+	if inRange.text == "" {
+		return ordered, nil
 	}
-	if few == q.byAmount {
-		return "id", "(size || '')", nil
+	counts, err := values[int64](q.tx, sql(`SELECT count(*) FROM (`).
+		then(q.fromPiles(other, sql("1"), "CROSS JOIN breaks"), sql("AND "+inPile), on(other, inRange), sql(`LIMIT ?) AS some_breaks`, fewInRange)))
+	switch {
+	case err != nil || counts[0] == 0:
+		return "", err
+	case counts[0] < fewInRange:
+		return other, nil
 	}
-	return "(id || '')", "size", nil
+	return ordered, nil
 }
 
 // firstKeys returns the sort keys of the first n breaks, each of which ends with the ID.
 func (q *query) firstKeys(n int) (keys []string, err error) {
-	id, size, err := q.steer()
-	if err != nil {
+	lead, err := q.lead()
+	if lead == "" {
 		return nil, err
+	}
+	id, size := "id", "(size || '')" // no index can serve an expression
+	if lead == "size" {
+		id, size = "(id || '')", "size"
 	}
 	key, compare := "id", strings.Compare
 	if q.byAmount {
@@ -79,7 +84,7 @@ func (q *query) firstKeys(n int) (keys []string, err error) {
 
 	var piles []pile
 	first := sql(`pile_series, pile_label, coalesce((SELECT `+key+` FROM breaks WHERE `+inPile).then(wanted, order, sql(`LIMIT 1), '')`))
-	err = q.fromPiles(first, "").each(q.tx, func(scan books.Scan) error {
+	err = q.fromPiles(lead, first, "").each(q.tx, func(scan books.Scan) error {
 		var p pile
 		err := scan(&p.series, &p.label, &p.first)
 		if p.first != "" {
