@@ -110,7 +110,7 @@ func (sel Selection) requests(tx *books.Tx) ([]int64, error) {
 		return slices.Sorted(maps.Keys(numbers)), nil
 	}
 	list, err := sel.breaks(tx, `id IN (SELECT l.break FROM decisions d CROSS JOIN decision_breaks l
-		WHERE d.state = 'pending' AND l.workspace = d.workspace AND l.decision = d.id)`)
+		WHERE d.workspace = ? AND d.state = 'pending' AND l.workspace = d.workspace AND l.decision = d.id)`, tx.Workspace)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 const label = `('<' || side || '|' || reason || '/' || currency || '@' || assignee || '>')`
 
 // fewInRange is the most breaks that are sorted rather than sought in the page's order.
-const fewInRange = 25_000
+var fewInRange int64 = 25_000
 
 type pile struct {
 	series int64

@@ -27,7 +27,7 @@ type query struct {
 
 // newQuery takes the condition for the states that the filter means if it names none.
 // It has a viewer of its own, so that no operation is booked on the filter's AsOf.
-func newQuery(tx *books.Tx, f Filter, usual string) (q *query, err error) {
+func newQuery(tx *books.Tx, f Filter, usual string, args ...any) (q *query, err error) {
 	v, err := newViewer(tx)
 	if err != nil {
 		return nil, err
@@ -47,7 +47,7 @@ func newQuery(tx *books.Tx, f Filter, usual string) (q *query, err error) {
 	case f.State != "":
 	case usual != isOpen:
 		q.State = AnyState
-		q.others.and(usual)
+		q.others.and(usual, args...)
 	case f.Flagged:
 		q.State = AnyState
 	default:

@@ -42,7 +42,7 @@ func (sel Selection) check() error {
 var errTooMany = refuse("narrow it, as by date or partition, and repeat", "this would touch more than %s breaks at once", figures.Count(MostAtOnce))
 
 // breaks returns the selection by ID, each once and without its cells. A filter that names no state means the usual ones.
-func (sel Selection) breaks(tx *books.Tx, usual string) (list []*books.Break, err error) {
+func (sel Selection) breaks(tx *books.Tx, usual string, args ...any) (list []*books.Break, err error) {
 	if err := sel.check(); err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (sel Selection) breaks(tx *books.Tx, usual string) (list []*books.Break, er
 	if len(sel.IDs) > 0 {
 		return distinct(list), nil
 	}
-	q, err := newQuery(tx, sel.Filter, usual)
+	q, err := newQuery(tx, sel.Filter, usual, args...)
 	if err == nil {
 		err = q.scan(add)
 	}

@@ -1,6 +1,7 @@
 package breaks
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -31,7 +32,7 @@ func (i *Item) money() string {
 }
 
 func (i *Item) status() string {
-	text := spoken(i.State)
+	text := cmp.Or(spoken(i.State), "paired") // it never was a break
 	switch {
 	case i.Held:
 		text = "held"
