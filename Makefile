@@ -34,7 +34,7 @@ fuzz:
 		done; \
 	done
 
-# make bench NAME=wide|scale|readers|matching|accuracy [ROWS=n] [DATA=dir] [PYTHON=path] [SEED=n]
+# make bench NAME=wide|scale|readers|matching|accuracy|books [ROWS=n] [DATA=dir] [PYTHON=path] [SEED=n]
 bench:
 	@go run ./bench $(call option,rows,$(ROWS)) $(call option,data,$(DATA)) $(call option,python,$(PYTHON)) $(call option,seed,$(SEED)) '$(NAME)'
 

@@ -23,7 +23,8 @@ import (
 type entrant struct {
 	name    string
 	command []string
-	out     string // the folder that it writes
+	out     string       // the folder that it writes
+	before  func() error // prepares for each run, if it is set
 	check   func(stdout []byte) error
 }
 
@@ -70,6 +71,11 @@ func (e entrant) run(ctx context.Context) (measure, error) {
 	// Nobody is charged for removing an earlier result, or for flushing another's.
 	if err := os.RemoveAll(e.out); err != nil {
 		return measure{}, err
+	}
+	if e.before != nil {
+		if err := e.before(); err != nil {
+			return measure{}, err
+		}
 	}
 	syscall.Sync()
 
