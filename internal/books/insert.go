@@ -43,7 +43,12 @@ func (a *BreakAdder) Flush() error {
 	if len(a.args) == 0 {
 		return nil
 	}
-	query := []byte(`INSERT INTO breaks (` + addedColumns + `) VALUES (`)
+	// SQLite would otherwise copy every page that a statement touches, so as to undo it alone.
+	query := []byte(`INSERT OR FAIL`)
+	if a.tx.books.postgres {
+		query = []byte(`INSERT`)
+	}
+	query = append(query, ` INTO breaks (`+addedColumns+`) VALUES (`...)
 	for i := range a.args {
 		if i > 0 && i%addedWidth == 0 {
 			query = append(query, "), ("...)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +39,10 @@ func (r *run) checkBooksFlags(cmd *cobra.Command) error {
 		if cmd.Flags().Changed(name) && r.books.where == "" {
 			return fmt.Errorf("--%s is about the books, and none were named; add --books DIR", name)
 		}
+	}
+	if r.books.where == "" && os.Getenv("TIEOUT_BOOKS") != "" {
+		// A trial of a new rule must not restate a date by accident.
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning: this run is not recorded; a run uses the books only with --books, whatever TIEOUT_BOOKS says")
 	}
 	return nil
 }

@@ -53,6 +53,7 @@ func (r *recording) adjust(current *books.Run, isLast bool) error {
 	if err != nil {
 		return err
 	}
+	run.Figures.Rows = r.report.RowsAdded
 	return r.replay(r.first.plan, run, &added, isLast)
 }
 

@@ -97,7 +97,7 @@ func (r *recording) applyOwn(m *matching, isLast bool) (err error) {
 	due := string(column.Value{Number: column.Int(m.plan.Keeping.Due(int64(dayOf(m.run.Date))))}.Append(nil, column.Type{Kind: column.Date}))
 	var seen []uint64
 	added := r.tx.AddBreaks()
-	err = m.own.each(func(record string) (err error) {
+	err = m.own.eachSorted(func(record string) (err error) {
 		b := books.Break{Series: m.run.Series, Date: m.run.Date, Place: m.run.Place, Due: due}
 		side, writeOff := readOwn(record, &b)
 		b.Side, b.Shape = m.run.Sides[side], shapes[side]

@@ -1,7 +1,6 @@
 package daily
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,6 +37,7 @@ type matching struct {
 	own       spool // the breaks among its own rows
 	news      spool // what is new about carried rows that stay open
 
+	keep    func() error
 	storing errgroup.Group
 	files   []blob.File
 }
@@ -65,7 +65,6 @@ func shapeOf(p *plan.Plan, side *plan.Side) *kept.Shape {
 }
 
 func (m *matching) discard() {
-	_ = m.storing.Wait()
 	for _, w := range [...]*blob.Writer{m.rowFiles[0], m.rowFiles[1], m.matchFile} {
 		if w != nil {
 			w.Discard()
@@ -87,7 +86,7 @@ func (m *matching) carry() (_ *engine.Carry, err error) {
 		return nil, err
 	}
 	m.matches, err = kept.NewMatchesFile(m.matchFile, passes)
-	carry := &engine.Carry{Watch: m.newWatcher}
+	carry := &engine.Carry{Watch: m.newWatcher, Holds: len(m.held) > 0}
 	for side := range carry.Sides {
 		c := &m.carried[side]
 		carry.Sides[side] = engine.CarrySide{
@@ -126,7 +125,9 @@ func (m *matching) readFiles(commit func(*summary.Summary) error) (*summary.Summ
 	if err != nil {
 		return nil, err
 	}
-	carry.Commit = func(s *summary.Summary) error {
+	carry.Commit = func(s *summary.Summary, keep func() error) error {
+		m.keep = keep
+		defer func() { _ = m.storing.Wait() }() // the commit has heard of its failure, or has failed first
 		if err := m.count(); err != nil {
 			return err
 		}
@@ -137,7 +138,7 @@ func (m *matching) readFiles(commit func(*summary.Summary) error) (*summary.Summ
 
 // count ends the file of matches, and gathers the watchers' figures.
 func (m *matching) count() error {
-	var f books.Figures
+	f := books.Figures{Rows: m.run.Figures.Rows, Places: m.run.Figures.Places}
 	var sum uint64
 	for _, w := range m.watchers {
 		if err := w.matchEncoder.Flush(); err != nil {
@@ -145,9 +146,7 @@ func (m *matching) count() error {
 		}
 		f.Matches, sum = f.Matches+w.figures.Matches, sum+w.matchEncoder.Sum
 		for side := range f.Rows {
-			f.Rows[side] += w.figures.Rows[side]
 			f.Breaks[side] += w.figures.Breaks[side]
-			f.Places[side] = max(f.Places[side], w.figures.Places[side])
 		}
 	}
 	for side := range m.carried {
@@ -160,30 +159,46 @@ func (m *matching) count() error {
 			}
 		}
 	}
-	f.Checksum, m.watchers = fmt.Sprintf("%016x", sum), nil
+	f.Checksum = fmt.Sprintf("%016x", sum)
 	m.run.Figures = f
 	return nil
 }
 
-// store starts to make the run's files durable, which can go on while its breaks are entered.
+// store starts to write the run's files and make them durable, which can go on while its breaks are entered.
 func (m *matching) store() {
 	m.files = make([]blob.File, 4)
-	for i, w := range [...]*blob.Writer{m.rowFiles[0], m.rowFiles[1], m.matchFile} {
+	commit := func(i int, w *blob.Writer) {
 		m.storing.Go(func() (err error) {
 			m.files[i], err = w.Commit(m.ctx)
 			return err
 		})
 	}
+	m.storing.Go(func() error {
+		err := m.keep()
+		if err == nil {
+			commit(0, m.rowFiles[0])
+			commit(1, m.rowFiles[1])
+		}
+		return err
+	})
+	commit(2, m.matchFile)
 	m.storing.Go(func() (err error) {
 		m.files[3], err = m.session.Files.Put(m.ctx, m.plan.Freeze)
 		return err
 	})
 }
 
-// stored waits for that, and has the run name its files.
+// stored waits for that, and completes the run.
 func (m *matching) stored() error {
-	err := m.storing.Wait()
-	m.run.RowFiles, m.run.PlanFile = [2]string{m.files[0].Digest, m.files[1].Digest}, m.files[3].Digest
-	m.run.MatchFile = cmp.Or(m.run.MatchFile, m.files[2].Digest) // unless they were matched again
-	return err
+	if err := m.storing.Wait(); err != nil || m.run.PlanFile != "" {
+		return err
+	}
+	m.run.RowFiles, m.run.MatchFile, m.run.PlanFile = [2]string{m.files[0].Digest, m.files[1].Digest}, m.files[2].Digest, m.files[3].Digest
+	for _, w := range m.watchers {
+		for side := range w.figures.Rows {
+			m.run.Figures.Rows[side] += w.figures.Rows[side]
+			m.run.Figures.Places[side] = max(m.run.Figures.Places[side], w.figures.Places[side])
+		}
+	}
+	return nil
 }

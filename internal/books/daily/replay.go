@@ -68,7 +68,7 @@ func (r *recording) replay(p *plan.Plan, run *books.Run, only *[2]matched.Orders
 	if err := m.count(); err != nil {
 		return err
 	}
-	if run.Figures.Places = was.Places; run.Figures.Checksum != was.Checksum {
+	if run.Figures.Checksum != was.Checksum {
 		file, err := m.matchFile.Commit(r.ctx)
 		if err != nil {
 			return err

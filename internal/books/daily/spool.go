@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"slices"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/disk"
@@ -62,6 +63,28 @@ func (s *spool) each(visit func(record string) error) error {
 		}
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// eachSorted is each in long stretches of ascending records, which an index takes far faster than scattered ones.
+func (s *spool) eachSorted(visit func(record string) error) error {
+	const stretch = 16 << 20
+	var records []string
+	for left := s.count; left > 0; left -= len(records) {
+		records = records[:0]
+		for bytes := 0; len(records) < left && bytes < stretch; bytes += len(records[len(records)-1]) {
+			record, err := s.next()
+			if records = append(records, record); err != nil {
+				return err
+			}
+		}
+		slices.Sort(records)
+		for _, record := range records {
+			if err := visit(record); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

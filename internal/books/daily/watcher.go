@@ -36,24 +36,23 @@ func (w *watcher) carriedAt(side int, order int64) *carriedRow {
 	return &rows[int64(len(rows))-1+order]
 }
 
-func (w *watcher) Cleaned(side int, cleaned *row.Cleaned, live []int32) (held []int32, err error) {
-	if len(live) == 0 {
-		return nil, nil
+func (w *watcher) Hold(side int, cleaned *row.Cleaned, live []int32) (held []int32) {
+	if len(w.held) == 0 {
+		return nil
 	}
 	rows := &kept.Rows{Shape: w.shapes[side], Cleaned: *cleaned}
-	w.figures.Rows[side] += int64(len(live))
-	w.figures.Places[side] = max(w.figures.Places[side], rows.Order.Ints[live[len(live)-1]])
-	if len(w.held) > 0 {
-		for _, i := range live {
-			if w.text = w.namers[side].AppendID(w.text[:0], rows, int(i)); w.held[string(w.text)] {
-				held = append(held, i)
-			}
+	for _, i := range live {
+		if w.text = w.namers[side].AppendID(w.text[:0], rows, int(i)); w.held[string(w.text)] {
+			held = append(held, i)
 		}
 	}
-	if w.rows[side] != nil {
-		err = w.rowEncoder.Write(w.rows[side], rows, live)
-	}
-	return held, err
+	return held
+}
+
+func (w *watcher) Keep(side int, cleaned *row.Cleaned, live []int32, packed [][]byte) error {
+	w.figures.Rows[side] += int64(len(live))
+	w.figures.Places[side] = max(w.figures.Places[side], cleaned.Order.Ints[live[len(live)-1]])
+	return w.rowEncoder.Write(w.rows[side], &kept.Rows{Shape: w.shapes[side], Cleaned: *cleaned}, live, packed)
 }
 
 func (w *watcher) Matched(pass int, orders [2][]int64) error {

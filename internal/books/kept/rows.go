@@ -8,7 +8,8 @@ import (
 	"github.com/tieout/tieout/internal/wire"
 )
 
-// A file of rows has their Shape as its header. A frame is a count of rows, and then each column, packed.
+// A file of rows has their Shape as its header. A frame is a number of places, a bit for each that
+// has a row, and then each column, packed. The fields have a value in every place, and the columns before them only for the rows.
 const rowsFormat = "tieout rows 1\n"
 
 // NewRowsFile starts a file of one side's rows.
@@ -29,16 +30,33 @@ type RowsEncoder struct {
 	content, room []byte
 }
 
-// Write adds some rows, which are in file order.
-func (e *RowsEncoder) Write(w *Writer, r *Rows, live []int32) (err error) {
+// Write adds some rows, which are in file order. If packed is not nil, it has their fields, with all the batch's rows.
+func (e *RowsEncoder) Write(w *Writer, r *Rows, live []int32, packed [][]byte) (err error) {
 	if len(live) == 0 {
 		return nil
 	}
-	e.content, e.columns = wire.AppendInt(e.content[:0], len(live)), r.columns(e.columns)
-	for _, v := range e.columns {
-		e.content = wire.AppendText(e.content, column.String(e.packer.Pack(v, live)))
+	places := len(live)
+	if packed != nil {
+		places = r.Fields.Len
 	}
-	e.room, err = w.frame(e.room, e.content)
+	out := wire.AppendInt(e.content[:0], places)
+	bits := len(out)
+	out = append(out, make([]byte, (places+7)/8)...)
+	for i, at := range live {
+		if packed == nil {
+			at = int32(i)
+		}
+		out[bits+int(at>>3)] |= 1 << (at & 7)
+	}
+	e.columns = r.columns(e.columns)
+	for _, v := range e.columns[:len(e.columns)-len(packed)] {
+		out = wire.AppendText(out, column.String(e.packer.Pack(v, live)))
+	}
+	for _, field := range packed {
+		out = wire.AppendText(out, column.String(field))
+	}
+	e.content = out
+	e.room, err = w.frame(e.room, out)
 	return err
 }
 
@@ -46,11 +64,11 @@ func (e *RowsEncoder) Write(w *Writer, r *Rows, live []int32) (err error) {
 type RowsReader struct {
 	Shape *Shape
 
-	frames  *frames
-	packer  shelf.Packer
-	columns []*column.Vector
-	rows    Rows
-	all     []int32
+	frames    *frames
+	packer    shelf.Packer
+	columns   []*column.Vector
+	rows      Rows
+	all, live []int32
 }
 
 // ReadRows starts on a file of rows.
@@ -67,11 +85,22 @@ func (r *RowsReader) Next() (*Rows, []int32, error) {
 		return nil, nil, err
 	}
 	in := wire.Reader(column.String(content))
-	r.all, r.rows.Shape = column.AllRows(r.all, int(in.Int())), r.Shape
+	places := int(in.Int())
+	r.live = r.live[:0]
+	for at := range places {
+		if in[at>>3]>>(at&7)&1 != 0 {
+			r.live = append(r.live, int32(at))
+		}
+	}
+	in, r.all, r.rows.Shape = in[(places+7)/8:], column.AllRows(r.all, len(r.live)), r.Shape
 	r.rows.Fields.Shape(len(r.all), len(r.Shape.Fields))
 	r.columns = r.rows.columns(r.columns)
-	for _, v := range r.columns {
-		r.packer.Unpack(v, wire.Bytes(in.Text()), r.all)
+	for i, v := range r.columns {
+		if i < len(r.columns)-len(r.Shape.Fields) {
+			r.packer.Unpack(v, wire.Bytes(in.Text()), len(r.all), r.all)
+		} else {
+			r.packer.Unpack(v, wire.Bytes(in.Text()), places, r.live)
+		}
 	}
 	return &r.rows, r.all, nil
 }

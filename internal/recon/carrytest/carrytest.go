@@ -29,7 +29,7 @@ type Side struct {
 // Run runs a plan, and fails the test if it cannot.
 func Run(t *testing.T, p *plan.Plan, o engine.Options, left, right Side) *summary.Summary {
 	t.Helper()
-	o.Carry = &engine.Carry{Watch: func() engine.Watcher { return holder{left.Held, right.Held} }}
+	o.Carry = &engine.Carry{Holds: len(left.Held)+len(right.Held) > 0, Watch: func() engine.Watcher { return holder{left.Held, right.Held} }}
 	for i, side := range []Side{left, right} {
 		earlier := parse(t, p.Sides[i], side.Carried)
 		o.Carry.Sides[i] = engine.CarrySide{
@@ -90,9 +90,10 @@ func valueOf(t *testing.T, cell string, typ column.Type) column.Value {
 
 type holder [2][]int64
 
-func (h holder) Cleaned(side int, rows *row.Cleaned, live []int32) ([]int32, error) {
-	return slices.DeleteFunc(slices.Clone(live), func(r int32) bool { return !slices.Contains(h[side], rows.Order.Ints[r]) }), nil
+func (h holder) Hold(side int, rows *row.Cleaned, live []int32) []int32 {
+	return slices.DeleteFunc(slices.Clone(live), func(r int32) bool { return !slices.Contains(h[side], rows.Order.Ints[r]) })
 }
 
-func (holder) Matched(int, [2][]int64) error          { return nil }
-func (holder) Unmatched(int, *engine.Unmatched) error { return nil }
+func (holder) Keep(int, *row.Cleaned, []int32, [][]byte) error { return nil }
+func (holder) Matched(int, [2][]int64) error                   { return nil }
+func (holder) Unmatched(int, *engine.Unmatched) error          { return nil }

@@ -16,8 +16,12 @@ type Carry struct {
 	Sides [2]CarrySide
 	// Watch returns the Watcher of a worker, before any of them starts.
 	Watch func() Watcher
+	// Holds says that the watchers are to be asked which rows to hold.
+	Holds bool
 	// Commit, if set, is called when the result is proven and staged. Unless it fails, the result is published.
-	Commit func(*summary.Summary) error
+	// It may call keep once, from any goroutine that it waits for. That shows the watchers every own row, and then
+	// lets go of the run's memory. It comes so late because it can then share the cores with a database's one thread.
+	Commit func(s *summary.Summary, keep func() error) error
 }
 
 // CarrySide is the rows that come to a side already cleaned.
@@ -42,8 +46,10 @@ type Earlier struct {
 
 // Watcher hears what one worker does. It keeps nothing that it is given.
 type Watcher interface {
-	// Cleaned is shown each of a side's own rows once. It returns those that must stay out of the passes.
-	Cleaned(side int, rows *row.Cleaned, live []int32) (held []int32, err error)
+	// Hold returns those of a side's own rows that must stay out of the passes.
+	Hold(side int, rows *row.Cleaned, live []int32) (held []int32)
+	// Keep may be given the fields as the shelf has packed them, and then not in the rows.
+	Keep(side int, rows *row.Cleaned, live []int32, packed [][]byte) error
 	// Matched is given the rows of a match, in file order.
 	Matched(pass int, orders [2][]int64) error
 	Unmatched(side int, breaks *Unmatched) error

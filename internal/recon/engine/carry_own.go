@@ -34,7 +34,7 @@ func (w *worker) printCleaned(s *side, b *column.Batch, rows []int32) {
 	}
 }
 
-// admitCleaned numbers a side's identical rows, shows all to the watchers, and sends them on to the passes.
+// admitCleaned numbers a side's identical rows, and sends them on to the passes.
 func (r *run) admitCleaned(s *side, keys *exchange.Set) error {
 	repeats := s.shelf.Blocks.Like(s.Name + " repeats")
 	err := r.eachPartition(s.contents.Partitions(), 0.2, func(w *worker, p int) {
@@ -52,7 +52,11 @@ func (r *run) admitCleaned(s *side, keys *exchange.Set) error {
 		s.starts = make([]atomic.Uint64, s.lines/64+1)
 	}
 	slots := s.layout.Slots(s.layout.Whole())
-	err = r.reshelve(s, repeats, 1, []int{s.program.Occurrence}, func(w *worker, live []int32, repeats *exchange.Sorted) []int32 {
+	if r.first != nil && !r.options.Carry.Holds {
+		slots = append(s.layout.Slots(s.keyed), row.Fields(s.Index, r.first.ReadsAdmitted()...)...)
+	}
+	s.all = s.shelf.Next(s.Name + " cleaned rows")
+	err = r.reshelve(s, repeats, 1, nil, func(w *worker, live []int32, repeats *exchange.Sorted) []int32 {
 		defer w.eval.Reset()
 		b := w.hand.Load(slots...)
 		occurrences := &b.Cols[s.program.Occurrence]
@@ -63,10 +67,14 @@ func (r *run) admitCleaned(s *side, keys *exchange.Set) error {
 		for i, at := range repeats.Join(b.Cols[s.program.Order].Ints) {
 			occurrences.Ints[i] = repeats.At(at).Position().Second
 		}
-		s.noteStarts(b.Cols[s.program.Order].Ints, live)
-		var rows row.Cleaned
-		w.lastingRows(&rows, s, b, live)
-		return w.admit(s, b, w.withhold(s, &rows, b, live), keys)
+		orders := b.Cols[s.program.Order].Ints
+		s.noteStarts(orders, live)
+		if w.hand.Return(s.all, s.all.Blocks.Range(orders[0]), live, []int{s.program.Occurrence}); r.options.Carry.Holds {
+			var rows row.Cleaned
+			w.lastingRows(&rows, s, b, live)
+			live = w.withhold(s, &rows, b, live)
+		}
+		return w.admit(s, b, live, keys)
 	})
 	if err == nil {
 		// Each own row has now been admitted, so the carried ones may join them on the shelf.
@@ -91,8 +99,8 @@ func (s *side) startsRow(order int64) bool {
 
 // withhold shows rows to the watcher, makes breaks of those that it holds, and returns the rest.
 func (w *worker) withhold(s *side, rows *row.Cleaned, b *column.Batch, live []int32) []int32 {
-	held, err := w.lasting.watcher.Cleaned(s.Index, rows, live)
-	if w.tell(err); len(held) == 0 {
+	held := w.lasting.watcher.Hold(s.Index, rows, live)
+	if len(held) == 0 {
 		return live
 	}
 	for _, record := range w.encoder.Encode(s.layout, s.layout.Whole(), b, held) {
@@ -104,6 +112,39 @@ func (w *worker) withhold(s *side, rows *row.Cleaned, b *column.Batch, live []in
 
 // isHeld marks the position of a row that took part in no pass.
 const isHeld = 1
+
+// keepCleaned shows the watchers every own row.
+func (r *run) keepCleaned() error {
+	r.clock.report = nil
+	for _, s := range r.sides {
+		fields := make([]int, len(s.Fields))
+		for slot := range fields {
+			fields[slot] = slot
+		}
+		p := s.program
+		about := append(row.Fields(s.Index, s.Amount, s.Currency), p.Order, p.Others, p.Optional, p.Occurrence)
+		err := r.scan(s.all.Blocks.Set, true, func(w *worker, blocks []string) {
+			for _, block := range blocks {
+				live := w.hand.Take(s.all, block)
+				b, packed := w.hand.Load(about...), w.hand.Packed(fields)
+				if len(live) < b.Len-b.Len/8 { // too much of the block has been dropped or merged to keep it as it is
+					b, packed = w.hand.Load(fields...), nil
+				}
+				var rows row.Cleaned
+				w.lastingRows(&rows, s, b, live)
+				w.tell(w.lasting.watcher.Keep(s.Index, &rows, live, packed))
+				w.eval.Reset()
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if r.plan.WriteBack == nil {
+		r.release()
+	}
+	return nil
+}
 
 // takeOwn is the reading and cleaning of a replay.
 func (r *run) takeOwn(s *side, keys *exchange.Set) error {

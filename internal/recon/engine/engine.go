@@ -90,6 +90,7 @@ type side struct {
 
 	identifying []int
 	contents    *exchange.Set // prints of its cleaned rows, if they outlive the run
+	all         *shelf.Shelf  // those rows, whatever becomes of them
 	held        atomic.Int64
 	starts      []atomic.Uint64 // a bit for the first record of each row, if a sum may merge some
 
@@ -152,13 +153,10 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 	// Once the books or the table have the new rows, the folder must follow.
 	stopped, never := ctx.Err, func() error { return nil }
 	if o.Carry != nil && o.Carry.Commit != nil {
-		if writer == nil {
-			r.release()
-		}
 		if err := r.folder.Check(); err != nil {
 			return nil, err
 		}
-		if err := o.Carry.Commit(s); err != nil {
+		if err := o.Carry.Commit(s, r.keepCleaned); err != nil {
 			return nil, err
 		}
 		stopped = never

@@ -3,6 +3,8 @@ package engine
 import (
 	"encoding/binary"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/row"
@@ -15,15 +17,24 @@ const printSize = 16
 // addPrints adds one column of some rows to their hashes.
 func addPrints(hashes []uint64, v *column.Vector, slot int, rows []int32) {
 	salt := row.Mix(uint64(slot) + 1)
-	for i, r := range rows {
-		switch {
-		case v.IsNull(int(r)):
-		case v.Type.Kind == column.Text:
-			hashes[i] += row.Mix(salt ^ row.HashKey(v.Texts[r]))
-		default:
-			n := v.Number(int(r))
-			hashes[i] += row.Mix(row.Mix(salt^n.Lo) + uint64(n.Hi))
+	hashes, nulls := hashes[:len(rows)], v.Nulls
+	if v.Type.Kind == column.Text {
+		for i, r := range rows {
+			if int(r) >= len(nulls) || !nulls[r] {
+				hashes[i] += xxh3.HashStringSeed(v.Texts[r], salt)
+			}
 		}
+		return
+	}
+	for i, r := range rows {
+		if int(r) < len(nulls) && nulls[r] {
+			continue
+		}
+		hash := row.Mix(salt ^ uint64(v.Ints[r]))
+		if len(v.High) != 0 && v.High[r] != v.Ints[r]>>63 {
+			hash = row.Mix(hash + uint64(v.High[r]))
+		}
+		hashes[i] += hash
 	}
 }
 

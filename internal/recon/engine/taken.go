@@ -16,7 +16,9 @@ func (r *run) findTaken(s, other *side) error {
 		for p := range other.taken.Partitions() {
 			other.taken.Free(p)
 		}
-		other.shelf.Columns.Free()
+		if other.all == nil {
+			other.shelf.Columns.Free()
+		}
 	}()
 	if isEmpty(s.open) {
 		return nil

@@ -212,7 +212,7 @@ func (k *Packer) Pack(v *column.Vector, rows []int32) []byte {
 	return k.p.buffer[:k.p.used]
 }
 
-// Unpack makes v hold a packed column, whose rows are all. Its text points into packed.
-func (k *Packer) Unpack(v *column.Vector, packed []byte, all []int32) {
-	k.p.unpack(v, packed, len(all), all)
+// Unpack makes v hold some of the n rows of a packed column. Its text points into packed.
+func (k *Packer) Unpack(v *column.Vector, packed []byte, n int, rows []int32) {
+	k.p.unpack(v, packed, n, rows)
 }

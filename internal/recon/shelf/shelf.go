@@ -146,6 +146,12 @@ func (h *Hand) Pick(rows []int32, slots []int) *column.Batch {
 	return &h.picked
 }
 
+// Packed returns the block's first columns as a Packer packs them, with all its rows. The slots count from 0.
+func (h *Hand) Packed(slots []int) [][]byte {
+	h.fetch(slots)
+	return h.packed[:len(slots)]
+}
+
 func (h *Hand) fetch(slots []int) {
 	heap := h.shelf.Columns
 	for i, slot := range slots {
