@@ -178,6 +178,12 @@ type Scope interface {
 // With two, row i of one goes with row i of the other.
 type Input [2]*column.Batch
 
+// OneSide returns the input of an expression that reads only one side.
+func OneSide(side int, b *column.Batch) (in Input) {
+	in[side] = b
+	return in
+}
+
 // Failure is a row on which an expression has no value: a division by zero,
 // an overflow, or text that cannot be cast. Its strings are its own.
 type Failure struct {

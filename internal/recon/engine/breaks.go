@@ -179,7 +179,7 @@ func (b *breakWriter) keys(keys []string, rows *column.Batch, some []int32) []st
 		values = values[:0]
 		for _, c := range key {
 			for _, e := range c.Shown[b.side.Index] {
-				values = append(values, b.keyEval.Eval(e, input(b.side.Index, rows), some))
+				values = append(values, b.keyEval.Eval(e, expr.OneSide(b.side.Index, rows), some))
 			}
 		}
 		var lacking []int32

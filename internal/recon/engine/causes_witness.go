@@ -64,7 +64,7 @@ func (b *breakWriter) testify(rows *column.Batch, amounts tally.Amounts) {
 // sightGroups sends each row to the others that have its key under a group pass.
 func (b *breakWriter) sightGroups(grouping int, rows *column.Batch, amounts tally.Amounts) {
 	g, side := b.inquiry.Groupings[grouping], b.side.Index
-	in, all := input(side, rows), b.decoders[0].All()
+	in, all := expr.OneSide(side, rows), b.decoders[0].All()
 	var sums, own *column.Vector
 	if totals := g.Pass.Totals[side]; len(totals) > 0 {
 		sums, own = &rows.Cols[totals[0].Slot], b.eval.Eval(totals[0].Of, in, all)
@@ -87,7 +87,7 @@ func (b *breakWriter) sight(gauge *cause.Gauge, rows *column.Batch, amounts tall
 	s := sighting{side: side, currency: amounts.Currency(i)}
 	if gauge != nil {
 		if t.values[gauge] == nil {
-			t.values[gauge] = b.eval.Eval(gauge.Values[side], input(side, rows), b.decoders[0].All())
+			t.values[gauge] = b.eval.Eval(gauge.Values[side], expr.OneSide(side, rows), b.decoders[0].All())
 		}
 		if value, ok := gauge.Read(t.values[gauge], i); ok {
 			s.gauge, s.value = 1+gauge.Index, value
@@ -104,7 +104,7 @@ func (b *breakWriter) sightTwins(reference *cause.Reference, rows *column.Batch,
 	_, fields := b.hashKeys(s, t.fields, rows, all)
 	fields = slices.Clone(fields)
 	_, beside := b.hashKeys(s, reference.Beside[s.Index], rows, all)
-	references := b.eval.Eval(reference.Operands[s.Index], input(s.Index, rows), all)
+	references := b.eval.Eval(reference.Operands[s.Index], expr.OneSide(s.Index, rows), all)
 	for i, at := range b.places {
 		if row.Missing(references, i) {
 			continue

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/recon/clean"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/plan"
@@ -154,7 +155,7 @@ func (w *worker) cleanBatch(s *side, stage int, b *column.Batch, rows []int32, o
 		for _, slot := range m.Rule.Required {
 			rows, entering = w.rejectNulls(s, b, &b.Cols[slot], rows, entering)
 		}
-		w.keyer.Eval(&w.eval, m.Key, input(s.Index, b), entering)
+		w.keyer.Eval(&w.eval, m.Key, expr.OneSide(s.Index, b), entering)
 		w.reportFailures(s, m.Rule.Origin, b)
 		w.sendKeyed(out, w.encoder.EncodeKeyed(&w.keyer, m.Layout, m.Needs, b))
 		return rows
@@ -194,13 +195,13 @@ func (w *worker) sendKeyed(out *exchange.Set, records []string) {
 func (w *worker) endCleaning(s *side, b *column.Batch, rows []int32) []int32 {
 	var amounts tally.Amounts
 	if s.Amount != nil {
-		amounts.Values = w.eval.Eval(s.Amount, input(s.Index, b), rows)
+		amounts.Values = w.eval.Eval(s.Amount, expr.OneSide(s.Index, b), rows)
 		w.reportFailures(s, s.AmountAt, b)
 		w.rows[0] = append(w.rows[0][:0], rows...)
 		rows, _ = w.rejectNulls(s, b, amounts.Values, rows, w.rows[0])
 	}
 	if s.Currency != nil {
-		amounts.Currencies = w.eval.Eval(s.Currency, input(s.Index, b), rows)
+		amounts.Currencies = w.eval.Eval(s.Currency, expr.OneSide(s.Index, b), rows)
 		w.reportFailures(s, s.CurrencyAt, b)
 	}
 	w.sheet.Sides[s.Index].Cleaned.AddRows(amounts, rows)

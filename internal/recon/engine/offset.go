@@ -63,7 +63,7 @@ func (w *worker) splitBySign(s *side, stage match.Stage, records []string, halve
 			}
 		}
 		w.rows[0] = rows
-		keyed := w.keyer.Eval(&w.eval, stage.Key[half], input(half, b), rows)
+		keyed := w.keyer.Eval(&w.eval, stage.Key[half], expr.OneSide(half, b), rows)
 		w.scatter(out, w.window.Records, rows, keyed, w.keyer.Hashes())
 		w.window.Reset()
 	}

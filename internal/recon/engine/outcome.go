@@ -211,6 +211,6 @@ func (w *worker) spellDifference(pass int, amounts *[2]tally.Amounts, i int, ord
 func (w *worker) tooLarge(side int, order int64, what string) {
 	w.Fail(side, order, w.sides[side].AmountAt, expr.Failure{
 		Problem: fmt.Sprintf("%s has more than %d digits", what, column.MaxDigits),
-		Mend:    "check the two amounts, or give them fewer decimal places",
+		Mend:    "check the amounts, or give them fewer decimal places",
 	})
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/row"
@@ -24,7 +25,7 @@ func (r *run) scan(set *exchange.Set, drain bool, visit func(w *worker, records 
 // hashKeys returns the rows that have a key, and its hashes. A key that fails
 // is null here: the step that needs it reports that.
 func (w *worker) hashKeys(s *side, key []row.KeyPart, b *column.Batch, rows []int32) (keyed []int32, hashes []uint64) {
-	keyed = w.keyer.Eval(&w.eval, key, input(s.Index, b), rows)
+	keyed = w.keyer.Eval(&w.eval, key, expr.OneSide(s.Index, b), rows)
 	return keyed, w.keyer.Hashes()
 }
 

@@ -76,18 +76,13 @@ func (w *worker) equip() {
 	w.lister = row.Lister{Store: r.store, Sorter: w.sorters[1]}
 }
 
-func input(side int, b *column.Batch) (in expr.Input) {
-	in[side] = b
-	return in
-}
-
 // amounts evaluates an amount and a currency, either of which may be nil.
 func (w *worker) amounts(side int, amount, currency *expr.Expr, b *column.Batch, rows []int32) (a tally.Amounts) {
 	if amount != nil {
-		a.Values = w.eval.Eval(amount, input(side, b), rows)
+		a.Values = w.eval.Eval(amount, expr.OneSide(side, b), rows)
 	}
 	if currency != nil {
-		a.Currencies = w.eval.Eval(currency, input(side, b), rows)
+		a.Currencies = w.eval.Eval(currency, expr.OneSide(side, b), rows)
 	}
 	return a
 }

@@ -169,7 +169,7 @@ func (d *delegates) addUp(records []string) {
 	m.eval.Reset()
 	d.vectors = d.vectors[:0]
 	evaluate := func(e *expr.Expr, in *plan.Condition) {
-		d.vectors = append(d.vectors, m.eval.Eval(e, input(d.side, b), m.decoders[d.side].All()))
+		d.vectors = append(d.vectors, m.eval.Eval(e, expr.OneSide(d.side, b), m.decoders[d.side].All()))
 		m.reportFailures(in, d.side, b)
 	}
 	for _, t := range totals {
@@ -227,9 +227,4 @@ func (g *grouper) open(side int, note string) (group *Group, extremes wire.Reade
 		group.values = append(group.values, column.Value{Null: in.Bool(), Number: in.Number()})
 	}
 	return group, in
-}
-
-func input(side int, b *column.Batch) (in expr.Input) {
-	in[side] = b
-	return in
 }

@@ -2,6 +2,7 @@ package match
 
 import (
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/row"
@@ -95,7 +96,7 @@ type divider struct {
 
 // divide prepares for calls of keyOf on some rows, in order.
 func (m *Matcher) divide(d *divider, pass *plan.Pass, parts []row.KeyPart, side int, b *column.Batch, rows []int32) {
-	d.keyed = d.keyer.Eval(&m.eval, parts, input(side, b), rows)
+	d.keyed = d.keyer.Eval(&m.eval, parts, expr.OneSide(side, b), rows)
 	if d.keys = d.keyer.Keys(); len(m.eval.Failures) > 0 {
 		m.reportFailures(&plan.Condition{Origin: plan.Origin{Text: "group_by", Place: pass.Place}}, side, b)
 	}

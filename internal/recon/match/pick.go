@@ -191,7 +191,7 @@ func (p *picker) weigh(rows []int32) {
 		all, totals, start := p.decoders[side].All(), p.pass.Totals[side], len(p.values)
 		p.values = slices.Grow(p.values, b.Len*len(totals))[:start+b.Len*len(totals)]
 		for t, total := range totals {
-			v := p.eval.Eval(total.Of, input(side, b), all)
+			v := p.eval.Eval(total.Of, expr.OneSide(side, b), all)
 			p.reportFailures(summing(p.pass, side, total), side, b)
 			for r := range b.Len {
 				p.values[start+r*len(totals)+t] = v.Value(r)
@@ -212,7 +212,7 @@ func (p *picker) weigh(rows []int32) {
 
 // bounded evaluates a part of the guide, and reports values too large to add up.
 func (p *picker) bounded(e *expr.Expr, side int, b *column.Batch, rows []int32) *column.Vector {
-	v := p.eval.Eval(e, input(side, b), rows)
+	v := p.eval.Eval(e, expr.OneSide(side, b), rows)
 	for _, r := range rows {
 		if !v.IsNull(int(r)) && subset.Largest.Less(v.Number(int(r)).Abs()) {
 			p.eval.Failures = append(p.eval.Failures, expr.Failure{

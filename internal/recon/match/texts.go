@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/row"
 	"github.com/tieout/tieout/internal/wire"
@@ -39,11 +40,11 @@ func (m *Matcher) Texts(s *Step, side int, records []string, visit func(Texted))
 	layout, decoder := m.Layouts[side], &m.decoders[side]
 	b := decoder.Decode(layout, layout.Leading(), records)
 	rows, keyer := m.Admit(s, side, b, decoder.All())
-	texts := m.eval.Eval(s.Text.Operands[side], input(side, b), rows)
+	texts := m.eval.Eval(s.Text.Operands[side], expr.OneSide(side, b), rows)
 	m.reportFailures(s.Text, side, b)
 	var values *column.Vector
 	if s.indexed != nil {
-		values = m.eval.Eval(s.indexed.Operands[side], input(side, b), rows)
+		values = m.eval.Eval(s.indexed.Operands[side], expr.OneSide(side, b), rows)
 		m.reportFailures(s.indexed.Condition, side, b)
 	}
 	for i, key := range keyer.Hashes() {
