@@ -37,7 +37,7 @@ func (c *checked) Read(p []byte) (int, error) {
 	}
 	n, err := c.ReadCloser.Read(p)
 	_, _ = c.got.Write(p[:n])
-	if err == io.EOF && c.got.Hex() != c.want {
+	if errors.Is(err, io.EOF) && c.got.Hex() != c.want {
 		err = c.store.damaged(c.want, "it no longer has that digest")
 	}
 	return n, err
