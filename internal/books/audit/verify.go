@@ -82,13 +82,13 @@ type check struct {
 func Verify(ctx context.Context, s books.Session, o Options) (*Verdict, error) {
 	o.Memory = cmp.Or(o.Memory, 256<<20)
 	scratch := disk.Disk{Place: cmp.Or(o.Scratch, os.TempDir()), Setting: "--scratch"}
-	store := exchange.NewStore(exchange.Config{Memory: o.Memory / 16, PageSize: 16 << 10, Workers: 1, Disk: scratch, Dir: scratch.Place})
+	store := exchange.NewStore(exchange.Config{Memory: o.Memory / 32, PageSize: 16 << 10, Workers: 1, Disk: scratch, Dir: scratch.Place})
 	defer store.Close()
 	defer context.AfterFunc(ctx, func() { store.Fail(ctx.Err()) })()
 
 	v := &Verdict{Workspace: s.Workspace, FilesRead: !o.Quick, Findings: []Finding{}}
 	err := s.ReadWhole(ctx, "audit.verify", func(tx *books.Tx) (err error) {
-		c := &check{Verdict: v, tx: tx, options: o, tally: &tally{sorter: store.NewSorter(int(o.Memory / 4))}}
+		c := &check{Verdict: v, tx: tx, options: o, tally: &tally{sorter: store.NewSorter(int(o.Memory / 16))}}
 		store.Guard(func() {
 			for _, step := range []func() error{c.readPrunes, c.walkLog, c.checkFiles, c.readRuns, c.readBreaks, c.readApprovals} {
 				if err = step(); err != nil {
