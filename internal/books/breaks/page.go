@@ -65,22 +65,31 @@ func (q *query) lead() (string, error) {
 	return ordered, nil
 }
 
+// unweighed hides conditions from the planner. PostgreSQL would take them to leave few breaks, and sort a whole pile.
+func unweighed(conditions clause) clause {
+	return sql("AND CASE WHEN 1 = 1").then(conditions, sql("THEN 1 ELSE 0 END <> 0"))
+}
+
 // firstKeys returns the sort keys of the first n breaks, each of which ends with the ID.
 func (q *query) firstKeys(n int) (keys []string, err error) {
 	lead, err := q.lead()
 	if lead == "" {
 		return nil, err
 	}
-	id, size := "id", "(size || '')" // no index can serve an expression
+	ranges := on("id", q.ids).then(unweighed(on("size", q.sizes).then(q.others)))
 	if lead == "size" {
-		id, size = "(id || '')", "size"
+		ranges = on("size", q.sizes).then(unweighed(on("id", q.ids).then(q.others)))
+	}
+	id, size := "id", "size"
+	if q.byAmount != (lead == "size") {
+		id, size = "(id || '')", "(size || '')" // or the index of that order would take the lead
 	}
 	key, compare := "id", strings.Compare
 	if q.byAmount {
 		key, compare = "size || ' ' || id", func(a, b string) int { return strings.Compare(b, a) }
 	}
 	// SQLite seeks by the first of two bounds, so the cursor leads.
-	wanted, order := q.beyond(id, size).then(on(id, q.ids), on(size, q.sizes), q.others), q.order(id, size)
+	wanted, order := q.beyond(id, size).then(ranges), q.order(id, size)
 
 	var piles []pile
 	first := sql(`pile_series, pile_label, coalesce((SELECT `+key+` FROM breaks WHERE `+inPile).then(wanted, order, sql(`LIMIT 1), '')`))
@@ -102,7 +111,7 @@ func (q *query) firstKeys(n int) (keys []string, err error) {
 			break
 		}
 		more, err := values[string](q.tx, sql(`SELECT `+key+` FROM breaks WHERE `+isOpen+` AND series = ? AND `+label+` = ?`, p.series, p.label).
-			then(wanted, q.labels, order, sql(`LIMIT ?`, n-ahead)))
+			then(wanted, unweighed(q.labels), order, sql(`LIMIT ?`, n-ahead)))
 		if err != nil {
 			return nil, err
 		}
