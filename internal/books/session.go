@@ -75,7 +75,7 @@ func (s Session) Write(ctx context.Context, operation string, do func(*Tx) error
 	if !tx.logged {
 		return fmt.Errorf("%s would change the books without a trace in their log; this is a fault in Tieout, so please report it", operation)
 	}
-	return tx.sql.Commit()
+	return s.explain(ctx, tx.sql.Commit())
 }
 
 func (s Session) begin(ctx context.Context, operation string, options *sql.TxOptions) (*Tx, error) {

@@ -39,7 +39,7 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 	}
 	result, err := statement.Exec(args...) // the transaction itself watches the context
 	if err != nil {
-		return 0, errors.Join(tx.Ctx.Err(), err)
+		return 0, tx.books.explain(tx.Ctx, err)
 	}
 	n, err := result.RowsAffected()
 	tx.changed = tx.changed || n > 0

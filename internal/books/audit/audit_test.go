@@ -66,7 +66,7 @@ func TestChangesBehindTheLogShow(t *testing.T) {
 		`UPDATE breaks SET state = 'matched' WHERE state = 'cleared'`:        "as cleared, but the books have it as matched",
 		`UPDATE breaks SET id = 'x' || id`:                                   "is in the books, but not in the log",
 		`DELETE FROM breaks`:                                                 "is no longer in the books",
-		`DELETE FROM files WHERE date = '2026-11-02'`:                        "entry 2: the books no longer keep its list of changes",
+		`DELETE FROM files WHERE series = 0`:                                 "entry 2: the books no longer keep its list of changes",
 		`DELETE FROM files WHERE digest IN (SELECT left_file FROM runs)`:     "which is not on the books' list",
 		`UPDATE decisions SET decided_by = 'eve'`:                            "entry 5: approved request 1 differs from this entry in approver",
 		`UPDATE decisions SET state = 'pending'`:                             "entry 5: approved request 1 is no longer",

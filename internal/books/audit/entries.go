@@ -46,8 +46,8 @@ func (c *check) readChanges(entry int64, run *books.Run, digest string) error {
 	kept, err := c.isKept(digest)
 	if kept {
 		err = c.tx.Files().Copy(c.tx.Ctx, io.Discard, digest) // before any of it is believed
-	} else if err == nil && !run.Pruned {
-		c.find(entry, "the books no longer keep its list of changes, %s, and no entry pruned it", digest)
+	} else if err == nil {
+		c.find(entry, "the books no longer keep its list of changes, %s", digest)
 	}
 	if isLost(err) {
 		c.find(entry, "its list of changes, %s, is missing or damaged", digest)

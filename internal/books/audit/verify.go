@@ -43,7 +43,7 @@ type Verdict struct {
 	Settlements int64 `json:"settlements"`
 	Files       int64 `json:"files"`
 	FilesRead   bool  `json:"files_read"`
-	// Unproved are breaks whose state the log would give only by a list that is pruned or lost.
+	// Unproved are breaks whose state the log would give only by a list that is lost.
 	Unproved int64 `json:"unproved_breaks"`
 
 	// Findings are the first of all that Problems counts.

@@ -146,7 +146,7 @@ func (r *recording) logged(verb string, run *books.Run, s *summary.Summary, chan
 		return err
 	}
 	detail := map[string]any{"series": r.series.ID, "plan": r.series.Plan, "partition": r.series.Partition, "run": run, "changes": list.Digest}
-	files := []blob.File{list}
+	lists := []blob.File{list}
 	if len(r.changes.assigned) > 0 {
 		assigned, err := r.tx.Files().Put(r.ctx, func(w io.Writer) error {
 			_, err := w.Write(r.changes.assigned)
@@ -155,16 +155,18 @@ func (r *recording) logged(verb string, run *books.Run, s *summary.Summary, chan
 		if err != nil {
 			return err
 		}
-		detail["assigned"], files = assigned.Digest, append(files, assigned)
+		detail["assigned"], lists = assigned.Digest, append(lists, assigned)
 	}
 	if s != nil {
 		if err := r.first.stored(); err != nil {
 			return err
 		}
-		files = append(files, r.first.files...)
+		for _, f := range r.first.files {
+			err = cmp.Or(err, r.tx.Keep(run.Series, run.Date, f))
+		}
 	}
-	for _, f := range files {
-		err = cmp.Or(err, r.tx.Keep(run.Series, run.Date, f))
+	for _, f := range lists { // they are part of the log, which outlasts retention
+		err = cmp.Or(err, r.tx.Keep(0, "", f))
 	}
 	if err = cmp.Or(err, r.storeRun(run, s)); err == nil {
 		_, err = r.tx.Log(verb, r.series.String()+" "+run.Date, detail)

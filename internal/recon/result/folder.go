@@ -193,7 +193,7 @@ func (f *Folder) Stage() error {
 	if err := f.commits.Wait(); err != nil {
 		return err
 	}
-	return f.disk.Do(func() error { return syncFolder(f.staging.result()) })
+	return f.disk.Do(func() error { return disk.SyncFolder(f.staging.result()) })
 }
 
 // Check reports what would stand in the way of Publish now.
@@ -211,7 +211,7 @@ func (f *Folder) Publish(stopped func() error) error {
 	if err := f.staging.publish(f.disk, f.path, exists); err != nil {
 		return err
 	}
-	_ = syncFolder(f.Parent()) // too late to fail: the result is whole and in place
+	_ = disk.SyncFolder(f.Parent()) // too late to fail: the result is whole and in place
 	return nil
 }
 

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
-	"syscall"
 
 	"github.com/gofrs/flock"
 
@@ -119,18 +118,4 @@ func sweep(parent string) {
 			_ = os.Remove(s.dir)
 		}
 	}
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it has no such call
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	if err = dir.Sync(); errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.EINVAL) {
-		err = nil
-	}
-	return errors.Join(err, dir.Close())
 }

@@ -117,7 +117,7 @@ func (t *Tree) Publish() error {
 		return err
 	}
 	for dir := range t.folders {
-		if err := t.disk.Do(func() error { return syncFolder(dir) }); err != nil {
+		if err := t.disk.Do(func() error { return disk.SyncFolder(dir) }); err != nil {
 			return err
 		}
 	}
@@ -126,7 +126,7 @@ func (t *Tree) Publish() error {
 		err = t.staging.publish(t.disk, t.path, exists)
 	}
 	if err == nil {
-		_ = syncFolder(filepath.Dir(t.path)) // too late to fail: the tree is whole and in place
+		_ = disk.SyncFolder(filepath.Dir(t.path)) // too late to fail: the tree is whole and in place
 	}
 	return err
 }
