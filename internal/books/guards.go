@@ -9,7 +9,7 @@ import (
 
 const guardsVersion = 4
 
-// guards is the one migration that differs by database, since the two write triggers differently.
+// guards is the one migration that differs by database, since the two write triggers and collations differently.
 func guards(postgres bool) *goose.Migration {
 	triggers := sqliteTriggers
 	if postgres {
@@ -57,7 +57,10 @@ CREATE TRIGGER log_appended AFTER INSERT ON log BEGIN ` + advanceHead + ` END;
 CREATE TRIGGER series_started AFTER INSERT ON series BEGIN ` + liftRevision + ` END;
 `
 
+// Ranges of IDs and of amounts rest on the order of bytes, which a database's own collation may not have: in Danish, aa comes after z.
 const postgresTriggers = `
+ALTER TABLE breaks ALTER id TYPE TEXT COLLATE "C", ALTER size TYPE TEXT COLLATE "C", ALTER side TYPE TEXT COLLATE "C",
+	ALTER reason TYPE TEXT COLLATE "C", ALTER currency TYPE TEXT COLLATE "C", ALTER assignee TYPE TEXT COLLATE "C";
 CREATE FUNCTION log_kept() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE EXCEPTION ` + appendOnly + `; END $$;
 CREATE TRIGGER log_kept BEFORE UPDATE OR DELETE OR TRUNCATE ON log FOR EACH STATEMENT EXECUTE FUNCTION log_kept();
 CREATE FUNCTION log_appended() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN ` + advanceHead + ` RETURN NULL; END $$;

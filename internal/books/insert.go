@@ -15,6 +15,7 @@ func (tx *Tx) AddBreak(b *Break) error {
 type BreakAdder struct {
 	tx   *Tx
 	args []any
+	last Break // whose grace was noted
 }
 
 // AddBreaks returns an adder.
@@ -29,7 +30,12 @@ const (
 
 // Add stores a break, at version 1.
 func (a *BreakAdder) Add(b *Break) error {
-	b.Version = 1
+	if b.Version = 1; b.Series != a.last.Series || b.Date != a.last.Date || b.Due != a.last.Due {
+		a.last = *b
+		if err := a.tx.NoteGrace(b); err != nil {
+			return err
+		}
+	}
 	a.args = append(a.args, b.ID, a.tx.Workspace, b.Series, b.Side, b.Date, string(b.State), int64(b.Place), int64(b.Until), b.Order, b.Due, b.EndedOn,
 		b.Reason, Storable(b.Detail), Storable(b.Lines), Storable(b.Key), b.Amount, SizeOf(b.Amount), Storable(b.Currency), b.Assignee, b.Flag, b.Shape, b.Cells)
 	if len(a.args) < addedAtOnce*addedWidth {

@@ -101,8 +101,31 @@ func (tx *Tx) Revise(s *Series) error {
 	return err
 }
 
-// Today returns the business date on which a person's decision is booked, and by which breaks
-// age: that of the series' last run, or the first open one if that is later. It is "" if there is neither.
+// LastDate returns the latest business date that has been run, by which breaks age, or "".
+func (tx *Tx) LastDate(s *Series) (date string, err error) {
+	_, err = tx.Get(`SELECT date FROM runs WHERE series = $1 ORDER BY date DESC LIMIT 1`, []any{s.ID}, &date)
+	return date, err
+}
+
+// NoteGrace must hear of every Due that a break is given.
+func (tx *Tx) NoteGrace(b *Break) error {
+	if b.Due <= b.Date {
+		return nil
+	}
+	_, err := tx.Exec(`INSERT INTO graces (workspace, series, days) VALUES ($1, $2, $3)
+		ON CONFLICT (series) DO UPDATE SET days = excluded.days WHERE graces.days < excluded.days`, tx.Workspace, b.Series, DaysBetween(b.Date, b.Due))
+	return err
+}
+
+// PendingFrom returns the earliest business date whose breaks may still be pending on some day.
+func (tx *Tx) PendingFrom(s *Series, day string) (string, error) {
+	var longest int
+	_, err := tx.Get(`SELECT days FROM graces WHERE series = $1`, []any{s.ID}, &longest)
+	return AddDays(day, 1-longest), err
+}
+
+// Today returns the business date on which a person's decision is booked:
+// that of the series' last run, or the first open one if that is later. It is "" if there is neither.
 func (tx *Tx) Today(s *Series) (date string, err error) {
 	var last Place
 	if _, err = tx.Get(`SELECT place FROM runs WHERE series = $1 ORDER BY place DESC LIMIT 1`, []any{s.ID}, &last); last != 0 {

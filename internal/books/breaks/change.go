@@ -60,6 +60,7 @@ type change struct {
 	detail  detail
 	touched []*books.Break
 	revised map[int64]bool
+	booking map[int64]string // the date, by series
 }
 
 var errDryRun = errors.New("dry run")
@@ -70,7 +71,7 @@ func apply(ctx context.Context, s books.Session, action, note string, dryRun boo
 	if note = strings.TrimSpace(note); len(note) > longestNote || books.Storable(note) != note {
 		return nil, refuse("write at most "+figures.Count(longestNote)+" bytes of UTF-8", "the note cannot be stored")
 	}
-	c := &change{Outcome: Outcome{Action: action, DryRun: dryRun}, detail: detail{Note: note}, revised: map[int64]bool{}}
+	c := &change{Outcome: Outcome{Action: action, DryRun: dryRun}, detail: detail{Note: note}, revised: map[int64]bool{}, booking: map[int64]string{}}
 	err := s.Write(ctx, action, func(tx *books.Tx) (err error) {
 		if c.viewer, err = newViewer(tx); err != nil {
 			return err
@@ -134,7 +135,14 @@ func (c *change) end(b *books.Break, state books.State, request int64) error {
 	if err := c.meet(b.Series); err != nil {
 		return err
 	}
-	b.State, b.Until, b.Decision, b.EndedOn = state, books.Never, request, max(c.today[b.Series], b.Date)
+	if c.booking[b.Series] == "" {
+		open, err := c.tx.Today(c.series[b.Series])
+		if err != nil {
+			return err
+		}
+		c.booking[b.Series] = max(open, c.today[b.Series])
+	}
+	b.State, b.Until, b.Decision, b.EndedOn = state, books.Never, request, max(c.booking[b.Series], b.Date)
 	return c.move(b)
 }
 

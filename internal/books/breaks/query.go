@@ -124,6 +124,14 @@ func (q *query) addAges() error {
 		}
 	}
 	if q.Pending {
+		earliest := "9999"
+		for _, s := range q.chosen {
+			from, err := q.tx.PendingFrom(s, q.today[s.ID])
+			if earliest = min(earliest, from); err != nil {
+				return err
+			}
+		}
+		q.ids.and("@ >= ?", firstID(earliest))
 		q.others.and(isOpen + " AND due > " + daysAgo(0))
 	} else if q.Overdue {
 		q.others.and(isOpen + " AND due <= " + daysAgo(0))

@@ -149,7 +149,11 @@ func (r *recording) redescribe(old, now *books.Break) error {
 	if old.Order == now.Order && old.Lines == now.Lines && old.Due == now.Due && old.Shape == now.Shape && old.Cells == now.Cells && old.Amount == now.Amount {
 		return nil
 	}
-	r.changes.disturb(old)
+	if r.changes.disturb(old); old.Due != now.Due {
+		if err := r.tx.NoteGrace(now); err != nil {
+			return err
+		}
+	}
 	_, err := r.tx.Exec(`UPDATE breaks SET ord = $1, lines = $2, due = $3, shape = $4, cells = $5, amount = $6 WHERE id = $7`,
 		now.Order, now.Lines, now.Due, now.Shape, now.Cells, now.Amount, old.ID)
 	return err

@@ -61,14 +61,16 @@ func (m *matching) load(tx *books.Tx) error {
 	if err != nil {
 		return err
 	}
-	const isCarried = ` FROM breaks WHERE series = $1 AND until >= $2 AND place < $2`
-	args := []any{m.run.Series, int64(m.run.Place)}
+	// No row is dated after the run that took it in, and the index of open breaks has their IDs.
+	const all = `SELECT id, side, date, due, state, until, reopened, reason, detail, key, assignee, assigned_by, lines, shape, cells, place, ord
+		FROM breaks WHERE series = $1 AND until >= $2 AND place < $2`
+	const query = all + ` AND state = 'open' AND id || '' <= $3 UNION ALL ` + all + ` AND state <> 'open' ORDER BY date, place, ord, id`
+	_, lastID := kept.IDRange(m.run.Series, m.run.Place.Date())
 	var record []byte
-	err = tx.Each(`SELECT id, side, date, due, state, until, reopened, reason, detail, key, assignee, assigned_by, lines, shape, cells`+
-		isCarried+` ORDER BY date, place, ord, id`, args, func(scan books.Scan) error {
+	err = tx.Each(query, []any{m.run.Series, int64(m.run.Place), lastID}, func(scan books.Scan) error {
 		var b books.Break
 		err := scan(&b.ID, &b.Side, &b.Date, &b.Due, (*string)(&b.State), (*int64)(&b.Until), &b.Reopened, &b.Reason, &b.Detail, &b.Key,
-			&b.Assignee, &b.AssignedBy, &b.Lines, &b.Shape, &b.Cells)
+			&b.Assignee, &b.AssignedBy, &b.Lines, &b.Shape, &b.Cells, (*int64)(&b.Place), &b.Order)
 		if err != nil {
 			return err
 		}
@@ -118,8 +120,8 @@ func (m *matching) loadHeld(tx *books.Tx) error {
 		return err
 	}
 	m.held = map[string]bool{}
-	return tx.Each(`SELECT id FROM breaks WHERE series = $1 AND until = 0 AND place = $2 AND state <> 'withdrawn'`,
-		[]any{m.run.Series, int64(m.run.Place)}, func(scan books.Scan) error {
+	return tx.Each(`SELECT id FROM breaks WHERE id BETWEEN $1 AND $2 AND series + 0 = $3 AND place = $4 AND until = 0 AND state <> 'withdrawn'`,
+		[]any{first, last, m.run.Series, int64(m.run.Place)}, func(scan books.Scan) error {
 			err := scan(&id)
 			m.held[id] = true
 			return err

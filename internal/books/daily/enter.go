@@ -89,8 +89,8 @@ func (r *recording) checkRetention(current *books.Run) error {
 		return err
 	}
 	const year = 366
-	var latest string
-	if _, err := r.tx.Get(`SELECT date FROM runs WHERE series = $1 ORDER BY date DESC LIMIT 1`, []any{r.series.ID}, &latest); err != nil {
+	latest, err := r.tx.LastDate(r.series)
+	if err != nil {
 		return err
 	}
 	e := &fault.Error{Mend: "enter the correction in the files of a date that is still kept, or write off the breaks that it explains"}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/account"
+	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/summary"
 )
 
@@ -111,10 +112,25 @@ func (r *recording) describe() (err error) {
 		return err
 	}
 	report.Warnings = append(report.Warnings, warnings...)
-	if report.AsOf, err = r.tx.Today(r.series); err != nil {
+	return r.countOpen()
+}
+
+// countOpen looks beyond the index only for the breaks that are young enough to be pending.
+func (r *recording) countOpen() (err error) {
+	report := &r.report
+	if report.AsOf, err = r.tx.LastDate(r.series); err != nil {
 		return err
 	}
-	_, err = r.tx.Get(`SELECT count(*), count(CASE WHEN due <= $1 THEN 1 END) FROM breaks WHERE series = $2 AND until IN (0, $3) AND state = 'open'`,
-		[]any{report.AsOf, r.series.ID, int64(books.Forever)}, &report.Open, &report.Overdue)
+	from, err := r.tx.PendingFrom(r.series, report.AsOf)
+	if err != nil {
+		return err
+	}
+	const open = `SELECT count(*) FROM breaks WHERE series = $1 AND state = 'open'`
+	var pending int64
+	if _, err = r.tx.Get(open, []any{r.series.ID}, &report.Open); err == nil && from <= report.AsOf {
+		firstID, _ := kept.IDRange(r.series.ID, from)
+		_, err = r.tx.Get(open+` AND id || '' >= $2 AND due > $3`, []any{r.series.ID, firstID, report.AsOf}, &pending)
+	}
+	report.Overdue = report.Open - pending
 	return err
 }

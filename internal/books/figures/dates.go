@@ -1,6 +1,7 @@
 package figures
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -28,13 +29,6 @@ func CheckRange(from, through string) error {
 
 // Today returns the date by which a series' breaks age. One that only a stream feeds goes by the clock.
 func Today(tx *books.Tx, s *books.Series) (string, error) {
-	date, err := tx.Today(s)
-	if err != nil || date != "" && s.ClosedThrough == "" {
-		return date, err
-	}
-	hasRun, err := tx.Get(`SELECT place FROM runs WHERE series = $1 LIMIT 1`, []any{s.ID}, new(int64))
-	if !hasRun {
-		date = max(date, tx.Now.Format(time.DateOnly))
-	}
-	return date, err
+	date, err := tx.LastDate(s)
+	return cmp.Or(date, tx.Now.Format(time.DateOnly)), err
 }

@@ -103,4 +103,11 @@ CREATE TABLE breaks (
     shape       BIGINT NOT NULL,
     cells       TEXT NOT NULL
 );
-CREATE INDEX breaks_carried ON breaks (series, until, place);
+CREATE INDEX breaks_ended ON breaks (series, until, place) WHERE state <> 'open';
+
+-- The most days for which any break of a series is pending, so that a search for those can leave out older ones.
+CREATE TABLE graces (
+    workspace TEXT NOT NULL,
+    series    BIGINT PRIMARY KEY,
+    days      BIGINT NOT NULL
+);
