@@ -1,10 +1,13 @@
+//go:build integration
+
 // Drill puts the built program through a disaster many times over, and checks
 // what it leaves.
 //
-//	make drill NAME=kill [ROWS=n] [ROUNDS=n] [SEED=n]
+//	make drill NAME=kill|books [ROWS=n] [ROUNDS=n] [SEED=n]
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -25,11 +28,21 @@ type drill struct {
 	tieout     string
 }
 
+// drills have their default sizes.
+var drills = map[string]struct {
+	run    func(*drill, context.Context) error
+	rows   uint64
+	rounds int
+}{
+	"kill":  {(*drill).kill, 300_000, 100},
+	"books": {(*drill).books, 2_000, 250},
+}
+
 func main() {
 	log.SetFlags(0)
 	var d drill
-	flag.Uint64Var(&d.rows, "rows", 300_000, "rows on each side")
-	flag.IntVar(&d.rounds, "rounds", 100, "how many disasters")
+	flag.Uint64Var(&d.rows, "rows", 0, "rows on each side of a run (default: the drill's own)")
+	flag.IntVar(&d.rounds, "rounds", 0, "how many disasters (default: the drill's own)")
 	flag.Uint64Var(&d.seed, "seed", 1, "chooses the data and the moments")
 	flag.Parse()
 	if err := d.run(flag.Arg(0)); err != nil {
@@ -38,9 +51,11 @@ func main() {
 }
 
 func (d *drill) run(name string) (err error) {
-	if name != "kill" {
-		return fmt.Errorf("there is no drill %q; give NAME=kill", name)
+	chosen, known := drills[name]
+	if !known {
+		return fmt.Errorf("there is no drill %q; give NAME=kill or NAME=books", name)
 	}
+	d.rows, d.rounds = cmp.Or(d.rows, chosen.rows), cmp.Or(d.rounds, chosen.rounds)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	if d.work, err = rig.Workspace("drill"); err != nil {
@@ -50,5 +65,5 @@ func (d *drill) run(name string) (err error) {
 	if d.tieout, err = rig.Build(ctx, d.work); err != nil {
 		return err
 	}
-	return d.kill(ctx)
+	return chosen.run(d, ctx)
 }
