@@ -12,6 +12,9 @@ import (
 // killsInStep is how many kills at random moments a command may take. One more is then aimed at its commit.
 const killsInStep = 3
 
+// extraCreations go with each week, which creates its books only once, and in many commits.
+const extraCreations = 4
+
 // outcome is what a step leaves when nothing disturbs it.
 type outcome struct {
 	books, papers state
@@ -83,26 +86,36 @@ func (t *trial) kill(ctx context.Context, want []outcome) error {
 		if t.figures.weeks++; t.figures.weeks > 10+t.Kills/10 {
 			return errors.New("the commands end before kills can land on them")
 		}
-		if err := t.killWeek(ctx, want); err != nil {
+		for range extraCreations {
+			if _, err := t.killSteps(ctx, want[:1]); err != nil {
+				return err
+			}
+		}
+		o, err := t.killSteps(ctx, want)
+		if err == nil {
+			err = o.checkEnd(ctx)
+		}
+		if err != nil {
 			return fmt.Errorf("week %d: %w", t.figures.weeks, err)
 		}
 	}
 	return nil
 }
 
-func (t *trial) killWeek(ctx context.Context, want []outcome) error {
+// killSteps takes new books through as much of the week as there are outcomes.
+func (t *trial) killSteps(ctx context.Context, want []outcome) (*office, error) {
 	o, err := t.newOffice(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var before outcome
-	for i, s := range t.week {
+	for i, s := range t.week[:len(want)] {
 		if err := o.killStep(ctx, s, before, &want[i]); err != nil {
-			return fmt.Errorf("step %d, %s: %w", i+1, s.name, err)
+			return nil, fmt.Errorf("step %d, %s: %w", i+1, s.name, err)
 		}
 		before.books = want[i].books
 	}
-	return o.checkEnd(ctx)
+	return o, nil
 }
 
 // killStep kills a command until it has committed or had its share, and then repeats it to its end.
