@@ -1,73 +1,82 @@
 package books
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // AddBreak stores a new break, at version 1.
 func (tx *Tx) AddBreak(b *Break) error {
-	added := tx.AddBreaks()
-	if err := added.Add(b); err != nil {
-		return err
-	}
-	return added.Flush()
+	var one NewBreaks
+	one.Add(b)
+	return tx.AddBreaks(&one)
 }
 
-// BreakAdder stores new breaks many at a time. They are there once it is flushed.
-type BreakAdder struct {
-	tx   *Tx
-	args []any
-	last Break // whose grace was noted
+// NewBreaks are a few breaks that one statement can store. Making them ready needs no
+// transaction, so another goroutine can do that. They have the first one's series, date, place, due and flag.
+type NewBreaks struct {
+	first Break
+	args  []any
 }
-
-// AddBreaks returns an adder.
-func (tx *Tx) AddBreaks() *BreakAdder { return &BreakAdder{tx: tx} }
 
 const (
-	addedColumns = `id, workspace, series, side, date, state, place, until, ord, due, ended_on, reason, detail, lines, key,
-		amount, size, currency, assignee, flag, shape, cells`
-	addedWidth  = 22
-	addedAtOnce = 32
+	sharedColumns = `workspace, series, date, place, due, flag`
+	ownColumns    = `id, side, state, until, ord, ended_on, reason, detail, lines, key, amount, size, currency, assignee, shape, cells`
+	sharedWidth   = 6
+	ownWidth      = 16
+	addedAtOnce   = 64
 )
 
-// Add stores a break, at version 1.
-func (a *BreakAdder) Add(b *Break) error {
-	if b.Version = 1; b.Series != a.last.Series || b.Date != a.last.Date || b.Due != a.last.Due {
-		a.last = *b
-		if err := a.tx.NoteGrace(b); err != nil {
+// Add takes a break, and reports whether there is room for no more.
+func (n *NewBreaks) Add(b *Break) (full bool) {
+	if b.Version = 1; n.args == nil {
+		n.first, n.args = *b, append(make([]any, 0, sharedWidth+addedAtOnce*ownWidth), nil, b.Series, b.Date, int64(b.Place), b.Due, b.Flag)
+	}
+	n.args = append(n.args, b.ID, b.Side, string(b.State), int64(b.Until), b.Order, b.EndedOn, b.Reason, Storable(b.Detail), Storable(b.Lines),
+		Storable(b.Key), b.Amount, SizeOf(b.Amount), Storable(b.Currency), b.Assignee, b.Shape, b.Cells)
+	return len(n.args) == cap(n.args)
+}
+
+// AddBreaks stores them, at version 1.
+func (tx *Tx) AddBreaks(n *NewBreaks) error {
+	if n.args == nil {
+		return nil
+	}
+	if noted := &tx.noted; noted.Series != n.first.Series || noted.Date != n.first.Date || noted.Due != n.first.Due {
+		*noted = n.first
+		if err := tx.NoteGrace(noted); err != nil {
 			return err
 		}
 	}
-	a.args = append(a.args, b.ID, a.tx.Workspace, b.Series, b.Side, b.Date, string(b.State), int64(b.Place), int64(b.Until), b.Order, b.Due, b.EndedOn,
-		b.Reason, Storable(b.Detail), Storable(b.Lines), Storable(b.Key), b.Amount, SizeOf(b.Amount), Storable(b.Currency), b.Assignee, b.Flag, b.Shape, b.Cells)
-	if len(a.args) < addedAtOnce*addedWidth {
-		return nil
+	rows := len(n.args) / ownWidth
+	if tx.inserts[rows] == "" {
+		tx.inserts[rows] = insertOf(rows, tx.books.postgres)
 	}
-	return a.Flush()
+	n.args[0] = tx.Workspace
+	_, err := tx.Exec(tx.inserts[rows], n.args...)
+	return err
 }
 
-// Flush stores the breaks that are waiting.
-func (a *BreakAdder) Flush() error {
-	if len(a.args) == 0 {
-		return nil
+func insertOf(rows int, postgres bool) string {
+	// With OR FAIL, SQLite does not copy every page that a statement touches so as to undo it alone.
+	verb, numbered := "INSERT OR FAIL", "?"
+	if postgres {
+		verb, numbered = "INSERT", "$"
 	}
-	// SQLite would otherwise copy every page that a statement touches, so as to undo it alone.
-	query := []byte(`INSERT OR FAIL`)
-	if a.tx.books.postgres {
-		query = []byte(`INSERT`)
-	}
-	query = append(query, ` INTO breaks (`+addedColumns+`) VALUES (`...)
-	for i := range a.args {
-		if i > 0 && i%addedWidth == 0 {
-			query = append(query, "), ("...)
-		} else if i > 0 {
-			query = append(query, ", "...)
+	values := make([]string, rows)
+	for row := range values {
+		marks := make([]string, sharedWidth+ownWidth)
+		for i := range marks {
+			switch {
+			case i < sharedWidth:
+				marks[i] = numbered + strconv.Itoa(i+1)
+			case postgres:
+				marks[i] = numbered + strconv.Itoa(row*ownWidth+i+1)
+			default:
+				marks[i] = "?" // SQLite looks for numbered ones in a list
+			}
 		}
-		if a.tx.books.postgres {
-			query = strconv.AppendInt(append(query, '$'), int64(i+1), 10)
-		} else {
-			query = append(query, '?')
-		}
+		values[row] = "(" + strings.Join(marks, ", ") + ")"
 	}
-	_, err := a.tx.Exec(string(append(query, ')')), a.args...)
-	a.args = a.args[:0]
-	return err
+	return verb + " INTO breaks (" + sharedColumns + ", " + ownColumns + ") VALUES " + strings.Join(values, ", ")
 }

@@ -20,6 +20,8 @@ type Tx struct {
 	sql             *sql.Tx
 	prepared        map[string]*sql.Stmt
 	shapes          map[int64]*Shape
+	inserts         [addedAtOnce + 1]string // by their number of breaks
+	noted           Break                   // the last whose grace was
 	changed, logged bool
 }
 

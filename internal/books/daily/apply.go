@@ -1,11 +1,7 @@
 package daily
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/tieout/tieout/internal/books"
-	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/wire"
 )
 
@@ -84,77 +80,5 @@ func (r *recording) tell(b *books.Break, account bool) error {
 	if n > 0 {
 		r.changes.assign(b)
 	}
-	return err
-}
-
-func (r *recording) applyOwn(m *matching, isLast bool) (err error) {
-	var shapes [2]int64
-	for side, shape := range m.shapes {
-		if shapes[side], err = r.tx.AddShape(shape); err != nil {
-			return err
-		}
-	}
-	due := string(column.Value{Number: column.Int(m.plan.Keeping.Due(int64(dayOf(m.run.Date))))}.Append(nil, column.Type{Kind: column.Date}))
-	var seen []uint64
-	added := r.tx.AddBreaks()
-	err = m.own.eachSorted(func(record string) (err error) {
-		b := books.Break{Series: m.run.Series, Date: m.run.Date, Place: m.run.Place, Due: due}
-		side, writeOff := readOwn(record, &b)
-		b.Side, b.Shape = m.run.Sides[side], shapes[side]
-		if m.hasBreaks {
-			seen = append(seen, hashOf(b.ID))
-			if old, err := r.tx.Break(b.ID); err != nil {
-				return err
-			} else if old != nil {
-				return r.renew(m, side, old, &b, writeOff, isLast)
-			}
-		}
-		state, until := books.Opened, books.Forever
-		if writeOff {
-			state, until, b.EndedOn = books.WrittenOff, b.Place, b.Place.Date()
-			m.run.Figures.WrittenOff[side]++
-		}
-		if r.changes.note(&b, state, until); b.Assignee != "" {
-			r.changes.assign(&b)
-		}
-		b.State, b.Until = state, until
-		return added.Add(&b)
-	})
-	if err = cmp.Or(err, added.Flush()); err != nil || !m.hasBreaks || m.run.Place.IsAdjustment() {
-		return err
-	}
-	slices.Sort(seen)
-	return r.endVanished(m, seen)
-}
-
-// renew deals with a row that is a break of its date once again.
-func (r *recording) renew(m *matching, side int, old, now *books.Break, writeOff, isLast bool) error {
-	if err := r.redescribe(old, now); err != nil || m.held[old.ID] {
-		return err
-	}
-	f := isOpen
-	if writeOff && !old.Reopened {
-		f = isWrittenOff
-	}
-	account := isLast || old.Until <= m.run.Place
-	if err := r.settle(m, side, old, f); err != nil {
-		return err
-	}
-	return r.tell(now, account)
-}
-
-// redescribe stores what may change about a row while it keeps its identity.
-func (r *recording) redescribe(old, now *books.Break) error {
-	now.Lines = books.Storable(now.Lines)
-	if old.Order == now.Order && old.Lines == now.Lines && old.Due == now.Due && old.Shape == now.Shape && old.Cells == now.Cells && old.Amount == now.Amount {
-		return nil
-	}
-	if r.changes.disturb(old); old.Due != now.Due {
-		if err := r.tx.NoteGrace(now); err != nil {
-			return err
-		}
-	}
-	_, err := r.tx.Exec(`UPDATE breaks SET ord = $1, lines = $2, due = $3, shape = $4, cells = $5, amount = $6 WHERE id = $7`,
-		now.Order, now.Lines, now.Due, now.Shape, now.Cells, now.Amount, old.ID)
 	return err
 }

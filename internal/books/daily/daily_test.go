@@ -1,6 +1,7 @@
 package daily_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -215,4 +216,29 @@ func TestRunsThatOverlap(t *testing.T) {
 	d.meanwhile(func(d *desk) { d.run(4, "c,3", "") })
 	d.says(d.run(4, "d,4", ""), "restated 2026-11-04 of sb, as version 2")
 	d.expect("shop 1 a,1 cleared 2", "bank 2 a,1 paired 2", "shop 2 b,2 cleared 3", "bank 3 b,2 paired 3", "shop 4 c,3 withdrawn 4", "shop 4 d,4 open")
+}
+
+func TestOccurrenceCountsOnlyIdenticalRows(t *testing.T) {
+	d := newDesk(t, strings.Replace(exact, "shop.csv, fields: {ref: text, amt: decimal(2)}", "wide.csv, fields: {ref: text, amt: decimal(2), till: text, memo: text}", 1))
+	run := func(rows string) *daily.Report {
+		d.write("wide.csv", "ref,amt,till,memo\n"+strings.ReplaceAll(rows, " ", "\n"))
+		return d.run(1, "", "")
+	}
+	if r := run("a,1,t,x a,1,t,y b,2,t,x a,1,t,x a,1,t, a,1,t,y"); r.Open != 6 {
+		t.Fatalf("%d breaks are open", r.Open)
+	}
+	d.says(run("a,1,t,y a,1,t, a,1,t,y b,2,t,x a,1,t,x"), "shop: 0 rows added, 1 removed", "breaks: 1 withdrawn")
+}
+
+func TestManyBreaksAtOnce(t *testing.T) {
+	d := newDesk(t, exact)
+	var rows []string
+	for i := range 5000 {
+		rows = append(rows, fmt.Sprint(strings.Repeat("r", 250), i/2, ",1"))
+	}
+	all := strings.Join(rows, " ")
+	d.says(d.run(1, all, ""), "5,000 breaks of its own")
+	d.says(d.run(2, "", strings.Join(rows[1:], " ")), "5,000 open rows carried in and 4,999 cleared", "1 break, 0 pending")
+	d.says(d.run(1, strings.Join(rows[100:], " "), ""), "100 removed", "99 breaks, 0 pending")
+	d.audit()
 }

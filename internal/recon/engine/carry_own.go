@@ -12,39 +12,9 @@ import (
 	"github.com/tieout/tieout/internal/wire"
 )
 
-// printCleaned sends on a print of each row's content, by which identical rows meet.
-func (w *worker) printCleaned(s *side, b *column.Batch, rows []int32) {
-	if w.inHand {
-		w.hand.Load(s.identifying...)
-	}
-	w.hashes = column.Sized(w.hashes, len(rows))
-	clear(w.hashes)
-	for _, slot := range s.identifying {
-		addPrints(w.hashes, &b.Cols[slot], slot, rows)
-	}
-	amounts := w.amounts(s.Index, s.Amount, s.Currency, b, rows)
-	for i, v := range [...]*column.Vector{amounts.Values, amounts.Currencies} {
-		if v != nil {
-			addPrints(w.hashes, v, len(s.Fields)+i, rows)
-		}
-	}
-	orders := b.Cols[s.program.Order].Ints
-	for i, r := range rows {
-		w.sendPrint(s.contents, w.hashes[i], orders[r])
-	}
-}
-
 // admitCleaned numbers a side's identical rows, and sends them on to the passes.
 func (r *run) admitCleaned(s *side, keys *exchange.Set) error {
-	repeats := s.shelf.Blocks.Like(s.Name + " repeats")
-	err := r.eachPartition(s.contents.Partitions(), 0.2, func(w *worker, p int) {
-		sorted := w.sortPrints(s.contents, p)
-		for first := 0; first < sorted.Len(); first = sorted.KeyEnd(first) {
-			for i, end := first+1, sorted.KeyEnd(first); i < end; i++ {
-				repeats.Add(w.id, exchange.Position{Order: sorted.At(i).Order, Second: int64(1 + i - first)}, nil)
-			}
-		}
-	})
+	repeats, err := r.numberRepeats(s)
 	if err != nil {
 		return err
 	}
