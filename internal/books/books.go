@@ -21,6 +21,9 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 )
 
+// OutsideHeap is about how much memory SQLite takes, which Go's collector cannot see.
+const OutsideHeap = 40 << 20
+
 // Options say how to open books.
 type Options struct {
 	// Create allows books that do not exist yet.

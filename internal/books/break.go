@@ -1,7 +1,9 @@
 package books
 
 import (
+	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -64,12 +66,18 @@ func ScanBreak(scan Scan, b *Break) error {
 }
 
 // Break returns nil if the workspace has none with that ID.
-func (tx *Tx) Break(id string) (b *Break, err error) {
-	err = tx.Each(`SELECT `+BreakColumns+` FROM breaks WHERE id = $1 AND workspace = $2`, []any{id, tx.Workspace}, func(scan Scan) error {
-		b = new(Break)
-		return ScanBreak(scan, b)
-	})
-	return b, err
+func (tx *Tx) Break(id string) (*Break, error) {
+	statement, err := tx.prepare(`SELECT ` + BreakColumns + ` FROM breaks WHERE id = $1 AND workspace = $2`)
+	if err != nil {
+		return nil, err
+	}
+	b := new(Break)
+	if err := ScanBreak(statement.QueryRow(id, tx.Workspace).Scan, b); errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, tx.books.explain(tx.Ctx, err)
+	}
+	return b, nil
 }
 
 // EachBreakOn visits the breaks of a series' business date, in any state and any order. A break lasts until the next.

@@ -17,6 +17,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/recon/report"
 )
 
@@ -131,7 +132,11 @@ func (r *run) reconcile(ctx context.Context, plan job, stderr io.Writer) (*tieou
 		options.Memory = tieout.DefaultMemory(options.Workers)
 	}
 	// The engine budgets what it holds. Only the process's owner may bound the garbage.
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(options.Memory, leastMemoryLimit)))
+	heap := options.Memory
+	if r.recorded != nil {
+		heap -= books.OutsideHeap
+	}
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(max(heap, leastMemoryLimit)))
 	if columns, ok := terminal(stderr); ok {
 		bar := newProgressBar(stderr, columns)
 		defer bar.erase()

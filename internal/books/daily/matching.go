@@ -103,7 +103,7 @@ func (m *matching) carriedBytes() int64 {
 
 // options leave the engine the memory that the books do not need.
 func (m *matching) options(carry *engine.Carry) engine.Options {
-	const forTheBooks = 32 << 20
+	const forTheBooks = books.OutsideHeap + 32<<20
 	o := m.recording.options
 	o.Carry, o.Memory = carry, max(o.Memory-m.carriedBytes()-forTheBooks, o.Memory/4)
 	return o

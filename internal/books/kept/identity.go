@@ -63,16 +63,38 @@ func NewNamer(series int64, date string, s *Shape) *Namer {
 	return n
 }
 
-// AppendID adds the ID of row i, which rests on its content, its amount and its occurrence.
-// The order of the fields, their scales, and fields that are null make no difference.
+// Sum is the part of an ID that differs within a date.
+type Sum [10]byte
+
+// AppendID adds the ID of row i.
 func (n *Namer) AppendID(dst []byte, r *Rows, i int) []byte {
+	return n.Sum(r, i).appendID(dst, n.prefix)
+}
+
+// ID returns the ID that has this sum on a series' date.
+func (s Sum) ID(series int64, date string) string {
+	return string(s.appendID(nil, prefixOf(series, date)))
+}
+
+func (s Sum) appendID(dst []byte, prefix string) []byte {
+	return idEncoding.AppendEncode(append(dst, prefix...), s[:])
+}
+
+func sumOf(text []byte) Sum {
+	sum := sha256.Sum256(text)
+	return Sum(sum[:])
+}
+
+// Sum rests on the content of row i, its amount and its occurrence. The order of
+// the fields, their scales, and fields that are null make no difference.
+func (n *Namer) Sum(r *Rows, i int) Sum {
 	text := wire.AppendInt(n.text[:n.head], r.Occurrence.Ints[i])
 	text = appendValue(appendValue(text, "", &r.Amount, i), "", &r.Currency, i)
 	for _, slot := range n.slots {
 		text = appendValue(text, r.Shape.Fields[slot].Name, &r.Fields.Cols[slot], i)
 	}
 	n.text = text
-	return n.appendHash(dst, text)
+	return sumOf(text)
 }
 
 // ID is AppendID for a string.
@@ -84,12 +106,7 @@ func (n *Namer) ID(r *Rows, i int) string {
 // KeyID returns the ID of a row whose source names it by a primary key.
 func (n *Namer) KeyID(key string) string {
 	const noOccurrence = 0
-	return string(n.appendHash(nil, append(wire.AppendInt(n.text[:n.head], noOccurrence), key...)))
-}
-
-func (n *Namer) appendHash(dst, text []byte) []byte {
-	sum := sha256.Sum256(text)
-	return idEncoding.AppendEncode(append(dst, n.prefix...), sum[:10])
+	return string(sumOf(append(wire.AppendInt(n.text[:n.head], noOccurrence), key...)).appendID(nil, n.prefix))
 }
 
 func appendValue(dst []byte, name string, v *column.Vector, i int) []byte {
