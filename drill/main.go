@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/tieout/tieout/bench/rig"
 )
@@ -35,7 +36,7 @@ var drills = map[string]struct {
 	rounds int
 }{
 	"kill":  {(*drill).kill, 300_000, 100},
-	"books": {(*drill).books, 2_000, 250},
+	"books": {(*drill).books, 2_000, 200},
 }
 
 func main() {
@@ -55,9 +56,14 @@ func (d *drill) run(name string) (err error) {
 	if !known {
 		return fmt.Errorf("there is no drill %q; give NAME=kill or NAME=books", name)
 	}
-	d.rows, d.rounds = cmp.Or(d.rows, chosen.rows), cmp.Or(d.rounds, chosen.rounds)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	if d.rows == 0 && d.rounds == 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, 9*time.Minute+30*time.Second, errors.New("out of time; give fewer ROUNDS"))
+		defer cancel()
+	}
+	d.rows, d.rounds = cmp.Or(d.rows, chosen.rows), cmp.Or(d.rounds, chosen.rounds)
 	if d.work, err = rig.Workspace("drill"); err != nil {
 		return err
 	}
@@ -65,5 +71,8 @@ func (d *drill) run(name string) (err error) {
 	if d.tieout, err = rig.Build(ctx, d.work); err != nil {
 		return err
 	}
-	return chosen.run(d, ctx)
+	if err = chosen.run(d, ctx); err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+	}
+	return err
 }

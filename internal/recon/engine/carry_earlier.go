@@ -73,3 +73,30 @@ func (r *run) place(s *side, order int64) fault.Place {
 	}
 	return s.names.Place(order)
 }
+
+// enter returns a batch with some cleaned fields, and the engine's columns for the caller to fill.
+func (w *worker) enter(s *side, fields *column.Batch) *column.Batch {
+	b := &w.lasting.entering
+	b.Shape(fields.Len, len(s.program.Types))
+	copy(b.Cols, fields.Cols)
+	for slot := len(s.Fields); slot < len(b.Cols); slot++ {
+		b.Cols[slot] = column.Vector{}
+		if t := s.program.Types[slot]; slot == s.program.Order || slot == s.program.Occurrence {
+			b.Cols[slot].Reset(t, b.Len)
+		} else if t.Kind != column.None {
+			b.Cols[slot].ResetNull(t, b.Len)
+		}
+	}
+	return b
+}
+
+func (w *worker) countIn(s *side, b *column.Batch, rows []int32) {
+	for _, r := range rows {
+		w.sheet.Sides[s.Index].Read.Add(b.Cols[s.program.Order].Ints[r])
+	}
+}
+
+func (w *worker) shelveCleaned(s *side, b *column.Batch, rows []int32, keys *exchange.Set) {
+	w.hand.Put(s.shelf, b, w.admit(s, b, rows, keys), s.layout.Slots(s.layout.Whole()))
+	w.eval.Reset()
+}

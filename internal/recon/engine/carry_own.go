@@ -46,11 +46,10 @@ func (r *run) admitCleaned(s *side, keys *exchange.Set) error {
 		}
 		return w.admit(s, b, live, keys)
 	})
-	if err == nil {
-		// Each own row has now been admitted, so the carried ones may join them on the shelf.
-		err = r.takeEarlier(s, keys)
+	if err != nil {
+		return err
 	}
-	return err
+	return r.takeEarlier(s, keys) // only now, or they would be admitted twice
 }
 
 func (s *side) noteStarts(orders []int64, rows []int32) {
@@ -82,93 +81,3 @@ func (w *worker) withhold(s *side, rows *row.Cleaned, b *column.Batch, live []in
 
 // isHeld marks the position of a row that took part in no pass.
 const isHeld = 1
-
-// keepCleaned shows the watchers every own row.
-func (r *run) keepCleaned() error {
-	r.clock.report = nil
-	for _, s := range r.sides {
-		fields := make([]int, len(s.Fields))
-		for slot := range fields {
-			fields[slot] = slot
-		}
-		p := s.program
-		about := append(row.Fields(s.Index, s.Amount, s.Currency), p.Order, p.Others, p.Optional, p.Occurrence)
-		err := r.scan(s.all.Blocks.Set, true, func(w *worker, blocks []string) {
-			for _, block := range blocks {
-				live := w.hand.Take(s.all, block)
-				b, packed := w.hand.Load(about...), w.hand.Packed(fields)
-				if len(live) < b.Len-b.Len/8 { // too much of the block has been dropped or merged to keep it as it is
-					b, packed = w.hand.Load(fields...), nil
-				}
-				var rows row.Cleaned
-				w.lastingRows(&rows, s, b, live)
-				w.tell(w.lasting.watcher.Keep(s.Index, &rows, live, packed))
-				w.eval.Reset()
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if r.plan.WriteBack == nil {
-		r.release()
-	}
-	return nil
-}
-
-// takeOwn is the reading and cleaning of a replay.
-func (r *run) takeOwn(s *side, keys *exchange.Set) error {
-	s.lines = s.names.Carried
-	s.names.AddFile("the books' rows of "+s.Name+" for "+r.plan.Args.Date, s.lines, nil)
-	err := r.alone(func(w *worker) error {
-		for w.store.Err() == nil {
-			rows, live, err := r.options.Carry.Sides[s.Index].Own()
-			if rows == nil || err != nil {
-				return err
-			}
-			b := w.enter(s, &rows.Fields)
-			b.Cols[s.program.Occurrence], b.Cols[s.program.Lines] = rows.Occurrence, rows.Lines
-			if s.program.HasOptional() {
-				b.Cols[s.program.Optional] = rows.Optional
-			}
-			for i, order := range rows.Order.Ints {
-				b.Cols[s.program.Order].Ints[i] = s.names.Carried + order
-				s.lines = max(s.lines, s.names.Carried+order)
-			}
-			w.countIn(s, b, live)
-			w.shelveCleaned(s, b, w.withhold(s, rows, b, w.endCleaning(s, b, live)), keys)
-		}
-		return nil
-	})
-	if err == nil {
-		err = r.takeEarlier(s, keys)
-	}
-	return err
-}
-
-// enter returns a batch with some cleaned fields, and the engine's columns for the caller to fill.
-func (w *worker) enter(s *side, fields *column.Batch) *column.Batch {
-	b := &w.lasting.entering
-	b.Shape(fields.Len, len(s.program.Types))
-	copy(b.Cols, fields.Cols)
-	for slot := len(s.Fields); slot < len(b.Cols); slot++ {
-		b.Cols[slot] = column.Vector{}
-		if t := s.program.Types[slot]; slot == s.program.Order || slot == s.program.Occurrence {
-			b.Cols[slot].Reset(t, b.Len)
-		} else if t.Kind != column.None {
-			b.Cols[slot].ResetNull(t, b.Len)
-		}
-	}
-	return b
-}
-
-func (w *worker) countIn(s *side, b *column.Batch, rows []int32) {
-	for _, r := range rows {
-		w.sheet.Sides[s.Index].Read.Add(b.Cols[s.program.Order].Ints[r])
-	}
-}
-
-func (w *worker) shelveCleaned(s *side, b *column.Batch, rows []int32, keys *exchange.Set) {
-	w.hand.Put(s.shelf, b, w.admit(s, b, rows, keys), s.layout.Slots(s.layout.Whole()))
-	w.eval.Reset()
-}

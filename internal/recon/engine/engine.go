@@ -174,31 +174,6 @@ func Run(ctx context.Context, p *plan.Plan, o Options) (*summary.Summary, error)
 	return s, nil
 }
 
-// replay matches rows that were cleaned before. Only the watchers hear of the outcome.
-func (r *run) replay(ctx context.Context) error {
-	r.folder = result.Nowhere()
-	r.scratch = disk.Disk{Place: r.options.Scratch, Setting: "--scratch", Before: r.options.BeforeWrite}
-	r.prepareSides()
-	r.openStore()
-	defer r.store.Close()
-	defer context.AfterFunc(ctx, func() { r.store.Fail(ctx.Err()) })()
-	if err := r.reconcile(ctx); err != nil {
-		return err
-	}
-	_, err := r.prove()
-	return err
-}
-
-// release frees the run's memory and scratch files, for whatever follows it.
-func (r *run) release() {
-	r.closeInputs()
-	r.store.Close()
-	r.workers, r.matches, r.suggestions, r.causing, r.forWorkbook = nil, nil, nil, causing{}, nil
-	for i, s := range r.sides {
-		r.sides[i] = &side{Side: s.Side}
-	}
-}
-
 func (r *run) reconcile(ctx context.Context) error {
 	var rows [2]*exchange.Set
 	partitions := r.budget.partitionsFor(max(r.sides[0].bytes, r.sides[1].bytes))
