@@ -2,6 +2,7 @@ package column
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -61,6 +62,27 @@ func ParseDate(s string) (int64, error) {
 		return 0, ErrSyntax
 	}
 	return t.Unix() / (Day / Second), nil
+}
+
+// ParseInAnyYear reads back a date or a timestamp as [Value.Append] spells it.
+// A time zone can move the last moment of 9999, which often stands for never, into the year 10000.
+func ParseInAnyYear(s string, kind Kind) (int64, error) {
+	const yearsInCycle, daysInCycle = 400, 146_097
+	var cycles int64
+	if end := 1 + strings.IndexByte(s[min(1, len(s)):], '-'); end > len("9999") {
+		year, err := strconv.ParseInt(s[:end], 10, 32)
+		if err != nil {
+			return 0, ErrSyntax
+		}
+		cycles = (year - 2000) / yearsInCycle
+		s = strconv.FormatInt(year-cycles*yearsInCycle, 10) + s[end:]
+	}
+	if kind == Date {
+		n, err := ParseDate(s)
+		return n + cycles*daysInCycle, err
+	}
+	n, err := ParseTimestamp(s)
+	return n + cycles*daysInCycle*Day, err
 }
 
 // ParseTimestamp reads a date, then optionally a space or T, a time of day,

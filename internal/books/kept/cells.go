@@ -56,10 +56,8 @@ func ParseCell(text string, t column.Type) (v column.Value, err error) {
 		return column.Value{Null: true}, nil
 	case t.Kind == column.Text:
 		return column.Value{Text: text}, nil
-	case t.Kind == column.Date:
-		n, err = column.ParseDate(text)
-	case t.Kind == column.Timestamp:
-		n, err = column.ParseTimestamp(text)
+	case t.Kind == column.Date || t.Kind == column.Timestamp:
+		n, err = column.ParseInAnyYear(text, t.Kind)
 	case t.Kind == column.Boolean:
 		if text == "true" {
 			n = 1

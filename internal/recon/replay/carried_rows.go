@@ -90,10 +90,8 @@ func parseExact(cell string, t column.Type) (v column.Value, ok bool) {
 	case t.Kind == column.Interval:
 		n, err = strconv.ParseInt(cell, 10, 64)
 		return column.Value{Number: column.Int(n)}, err == nil
-	case t.Kind == column.Date:
-		n, err = column.ParseDate(cell)
-	case t.Kind == column.Timestamp:
-		n, err = column.ParseTimestamp(cell)
+	case t.Kind == column.Date || t.Kind == column.Timestamp:
+		n, err = column.ParseInAnyYear(cell, t.Kind)
 	case t.Kind == column.None:
 		return v, false
 	case cell == "true":
