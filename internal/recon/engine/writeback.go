@@ -14,8 +14,12 @@ const mostListBytes = 1 << 20
 
 // writeBack commits only if the folder can then be published too.
 func (r *run) writeBack(ctx context.Context, to *database.Writer) error {
+	name := r.plan.Name
+	if partition := r.plan.Keeping.Partition; partition != "" {
+		name += " (" + partition + ")" // or each partition's run would delete the rows of the one before
+	}
 	return r.alone(func(w *worker) error {
-		return to.Replace(ctx, r.plan.Name, r.plan.Args.Date, w.tableRows, func() error { return cmp.Or(r.store.Err(), r.folder.Check()) })
+		return to.Replace(ctx, name, r.plan.Args.Date, w.tableRows, func() error { return cmp.Or(r.store.Err(), r.folder.Check()) })
 	})
 }
 
