@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
 	"time"
 
 	"github.com/tieout/tieout/internal/books"
@@ -67,6 +66,12 @@ func (r *recording) enter(s *summary.Summary) (Action, error) {
 		}
 		return r.apply(r.first, len(later) == 0)
 	})
+	if err == nil {
+		err = r.warnOfRepeats(s)
+	}
+	if err == nil && current != nil {
+		err = r.warnOfFields(current)
+	}
 	for i, run := range later {
 		if err == nil && r.changes.reach(run.Place) {
 			err = r.replayLater(run, i == len(later)-1)
@@ -106,30 +111,6 @@ func (r *recording) checkRetention(current *books.Run) error {
 		return nil
 	}
 	return e
-}
-
-func (r *recording) warnOfDate(current *books.Run, s *summary.Summary) error {
-	date := r.report.Date
-	if current != nil {
-		was, err := r.tx.Summary(current)
-		if err == nil && !maps.Equal(was.Set, s.Set) {
-			r.warn("%s was run before with other values of --set, and this run replaces that one; "+
-				"if they are separate books, give each its own --partition", date)
-		}
-		return err
-	}
-	var previous string
-	_, err := r.tx.Get(`SELECT date FROM runs WHERE series = $1 AND date < $2 ORDER BY date DESC LIMIT 1`, []any{r.series.ID, date}, &previous)
-	if previous == "" {
-		return err
-	}
-	const mend = "rows that belong there will show as breaks until it is run"
-	if gap := books.DaysBetween(previous, date) - 1; gap == 1 {
-		r.warn("%s was skipped: %s has no run for it; %s", books.AddDays(date, -1), r.series, mend)
-	} else if gap > 1 {
-		r.warn("%d dates were skipped: %s has no run from %s to %s; %s", gap, r.series, books.AddDays(previous, 1), books.AddDays(date, -1), mend)
-	}
-	return err
 }
 
 // logged does what changes breaks for one run, and then stores the run and its entry in the log. The summary is nil for a replay.

@@ -3,6 +3,8 @@ package daily_test
 import (
 	"strings"
 	"testing"
+
+	"github.com/tieout/tieout/internal/books/daily"
 )
 
 func TestTheEndsOfTimeAreCarried(t *testing.T) {
@@ -13,4 +15,31 @@ func TestTheEndsOfTimeAreCarried(t *testing.T) {
 			t.Errorf("%s leaves %d open", moment, r.Open)
 		}
 	}
+}
+
+func (d *desk) isQuiet(r *daily.Report) {
+	d.Helper()
+	if r.Warnings != nil {
+		d.Errorf("it warns %q", r.Warnings)
+	}
+}
+
+func TestAFileThatComesForTwoDatesDrawsAWarning(t *testing.T) {
+	d := newDesk(t, exact)
+	d.run(1, "a,1 b,2", "")
+	d.says(d.run(2, "a,1 b,2", "a,1"), "shop read the same content for 2026-11-01 as it has now from shop.csv")
+	d.isQuiet(d.run(2, "c,3", ""))
+
+	d = newDesk(t, cleaned(`"keep when amt = day(:date)"`)+"match: [{where: shop.ref = bank.ref}]")
+	for day := 1; day <= 4; day++ {
+		d.isQuiet(d.run(day, "a,1 b,2", ""))
+	}
+}
+
+func TestRestatingWithAFurtherColumnDrawsAWarning(t *testing.T) {
+	d := newDesk(t, exact)
+	d.run(1, "a,1", "")
+	d.isQuiet(d.run(1, "b,1", ""))
+	d.plan = strings.Replace(exact, "amount: amt}", "amount: amt, show: {memo: ref}}", 1)
+	d.says(d.run(1, "b,1", ""), `shop reads other fields than when 2026-11-01 was last run ("memo")`)
 }
