@@ -93,7 +93,7 @@ func (r *recording) checkRetention(current *books.Run) error {
 	if err != nil {
 		return err
 	}
-	const year = 366
+	const halfYear = 183 // well short of a mistyped year
 	latest, err := r.tx.LastDate(r.series)
 	if err != nil {
 		return err
@@ -102,7 +102,7 @@ func (r *recording) checkRetention(current *books.Run) error {
 	switch date := r.report.Date; {
 	case days > 0 && latest != "" && books.DaysBetween(date, latest) > days:
 		e.Problem = fmt.Sprintf("%s cannot be restated: it is more than the books' retention of %d days before %s, the last date of %s", date, days, latest, r.series)
-	case latest != "" && books.DaysBetween(latest, date) > min(cmp.Or(days, year), year) && books.DaysBetween(r.tx.Now.Format(time.DateOnly), date) > 1:
+	case latest != "" && books.DaysBetween(latest, date) > min(cmp.Or(days, halfYear), halfYear) && books.DaysBetween(r.tx.Now.Format(time.DateOnly), date) > 1:
 		// It would age every break, and put every true date past retention.
 		e.Problem, e.Mend = fmt.Sprintf("%s is in the future, and long after %s, the last date of %s", date, latest, r.series), "check --date"
 	case current != nil && current.Pruned:

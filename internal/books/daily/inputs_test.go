@@ -1,8 +1,11 @@
 package daily_test
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tieout/tieout/internal/recon/plan"
 
 	"github.com/tieout/tieout/internal/books/daily"
 )
@@ -42,4 +45,21 @@ func TestRestatingWithAFurtherColumnDrawsAWarning(t *testing.T) {
 	d.isQuiet(d.run(1, "b,1", ""))
 	d.plan = strings.Replace(exact, "amount: amt}", "amount: amt, show: {memo: ref}}", 1)
 	d.says(d.run(1, "b,1", ""), `shop reads other fields than when 2026-11-01 was last run ("memo")`)
+}
+
+func TestAMistypedYearIsRefused(t *testing.T) {
+	d := newDesk(t, exact)
+	d.write("plan.yaml", exact)
+	d.write("shop.csv", "ref,amt\n")
+	d.write("bank.csv", "ref,amt\n")
+	record := func(date string) error {
+		p, err := plan.Load(filepath.Join(d.dir, "plan.yaml"), plan.Args{Date: date})
+		must(t, err)
+		_, err = daily.Record(t.Context(), d.Session, p, d.options)
+		return err
+	}
+	must(t, record("2926-11-01"))
+	if err := record("2927-11-02"); err == nil || !strings.Contains(err.Error(), "is in the future") {
+		t.Errorf("got %v", err)
+	}
 }
