@@ -36,7 +36,7 @@ type recording struct {
 
 	first    *matching // the run that reads the files
 	revision int64     // of the series, when that began
-	known    string    // the inputs that the date had then
+	known    books.Run // the last statement that the date had then
 
 	tx      *books.Tx
 	series  *books.Series
@@ -90,7 +90,7 @@ func (r *recording) prepare(tx *books.Tx) error {
 	if current, err := currentRun(tx, series, r.report.Date); err != nil {
 		return err
 	} else if current != nil {
-		r.known = current.Inputs
+		r.known = *current
 	}
 	return r.first.load(tx)
 }
@@ -106,29 +106,48 @@ func currentRun(tx *books.Tx, s *books.Series, date string) (*books.Run, error) 
 
 // commit is called by the engine, with a result that is ready to be published.
 func (r *recording) commit(s *summary.Summary) error {
-	action := Unchanged
-	enter := func(tx *books.Tx) (err error) {
-		r.tx = tx
-		if r.series, err = tx.Series(r.report.Plan, r.report.Partition); err != nil {
+	run, action := r.first.run, Unchanged
+	run.Inputs = inputsOf(s)
+	isKnown := run.Inputs == r.known.Inputs
+	if isKnown {
+		err := r.session.Read(r.ctx, "run", func(tx *books.Tx) error {
+			if err := r.use(tx); err != nil {
+				return err
+			}
+			// A restore may have taken the statement away. A correction that came meanwhile is left standing.
+			current, err := currentRun(tx, r.series, run.Date)
+			if isKnown = current != nil && (current.Inputs == run.Inputs || current.Version > r.known.Version); !isKnown || err != nil {
+				return err
+			}
+			return r.describe()
+		})
+		if err != nil {
 			return err
 		}
-		if r.first.run.Inputs != r.known {
+	}
+	if !isKnown {
+		r.first.store()
+		err := r.session.Write(r.ctx, "run", func(tx *books.Tx) (err error) {
+			if err := r.use(tx); err != nil {
+				return err
+			}
 			if action, err = r.enter(s); err != nil {
 				return err
 			}
+			return r.describe()
+		})
+		if err != nil {
+			return err
 		}
-		return r.describe()
-	}
-	do := r.session.Read
-	if r.first.run.Inputs = inputsOf(s); r.first.run.Inputs != r.known {
-		do = r.session.Write
-		r.first.store()
-	}
-	if err := do(r.ctx, "run", enter); err != nil {
-		return err
 	}
 	r.report.Action = action
 	return nil
+}
+
+func (r *recording) use(tx *books.Tx) (err error) {
+	r.tx = tx
+	r.series, err = tx.Series(r.report.Plan, r.report.Partition)
+	return err
 }
 
 // inputsOf digests all that decides a run's own rows and how they match. The names of its files do not.

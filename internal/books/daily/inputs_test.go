@@ -8,6 +8,7 @@ import (
 	"github.com/tieout/tieout/internal/recon/plan"
 
 	"github.com/tieout/tieout/internal/books/daily"
+	"github.com/tieout/tieout/internal/books/upkeep"
 )
 
 func TestTheEndsOfTimeAreCarried(t *testing.T) {
@@ -62,4 +63,26 @@ func TestAMistypedYearIsRefused(t *testing.T) {
 	if err := record("2927-11-02"); err == nil || !strings.Contains(err.Error(), "is in the future") {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestARerunWhoseDateChangesMeanwhile(t *testing.T) {
+	d, backup := newDesk(t, exact), filepath.Join(t.TempDir(), "backup")
+	d.run(1, "a,1", "")
+	_, err := upkeep.Backup(t.Context(), d.Session, backup)
+	must(t, err)
+	d.run(2, "", "a,1")
+	d.meanwhile(func(d *desk) {
+		archive, err := upkeep.OpenArchive(d.Context(), backup)
+		must(d, err)
+		defer archive.Close()
+		_, err = upkeep.Restore(d.Context(), d.Session, archive, true)
+		must(d, err)
+	})
+	d.says(d.run(2, "", "a,1"), "recorded 2026-11-02")
+
+	d.options.Progress = nil
+	d.meanwhile(func(d *desk) { d.run(2, "", "b,2") })
+	d.says(d.run(2, "", "a,1"), "nothing changed")
+	d.expect("shop 1 a,1 open", "bank 2 b,2 open")
+	d.audit()
 }
