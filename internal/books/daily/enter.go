@@ -46,6 +46,7 @@ func (r *recording) enter(s *summary.Summary) (Action, error) {
 		}
 	}
 	isStale := r.series.Revision != r.revision
+	r.series.ClosedThrough = closed // a new partition takes its plan's
 	if err := r.tx.Revise(r.series); err != nil {
 		return "", err
 	}

@@ -73,7 +73,7 @@ func (c calendar) on(date string) *Date {
 	return c[date]
 }
 
-func (c calendar) add(runs []*books.Run, skipped []Span) {
+func (c calendar) add(runs []*books.Run, sides [2]string, skipped []Span) {
 	const longestListed = 366 // a longer gap, as after a mistyped year, stays only a span
 	adjusted := map[string]bool{}
 	for _, r := range runs {
@@ -87,9 +87,13 @@ func (c calendar) add(runs []*books.Run, skipped []Span) {
 		}
 		d.Matches += r.Figures.Matches
 		for side := range d.Rows {
-			d.Rows[side] += r.Figures.Rows[side]
-			d.Breaks[side] += r.Figures.Breaks[side]
-			d.Cleared[side] += r.Figures.Cleared[side]
+			then := side
+			if r.Sides[0] == sides[1] || r.Sides[1] == sides[0] {
+				then = 1 - side
+			}
+			d.Rows[side] += r.Figures.Rows[then]
+			d.Breaks[side] += r.Figures.Breaks[then]
+			d.Cleared[side] += r.Figures.Cleared[then]
 		}
 	}
 	for date := range adjusted {

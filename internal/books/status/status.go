@@ -89,6 +89,12 @@ func ByPlan(all []*books.Series) (plans [][]*books.Series) {
 
 func (o Options) planOf(tx *books.Tx, series []*books.Series) (_ *Plan, err error) {
 	p := &Plan{Plan: series[0].Plan, Standing: Standing{ClosedThrough: series[0].ClosedThrough}}
+	_, err = tx.Get(`SELECT left_side, right_side FROM runs r JOIN series s ON s.id = r.series
+		WHERE s.workspace = $1 AND s.plan = $2 AND r.place = (SELECT max(place) FROM runs WHERE series = s.id) ORDER BY r.place DESC, s.id LIMIT 1`,
+		[]any{tx.Workspace, p.Plan}, &p.Sides[0], &p.Sides[1])
+	if err != nil {
+		return nil, err
+	}
 	dates, whole := calendar{}, newCounter()
 	for _, s := range series {
 		part := &Partition{Partition: s.Partition, Standing: Standing{ClosedThrough: s.ClosedThrough}}
@@ -96,11 +102,10 @@ func (o Options) planOf(tx *books.Tx, series []*books.Series) (_ *Plan, err erro
 		if err != nil {
 			return nil, err
 		}
-		if part.LastRun = LastRun(runs); part.LastRun > p.LastRun {
-			p.LastRun, p.Sides = part.LastRun, runs[len(runs)-1].Sides
-		}
+		part.LastRun = LastRun(runs)
+		p.LastRun = max(p.LastRun, part.LastRun)
 		part.Skipped = Skipped(runs, o.From, o.Through)
-		dates.add(runs, part.Skipped)
+		dates.add(runs, p.Sides, part.Skipped)
 		own, err := count(tx, s, o)
 		if err != nil {
 			return nil, err
