@@ -102,11 +102,11 @@ func pastRetention(tx *books.Tx, series int64) (dates []string, err error) {
 	if err != nil || days == 0 {
 		return nil, err
 	}
-	var last books.Place
-	if found, err := tx.Get(`SELECT place FROM runs WHERE series = $1 ORDER BY place DESC LIMIT 1`, []any{series}, &last); !found {
+	last, err := tx.LastDate(&books.Series{ID: series})
+	if last == "" {
 		return nil, err
 	}
-	firstKept := books.AddDays(last.Date(), -days)
+	firstKept := books.AddDays(last, -days)
 	// The correction of a closed date is replayed with the date on which it is booked, and lasts as long.
 	const query = `SELECT DISTINCT date FROM files WHERE workspace = $1 AND series = $2 AND date < $3 AND date <> ''
 		AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.series = files.series AND runs.date = files.date AND place > $4)`

@@ -125,6 +125,15 @@ func TestAnAdjustmentLastsAsLongAsTheDateItIsBookedOn(t *testing.T) {
 	wantPruned(t, s, "12234")
 }
 
+func TestAnAdjustmentPutsNoDatePastRetention(t *testing.T) {
+	s := shop.New(t, 4).Open()
+	retain(t, s, 3)
+	_, err := period.Close(t.Context(), s, period.Options{Through: shop.Date(4)})
+	bookstest.Must(t, err)
+	shop.Run(t, s, 4, "corrected")
+	wantPruned(t, s, "")
+}
+
 func keep(t *testing.T, s books.Session, f blob.File) {
 	t.Helper()
 	bookstest.Must(t, s.Write(t.Context(), "test", func(tx *books.Tx) error {
