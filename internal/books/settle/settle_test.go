@@ -232,8 +232,8 @@ func TestDatesPastRetention(t *testing.T) {
 	s.run("2026-11-01", "", "A1 acme 100 EUR", "shop: A2 acme 20 EUR")
 	s.settle(withHold, "2026-11-01")
 	s.run("2026-11-10", "", "bank: A2 acme 20 EUR")
-	s.keepFor(3)
 	s.settle(withHold, "2026-11-10")
+	s.keepFor(3)
 	s.wantOwed("acme EUR 108.00 12.00", "acquirer EUR -108.00 0.00")
 
 	// Only the row that was a break can be priced anew, or taken back.
@@ -251,16 +251,33 @@ func TestDatesPastRetention(t *testing.T) {
 	s.draft(strings.Replace(other, "%s", ", from: 2026-11-02", 1), "2026-11-16")
 }
 
-func TestARestatementThatRetentionTookIsNamed(t *testing.T) {
+func TestPruningWaitsForTheSettlement(t *testing.T) {
 	s := newShop(t)
+	wantKept := func(want int64) {
+		t.Helper()
+		p, err := upkeep.Prune(t.Context(), s.ann)
+		if s.must(err); p.Waiting != want {
+			t.Fatalf("%d dates wait, want %d", p.Waiting, want)
+		}
+	}
 	s.run("2026-11-01", "", "A1 acme 100 EUR")
-	s.settle(plain, "2026-11-01")
-	s.run("2026-11-01", "", "A1 acme 90 EUR")
+	s.draft(plain, "2026-11-01")
+	s.run("2026-11-02", "", "B1 acme 20 EUR")
 	s.run("2026-11-10", "")
 	s.keepFor(3)
-	if next := s.draft(plain, "2026-11-10"); len(next.Warnings) != 1 || !strings.Contains(next.Warnings[0], "orders on 2026-11-01 were never settled") {
-		t.Fatalf("the warnings are %q", next.Warnings)
-	}
+	wantKept(2) // for the draft
+
+	s.keepFor(30)
+	s.settle(plain, "2026-11-01")
+	s.run("2026-11-01", "", "A1 acme 90 EUR")
+	s.keepFor(3)
+	wantKept(2) // for the restatement
+	s.settle(plain, "2026-11-01")
+	wantKept(1) // for the date that was never settled
+	s.settle(plain, "2026-11-10")
+	wantKept(0)
+	s.wantOwed("acme EUR 110.00 0.00", "acquirer EUR -110.00 0.00")
+	s.refused("past retention", s.preparing(strings.Replace(plain, "name: shop", "name: other\nalongside: shop", 1), "2026-11-10"))
 }
 
 func TestAChangedAccountIsNamed(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/settle"
 )
 
 const pruning = "books.prune"
@@ -19,13 +20,15 @@ type Pruning struct {
 type Pruned struct {
 	Retention Retention `json:"retention"`
 	Dates     int64     `json:"dates_pruned"` // summed over the series
+	// Waiting are the dates past retention that are kept until a settlement is approved.
+	Waiting int64 `json:"dates_waiting"`
 	books.Swept
 }
 
 // PruneSeries lets go of the files of a series' dates that are past retention, and removes those
 // that nothing else needs. With nothing to do, it looks up a few rows and takes no lock.
 func PruneSeries(ctx context.Context, s books.Session, series int64) error {
-	if _, err := forget(ctx, s, series); err != nil {
+	if _, _, err := forget(ctx, s, series); err != nil {
 		return err
 	}
 	_, err := s.RemoveForgotten(ctx, pruning)
@@ -49,11 +52,12 @@ func Prune(ctx context.Context, s books.Session) (*Pruned, error) {
 		return nil, err
 	}
 	for _, series := range all {
-		dates, err := forget(ctx, s, series.ID)
+		dates, waiting, err := forget(ctx, s, series.ID)
 		if err != nil {
 			return nil, err
 		}
 		p.Dates += int64(len(dates))
+		p.Waiting += int64(waiting)
 	}
 	forgotten, err := s.RemoveForgotten(ctx, pruning)
 	if err != nil {
@@ -64,13 +68,22 @@ func Prune(ctx context.Context, s books.Session) (*Pruned, error) {
 	return p, err
 }
 
-func forget(ctx context.Context, s books.Session, series int64) (dates []string, err error) {
+// forget stops at the first date that is yet to be settled, since its rows would never be paid.
+func forget(ctx context.Context, s books.Session, series int64) (dates []string, waiting int, err error) {
+	var pruned *books.Series
 	look := func(tx *books.Tx) (err error) {
-		dates, err = pastRetention(tx, series)
+		if dates, err = pastRetention(tx, series); err != nil || len(dates) == 0 {
+			return err
+		}
+		if pruned, err = tx.SeriesByID(series); err != nil {
+			return err
+		}
+		free, err := settle.FirstUnsettled(tx, pruned, dates)
+		dates, waiting = dates[:free], len(dates)-free
 		return err
 	}
 	if err := s.Read(ctx, pruning, look); err != nil || len(dates) == 0 {
-		return nil, err
+		return nil, waiting, err
 	}
 	err = s.Write(ctx, pruning, func(tx *books.Tx) error {
 		if err := look(tx); err != nil || len(dates) == 0 {
@@ -84,16 +97,13 @@ func forget(ctx context.Context, s books.Session, series int64) (dates []string,
 				return err
 			}
 		}
-		pruned, err := tx.SeriesByID(series)
-		if err == nil {
-			err = tx.Revise(pruned) // a restatement under way may rest on these dates
-		}
+		err := tx.Revise(pruned) // a restatement under way may rest on these dates
 		if err == nil {
 			_, err = tx.Log("prune", pruned.String(), Pruning{series, dates})
 		}
 		return err
 	})
-	return dates, err
+	return dates, waiting, err
 }
 
 // pastRetention returns the dates that have files and should not. Pruned dates have no rows there to pass over.

@@ -56,6 +56,9 @@ func (p *Pruned) WriteText(w io.Writer) error {
 	if p.Retention != 0 {
 		dates = fmt.Sprintf("Pruned %s past the retention of %s.", report.Counted(p.Dates, "date", "dates"), p.Retention)
 	}
+	if p.Waiting > 0 {
+		dates += fmt.Sprintf(" Kept %s until the next settlement is approved.", report.Counted(p.Waiting, "other", "others"))
+	}
 	var left string
 	if p.InUse > 0 {
 		left = fmt.Sprintf("Left %s for next time, since a run, a backup or a check is under way.", report.Counted(p.InUse, "file", "files"))
