@@ -33,6 +33,7 @@ func (w *work) conclude() error {
 		c.Payments = debts.Fewest()
 	}
 	w.carryHoldbacks()
+	w.carryAccounts()
 	return cmp.Or(w.nameParties(), w.checkPayments())
 }
 
@@ -131,8 +132,30 @@ func (w *work) nameParties() error {
 	return nil
 }
 
+// carryAccounts warns of each payee whose money goes somewhere new, however long ago it was last paid.
+func (w *work) carryAccounts() {
+	c := w.content
+	c.LastPaid = map[string]map[string]party.Account{}
+	maps.Copy(c.LastPaid, w.before.LastPaid)
+	warned := map[[2]string]bool{}
+	for _, p := range c.Payments {
+		account, earlier := w.terms.Parties[p.To].Account(p.Currency), w.before.LastPaid[p.To]
+		was, known := earlier[p.Currency]
+		if !known && len(earlier) > 0 && !slices.Contains(slices.Collect(maps.Values(earlier)), account) {
+			was, known = earlier[slices.Min(slices.Collect(maps.Keys(earlier)))], true
+		}
+		if key := [2]string{p.To, p.Currency}; known && was != account && !warned[key] {
+			warned[key] = true
+			c.Warnings = append(c.Warnings, fmt.Sprintf("the account of %s (%s) has changed: it was paid into %s, and is now paid into %s", fault.Quote(p.To), p.Currency, was, account))
+		}
+		accounts := map[string]party.Account{}
+		maps.Copy(accounts, c.LastPaid[p.To])
+		accounts[p.Currency], c.LastPaid[p.To] = account, accounts
+	}
+}
+
 func (w *work) checkPayments() error {
-	unpaid, unsent, moved := map[string]bool{}, map[string]bool{}, map[string]bool{}
+	unpaid, unsent := map[string]bool{}, map[string]bool{}
 	at := fault.Place{File: w.terms.File}
 	for _, p := range w.content.Payments {
 		if !p.Amount.Fits() {
@@ -140,11 +163,8 @@ func (w *work) checkPayments() error {
 				Problem: fmt.Sprintf("%s would be paid %s %s, and a payment has at most %d digits", fault.Quote(p.To), p.Amount.In(p.Currency), p.Currency, money.MostDigits)}
 		}
 		in := func(party string) string { return fmt.Sprintf("%s (%s)", fault.Quote(party), p.Currency) }
-		account := w.terms.Parties[p.To].Account(p.Currency)
-		if account.ID() == "" {
+		if w.terms.Parties[p.To].Account(p.Currency).ID() == "" {
 			unpaid[in(p.To)] = true
-		} else if earlier := w.before.Parties[p.To].Account(p.Currency); earlier.ID() != "" && earlier != account {
-			moved[in(p.To)] = true
 		}
 		if w.terms.Parties[p.From].Account(p.Currency).ID() == "" {
 			unsent[in(p.From)] = true
@@ -154,7 +174,6 @@ func (w *work) checkPayments() error {
 		return &fault.Error{Place: at, Problem: "there is no account into which to pay " + some(slices.Sorted(maps.Keys(unpaid))),
 			Mend: "give each an iban or an account, under parties or in the file of parties_from"}
 	}
-	w.warnOf(slices.Sorted(maps.Keys(moved)), "the account of %s has changed since the last settlement")
 	w.warnOf(slices.Sorted(maps.Keys(unsent)), "%s must pay but has no account, so that will be in payments.csv and in no pain.001")
 	return nil
 }

@@ -290,3 +290,22 @@ func TestAChangedAccountIsNamed(t *testing.T) {
 		t.Fatalf("the warnings are %s", got)
 	}
 }
+
+func TestAChangedAccountIsNamedAfterAPause(t *testing.T) {
+	s := newShop(t)
+	s.run("2026-11-01", "", "A1 acme 100 EUR", "A2 initech 5 EUR", "A3 north 5 EUR")
+	s.settle(plain, "2026-11-01")
+	s.run("2026-11-02", "", "B1 globex 10 EUR")
+	s.settle(plain, "2026-11-02")
+	s.run("2026-11-03", "", "C1 acme 10 EUR", "C2 initech 5 USD", "C3 north 5 USD")
+	moved := strings.NewReplacer("1004", "6666", "1006", "7777").Replace(accounts())
+	want := `the account of "acme" (EUR) has changed: it was paid into 1004 at TESTDEFF, and is now paid into 6666 at TESTDEFF
+the account of "initech" (USD) has changed: it was paid into 1006 at TESTDEFF, and is now paid into 7777 at TESTDEFF`
+	if got := strings.Join(s.settle(plain+moved, "2026-11-03").Warnings, "\n"); got != want {
+		t.Fatalf("the warnings are %s", got)
+	}
+	s.run("2026-11-04", "", "D1 acme 10 EUR")
+	if got := s.draft(plain+moved, "2026-11-04").Warnings; got != nil {
+		t.Fatalf("an approved change is named again: %s", got)
+	}
+}

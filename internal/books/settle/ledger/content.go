@@ -40,7 +40,9 @@ type Content struct {
 	Holdbacks []Holdback             `json:"holdbacks,omitempty"`
 	Payments  []netting.Debt         `json:"payments"`
 	Parties   map[string]party.Party `json:"parties"`
-	Warnings  []string               `json:"warnings,omitempty"`
+	// LastPaid is the account into which each party was last paid, by currency, in this or any earlier settlement.
+	LastPaid map[string]map[string]party.Account `json:"last_paid,omitempty"`
+	Warnings []string                            `json:"warnings,omitempty"`
 }
 
 // Portion is what has been settled for one business date of a series.

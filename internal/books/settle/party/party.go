@@ -33,6 +33,14 @@ type Account struct {
 // ID is the account's IBAN or number, or "" if there is no account.
 func (a Account) ID() string { return a.IBAN + a.Number }
 
+// String spells the account with its bank.
+func (a Account) String() string {
+	if bank := strings.Fields(a.BIC + " " + a.ClearingSystem + " " + a.ClearingCode); len(bank) > 0 {
+		return a.ID() + " at " + strings.Join(bank, " ")
+	}
+	return a.ID()
+}
+
 // Account returns the account for a currency, if there is one.
 func (p Party) Account(currency string) Account {
 	if a, ok := p.Accounts[currency]; ok {
