@@ -23,6 +23,7 @@ type runDate struct {
 	date                string
 	sides               []string
 	inputs, fingerprint string
+	booked              string // the day of its last correction, or else the date
 }
 
 // survey returns the dates in some scopes, in order, and a digest of their matched rows.
@@ -55,15 +56,16 @@ func survey(tx *books.Tx, scopes []terms.Scope, through string) (dates []*runDat
 }
 
 func datesOf(tx *books.Tx, series *books.Series, through string) (dates []*runDate, err error) {
-	query := `SELECT date, inputs, left_side, right_side FROM runs WHERE series = $1 AND workspace = $2 AND date <= $3 ORDER BY date, place`
+	query := `SELECT place, date, inputs, left_side, right_side FROM runs WHERE series = $1 AND workspace = $2 AND date <= $3 ORDER BY date, place`
 	err = tx.Each(query, []any{series.ID, tx.Workspace, through}, func(scan books.Scan) error {
 		var date, inputs, left, right string
-		err := scan(&date, &inputs, &left, &right)
+		var place books.Place
+		err := scan(&place, &date, &inputs, &left, &right)
 		if n := len(dates); n == 0 || dates[n-1].date != date {
 			dates = append(dates, &runDate{series: series, date: date})
 		}
 		d := dates[len(dates)-1]
-		d.inputs, d.sides = digest.Of([]byte(d.inputs+inputs)), append(d.sides, left, right)
+		d.inputs, d.sides, d.booked = digest.Of([]byte(d.inputs+inputs)), append(d.sides, left, right), place.Date()
 		return err
 	})
 	return dates, err

@@ -309,3 +309,19 @@ the account of "initech" (USD) has changed: it was paid into 1006 at TESTDEFF, a
 		t.Fatalf("an approved change is named again: %s", got)
 	}
 }
+
+func TestACorrectionAfterThePeriodIsNamed(t *testing.T) {
+	s := newShop(t)
+	s.run("2026-11-01", "", "A1 acme 200 EUR")
+	s.settle(plain, "2026-11-01")
+	_, err := period.Close(t.Context(), s.ann, period.Options{Through: "2026-11-01"})
+	s.must(err)
+	s.run("2026-11-01", "", "A1 acme 210 EUR")
+	s.run("2026-11-02", "")
+	if got := s.draft(plain, "2026-11-01").Warnings; len(got) != 1 || !strings.Contains(got[0], "orders on 2026-11-01 (booked on 2026-11-02)") {
+		t.Fatalf("the warnings are %q", got)
+	}
+	if next := s.draft(plain, "2026-11-02"); next.Warnings != nil || len(next.Payments) != 1 || next.Payments[0].Amount != "10.00" {
+		t.Fatalf("got %s", describe(next))
+	}
+}

@@ -152,10 +152,12 @@ func (w *work) add(step ledger.Step) (err error) {
 
 func (w *work) warn(dates []*runDate) {
 	c, latest := w.content, map[*books.Series]string{}
+	var behind, corrected []string
 	for _, d := range dates {
-		latest[d.series] = d.date
+		if latest[d.series] = d.date; d.booked > c.Through {
+			corrected = append(corrected, fmt.Sprintf("%s on %s (booked on %s)", d.series, d.date, d.booked))
+		}
 	}
-	var behind []string
 	newest := ""
 	for series, date := range latest {
 		stillCovered := func(s terms.Scope) bool { return s.Covers(series.Plan, series.Partition, c.Through) }
@@ -165,6 +167,7 @@ func (w *work) warn(dates []*runDate) {
 	}
 	slices.Sort(behind)
 	w.warnOf(behind, "the period has no run of %s; a later settlement will take in any that come")
+	w.warnOf(corrected, "the correction of %s is after the period, so its old rows are left out or taken back, and its new ones wait; to net them, settle through that day")
 	w.warnOf(w.dropped, "the terms no longer cover %s, so what was paid is taken back; to end a source without that, keep it with until")
 	w.warnOf(w.frozen, "the terms have changed, but the files of %s are past retention, so rows that were never breaks keep their old prices")
 	w.warnOf(w.stale, "the last files of %s were never settled and are now past retention, so only the changes to breaks are settled; check the rest by hand")
