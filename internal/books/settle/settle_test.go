@@ -325,3 +325,13 @@ func TestACorrectionAfterThePeriodIsNamed(t *testing.T) {
 		t.Fatalf("got %s", describe(next))
 	}
 }
+
+func TestAPaymentTooLargeForSEPA(t *testing.T) {
+	s := newShop(t)
+	s.run("2026-11-01", "", "A1 acme 999999999.99 EUR", "A2 globex 1000000000 EUR")
+	const parties = "parties: {acquirer: {iban: DE89370400440532013000}, acme: {iban: NL91ABNA0417164300}, globex: {iban: NL91ABNA0417164300}}"
+	batches := strings.Split(s.export(s.settle(plain+parties, "2026-11-01").ID)["pain.001/acquirer.xml"], "<PmtInf>")[1:]
+	if len(batches) != 2 || !strings.Contains(batches[0], "SEPA") || strings.Contains(batches[1], "SEPA") {
+		t.Fatalf("the batches are %s", batches)
+	}
+}

@@ -39,7 +39,7 @@ func writePain(w io.Writer, version string, s *Summary, c *ledger.Content, payme
 	var batches []*batch
 	for _, i := range payments {
 		p := &s.Payments[i]
-		sepa := p.Currency == "EUR" && p.FromAccount.InSEPA() && p.ToAccount.InSEPA()
+		sepa := p.Currency == "EUR" && p.FromAccount.InSEPA() && p.ToAccount.InSEPA() && c.Payments[i].Amount.Cmp(money.Of(sepaCents)) <= 0
 		at := slices.IndexFunc(batches, func(b *batch) bool { return b.currency == p.Currency && b.sepa == sepa })
 		if at < 0 {
 			at, batches = len(batches), append(batches, &batch{currency: p.Currency, sepa: sepa})
@@ -70,6 +70,9 @@ func writePain(w io.Writer, version string, s *Summary, c *ledger.Content, payme
 	}
 	return p.err
 }
+
+// sepaCents is the most that one SEPA transfer carries.
+const sepaCents = 999_999_999_99
 
 // Lengths in characters.
 const (
