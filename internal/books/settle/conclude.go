@@ -155,7 +155,7 @@ func (w *work) carryAccounts() {
 }
 
 func (w *work) checkPayments() error {
-	unpaid, unsent := map[string]bool{}, map[string]bool{}
+	unpaid, unsent, unlisted := map[string]bool{}, map[string]bool{}, map[string]bool{}
 	at := fault.Place{File: w.terms.File}
 	for _, p := range w.content.Payments {
 		if !p.Amount.Fits() {
@@ -169,11 +169,15 @@ func (w *work) checkPayments() error {
 		if w.terms.Parties[p.From].Account(p.Currency).ID() == "" {
 			unsent[in(p.From)] = true
 		}
+		if !money.IsListed(p.Currency) {
+			unlisted[p.Currency] = true
+		}
 	}
 	if len(unpaid) > 0 {
 		return &fault.Error{Place: at, Problem: "there is no account into which to pay " + some(slices.Sorted(maps.Keys(unpaid))),
 			Mend: "give each an iban or an account, under parties or in the file of parties_from"}
 	}
+	w.warnOf(slices.Sorted(maps.Keys(unlisted)), "a bank may refuse %s, which Tieout does not know from ISO 4217; give the code, such as CNY for RMB, with the source's currency")
 	w.warnOf(slices.Sorted(maps.Keys(unsent)), "%s must pay but has no account, so that will be in payments.csv and in no pain.001")
 	return nil
 }

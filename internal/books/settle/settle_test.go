@@ -335,3 +335,11 @@ func TestAPaymentTooLargeForSEPA(t *testing.T) {
 		t.Fatalf("the batches are %s", batches)
 	}
 }
+
+func TestACurrencyThatBanksDoNotKnowIsNamed(t *testing.T) {
+	s := newShop(t)
+	s.run("2026-11-01", "", "A1 acme 1 RMB", "A2 acme 1 CNY", "A3 acme 1 VES")
+	if got := s.draft(plain, "2026-11-01").Warnings; len(got) != 1 || !strings.Contains(got[0], "may refuse RMB, which") {
+		t.Fatalf("the warnings are %q", got)
+	}
+}

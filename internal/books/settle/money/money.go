@@ -5,6 +5,9 @@ package money
 
 import (
 	"math/bits"
+	"slices"
+
+	"golang.org/x/text/currency"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/format"
@@ -68,6 +71,12 @@ func Digits(currency string) int { return format.MinorDigits(currency) }
 func IsCurrency(code string) bool {
 	capital := func(c byte) bool { return 'A' <= c && c <= 'Z' }
 	return len(code) == 3 && capital(code[0]) && capital(code[1]) && capital(code[2])
+}
+
+// IsListed reports whether ISO 4217 has or had a code. The library's list ends in 2017.
+func IsListed(code string) bool {
+	_, err := currency.ParseISO(code)
+	return err == nil || slices.Contains([]string{"MRU", "SLE", "UYW", "VED", "VES", "XAD", "XCG", "ZWG"}, code)
 }
 
 // divide takes a number that is not negative.
