@@ -343,3 +343,12 @@ func TestACurrencyThatBanksDoNotKnowIsNamed(t *testing.T) {
 		t.Fatalf("the warnings are %q", got)
 	}
 }
+
+func TestAFileOfPartiesWithATitle(t *testing.T) {
+	s := newShop(t)
+	s.run("2026-11-01", "", "A1 acme 1 EUR")
+	s.write("parties.csv", "Merchants in November\n\nParty,IBAN\nacme,NL91ABNA0417164300\n")
+	if got := s.draft(plain+"parties_from: parties.csv\nparties: {acquirer: }", "2026-11-01").Payments[0].ToAccount.IBAN; got != "NL91ABNA0417164300" {
+		t.Fatalf("acme is paid into %q", got)
+	}
+}

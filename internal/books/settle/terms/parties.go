@@ -123,8 +123,9 @@ func partyFields(item *location.Item, options format.Options) (fields []format.F
 	for _, c := range sample.Columns {
 		headings = append(headings, c.Name)
 	}
-	if headings == nil && len(sample.Rows) > 0 {
-		headings = sample.Rows[0].Cells
+	isParty := func(heading string) bool { return strings.EqualFold(strings.TrimSpace(heading), "party") }
+	if at := slices.IndexFunc(sample.Rows, func(r format.SampleRow) bool { return slices.ContainsFunc(r.Cells, isParty) }); headings == nil && at >= 0 {
+		headings = sample.Rows[at].Cells // a title may stand above them
 	}
 	for _, heading := range headings {
 		if name := strings.ToLower(strings.TrimSpace(heading)); slices.Contains(partyColumns, name) {
