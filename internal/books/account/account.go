@@ -30,6 +30,14 @@ type Proof struct {
 	Accounts []*Account `json:"accounts"`
 	// NoBalances are the plans that have runs, none of which read a balance.
 	NoBalances []string `json:"plans_without_balances"`
+	// BarePartitions are those that read no balance, in the other plans.
+	BarePartitions []Partition `json:"partitions_without_balances"`
+}
+
+// Partition is one partition of a plan.
+type Partition struct {
+	Plan      string `json:"plan"`
+	Partition string `json:"partition"`
 }
 
 // Account is one account in one currency, as one side of a plan reads it.
@@ -91,7 +99,7 @@ func Prove(ctx context.Context, s books.Session, q Query) (*Proof, error) {
 	if err := figures.CheckRange(q.From, q.Through); err != nil {
 		return nil, err
 	}
-	p := &Proof{Accounts: []*Account{}, NoBalances: []string{}}
+	p := &Proof{Accounts: []*Account{}, NoBalances: []string{}, BarePartitions: []Partition{}}
 	var names []string
 	err := s.Read(ctx, "prove", func(tx *books.Tx) error {
 		all, err := tx.FindSeries(q.Plan, q.Partition)
@@ -107,6 +115,9 @@ func Prove(ctx context.Context, s books.Session, q Query) (*Proof, error) {
 			if h.dates > 0 && !slices.Contains(p.NoBalances, series.Plan) {
 				p.NoBalances = append(p.NoBalances, series.Plan)
 			}
+			if h.dates > 0 && len(h.accounts) == 0 {
+				p.BarePartitions = append(p.BarePartitions, Partition{series.Plan, series.Partition})
+			}
 			for _, a := range h.accounts {
 				a.prove(h)
 				a.Findings = slices.DeleteFunc(a.Findings, func(f Finding) bool { return !h.covers(f.Date) })
@@ -118,6 +129,7 @@ func Prove(ctx context.Context, s books.Session, q Query) (*Proof, error) {
 			}
 		}
 		p.NoBalances = slices.DeleteFunc(p.NoBalances, func(plan string) bool { return hasBalances[plan] })
+		p.BarePartitions = slices.DeleteFunc(p.BarePartitions, func(b Partition) bool { return !hasBalances[b.Plan] })
 		return nil
 	})
 	if err != nil {

@@ -175,3 +175,13 @@ func TestPartitionsThatShareAStatement(t *testing.T) {
 		t.Errorf("the first account is of %s", got)
 	}
 }
+
+func TestAPartitionWithoutBalancesIsNamed(t *testing.T) {
+	f := newFixture(t)
+	f.run("east", 1, swift, mt940(1, 1, 1, 2))
+	f.run("west", 1, bare, "reference\na\n")
+	var text strings.Builder
+	if bookstest.Must(t, f.expect(all, "proved").WriteText(&text)); !strings.Contains(text.String(), "No balances were read by p (west).") {
+		t.Errorf("the proof says\n%s", &text)
+	}
+}

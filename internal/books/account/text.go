@@ -2,9 +2,11 @@ package account
 
 import (
 	"io"
+	"slices"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/recon/report"
 )
@@ -18,8 +20,12 @@ func (p *Proof) WriteText(w io.Writer) error {
 			failed++
 		}
 	}
-	if len(p.NoBalances) > 0 {
-		out.Line("No balances were read by %s.", english.WordSeries(p.NoBalances, "or"))
+	bare := slices.Clone(p.NoBalances)
+	for _, b := range p.BarePartitions {
+		bare = append(bare, (&books.Series{Plan: b.Plan, Partition: b.Partition}).String())
+	}
+	if len(bare) > 0 {
+		out.Line("No balances were read by %s.", english.WordSeries(bare, "or"))
 	}
 	switch accounts := english.Plural(len(p.Accounts), "account", ""); {
 	case len(p.Accounts) == 0 && len(p.NoBalances) == 0:
