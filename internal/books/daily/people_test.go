@@ -152,3 +152,16 @@ func TestRestatingBeyondRetentionIsRefused(t *testing.T) {
 	d.says(d.run(2, "a,2", "a,1"), "restated", "1 cleared")
 	d.audit()
 }
+
+func TestAnUnmatchOutlastsAManualMatchThatACorrectionUndoes(t *testing.T) {
+	d := newDesk(t, exact)
+	d.run(1, "a,1", "a,1")
+	d.run(2, "", "x,1")
+	d.do(breaks.Unmatch, d.ids("shop 1 a,1")...)
+	d.decide(breaks.Match, d.ids("shop 1 a,1", "bank 2 x,1")...)
+	d.do(breaks.Reopen, d.ids("bank 1 a,1")...)
+	d.run(2, "", "y,1")
+	d.run(3, "", "")
+	d.expect("shop 1 a,1 flagged open", "bank 1 a,1 open", "bank 2 x,1 flagged withdrawn 2", "bank 2 y,1 open")
+	d.audit()
+}

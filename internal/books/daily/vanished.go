@@ -104,7 +104,7 @@ func (r *recording) flag(b *books.Break, why string) error {
 	return err
 }
 
-// voidMatch opens the other rows of a manual match that has lost one.
+// voidMatch opens the other rows of a manual match that has lost one. Those that were held before it are held again.
 func (r *recording) voidMatch(gone *books.Break) error {
 	ids, err := r.tx.BreaksOf(gone.Decision)
 	if err != nil {
@@ -119,8 +119,13 @@ func (r *recording) voidMatch(gone *books.Break) error {
 		if b.Decision != gone.Decision {
 			continue
 		}
+		var wasHeld bool
+		_, err = r.tx.Get(`SELECT held FROM decision_breaks WHERE workspace = $1 AND decision = $2 AND break = $3`, []any{r.tx.Workspace, b.Decision, id}, &wasHeld)
+		if err != nil {
+			return err
+		}
 		until := books.Forever
-		if b.Place == books.Never {
+		if wasHeld || b.Place == books.Never {
 			until = books.Never
 		}
 		if err := cmp.Or(r.move(b, books.Opened, until, ""), r.flag(b, why)); err != nil {
