@@ -1,7 +1,10 @@
 package daily_test
 
 import (
+	"fmt"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -85,4 +88,30 @@ func TestARerunWhoseDateChangesMeanwhile(t *testing.T) {
 	d.says(d.run(2, "", "a,1"), "nothing changed")
 	d.expect("shop 1 a,1 open", "bank 2 b,2 open")
 	d.audit()
+}
+
+func TestRowsWithoutACurrencyAreKeptWithout(t *testing.T) {
+	for _, currency := range []string{"cur", "nullif(cur, 'x')", "replace(cur, 'x', '')"} {
+		d := newDesk(t, strings.Replace(exact, "shop.csv, fields: {", `wide.csv, currency: "`+currency+`", fields: {cur: text, `, 1))
+		var shop, bank []string
+		for i := range 200 {
+			shop = append(shop, fmt.Sprintf("%d,1,%s", i, []string{"eur", "", "x", "", "usd"}[i%5]))
+			bank = append(bank, fmt.Sprint(i, ",1"))
+		}
+		run := func() *daily.Report {
+			d.write("wide.csv", "ref,amt,cur\n"+strings.Join(shop, "\n"))
+			return d.run(1, "", strings.Join(bank[:100], " "))
+		}
+		run()
+		for _, f := range d.facts() {
+			if n, _ := strconv.Atoi(strings.TrimSuffix(strings.Fields(f.name)[2], ",1")); f.Side == "shop" && n%5%2 == 1 && f.Currency != "" {
+				t.Fatalf("by %s, %s is in %s", currency, f.name, f.Currency)
+			}
+		}
+		d.close(1)
+		slices.Reverse(shop)
+		d.says(run(), "shop: 0 rows added, 0 removed")
+		shop = nil
+		d.says(run(), "200 withdrawn")
+	}
 }

@@ -73,10 +73,13 @@ func (w *worker) lastingRows(to *row.Cleaned, s *side, b *column.Batch, live []i
 	} else {
 		to.Amount = null(0, column.Type{})
 	}
-	if amounts.Currencies != nil {
-		to.Currency = *amounts.Currencies
-	} else {
-		to.Currency = null(1, text)
+	// A null that an expression gives may hold any text, and in a packed column just the empty ones are null.
+	if to.Currency = null(1, text); amounts.Currencies != nil {
+		for _, r := range live {
+			if from := amounts.Currencies; !from.IsNull(int(r)) && from.Texts[r] != "" {
+				to.Currency.Texts[r], to.Currency.Nulls[r] = from.Texts[r], false
+			}
+		}
 	}
 	if s.program.HasOptional() {
 		to.Optional = b.Cols[s.program.Optional]

@@ -20,7 +20,7 @@ func addPrints(hashes []uint64, v *column.Vector, slot int, rows []int32) {
 	hashes, nulls := hashes[:len(rows)], v.Nulls
 	if v.Type.Kind == column.Text {
 		for i, r := range rows {
-			if int(r) >= len(nulls) || !nulls[r] {
+			if (int(r) >= len(nulls) || !nulls[r]) && v.Texts[r] != "" {
 				hashes[i] += xxh3.HashStringSeed(v.Texts[r], salt)
 			}
 		}
