@@ -76,7 +76,11 @@ func (r *recording) tell(b *books.Break, account bool) error {
 	if b.Assignee == "" {
 		return nil
 	}
-	n, err := r.tx.Exec(`UPDATE breaks SET assignee = $1 WHERE id = $2 AND assigned_by = '' AND assignee <> $1`, b.Assignee, b.ID)
+	query := `UPDATE breaks SET assignee = $1 WHERE id = $2 AND assigned_by = '' AND assignee <> $1`
+	if !account && !r.changes.has(b.ID) { // later runs have had their say on it, and may not be replayed
+		query += ` AND assignee = ''`
+	}
+	n, err := r.tx.Exec(query, b.Assignee, b.ID)
 	if n > 0 {
 		r.changes.assign(b)
 	}

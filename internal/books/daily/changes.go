@@ -59,6 +59,12 @@ func (c *changes) assign(b *books.Break) {
 	c.assigned = append(append(append(append(c.assigned, b.ID...), ' '), b.Assignee...), '\n')
 }
 
+// has reports whether a break may have changed, so that the runs which carry it will be replayed.
+func (c *changes) has(id string) bool {
+	_, known := c.net[id]
+	return known || c.flooded
+}
+
 // reach reports whether a later run would now be handed other rows than it was.
 func (c *changes) reach(p books.Place) bool {
 	for _, n := range c.net {

@@ -165,3 +165,19 @@ func TestAnUnmatchOutlastsAManualMatchThatACorrectionUndoes(t *testing.T) {
 	d.expect("shop 1 a,1 flagged open", "bank 1 a,1 open", "bank 2 x,1 flagged withdrawn 2", "bank 2 y,1 open")
 	d.audit()
 }
+
+func TestARestatementLeavesAnOldBreakWithItsLatestOwner(t *testing.T) {
+	d := newDesk(t, exact+"breaks: [{assign: cy, when: age between 2 and 3}, {assign: bo, when: age < 2}]\n")
+	d.run(1, "a,1", "")
+	for day := 2; day <= 5; day++ {
+		d.run(day, "", "")
+	}
+	for day, shop := range map[int]string{1: "a,1 z,1", 2: "z,1"} {
+		if d.run(day, shop, "z,1"); d.row("shop 1 a,1").Assignee != "cy" {
+			t.Errorf("restating day %d gave the break back to its first owner", day)
+		}
+	}
+	if d.run(1, "a,1 b,2", ""); d.row("shop 1 b,2").Assignee != "cy" {
+		t.Error("a new break was not passed on as it aged")
+	}
+}
