@@ -54,6 +54,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		if cmd == root && len(args) > 0 && looksLikePlan(args[0]) {
 			err = fmt.Errorf("%q is not a command; to run the plan, write: tieout run %s", args[0], args[0])
 		}
+		if cmd == root && len(args) > 0 && args[0] == "approve" {
+			err = errors.New("say what to approve: tieout breaks approve NUMBER, or tieout settle approve ID")
+		}
 		printError(stderr, err)
 		fmt.Fprintf(stderr, "See '%s --help'.\n", cmd.CommandPath())
 		return exitFailed

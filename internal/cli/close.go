@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/period"
@@ -46,6 +47,12 @@ Open breaks stay open, and carry on.`,
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&options.Through, "through", "", "the last `DATE` to close, or a month such as 2026-11")
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "date" { // as a run spells it
+			return "through"
+		}
+		return pflag.NormalizedName(name)
+	})
 	addSeriesFilter(cmd, &options.Plan, &options.Partition)
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would be closed, and the warnings, but change nothing")
 	flags.BoolVar(&asJSON, "json", false, "print what was closed as JSON")

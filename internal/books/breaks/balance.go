@@ -96,6 +96,10 @@ func (s *sides) weigh(c *change, list []*books.Break, balance *Balance) error {
 	case slices.ContainsFunc(list, func(b *books.Break) bool { return b.Amount == "" }):
 		return nil
 	}
+	if isMinus := func(b *books.Break) bool { return b.Amount[0] == '-' }; len(names) == 1 &&
+		!slices.ContainsFunc(list, func(b *books.Break) bool { return isMinus(b) != isMinus(list[0]) }) {
+		return refuse("write a duplicate off, since matched rows are settled", "the breaks are all of %s and have one sign, so they cannot cancel each other", names[0])
+	}
 	balance.Currency = cmp.Or(currencies...)
 	sum, err := difference(balance.Totals, "")
 	if len(names) == 2 && err == nil {

@@ -13,6 +13,7 @@ import (
 func TestAMatchNeedsASecondPerson(t *testing.T) {
 	d := newDesk(t)
 	d.run(1, "a,10 b,5", "x,15")
+	d.refused("ann", Match, d.pick("shop:a", "shop:b"), "twice", "cannot cancel each other")
 	d.do("ann", Match, d.pick("shop:a", "shop:b", "bank:x"), "")
 	d.run(2, "", "")
 	d.expect("shop:a open", "shop:b open", "bank:x open")

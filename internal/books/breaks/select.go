@@ -92,7 +92,7 @@ func find(tx *books.Tx, given string) (*books.Break, error) {
 	case err != nil:
 		return nil, err
 	case len(found) == 0:
-		return nil, &fault.Error{Problem: "there is no break " + id, Mend: "see them all with tieout breaks list --state all", Cause: errNoBreak}
+		return nil, &fault.Error{Problem: "there is no break " + id, Mend: "to find one by a reference, use tieout breaks list --state all --search TEXT", Cause: errNoBreak}
 	case len(found) > 1:
 		return nil, refuse("give more of the ID", "%s could be %s or %s", id, found[0].ID, found[1].ID)
 	case versioned && found[0].Version != version:

@@ -21,7 +21,7 @@ type Story struct {
 	// Requests are those that it is or was in, the latest last.
 	Requests []*Request `json:"requests"`
 	Match    *Pairing   `json:"match,omitempty"`
-	// SameKey are the first other open breaks of its plan that have its key.
+	// SameKey are the first other open or written-off breaks of its plan that have its key.
 	SameKey []*Item `json:"same_key"`
 }
 
@@ -156,9 +156,12 @@ func (v *viewer) sameKey(b *books.Break) ([]*Item, error) {
 	if err != nil {
 		return nil, err
 	}
-	list, err := load(v.tx, sql(isOpen+` AND series IN `+idsOf(series)+` AND key = ? AND id <> ? ORDER BY id || '' LIMIT ?`, b.Key, b.ID, most))
-	if err != nil {
-		return nil, err
+	var list []*books.Break
+	for _, state := range []string{isOpen, `state <> 'open' AND state = 'written_off'`} { // each as its index is spelled
+		some, err := load(v.tx, sql(state+` AND series IN `+idsOf(series)+` AND key = ? AND id <> ? ORDER BY id || '' LIMIT ?`, b.Key, b.ID, most-len(list)))
+		if list = append(list, some...); err != nil {
+			return nil, err
+		}
 	}
 	return v.briefs(list)
 }

@@ -61,7 +61,7 @@ func (s *Story) writeOthers(t *figures.Text) {
 	}
 	if len(s.SameKey) > 0 {
 		t.Line("")
-		t.Line("Open with the same key:")
+		t.Line("Open or written off, with the same key:")
 		tabulate(t, s.SameKey, most)
 	}
 }

@@ -121,6 +121,9 @@ func (o *Outcome) WriteText(w io.Writer) error {
 		if o.Action == actUnmatch && !o.DryRun && slices.ContainsFunc(o.Breaks, func(i *Item) bool { return i.Held }) {
 			t.Line("")
 			t.Line("No run will match a held break. Match it by hand, or release it with: tieout breaks reopen ID")
+		} else if o.Action == actReopen && !o.DryRun && len(o.Breaks) > 0 {
+			t.Line("")
+			t.Line("The next date's run will try to match what is open. To do it now, use: tieout breaks match ID ID")
 		}
 	})
 }

@@ -242,3 +242,15 @@ func TestManyBreaksAtOnce(t *testing.T) {
 	d.says(d.run(1, strings.Join(rows[100:], " "), ""), "100 removed", "99 breaks, 0 pending")
 	d.audit()
 }
+
+func TestTheSameFilesInAnotherPartitionDrawAWarning(t *testing.T) {
+	d := newDesk(t, exact)
+	d.args.Partition = "north"
+	d.says(d.run(1, "a,1", "a,1"), "its first run")
+	d.args.Partition = "south"
+	if r := d.run(1, "b,1", "b,1"); r.Warnings != nil {
+		t.Errorf("other rows give %q", r.Warnings)
+	}
+	d.args.Partition = ""
+	d.says(d.run(1, "a,1", "a,1"), "sb (north) has the same rows of shop for 2026-11-01")
+}

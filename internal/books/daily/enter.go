@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/books/blob"
 	"github.com/tieout/tieout/internal/books/period"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/report"
 	"github.com/tieout/tieout/summary"
 )
 
@@ -45,6 +46,7 @@ func (r *recording) enter(s *summary.Summary) (Action, error) {
 			return "", err
 		}
 	}
+	r.report.First = r.series.Revision == 0
 	isStale := r.series.Revision != r.revision
 	r.series.ClosedThrough = closed // a new partition takes its plan's
 	if err := r.tx.Revise(r.series); err != nil {
@@ -68,7 +70,7 @@ func (r *recording) enter(s *summary.Summary) (Action, error) {
 		return r.apply(r.first, len(later) == 0)
 	})
 	if err == nil {
-		err = r.warnOfRepeats(s)
+		err = cmp.Or(r.warnOfRepeats(s), r.warnOfTwin(s))
 	}
 	if err == nil && current != nil {
 		err = r.warnOfFields(current)
@@ -102,7 +104,7 @@ func (r *recording) checkRetention(current *books.Run) error {
 	e := &fault.Error{Mend: "enter the correction in the files of a date that is still kept, or write off the breaks that it explains"}
 	switch date := r.report.Date; {
 	case days > 0 && latest != "" && books.DaysBetween(date, latest) > days:
-		e.Problem = fmt.Sprintf("%s cannot be restated: it is more than the books' retention of %d days before %s, the last date of %s", date, days, latest, r.series)
+		e.Problem = fmt.Sprintf("%s can no longer be run: it is more than the books' retention of %s before %s, the last date of %s", date, report.Counted(int64(days), "day", "days"), latest, r.series)
 	case latest != "" && books.DaysBetween(latest, date) > min(cmp.Or(days, halfYear), halfYear) && books.DaysBetween(r.tx.Now.Format(time.DateOnly), date) > 1:
 		// It would age every break, and put every true date past retention.
 		e.Problem, e.Mend = fmt.Sprintf("%s is in the future, and long after %s, the last date of %s", date, latest, r.series), "check --date"

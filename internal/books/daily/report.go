@@ -38,6 +38,7 @@ type Report struct {
 	Partition string     `json:"partition"`
 	Date      string     `json:"date"`
 	Action    Action     `json:"action"`
+	First     bool       `json:"first,omitempty"`     // of its plan and partition
 	BookedOn  string     `json:"booked_on,omitempty"` // an adjustment
 	Run       *books.Run `json:"run"`
 

@@ -23,7 +23,9 @@ func (r *Report) WriteText(w io.Writer) error {
 	case Unchanged:
 		line("Books: %s of %s has these inputs already, so nothing changed.", r.Date, series)
 	case Recorded:
-		line("Books: recorded %s of %s.", r.Date, series)
+		if line("Books: recorded %s of %s.", r.Date, series); r.First {
+			line("  This is its first run in these books.")
+		}
 		line("  %s carried in and %s cleared; %s of its own; %s written off by rule",
 			report.Counted(both(f.Carried), "open row", "open rows"), number(both(f.Cleared)), report.Counted(both(f.Breaks), "break", "breaks"), number(both(f.WrittenOff)))
 	case Restated:

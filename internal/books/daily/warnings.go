@@ -1,6 +1,7 @@
 package daily
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -62,6 +63,33 @@ func (r *recording) warnOfRepeats(s *summary.Summary) error {
 				warned[side] = true
 				r.warn("%s read the same content for %s as it has now from %s, so those rows are in the books twice; "+
 					"if that is wrong, run the date again with its own file", name, other.Date, file)
+			}
+		}
+	}
+	return err
+}
+
+// warnOfTwin looks for a partition that has the same rows for the date, as when a partition's name is mistyped or left out.
+func (r *recording) warnOfTwin(s *summary.Summary) error {
+	run := r.first.run
+	var twins []*books.Run
+	err := r.tx.Each(`SELECT r.series, r.place FROM series s JOIN runs r ON r.series = s.id
+		WHERE s.workspace = $1 AND s.plan = $2 AND s.id <> $3 AND r.date = $4 AND r.figures LIKE $5`,
+		[]any{r.tx.Workspace, r.series.Plan, run.Series, run.Date, fmt.Sprintf(`%%"places":[%d,%d]%%`, run.Figures.Places[0], run.Figures.Places[1])},
+		func(scan books.Scan) error {
+			twins = append(twins, new(books.Run))
+			return scan(&twins[len(twins)-1].Series, &twins[len(twins)-1].Place)
+		})
+	for _, twin := range twins {
+		was, err := r.tx.Summary(twin)
+		if err != nil {
+			return err
+		}
+		for _, name := range run.Sides {
+			if then := was.Sides[name]; then != nil && then.Dropped == s.Sides[name].Dropped && sharedInput(s.Sides[name], then) != "" {
+				r.warn("%s has the same rows of %s for %s, so they are in the books twice and would be settled twice; if the partition is wrong, run it again with empty files",
+					&books.Series{Plan: r.series.Plan, Partition: was.Partition}, name, run.Date)
+				return nil
 			}
 		}
 	}

@@ -8,19 +8,20 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
 )
 
-// A file is a line that names its format, and then frames. A frame is its length and its
-// CRC-32C, in four bytes each, and then a block of S2. The first holds a header in JSON.
+// A file is a line that names its format, and then frames, of which the first holds a header in JSON. A frame is one or
+// more pieces. A piece is its length, the CRC-32C of what follows, a byte that is 1 if more pieces follow, and a block of MinLZ.
 const (
-	frameHead = 8
-	mostFrame = 1 << 30
+	pieceHead = 8
+	mostPiece = 4 << 20 // of content
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -45,16 +46,25 @@ func newWriter(to io.Writer, format string, header any) (*Writer, error) {
 
 // frame compresses in room, which it returns for the next time.
 func (w *Writer) frame(room, content []byte) ([]byte, error) {
-	if len(content) > mostFrame {
-		return room, errors.New("a block of rows, or one match, is too large for the books to keep")
+	room = room[:0]
+	for piece := range slices.Chunk(content, mostPiece) {
+		start, more := len(room), byte(0)
+		if content = content[len(piece):]; len(content) > 0 {
+			more = 1
+		}
+		room = slices.Grow(room, pieceHead+1+minlz.MaxEncodedLen(len(piece)))
+		room = append(room[:start+pieceHead], more)
+		block, err := minlz.Encode(room[len(room):cap(room)], piece, minlz.LevelSuperFast)
+		if err != nil {
+			return room, err
+		}
+		room = append(room, block...) // it is there already
+		binary.LittleEndian.PutUint32(room[start:], uint32(1+len(block)))
+		binary.LittleEndian.PutUint32(room[start+4:], crc32.Checksum(room[start+pieceHead:], castagnoli))
 	}
-	room = column.Sized(room, frameHead+s2.MaxEncodedLen(len(content)))
-	block := s2.Encode(room[frameHead:], content)
-	binary.LittleEndian.PutUint32(room, uint32(len(block)))
-	binary.LittleEndian.PutUint32(room[4:], crc32.Checksum(block, castagnoli))
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	_, err := w.to.Write(room[:frameHead+len(block)])
+	_, err := w.to.Write(room)
 	return room, err
 }
 
@@ -82,21 +92,26 @@ func openFrames(from io.Reader, format string, header any) (*frames, error) {
 }
 
 // next returns a frame's content, valid until the next, or nil at the end.
-func (f *frames) next() (_ []byte, err error) {
-	var head [frameHead]byte
-	if _, err := io.ReadFull(f.from, head[:]); err == io.EOF { //nolint:errorlint // only a bare EOF is the end
-		return nil, nil
-	} else if err != nil {
-		return nil, errors.Join(errDamaged, err)
+func (f *frames) next() ([]byte, error) {
+	f.content = f.content[:0]
+	for {
+		var head [pieceHead]byte
+		if _, err := io.ReadFull(f.from, head[:]); err == io.EOF && len(f.content) == 0 {
+			return nil, nil
+		} else if err != nil {
+			return nil, errors.Join(errDamaged, err)
+		}
+		size := int(binary.LittleEndian.Uint32(head[:]))
+		if size == 0 || size > 1+minlz.MaxEncodedLen(mostPiece) {
+			return nil, errDamaged
+		}
+		f.block = column.Sized(f.block, size)
+		_, err := io.ReadFull(f.from, f.block)
+		if err != nil || crc32.Checksum(f.block, castagnoli) != binary.LittleEndian.Uint32(head[4:]) {
+			return nil, errors.Join(errDamaged, err)
+		}
+		if f.content, err = minlz.AppendDecoded(f.content, f.block[1:]); err != nil || f.block[0] == 0 {
+			return f.content, err
+		}
 	}
-	size := int(binary.LittleEndian.Uint32(head[:]))
-	if size > s2.MaxEncodedLen(mostFrame) {
-		return nil, errDamaged
-	}
-	f.block = column.Sized(f.block, size)
-	if _, err := io.ReadFull(f.from, f.block); err != nil || crc32.Checksum(f.block, castagnoli) != binary.LittleEndian.Uint32(head[4:]) {
-		return nil, errors.Join(errDamaged, err)
-	}
-	f.content, err = s2.Decode(f.content[:cap(f.content)], f.block)
-	return f.content, err
 }

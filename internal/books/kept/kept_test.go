@@ -155,3 +155,22 @@ func TestWhatMakesAnIdentity(t *testing.T) {
 		t.Errorf("some of these are the same: %q", all)
 	}
 }
+
+func TestAMatchOfSeveralPieces(t *testing.T) {
+	var m Match
+	for order := range int64(3 * mostPiece / 4) {
+		m.Own[0] = append(m.Own[0], 1+order*order%(1<<27))
+	}
+	var file bytes.Buffer
+	w, err := NewMatchesFile(&file, []string{"payout"})
+	must(t, err)
+	must(t, (&MatchEncoder{File: w}).Write(&m))
+	var got []int64
+	must(t, ReadMatches(&file, func(_ string, m *Match) error {
+		got = append(got, m.Own[0]...)
+		return nil
+	}))
+	if !slices.Equal(got, m.Own[0]) {
+		t.Errorf("%d rows of %d come back", len(got), len(m.Own[0]))
+	}
+}

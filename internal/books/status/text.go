@@ -56,7 +56,7 @@ func (p *Plan) writeHead(t *figures.Text) {
 		}
 	}
 	slices.Sort(skipped)
-	slices.Reverse(skipped)
+	slices.Reverse(skipped) // the latest matter most
 	fact := func(is bool, name, text string) {
 		if is {
 			t.Line("  %-15s %s", name, text)

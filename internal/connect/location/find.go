@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
@@ -147,6 +148,14 @@ func (t target) notFound(ctx context.Context, r *Request) error {
 		e.Problem += fmt.Sprintf(" on %v", t.connection)
 	}
 	names, _ := t.list(ctx, path.Clean(dir))
+	// Another day's file must not stand in for this one.
+	const inADate = 6
+	digits := func(name string) string {
+		return strings.Join(strings.FieldsFunc(name, func(r rune) bool { return !unicode.IsDigit(r) }), "")
+	}
+	if own := digits(name); len(own) >= inADate {
+		names = slices.DeleteFunc(names, func(other string) bool { return digits(other) != own })
+	}
 	if guess := fault.DidYouMean(name, names); guess != "" {
 		e.Mend += "; " + guess
 	}
