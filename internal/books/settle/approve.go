@@ -25,6 +25,9 @@ func Approve(ctx context.Context, s books.Session, id int64, payOn string) (*Set
 		if r, c, err = load(tx, id); err != nil || r.State == papers.Approved {
 			return err
 		}
+		if earliest := min(r.Through, tx.Now.Format(time.DateOnly)); payOn != "" && payOn < earliest {
+			return &fault.Error{Problem: fmt.Sprintf("the day to pay, %s, is in the past and before the end of the period", payOn), Mend: "give " + earliest + " or later, or leave it out for today"}
+		}
 		if seen, err = lastEntry(tx); err != nil {
 			return err
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/matched"
 	"github.com/tieout/tieout/internal/books/settle/ledger"
 	"github.com/tieout/tieout/internal/books/settle/pricing"
@@ -105,7 +106,13 @@ func (w *work) priceBlock(d *runDate, b *matched.Block, sources []*terms.Source,
 			const longest = 200
 			row.Lines = fault.Shorten(lines.Text, longest)
 		}
-		row.Late = b.Breaks != nil && !b.Breaks[i].Place.IsAdjustment()
+		if b.Breaks != nil {
+			was := b.Breaks[i]
+			row.Late = !was.Place.IsAdjustment() && (was.State != books.Cleared || !was.Until.IsAdjustment())
+			if was.State == books.Matched && len(p.Legs) > 0 && was.EndedOn >= w.content.After {
+				w.byHand[was.Decision] = true
+			}
+		}
 		record = row.Append(record[:0])
 		high, low := rankOf(row.ID)
 		w.sorter.Add(high, column.Int128{Lo: low}, 0, "", column.String(record))

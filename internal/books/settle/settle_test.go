@@ -215,7 +215,9 @@ func TestDecisionsAndCorrectionsAreSettled(t *testing.T) {
 	s.must(err)
 	_, err = breaks.Unmatch(s.Context(), s.ann, breaks.Selection{IDs: []string{s.rowID(first.ID)}}, "wrong")
 	s.must(err)
-	s.settle(plain, "2026-11-01")
+	if got := s.settle(plain, "2026-11-01").Warnings; len(got) != 1 || !strings.Contains(got[0], "came to: request 1;") {
+		t.Fatalf("the warnings are %q", got)
+	}
 	s.wantOwed("acme EUR 23.00 0.00", "acquirer EUR -23.00 0.00")
 
 	_, err = period.Close(s.Context(), s.ann, period.Options{Through: "2026-11-01"})
@@ -225,6 +227,17 @@ func TestDecisionsAndCorrectionsAreSettled(t *testing.T) {
 		t.Fatalf("the correction gave %+v", next.Rows)
 	}
 	s.wantOwed("acme EUR 28.00 0.00", "acquirer EUR -28.00 0.00")
+
+	// A row that one correction took away and another brings back is an adjustment too.
+	s.run("2026-11-02", "")
+	_, err = period.Close(s.Context(), s.ann, period.Options{Through: "2026-11-02"})
+	s.must(err)
+	s.run("2026-11-01", "", "A1 acme 100 EUR", "A2 acme 20 EUR", "shop: A3 acme 3 EUR", "bank: X3 acme 3 EUR")
+	next := s.draft(plain, "2026-11-03")
+	if next.Rows != (ledger.Counts{Adjusted: 2}) {
+		t.Fatalf("the second correction gave %+v", next.Rows)
+	}
+	s.refused("is in the past", func() (*settle.Settlement, error) { return settle.Approve(s.Context(), s.bob, next.ID, "2020-01-01") })
 }
 
 func TestDatesPastRetention(t *testing.T) {

@@ -35,12 +35,13 @@ type work struct {
 	tally  tally
 	// These name the dates that deserve a warning.
 	dropped, frozen, stale []string
+	byHand                 map[int64]bool // the requests whose matches are paid for
 }
 
 func newWork(tx *books.Tx, t *terms.Terms, before *ledger.Content, o Options) *work {
 	w := &work{
 		tx: tx, terms: t, options: o, before: before, rivals: rivals{tx, t.Name, t.Alongside},
-		content: &ledger.Content{Workspace: tx.Workspace, Name: t.Name, Alongside: t.Alongside},
+		byHand: map[int64]bool{}, content: &ledger.Content{Workspace: tx.Workspace, Name: t.Name, Alongside: t.Alongside},
 	}
 	w.pricer, w.tally = pricing.New(t, &w.routes), newTally(&w.routes, t.Netting == terms.NoNetting)
 	return w
@@ -168,6 +169,11 @@ func (w *work) warn(dates []*runDate) {
 	slices.Sort(behind)
 	w.warnOf(behind, "the period has no run of %s; a later settlement will take in any that come")
 	w.warnOf(corrected, "the correction of %s is after the period, so its old rows are left out or taken back, and its new ones wait; to net them, settle through that day")
+	var requests []string
+	for _, id := range slices.Sorted(maps.Keys(w.byHand)) {
+		requests = append(requests, fmt.Sprint("request ", id))
+	}
+	w.warnOf(requests, "rows matched by hand are paid at their own amounts, whatever their counterparts came to: %s; see tieout breaks requests --state approved")
 	w.warnOf(w.dropped, "the terms no longer cover %s, so what was paid is taken back; to end a source without that, keep it with until")
 	w.warnOf(w.frozen, "the terms have changed, but the files of %s are past retention, so rows that were never breaks keep their old prices")
 	w.warnOf(w.stale, "the last files of %s were never settled and are now past retention, so only the changes to breaks are settled; check the rest by hand")

@@ -78,6 +78,7 @@ func tellLost(step *Step, rows []*row, tried []*crossing) {
 		}
 	}
 	if absent > 0 && tried[0].sameFile {
+		step.Unfollowed += absent
 		step.Notes = append(step.Notes, fmt.Sprintf("%s of %s not in %s, which may have the same records: %s",
 			english.Plural(absent, "row", ""), rows[0].Side, plans, tried[0].evidence))
 	}

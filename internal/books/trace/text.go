@@ -59,6 +59,8 @@ func (t *Trace) WriteText(w io.Writer) error {
 	switch stops := t.stops(); {
 	case len(t.Trails) == 0:
 		p.say(0, "Not found: no row in the books has the value %s. They keep values as cleaned, and no record that a rule dropped.", fault.Quote(t.Value))
+	case len(stops) == 0 && slices.ContainsFunc(t.Trails, (*Trail).isCutShort):
+		p.say(0, "Matched as far as it could be followed. If the plan in the note carries it on, say by which fields, with continues.")
 	case len(stops) == 0:
 		p.say(0, "Complete: every row that was followed is matched.")
 	case len(stops) == 1:
@@ -181,4 +183,8 @@ func (b *Break) words() string {
 		words += " and still pending"
 	}
 	return words + ", assigned to " + cmp.Or(b.Assignee, "nobody") + ": " + strings.TrimSuffix(b.Reason+", "+b.Detail, ", ")
+}
+
+func (t *Trail) isCutShort() bool {
+	return slices.ContainsFunc(t.Steps, func(s *Step) bool { return s.Unfollowed > 0 })
 }

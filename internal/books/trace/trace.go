@@ -66,6 +66,8 @@ type Step struct {
 	BreakCount   int      `json:"break_count"`
 	Stops        []Stop   `json:"stops"`
 	Notes        []string `json:"notes"`
+	// Unfollowed counts the rows that were not found across an inferred link.
+	Unfollowed int `json:"unfollowed,omitempty"`
 }
 
 // Via says how a step was reached.

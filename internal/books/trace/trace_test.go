@@ -182,8 +182,10 @@ match: [{shape: many-to-one, where: sales.payout = bank.ref}]
 		t.Errorf("the link is %v", via)
 	}
 	f.expect(Query{Value: "P"}, "payouts.bank 1 = sales 2 30.00 > orders.provider 2 = shop 2 30.00")
-	if notes := f.expect(Query{Value: "C"}, "orders.shop 1 = provider 1 5.00").Trails[0].Steps[0].Notes; len(notes) != 1 {
-		t.Errorf("the notes are %q", notes)
+	var text strings.Builder
+	err := f.expect(Query{Value: "C"}, "orders.shop 1 = provider 1 5.00").WriteText(&text)
+	if err != nil || !strings.Contains(text.String(), "Note: 1 row") || strings.Contains(text.String(), "Complete") {
+		t.Errorf("it says %s (%v)", &text, err)
 	}
 	f.orders(2, "D,1", "4,D,1")
 	f.expect(Query{Value: "D"}, "orders.shop 1 = provider 1 1.00 !not_yet 1")
