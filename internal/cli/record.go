@@ -77,7 +77,7 @@ func (j *recorded) Run(ctx context.Context, o tieout.Options) (*tieout.Summary, 
 	case err == nil:
 		return j.report.Summary, nil
 	case j.report != nil:
-		return nil, fmt.Errorf("the books have this run, but its result is missing; run the same command again to write it: %w", err)
+		return nil, &tieout.Error{Problem: "the books have this run, but its result was not written: " + err.Error(), Mend: "run the same command again"}
 	}
 	return nil, cmp.Or(ctx.Err(), err)
 }
