@@ -58,6 +58,16 @@ type Break struct {
 const BreakColumns = `id, series, side, date, state, place, until, ord, due, ended_on, reason, detail, lines, key, amount, currency,
 	assignee, assigned_by, decision, reopened, flag, version, shape, cells`
 
+// OpenLabel is spelled as in the two indexes of open breaks.
+const OpenLabel = `('<' || side || '|' || reason || '/' || currency || '@' || assignee || '>')`
+
+// OpenBetween returns a table of some columns of the open breaks of the series $1 whose IDs are from $2 to $3. It has
+// them read by age, which is how they are stored. By the index of amounts, each would be a read from disk of its own.
+func OpenBetween(columns string) string {
+	return `(SELECT ` + columns + ` FROM breaks WHERE series = $1 AND state = 'open' AND id || '' BETWEEN $2 AND $3
+		ORDER BY ` + OpenLabel + `, id LIMIT 9223372036854775807) AS open_breaks`
+}
+
 // ScanBreak reads a row of BreakColumns.
 func ScanBreak(scan Scan, b *Break) error {
 	return scan(&b.ID, &b.Series, &b.Side, &b.Date, (*string)(&b.State), (*int64)(&b.Place), (*int64)(&b.Until), &b.Order, &b.Due, &b.EndedOn,

@@ -12,8 +12,7 @@ import (
 // age, and the other of amount. Piles are few, so a query hops from each to the next, notes the first
 // break of those that the filter wants, and merges only the piles that can reach the page.
 
-// label is spelled as in the indexes.
-const label = `('<' || side || '|' || reason || '/' || currency || '@' || assignee || '>')`
+const label = books.OpenLabel
 
 // fewInRange is the most breaks that are sorted rather than sought in the page's order.
 var fewInRange int64 = 25_000

@@ -61,13 +61,14 @@ func (m *matching) load(tx *books.Tx) error {
 	if err != nil {
 		return err
 	}
-	// No row is dated after the run that took it in, and the index of open breaks has their IDs.
-	const all = `SELECT id, side, date, due, state, until, reopened, reason, detail, key, assignee, assigned_by, lines, shape, cells, place, ord
-		FROM breaks WHERE series = $1 AND until >= $2 AND place < $2`
-	const query = all + ` AND state = 'open' AND id || '' <= $3 UNION ALL ` + all + ` AND state <> 'open' ORDER BY date, place, ord, id`
+	const columns = `id, side, date, due, state, until, reopened, reason, detail, key, assignee, assigned_by, lines, shape, cells, place, ord`
+	const isCarried = ` WHERE until >= $4 AND place < $4`
+	query := `SELECT * FROM ` + books.OpenBetween(columns) + isCarried +
+		` UNION ALL SELECT ` + columns + ` FROM breaks` + isCarried + ` AND series = $1 AND state <> 'open' ORDER BY date, place, ord, id`
+	// No row is dated after the run that took it in.
 	_, lastID := kept.IDRange(m.run.Series, m.run.Place.Date())
 	var record []byte
-	err = tx.Each(query, []any{m.run.Series, int64(m.run.Place), lastID}, func(scan books.Scan) error {
+	err = tx.Each(query, []any{m.run.Series, "", lastID, int64(m.run.Place)}, func(scan books.Scan) error {
 		var b books.Break
 		err := scan(&b.ID, &b.Side, &b.Date, &b.Due, (*string)(&b.State), (*int64)(&b.Until), &b.Reopened, &b.Reason, &b.Detail, &b.Key,
 			&b.Assignee, &b.AssignedBy, &b.Lines, &b.Shape, &b.Cells, (*int64)(&b.Place), &b.Order)

@@ -126,11 +126,11 @@ func (r *recording) countOpen() (err error) {
 	if err != nil {
 		return err
 	}
-	const open = `SELECT count(*) FROM breaks WHERE series = $1 AND state = 'open'`
 	var pending int64
-	if _, err = r.tx.Get(open, []any{r.series.ID}, &report.Open); err == nil && from <= report.AsOf {
+	_, err = r.tx.Get(`SELECT count(*) FROM breaks WHERE series = $1 AND state = 'open'`, []any{r.series.ID}, &report.Open)
+	if err == nil && from <= report.AsOf {
 		firstID, _ := kept.IDRange(r.series.ID, from)
-		_, err = r.tx.Get(open+` AND id || '' >= $2 AND due > $3`, []any{r.series.ID, firstID, report.AsOf}, &pending)
+		_, err = r.tx.Get(`SELECT count(*) FROM `+books.OpenBetween("due")+` WHERE due > $4`, []any{r.series.ID, firstID, "z", report.AsOf}, &pending)
 	}
 	report.Overdue = report.Open - pending
 	return err

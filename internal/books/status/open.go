@@ -5,6 +5,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/figures"
+	"github.com/tieout/tieout/internal/books/kept"
 )
 
 // Open describes open breaks. Each is pending or overdue.
@@ -68,9 +69,11 @@ func count(tx *books.Tx, s *books.Series, o Options) (*counter, error) {
 	}
 	today = cmp.Or(o.AsOf, today)
 	c, ages := newCounter(), map[string]int{}
+	first, _ := kept.IDRange(s.ID, cmp.Or(o.From, "0000-01-01"))
+	_, last := kept.IDRange(s.ID, cmp.Or(o.Through, endOfTime))
 	var side, date, due, currency, amount string
-	return c, tx.Each(`SELECT side, date, due, currency, amount FROM breaks WHERE series = $1 AND state = 'open' AND date BETWEEN $2 AND $3`,
-		[]any{s.ID, o.From, cmp.Or(o.Through, endOfTime)}, func(scan books.Scan) error {
+	return c, tx.Each(`SELECT * FROM `+books.OpenBetween("side, date, due, currency, amount"),
+		[]any{s.ID, first, last}, func(scan books.Scan) error {
 			if err := scan(&side, &date, &due, &currency, &amount); err != nil {
 				return err
 			}
