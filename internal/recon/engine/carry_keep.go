@@ -7,7 +7,7 @@ import (
 
 // keepCleaned shows the watchers every own row.
 func (r *run) keepCleaned() error {
-	r.clock.report = nil
+	r.clock.report, r.budget.workers = nil, max(1, r.budget.workers-1) // the database's thread needs a core to itself
 	for _, s := range r.sides {
 		fields := make([]int, len(s.Fields))
 		for slot := range fields {
