@@ -86,15 +86,13 @@ func auditLogCommand(f *booksFlags) *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return f.with(cmd, func(ctx context.Context, s books.Session) error {
+				if asJSON {
+					return jsonLines(cmd.OutOrStdout(), func(lines *json.Encoder) error {
+						return audit.List(ctx, s, filter, func(e *books.Entry) error { return lines.Encode(e) })
+					})
+				}
 				out := bufio.NewWriter(cmd.OutOrStdout())
-				encoder := json.NewEncoder(out)
-				encoder.SetEscapeHTML(false)
-				return cmp.Or(audit.List(ctx, s, filter, func(e *books.Entry) error {
-					if asJSON {
-						return encoder.Encode(e)
-					}
-					return audit.WriteEntry(out, e)
-				}), out.Flush())
+				return cmp.Or(audit.List(ctx, s, filter, func(e *books.Entry) error { return audit.WriteEntry(out, e) }), out.Flush())
 			})
 		},
 	}

@@ -3,12 +3,12 @@ package breaks
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/figures"
+	"github.com/tieout/tieout/internal/books/matched"
 	"github.com/tieout/tieout/internal/recon/plan"
 )
 
@@ -54,21 +54,15 @@ func sidesOf(tx *books.Tx, list []*books.Break) (*sides, error) {
 	if len(runs) == 0 || err != nil { // as for a stream
 		return &sides{same: true}, err
 	}
-	s := &sides{left: runs[0].Sides[plan.Left]}
-	err = tx.Files().Get(tx.Ctx, runs[0].PlanFile, func(r io.Reader) error {
-		p, err := plan.Thaw(r)
-		if err != nil {
-			return err
-		}
-		for _, pass := range p.Passes {
-			if pass.Compares() {
-				s.opposite, s.same = s.opposite || pass.Opposite, s.same || !pass.Opposite
-			}
-		}
-		return nil
-	})
+	p, err := matched.ReadPlan(tx, runs[0])
 	if err != nil {
 		return nil, fmt.Errorf("reading the plan of %s, to learn the signs of its sides: %w", runs[0].Date, err)
+	}
+	s := &sides{left: runs[0].Sides[plan.Left]}
+	for _, pass := range p.Passes {
+		if pass.Compares() {
+			s.opposite, s.same = s.opposite || pass.Opposite, s.same || !pass.Opposite
+		}
 	}
 	return s, nil
 }

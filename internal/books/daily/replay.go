@@ -2,7 +2,6 @@ package daily
 
 import (
 	"fmt"
-	"io"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/kept"
@@ -19,11 +18,7 @@ func (r *recording) replayLater(run *books.Run, isLast bool) error {
 		if err := matched.CheckKept(run); err != nil {
 			return err
 		}
-		var p *plan.Plan
-		err := r.tx.Files().Get(r.ctx, run.PlanFile, func(frozen io.Reader) (err error) {
-			p, err = plan.Thaw(frozen)
-			return err
-		})
+		p, err := matched.ReadPlan(r.tx, run)
 		if err != nil {
 			return err
 		}

@@ -1,23 +1,20 @@
 package daily
 
 import (
-	"fmt"
 	"io"
-	"strconv"
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/recon/report"
 )
-
-func number(n int64) string { return report.Grouped(strconv.FormatInt(n, 10)) }
 
 func both(n [2]int64) int64 { return n[0] + n[1] }
 
 // WriteText tells what the run did to the books.
 func (r *Report) WriteText(w io.Writer) error {
-	var b strings.Builder
-	line := func(format string, args ...any) { b.WriteString(report.Printable(fmt.Sprintf(format, args...)) + "\n") }
+	var b figures.Text
+	line := b.Line
 	series, f := &books.Series{Plan: r.Plan, Partition: r.Partition}, r.Run.Figures
 	switch r.Action {
 	case Unchanged:
@@ -27,7 +24,7 @@ func (r *Report) WriteText(w io.Writer) error {
 			line("  This is its first run in these books.")
 		}
 		line("  %s carried in and %s cleared; %s of its own; %s written off by rule",
-			report.Counted(both(f.Carried), "open row", "open rows"), number(both(f.Cleared)), report.Counted(both(f.Breaks), "break", "breaks"), number(both(f.WrittenOff)))
+			report.Counted(both(f.Carried), "open row", "open rows"), report.Count(both(f.Cleared)), report.Counted(both(f.Breaks), "break", "breaks"), report.Count(both(f.WrittenOff)))
 	case Restated:
 		line("Books: restated %s of %s, as version %d.", r.Date, series, r.Run.Version)
 		r.writeRows(line)
@@ -35,7 +32,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	case Adjusted:
 		line("Books: %s of %s is closed, so the correction is an adjustment on %s.", r.Date, series, r.BookedOn)
 		r.writeRows(line)
-		line("  matches: %s", number(f.Matches))
+		line("  matches: %s", report.Count(f.Matches))
 	}
 	for i, replay := range r.Replayed {
 		if i == mostListed {
@@ -52,21 +49,21 @@ func (r *Report) WriteText(w io.Writer) error {
 	for _, flag := range r.Flags {
 		line("    %s: %s", flag.Break, flag.Why)
 	}
-	line("  Open on %s: %s, %s pending and %s overdue", r.AsOf, report.Counted(r.Open, "break", "breaks"), number(r.Open-r.Overdue), number(r.Overdue))
+	line("  Open on %s: %s, %s pending and %s overdue", r.AsOf, report.Counted(r.Open, "break", "breaks"), report.Count(r.Open-r.Overdue), report.Count(r.Overdue))
 	_, err := io.WriteString(w, b.String())
 	return err
 }
 
 func fromTo(before, after int64) string {
 	if before == after {
-		return number(after) + " as before"
+		return report.Count(after) + " as before"
 	}
-	return number(before) + " -> " + number(after)
+	return report.Count(before) + " -> " + report.Count(after)
 }
 
 func (r *Report) writeRows(line func(string, ...any)) {
 	for side, name := range r.Run.Sides {
-		line("  %s: %s added, %s removed", name, report.Counted(r.RowsAdded[side], "row", "rows"), number(r.RowsRemoved[side]))
+		line("  %s: %s added, %s removed", name, report.Counted(r.RowsAdded[side], "row", "rows"), report.Count(r.RowsRemoved[side]))
 	}
 }
 
@@ -79,7 +76,7 @@ func (r *Report) writeChanges(line func(string, ...any)) {
 	var all int64
 	for _, c := range []Change{NewBreak, Reopened, Change(books.Cleared), Redated, Change(books.WrittenOff), Change(books.Withdrawn)} {
 		if n := r.Changes[c]; n > 0 {
-			counts, all = append(counts, number(n)+" "+words(c)), all+n
+			counts, all = append(counts, report.Count(n)+" "+words(c)), all+n
 		}
 	}
 	if all == 0 {
@@ -92,6 +89,6 @@ func (r *Report) writeChanges(line func(string, ...any)) {
 		line("    %-11s %s  %s", words(e.Change), b.ID, strings.Join(strings.Fields(b.Side+" "+b.Key+" "+report.Grouped(b.Amount)+" "+b.Currency), " "))
 	}
 	if more := all - int64(len(r.Examples)); more > 0 {
-		line("    and %s more", number(more))
+		line("    and %s more", report.Count(more))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/books/kept"
+	"github.com/tieout/tieout/internal/books/matched"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/summary"
 )
@@ -116,7 +117,7 @@ func (r *recording) warnOfFields(old *books.Run) error {
 		if then < 0 || r.report.RowsRemoved[side] == 0 {
 			continue
 		}
-		was, err := r.keptShape(old.RowFiles[then])
+		was, err := matched.ReadShape(r.tx, old, then)
 		if err != nil {
 			return err
 		}
@@ -126,16 +127,6 @@ func (r *recording) warnOfFields(old *books.Run) error {
 		}
 	}
 	return nil
-}
-
-func (r *recording) keptShape(digest string) (*kept.Shape, error) {
-	file, err := r.tx.Files().Open(r.ctx, digest)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }() // it was only read
-	rows, err := kept.ReadRows(file)
-	return rows.Shape, err
 }
 
 // onlyIn names the fields that identify rows of one shape, and not those of another.

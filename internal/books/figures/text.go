@@ -3,7 +3,6 @@ package figures
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -17,7 +16,7 @@ func Money(amount, currency string) string {
 }
 
 // Count spells a number for a reader.
-func Count[N int | int64](n N) string { return report.Grouped(strconv.FormatInt(int64(n), 10)) }
+func Count[N int | int64](n N) string { return report.Count(int64(n)) }
 
 // Few joins a list's first items, and counts the rest.
 func Few[T any](items []T) string {

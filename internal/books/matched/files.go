@@ -2,10 +2,12 @@ package matched
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/plan"
 )
 
 // Orders is a set of places in file order.
@@ -56,6 +58,29 @@ func ReadRows(tx *books.Tx, r *books.Run, side int, visit func(rows *kept.Rows, 
 		}
 		return visit(rows, all, namer)
 	})
+}
+
+// ReadShape returns the shape of one side's rows in a run whose files are kept.
+func ReadShape(tx *books.Tx, r *books.Run, side int) (*kept.Shape, error) {
+	file, err := tx.Files().Open(tx.Ctx, r.RowFiles[side])
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	reader, err := kept.ReadRows(file)
+	if err != nil {
+		return nil, err
+	}
+	return reader.Shape, nil
+}
+
+// ReadPlan returns the plan of a run whose files are kept, as it was then.
+func ReadPlan(tx *books.Tx, r *books.Run) (p *plan.Plan, err error) {
+	err = tx.Files().Get(tx.Ctx, r.PlanFile, func(frozen io.Reader) (err error) {
+		p, err = plan.Thaw(frozen)
+		return err
+	})
+	return p, err
 }
 
 // ReadMatches visits the matches that a run made, whether or not they still stand.

@@ -38,21 +38,12 @@ func (b *Block) ID(i int) string {
 	return b.namer.ID(b.Rows, i)
 }
 
-// Each visits the rows of a side and a date that are matched now, by a run or by hand, each once and in no
-// fixed order. A visit may use the transaction. If the date's files are pruned, it visits the rows that have
-// been breaks, and then returns ErrPruned.
-func Each(tx *books.Tx, series int64, date, side string, visit func(*Block) error) error {
-	return each(tx, series, date, side, isMatched, visit)
-}
-
-// EachRow is Each for all the rows that are matched or have been breaks, withdrawn ones too.
-func EachRow(tx *books.Tx, series int64, date, side string, visit func(*Block) error) error {
-	return each(tx, series, date, side, func(*books.Break) bool { return true }, visit)
-}
-
 func isMatched(b *books.Break) bool { return b.State == books.Cleared || b.State == books.Matched }
 
-func each(tx *books.Tx, series int64, date, side string, wanted func(*books.Break) bool, visit func(*Block) error) error {
+// EachRow visits the rows of a side and a date that are matched or have been breaks, withdrawn ones too, each once
+// and in no fixed order. A visit may use the transaction. If the date's files are pruned, it visits the rows that have
+// been breaks, and then returns ErrPruned.
+func EachRow(tx *books.Tx, series int64, date, side string, visit func(*Block) error) error {
 	overlaid := map[books.Place]*Orders{}
 	err := tx.EachPageOn(series, date, func(page []*books.Break) error {
 		page = slices.DeleteFunc(page, func(b *books.Break) bool { return b.Side != side || b.Place == books.Never })
@@ -60,7 +51,7 @@ func each(tx *books.Tx, series int64, date, side string, wanted func(*books.Brea
 			overlaid[b.Place] = cmp.Or(overlaid[b.Place], new(Orders))
 			overlaid[b.Place].Add(b.Order)
 		}
-		return visitBreaks(tx, slices.DeleteFunc(page, func(b *books.Break) bool { return !wanted(b) }), visit)
+		return visitBreaks(tx, page, visit)
 	})
 	if err != nil {
 		return err
@@ -132,7 +123,7 @@ func visitBreaks(tx *books.Tx, breaks []*books.Break, visit func(*Block) error) 
 	return nil
 }
 
-// Fingerprint changes whenever what Each gives for a date may have. It reads no file.
+// Fingerprint changes whenever the matched rows of a date may have. It reads no file.
 func Fingerprint(tx *books.Tx, series int64, date string) (string, error) {
 	runs, err := tx.Runs(series, "date = $2", date)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/kept"
+	"github.com/tieout/tieout/internal/books/matched"
 	"github.com/tieout/tieout/internal/books/settle/pricing"
 	"github.com/tieout/tieout/internal/books/settle/terms"
 	"github.com/tieout/tieout/internal/fault"
@@ -70,14 +71,5 @@ func lastShape(tx *books.Tx, series *books.Series, source *terms.Source) (*kept.
 	if side < 0 {
 		return nil, noSide(source, series.String(), run.Sides[:])
 	}
-	file, err := tx.Files().Open(tx.Ctx, run.RowFiles[side])
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }() // it was only read
-	reader, err := kept.ReadRows(file)
-	if err != nil {
-		return nil, err
-	}
-	return reader.Shape, nil
+	return matched.ReadShape(tx, run, side)
 }

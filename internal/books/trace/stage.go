@@ -3,10 +3,10 @@ package trace
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/matched"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/plan"
 )
@@ -99,10 +99,9 @@ func (s *stage) thaw(tx *books.Tx) error {
 	if newest == nil {
 		return nil
 	}
-	return tx.Files().Get(tx.Ctx, newest.PlanFile, func(r io.Reader) (err error) {
-		s.latest, err = plan.Thaw(r)
-		return err
-	})
+	latest, err := matched.ReadPlan(tx, newest)
+	s.latest = latest
+	return err
 }
 
 // side returns nil if the latest plan has none of that name.

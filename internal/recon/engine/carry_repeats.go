@@ -46,13 +46,8 @@ func (r *run) numberRepeats(s *side) (*exchange.Ordered, error) {
 	wholes := r.store.NewSet(s.Name+" whole contents", r.budget.partitionsFor(count*printSize))
 	slots := append(append(row.Fields(s.Index, s.Amount, s.Currency), s.identifying...), s.program.Order)
 	err = r.reshelve(s, alike, 0.2, nil, func(w *worker, live []int32, alike *exchange.Sorted) []int32 {
-		picked := w.rows[0][:0]
-		for at := range alike.Join(w.hand.Load(s.program.Order).Cols[s.program.Order].Ints) {
-			picked = append(picked, int32(at))
-		}
-		if w.rows[0] = picked; len(picked) > 0 {
-			w.rows[1] = column.AllRows(w.rows[1], len(picked))
-			w.printContent(s, wholes, s.identifying, w.hand.Pick(picked, slots), w.rows[1])
+		if picked, all := w.noted(s, alike); len(picked) > 0 {
+			w.printContent(s, wholes, s.identifying, w.hand.Pick(picked, slots), all)
 			w.eval.Reset()
 		}
 		return live

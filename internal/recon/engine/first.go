@@ -28,13 +28,9 @@ func (r *run) runFirst(keys [2]*exchange.Set) (rows [2]*exchange.Set, err error)
 		rows[i] = r.store.NewSet(s.Name+" after the first step", r.budget.partitionsFor(bytes))
 		slots := s.layout.Slots(s.layout.Whole())
 		err = r.reshelve(s, s.unused, 0.3, nil, func(w *worker, live []int32, unused *exchange.Sorted) []int32 {
-			picked := w.rows[0][:0]
-			for at := range unused.Join(w.hand.Load(s.program.Order).Cols[s.program.Order].Ints) {
-				picked = append(picked, int32(at))
-			}
-			if w.rows[0] = picked; len(picked) > 0 {
-				w.rows[1] = column.AllRows(w.rows[1], len(picked))
-				w.sendOn(s, w.hand.Pick(picked, slots), w.rows[1], rows[i])
+			picked, all := w.noted(s, unused)
+			if len(picked) > 0 {
+				w.sendOn(s, w.hand.Pick(picked, slots), all, rows[i])
 			}
 			return column.Without(live[:0], live, picked)
 		})
@@ -43,6 +39,16 @@ func (r *run) runFirst(keys [2]*exchange.Set) (rows [2]*exchange.Set, err error)
 		}
 	}
 	return rows, nil
+}
+
+// noted returns the rows of the block in hand that have a note, and their numbers once they are picked.
+func (w *worker) noted(s *side, notes *exchange.Sorted) (picked, all []int32) {
+	picked = w.rows[0][:0]
+	for at := range notes.Join(w.hand.Load(s.program.Order).Cols[s.program.Order].Ints) {
+		picked = append(picked, int32(at))
+	}
+	w.rows[0], w.rows[1] = picked, column.AllRows(w.rows[1], len(picked))
+	return picked, w.rows[1]
 }
 
 func (w *worker) sendOn(s *side, b *column.Batch, rows []int32, out *exchange.Set) {
