@@ -38,7 +38,7 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point downward: cli, the public API, books, recon, connect, format, expr,
+    # Imports point downward: cli, the public API, stream, books, recon, connect, format, expr,
     # then the foundations. A layer lists what it may use of this module, so a new layer
     # above it is shut out from the start.
     depguard:
@@ -57,11 +57,28 @@ linters:
             - github.com/tieout/tieout/internal/recon/verify
             - github.com/tieout/tieout/internal/recon/cases
             - github.com/tieout/tieout/internal/books
+            - github.com/tieout/tieout/internal/stream
             - github.com/tieout/tieout/internal/connect$
             - github.com/tieout/tieout/internal/recon/plan
             - github.com/tieout/tieout/internal/recon/engine
           deny:
             - {pkg: github.com/tieout/tieout, desc: commands reach the engine through the public API or the books}
+        stream:
+          list-mode: lax
+          files: ["**/internal/stream/**", "!$test", "!**/*test/**"]
+          allow:
+            - github.com/tieout/tieout/internal/stream
+            - github.com/tieout/tieout/internal/recon
+            - github.com/tieout/tieout/internal/connect
+            - github.com/tieout/tieout/internal/format
+            - github.com/tieout/tieout/internal/expr
+            - github.com/tieout/tieout/internal/column
+            - github.com/tieout/tieout/internal/digest
+            - github.com/tieout/tieout/internal/disk
+            - github.com/tieout/tieout/internal/wire
+            - github.com/tieout/tieout/internal/fault
+          deny:
+            - {pkg: github.com/tieout/tieout, desc: imports point downward}
         books:
           list-mode: lax
           files: ["**/internal/books/**", "!$test"]

@@ -71,6 +71,15 @@ func fillPassword(r *connect.Resolver, c *connect.Connection, variable string) (
 }
 
 func openPostgres(r *connect.Resolver, c *connect.Connection, _ bool) (*sql.DB, error) {
+	config, err := PostgresConfig(r, c)
+	if err != nil {
+		return nil, err
+	}
+	return stdlib.OpenDB(*config), nil
+}
+
+// PostgresConfig returns the driver's settings for reaching a server through the resolver.
+func PostgresConfig(r *connect.Resolver, c *connect.Connection) (*pgx.ConnConfig, error) {
 	if err := fillPassword(r, c, "PGPASSWORD"); err != nil {
 		return nil, err
 	}
@@ -98,10 +107,23 @@ func openPostgres(r *connect.Resolver, c *connect.Connection, _ bool) (*sql.DB, 
 	config.DialFunc = r.Dial
 	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 	config.RuntimeParams["client_encoding"] = "UTF8"
-	return stdlib.OpenDB(*config), nil
+	return config, nil
 }
 
 func openMySQL(r *connect.Resolver, c *connect.Connection, _ bool) (*sql.DB, error) {
+	config, err := MySQLConfig(r, c)
+	if err != nil {
+		return nil, err
+	}
+	connector, err := mysqldriver.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector), nil
+}
+
+// MySQLConfig returns the driver's settings for reaching a server through the resolver.
+func MySQLConfig(r *connect.Resolver, c *connect.Connection) (*mysqldriver.Config, error) {
 	if err := fillPassword(r, c, "MYSQL_PWD"); err != nil {
 		return nil, err
 	}
@@ -116,11 +138,7 @@ func openMySQL(r *connect.Resolver, c *connect.Connection, _ bool) (*sql.DB, err
 	config.User, config.Passwd, config.DBName = c.User, c.Password, strings.TrimPrefix(c.URL.Path, "/")
 	config.DialFunc, config.Logger, config.Timeout = r.Dial, &mysqldriver.NopLogger{}, cmp.Or(config.Timeout, connectTimeout)
 	config.ParseTime, config.MultiStatements, config.AllowAllFiles = false, false, false
-	connector, err := mysqldriver.NewConnector(config)
-	if err != nil {
-		return nil, err
-	}
-	return sql.OpenDB(connector), nil
+	return config, nil
 }
 
 func openSQLite(r *connect.Resolver, c *connect.Connection, write bool) (*sql.DB, error) {

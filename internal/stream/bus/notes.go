@@ -1,0 +1,69 @@
+package bus
+
+import (
+	"context"
+	"strings"
+	"sync"
+)
+
+// Notes is the last committed value of each key. The notes of one commit may appear one
+// at a time, except after Sync. The zero value is empty, and it is safe for concurrent use.
+type Notes struct {
+	mu      sync.RWMutex
+	values  map[string][]byte
+	changed chan struct{}
+}
+
+// Put is for the bus, which gives up the value's bytes.
+func (n *Notes) Put(key string, value []byte) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.values == nil {
+		n.values = map[string][]byte{}
+	}
+	n.values[key] = value
+	if n.changed != nil {
+		close(n.changed)
+		n.changed = nil
+	}
+}
+
+// Get returns a value, which must not be changed, or nil.
+func (n *Notes) Get(key string) []byte {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	return n.values[key]
+}
+
+// Under returns the notes whose keys have a prefix, by the rest of their keys.
+func (n *Notes) Under(prefix string) map[string][]byte {
+	n.mu.RLock()
+	defer n.mu.RUnlock()
+	found := map[string][]byte{}
+	for key, value := range n.values {
+		if rest, ok := strings.CutPrefix(key, prefix); ok {
+			found[rest] = value
+		}
+	}
+	return found
+}
+
+// Await calls done now and after each change, until it returns true or an error.
+func (n *Notes) Await(ctx context.Context, done func() (bool, error)) error {
+	for {
+		n.mu.Lock()
+		if n.changed == nil {
+			n.changed = make(chan struct{})
+		}
+		changed := n.changed
+		n.mu.Unlock()
+		if ok, err := done(); ok || err != nil {
+			return err
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
