@@ -45,7 +45,8 @@ type Writer interface {
 type Batch struct {
 	Records []Record
 	// Safe goes to every partition of each stream, behind all that has been committed there.
-	Safe  map[string]int64
+	Safe map[string]int64
+	// Notes are removed by a nil value.
 	Notes map[string][]byte
 }
 

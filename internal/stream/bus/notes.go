@@ -14,14 +14,16 @@ type Notes struct {
 	changed chan struct{}
 }
 
-// Put is for the bus, which gives up the value's bytes.
+// Put is for the bus, which gives up the value's bytes. A nil value removes the note.
 func (n *Notes) Put(key string, value []byte) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.values == nil {
 		n.values = map[string][]byte{}
 	}
-	n.values[key] = value
+	if n.values[key] = value; value == nil {
+		delete(n.values, key)
+	}
 	if n.changed != nil {
 		close(n.changed)
 		n.changed = nil
