@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tieout/tieout/internal/fault"
 )
 
 // Matches reports whether a physical table is one of the table's shards. Letter case does not count.
@@ -12,7 +14,13 @@ func (t *Table) Matches(source, space, table string) bool {
 		spaces, tables, _ := strings.Cut(pattern, ".")
 		return like(spaces, space) && like(tables, table)
 	}
-	return slices.ContainsFunc(t.From, matches) && !slices.ContainsFunc(t.Except, matches) && slices.Contains(t.Sources, source)
+	return slices.ContainsFunc(t.From, matches) && !slices.ContainsFunc(t.Except, matches) && t.Reads(source)
+}
+
+// Reads reports whether a source may hold shards of the table.
+func (t *Table) Reads(source string) bool {
+	_, found := slices.BinarySearch(t.Sources, source)
+	return found || !t.sorted && slices.Contains(t.Sources, source)
 }
 
 func like(pattern, name string) bool {
@@ -36,6 +44,9 @@ func (s *Sink) PlaceOf(table string) string { return strings.ReplaceAll(s.Into, 
 
 // Source returns the source with a name, or nil.
 func (c *Capture) Source(name string) *Source {
+	if i := c.places[name]; i < len(c.Sources) && c.Sources[i].Name == name {
+		return c.Sources[i]
+	}
 	return named(c.Sources, func(s *Source) bool { return s.Name == name })
 }
 
@@ -47,6 +58,27 @@ func (c *Capture) Table(name string) *Table {
 // Sink returns the sink with a name, or nil.
 func (c *Capture) Sink(name string) *Sink {
 	return named(c.Sinks, func(s *Sink) bool { return s.Name == name })
+}
+
+// TablesNamed returns the names of all tables if none is given, and refuses one that the capture lacks.
+func (c *Capture) TablesNamed(names []string) ([]string, error) {
+	var all []string
+	for _, t := range c.Tables {
+		all = append(all, t.Name)
+	}
+	if len(names) == 0 {
+		return all, nil
+	}
+	var chosen []string
+	for _, name := range names {
+		if !slices.Contains(all, name) {
+			return nil, &fault.Error{Place: fault.Place{File: c.File}, Problem: "there is no table " + fault.Quote(name), Mend: suggest(name, all, "its tables are "+fault.Shorten(strings.Join(all, ", "), 400))}
+		}
+		if !slices.Contains(chosen, name) {
+			chosen = append(chosen, name)
+		}
+	}
+	return chosen, nil
 }
 
 func named[T any](all []*T, is func(*T) bool) *T {

@@ -27,6 +27,8 @@ type Capture struct {
 	Sources []*Source // in the file's order
 	Tables  []*Table
 	Sinks   []*Sink
+
+	places map[string]int // in Sources, by name
 }
 
 // Kafka is the cluster that carries the changes.
@@ -76,7 +78,8 @@ type Table struct {
 	Place fault.Place
 	// From has patterns of database.table, and Except those to leave out.
 	From, Except []string
-	// Sources names those that may hold its shards; all by default.
+	// Sources names those that may hold its shards; all by default. It is
+	// sorted, and tables with the same sources share one slice.
 	Sources []string
 	// Key is the primary key by default, and PartitionBy the row's identity.
 	Key, PartitionBy []string
@@ -85,6 +88,8 @@ type Table struct {
 	// Namespace is text with {source}, {database} and {table} in it, or "".
 	Namespace  string
 	Partitions int // 4 by default
+
+	sorted bool // Sources is known to be
 }
 
 // Sink is somewhere that changes are delivered.
@@ -106,7 +111,7 @@ type Sink struct {
 
 	// The rest is for Debezium's envelope.
 	Producing
-	Partitions int    // those of the logical table by default
+	Partitions int    // 0 for those of the logical table
 	Schemas    bool   // each message has its schema, as with the JSON converter's schemas.enable
 	Decimals   string // string (the default) or precise, as decimal.handling.mode
 }
