@@ -4,18 +4,11 @@ package servers
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 )
-
-const hadoopProject = `<project>
-  <modelVersion>4.0.0</modelVersion>
-  <groupId>test</groupId><artifactId>hdfs</artifactId><version>1</version>
-  <dependencies>%s</dependencies>
-</project>`
 
 var hadoopJars = [][3]string{
 	{"org.apache.hadoop", "hadoop-client-minicluster", "3.5.0"}, {"org.apache.hadoop", "hadoop-client-api", "3.5.0"},
@@ -45,22 +38,10 @@ func HDFS(dir string) Spec {
 		Name:  "HDFS",
 		Ready: func(s *Server) error { return answers("http://" + s.Addr + "/webhdfs/v1/ready?op=GETFILESTATUS") },
 		Command: func(s *Server) (*exec.Cmd, error) {
-			home, err := Install("hadoop-3.5.0", installHadoop)
+			classPath, err := Maven("hadoop-3.5.0", hadoopJars...)
 			source := filepath.Join(s.root, "Cluster.java")
 			err = errors.Join(err, os.WriteFile(source, []byte(hdfsProgram), 0o644))
-			return s.Command(nil, "java", "-Xmx512m", "-cp", filepath.Join(home, "jars", "*"), source, s.Dir, strconv.Itoa(s.Port), dir), err
+			return s.Command(nil, "java", "-Xmx512m", "-cp", classPath, source, s.Dir, strconv.Itoa(s.Port), dir), err
 		},
 	}
-}
-
-func installHadoop(dir string) error {
-	dependencies := ""
-	for _, jar := range hadoopJars {
-		dependencies += fmt.Sprintf("<dependency><groupId>%s</groupId><artifactId>%s</artifactId><version>%s</version></dependency>", jar[0], jar[1], jar[2])
-	}
-	project := filepath.Join(dir, "pom.xml")
-	if err := errors.Join(os.Mkdir(dir, 0o755), os.WriteFile(project, fmt.Appendf(nil, hadoopProject, dependencies), 0o644)); err != nil {
-		return err
-	}
-	return Run(exec.Command("mvn", "--batch-mode", "--quiet", "--file", project, "dependency:copy-dependencies", "-DoutputDirectory=jars"))
 }

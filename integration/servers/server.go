@@ -24,7 +24,7 @@ import (
 type Spec struct {
 	Name string
 	// Command prepares s.Dir, and returns the command that listens on s.Port.
-	// Commands from s.Command run as the right user.
+	// Commands from s.Command run as the right user. It is called once: a restart runs the same command again.
 	Command func(s *Server) (*exec.Cmd, error)
 	// Ready returns nil once the server answers. By default the port must be open.
 	Ready func(s *Server) error
@@ -45,10 +45,11 @@ type Server struct {
 	spec     Spec
 	root     string // holds Dir and the log
 	user     *syscall.Credential
-	process  *os.Process
+	command  *exec.Cmd
+	process  *os.Process // nil while it is down
 	exited   chan struct{}
 	watchdog *exec.Cmd
-	lifeline io.Closer
+	lifeline io.WriteCloser
 }
 
 // FreePort returns a port of 127.0.0.1 on which nothing listens.
@@ -80,6 +81,12 @@ func For(t testing.TB, spec Spec) *Server {
 func Start(spec Spec) (*Server, error) {
 	s := &Server{spec: spec}
 	err := s.prepare()
+	if err == nil {
+		s.command, err = spec.Command(s)
+	}
+	if err == nil {
+		err = s.guard()
+	}
 	if err == nil {
 		err = s.launch()
 	}
@@ -125,35 +132,38 @@ func (s *Server) Command(env []string, program string, args ...string) *exec.Cmd
 	return cmd
 }
 
-func (s *Server) launch() error {
-	cmd, err := s.spec.Command(s)
-	if err != nil {
-		return err
-	}
-	log, err := os.Create(filepath.Join(s.root, "log"))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = log.Close() }()
-	cmd.Stdout, cmd.Stderr = log, log
-	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.user, Setpgid: true}
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	s.process, s.exited = cmd.Process, make(chan struct{})
-	go func() {
-		_ = cmd.Wait()
-		close(s.exited)
-	}()
-
-	// The watchdog's input closes however this process ends. It then kills the
-	// server's process group and removes its files.
-	s.watchdog = exec.Command("sh", "-c", `read _; kill -s KILL -- "-$0"; rm -rf "$1" || { sleep 1; rm -rf "$1"; }`, strconv.Itoa(cmd.Process.Pid), s.root)
+// guard starts a watchdog, whose input closes however this process ends. It then kills
+// the process group that it last heard of, if any, and removes the server's files.
+func (s *Server) guard() (err error) {
+	s.watchdog = exec.Command("sh", "-c",
+		`group=; while read line; do group=$line; done; [ -z "$group" ] || kill -s KILL -- "-$group"; rm -rf "$0" || { sleep 1; rm -rf "$0"; }`, s.root)
 	s.watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C must not reach it
 	if s.lifeline, err = s.watchdog.StdinPipe(); err != nil {
 		return err
 	}
 	return s.watchdog.Start()
+}
+
+func (s *Server) launch() error {
+	log, err := os.OpenFile(filepath.Join(s.root, "log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o644)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }()
+	cmd := s.Command(nil, s.command.Path, s.command.Args[1:]...)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = s.command.Dir, s.command.Env, log, log
+	cmd.SysProcAttr.Setpgid = true
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	exited := make(chan struct{})
+	s.process, s.exited = cmd.Process, exited
+	go func() {
+		_ = cmd.Wait()
+		close(exited)
+	}()
+	_, err = fmt.Fprintln(s.lifeline, cmd.Process.Pid)
+	return err
 }
 
 func (s *Server) await() error {
@@ -169,7 +179,7 @@ func (s *Server) await() error {
 		}
 		select {
 		case <-s.exited:
-			return fmt.Errorf("it ended before it answered: %w", err)
+			return fmt.Errorf("%w: %w", errEnded, err)
 		case <-deadline:
 			return fmt.Errorf("it did not answer in time: %w", err)
 		case <-time.After(100 * time.Millisecond):
@@ -187,7 +197,7 @@ func listens(s *Server) error {
 
 // Log returns the end of what the server has printed.
 func (s *Server) Log() string {
-	if s.process == nil {
+	if s.exited == nil {
 		return ""
 	}
 	output, _ := os.ReadFile(filepath.Join(s.root, "log"))
@@ -196,15 +206,7 @@ func (s *Server) Log() string {
 
 // Stop ends the server and removes its files. It may be called again.
 func (s *Server) Stop() {
-	if s.process != nil {
-		_ = s.process.Signal(cmp.Or(s.spec.StopSignal, syscall.SIGTERM))
-		select {
-		case <-s.exited:
-		case <-time.After(5 * time.Second):
-			_ = s.process.Kill()
-			<-s.exited
-		}
-	}
+	s.end(s.stopSignal(), 5*time.Second)
 	if s.lifeline != nil {
 		_ = s.lifeline.Close()
 		_ = s.watchdog.Wait()
