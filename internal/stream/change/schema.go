@@ -34,7 +34,8 @@ type Column struct {
 	Kind Kind   `json:"kind"`
 	// Size is a decimal's precision, or the bits of an integer or a float. 0 is no stated limit.
 	Size int `json:"size,omitempty"`
-	// Scale is a decimal's places.
+	// Scale is a decimal's places. For a time or a timestamp it is 3, 6 or 9 if Debezium would count
+	// it in thousandths, millionths or billionths of a second, or 0 if that is not known.
 	Scale    int  `json:"scale,omitempty"`
 	Unsigned bool `json:"unsigned,omitempty"`
 	// Type is the database's own name for a type that Kind only approximates, such as uuid, enum or integer[].

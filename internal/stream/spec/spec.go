@@ -70,6 +70,12 @@ type Source struct {
 	Zone       *time.Location // of the times in messages that name none; UTC by default
 	// Types gives the kinds of columns, by lower-case name, where messages do not.
 	Types map[string]change.Column
+	// Decimals is string (the default) or precise: how Debezium's messages without schemas spell them.
+	Decimals string
+	// Widths gives the fewest columns that a whole row has, by lower-case database.table.
+	Widths map[string]int
+	// Skip names messages to pass over, as topic/partition/offset.
+	Skip []string
 }
 
 // Table is a logical table.
