@@ -1,0 +1,68 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/stream/spec"
+)
+
+// captureFlags are those of every command that works on a capture's file.
+type captureFlags struct{ resolver connect.Resolver }
+
+// add gives the flags to a command and to those below it.
+func (f *captureFlags) add(cmd *cobra.Command) {
+	cmd.PersistentFlags().StringVar(&f.resolver.Connections, "connections", "", "read named connections from `FILE` (default: $TIEOUT_CONNECTIONS, or the user's own)")
+}
+
+// with runs a command's work on the capture at path, and reports its failure. The work may return an exitStatus.
+func (f *captureFlags) with(cmd *cobra.Command, path string, work func(context.Context, *spec.Capture) error) error {
+	c, err := spec.Load(path)
+	if err != nil {
+		printPlanError(cmd.ErrOrStderr(), path, err)
+		return exitStatus(exitFailed)
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	err = work(ctx, c)
+	if _, said := errors.AsType[exitStatus](err); said {
+		return err
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Canceled
+	}
+	return conclude(cmd, err, false)
+}
+
+// captureFile wants a capture's file, and then from least to most other arguments, or any number if most is negative.
+func captureFile(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) == 0:
+			return fmt.Errorf("no file was given; name the capture's, as in: %s payments.yaml", cmd.CommandPath())
+		case len(args) <= least:
+			return fmt.Errorf("something is missing; write: %s", cmd.UseLine())
+		case most >= 0 && len(args) > most+1:
+			if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
+				return fmt.Errorf("%q is not a command; did you mean %q?", args[0], near[0])
+			}
+			return fmt.Errorf("%q is one word too many; write: %s", args[most+1], cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func captureCommand() *cobra.Command {
+	var on captureFlags
+	cmd := &cobra.Command{
+		Use:                        "capture FILE",
+		Short:                      "Capture databases' changes into logical tables, and deliver them",
+		SuggestionsMinimumDistance: 2,
+	}
+	on.add(cmd)
+	return cmd
+}
