@@ -35,6 +35,9 @@ type Connection struct {
 
 	TLS string // for FTPS: "explicit", "implicit", or "" to go by the port
 
+	Brokers []string // for Kafka: others to try first, besides the URL's
+	SASL    string   // "plain", "scram-sha-256", "scram-sha-512", or "" for the best that the broker offers
+
 	Endpoint, Region                   string
 	AccessKey, SecretKey, SessionToken string
 	InstanceRole                       bool // ask the machine's metadata service for keys

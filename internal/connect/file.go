@@ -121,7 +121,7 @@ func (f connectionsFile) readSetting(e *entry, key, n *yaml.Node, seen map[strin
 		e.url = v
 	case n.Kind == yaml.ScalarNode:
 		e.values = append(e.values, v)
-	case n.Kind == yaml.SequenceNode && v.key == "host_key" && !nested:
+	case n.Kind == yaml.SequenceNode && (v.key == "host_key" || v.key == "brokers") && !nested:
 		for _, item := range n.Content {
 			e.values = append(e.values, value{v.key, target(item).Value, f.place(item)})
 		}

@@ -18,10 +18,11 @@ type setting struct {
 }
 
 var (
-	fileSchemes = []string{"ftp", "ftps", "sftp", "s3", "http", "https", "webhdfs", "swebhdfs"}
-	sftpOnly    = []string{"sftp"}
-	s3Only      = []string{"s3"}
-	webSchemes  = []string{"http", "https", "webhdfs", "swebhdfs"}
+	fileSchemes  = []string{"ftp", "ftps", "sftp", "s3", "http", "https", "webhdfs", "swebhdfs"}
+	sftpOnly     = []string{"sftp"}
+	s3Only       = []string{"s3"}
+	kafkaSchemes = []string{"kafka", "kafkas"}
+	webSchemes   = []string{"http", "https", "webhdfs", "swebhdfs"}
 )
 
 var settings = []setting{
@@ -35,6 +36,8 @@ var settings = []setting{
 	{"host_key", sftpOnly, addHostKey},
 	{"known_hosts", sftpOnly, text(func(c *Connection) *string { return &c.KnownHosts })},
 	{"tls", []string{"ftps"}, setTLS},
+	{"brokers", kafkaSchemes, addBrokers},
+	{"sasl", kafkaSchemes, setSASL},
 	{"endpoint", s3Only, text(func(c *Connection) *string { return &c.Endpoint })},
 	{"region", s3Only, text(func(c *Connection) *string { return &c.Region })},
 	{"access_key", s3Only, text(func(c *Connection) *string { return &c.AccessKey })},
@@ -109,6 +112,26 @@ func addHostKey(c *Connection, value string) error {
 func setTLS(c *Connection, value string) error {
 	if c.TLS = value; value != "explicit" && value != "implicit" {
 		return errors.New("must be explicit or implicit")
+	}
+	return nil
+}
+
+func addBrokers(c *Connection, value string) error {
+	for broker := range strings.SplitSeq(value, ",") {
+		broker = strings.TrimSpace(broker)
+		u, err := url.Parse("//" + broker)
+		if err != nil || u.Hostname() == "" || u.Host != broker {
+			return errors.New("must be hosts with their ports, as in k2:9092,k3:9092")
+		}
+		u.Scheme = c.URL.Scheme
+		c.Brokers = append(c.Brokers, (&Connection{URL: u}).Address())
+	}
+	return nil
+}
+
+func setSASL(c *Connection, value string) error {
+	if c.SASL = strings.ToLower(value); !slices.Contains([]string{"plain", "scram-sha-256", "scram-sha-512"}, c.SASL) {
+		return errors.New("must be plain, scram-sha-256 or scram-sha-512")
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ type ftpStore struct {
 func newFTP(l link) (_ store, err error) {
 	s := &ftpStore{wires: wires{link: l}}
 	if l.URL.Scheme == "ftps" {
-		if s.tls, err = l.tlsConfig(); err != nil {
+		if s.tls, err = l.resolver.TLSConfig(l.Connection); err != nil {
 			return nil, err
 		}
 		// Many servers want the data connection to resume the TLS session of the commands.

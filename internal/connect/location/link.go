@@ -3,16 +3,11 @@ package location
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
-	"errors"
-	"fmt"
 	"net"
 	"sync"
 	"time"
 
 	"github.com/tieout/tieout/internal/connect"
-	"github.com/tieout/tieout/internal/fault"
 )
 
 // link is the way to one server.
@@ -77,19 +72,4 @@ func (w *wires) cut() {
 		_ = conn.Close() // it may be closed already
 	}
 	w.open = nil
-}
-
-func (l link) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if l.CAFile == "" {
-		return config, nil
-	}
-	pem, err := l.resolver.ReadFileFor(l.Connection, l.CAFile)
-	if config.RootCAs = x509.NewCertPool(); err == nil && !config.RootCAs.AppendCertsFromPEM(pem) {
-		err = errors.New("it holds no certificate in PEM form")
-	}
-	if err != nil {
-		return nil, &fault.Error{Problem: fmt.Sprintf("the ca_file of %v cannot be used: %v", l.Connection, err), Mend: "check the connection", Cause: err}
-	}
-	return config, nil
 }

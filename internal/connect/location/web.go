@@ -23,7 +23,7 @@ type web struct {
 }
 
 func (l link) transport() (*http.Transport, error) {
-	config, err := l.tlsConfig()
+	config, err := l.resolver.TLSConfig(l.Connection)
 	return &http.Transport{
 		DialContext: l.dial, TLSClientConfig: config,
 		DisableCompression: true, // offsets and digests are those of the stored bytes
