@@ -135,7 +135,7 @@ func (l *loader) envelope(s *Sink, m entry) {
 	s.Into, s.Producing = l.c.Name+".debezium.{table}", l.producing(m, usual)
 	s.Partitions = l.count(m, "partitions", mostPartitions, 0)
 	s.Schemas = l.Choice(m.Get("schemas"), "schemas", "true", "false") == "true"
-	s.Decimals = cmp.Or(l.Choice(m.Get("decimals"), "decimals", "string", "precise"), "string")
+	s.Decimals = l.decimals(m)
 }
 
 func (l *loader) into(s *Sink, n *plan.Node) {

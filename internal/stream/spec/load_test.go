@@ -59,6 +59,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	equal(t, "a source of a range", []string{pay.URL, pay.Replicas[0].URL, pay.Markers}, []string{"mysql://pay-09.example:3302", "mysql://pay-09-b.example", "ops.marks"})
 	equal(t, "topics", []any{core.Format, core.Topics, core.Lateness, core.Zone.String(), core.Types["amount"]},
 		[]any{"goldengate", []string{"core.trades"}, 30 * time.Second, "Asia/Shanghai", change.Column{Name: "AMOUNT", Kind: change.Decimal, Size: 18, Scale: 2}})
+	equal(t, "topics' mends", []any{core.Decimals, core.Widths, core.Skip}, []any{"precise", map[string]int{"core.trades": 12}, []string{"core.trades/0/41"}})
 
 	trades, refunds := c.Table("trades"), c.Table("refunds")
 	equal(t, "trades", []any{trades.Sources, trades.Key, trades.PartitionBy, trades.Partitions, trades.NamespaceOf("a", "b", "c"), c.Table("orders").Omit},

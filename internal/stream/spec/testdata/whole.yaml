@@ -26,6 +26,9 @@ sources:
     zone: Asia/Shanghai
     types:
       AMOUNT: decimal(18, 2)
+    decimals: precise
+    widths: {CORE.TRADES: 12}
+    skip: [core.trades/0/41]
 tables:
   orders:
     from: public.orders
