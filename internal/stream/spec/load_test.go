@@ -112,7 +112,7 @@ func TestTenThousandSourcesShareOneList(t *testing.T) {
 	if len(first) != 10_000 || !slices.IsSorted(first) || &first[0] != &last[0] {
 		t.Errorf("%d sources, unsorted or not shared", len(first))
 	}
-	equal(t, "look-ups", []any{c.Source("pay-777").URL, c.Source("pay-10000") == nil, c.Tables[3].Reads("pay-9"), c.Tables[3].Reads("other")},
+	equal(t, "look-ups", []any{c.Source("pay-777").URL, c.Source("pay-10000") == nil, c.Tables[3].FedBy("pay-9"), c.Tables[3].FedBy("other")},
 		[]any{"mysql://pay-777.example", true, true, false})
 }
 

@@ -14,11 +14,11 @@ func (t *Table) Matches(source, space, table string) bool {
 		spaces, tables, _ := strings.Cut(pattern, ".")
 		return like(spaces, space) && like(tables, table)
 	}
-	return slices.ContainsFunc(t.From, matches) && !slices.ContainsFunc(t.Except, matches) && t.Reads(source)
+	return slices.ContainsFunc(t.From, matches) && !slices.ContainsFunc(t.Except, matches) && t.FedBy(source)
 }
 
-// Reads reports whether a source may hold shards of the table.
-func (t *Table) Reads(source string) bool {
+// FedBy reports whether a source may hold shards of the table.
+func (t *Table) FedBy(source string) bool {
 	_, found := slices.BinarySearch(t.Sources, source)
 	return found || !t.sorted && slices.Contains(t.Sources, source)
 }
