@@ -64,5 +64,6 @@ func captureCommand() *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 	}
 	on.add(cmd)
+	cmd.AddCommand(captureVerifyCommand(&on), captureIndexCommand(&on))
 	return cmd
 }

@@ -1,0 +1,97 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout/internal/stream/bus"
+	"github.com/tieout/tieout/internal/stream/index"
+	"github.com/tieout/tieout/internal/stream/spec"
+	"github.com/tieout/tieout/internal/stream/transport"
+)
+
+type captureVerify struct {
+	on             *captureFlags
+	times          rangeFlags
+	received, sink fileFlag
+	repair, asJSON bool
+}
+
+func captureVerifyCommand(on *captureFlags) *cobra.Command {
+	v := captureVerify{on: on}
+	cmd := &cobra.Command{
+		Use:   "verify FILE [TABLE...]",
+		Short: "Name each missing, extra or altered change, or compare a copy with its table",
+		Long: `Read the tables' changes back, up to their safe points, and hold them to the
+checksum index. With --received, do that for what a consumer was given.
+
+With --sink, compare the live tables with that sink's copy by chunk checksums,
+while writes go on. The capture must be running.
+
+Exit status:
+  0  nothing differs, or with --repair, nothing does any more
+  1  something differs
+  2  it could not be checked`,
+		Example: `  tieout capture verify payments.yaml
+  tieout capture verify payments.yaml trades --from 1h --received changes.jsonl
+  tieout capture verify payments.yaml --sink warehouse --repair`,
+		Args: captureFile(0, -1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if v.repair && v.sink == "" {
+				return errors.New("--repair mends a copy; name it with --sink")
+			}
+			return on.with(cmd, args[0], func(ctx context.Context, c *spec.Capture) error {
+				return v.changes(ctx, newLines(cmd.OutOrStdout(), v.asJSON), c, args[1:])
+			})
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	v.times.add(cmd)
+	flags.Var(&v.received, "received", "check the JSON Lines in `FILE`, as tail prints them or webhooks send them")
+	flags.BoolVar(&v.asJSON, "json", false, "print JSON Lines: each finding, and each table's report")
+	return cmd
+}
+
+func (v *captureVerify) changes(ctx context.Context, out lines, c *spec.Capture, tables []string) (err error) {
+	var b bus.Bus
+	if v.received == "" {
+		if b, err = transport.Open(ctx, &v.on.resolver, c); err != nil {
+			return err
+		}
+		defer b.Close()
+	}
+	var verdict error
+	err = eachIndexed(ctx, v.on, c, tables, func(x *index.Index, table string) error {
+		report, err := v.table(ctx, x, b, v.times.limit(index.Query{Table: table}), func(f index.Finding) error { return out.print(f) })
+		switch {
+		case err != nil:
+			return errors.Join(err, out.Flush())
+		case !report.OK():
+			verdict = exitStatus(exitBreaks)
+		case report.Through.IsZero() && verdict == nil:
+			verdict = fmt.Errorf("nothing of %s could be compared; see tieout capture status for its safe point", table)
+		}
+		return errors.Join(out.print(report), out.Flush())
+	})
+	if err != nil {
+		return err
+	}
+	return verdict
+}
+
+func (v *captureVerify) table(ctx context.Context, x *index.Index, b bus.Bus, q index.Query, tell func(index.Finding) error) (*index.Report, error) {
+	if b != nil {
+		return x.Verify(ctx, b, q, tell)
+	}
+	f, err := os.Open(string(v.received))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // it was only read
+	return x.VerifyReceived(ctx, f, f.Name(), q, tell)
+}
