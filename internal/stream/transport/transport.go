@@ -3,18 +3,18 @@ package transport
 
 import (
 	"context"
-	"errors"
 
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/bus/journal"
+	"github.com/tieout/tieout/internal/stream/bus/kafka"
 	"github.com/tieout/tieout/internal/stream/spec"
 )
 
 // Open returns the capture's Kafka, or else the journal in its state folder.
 func Open(ctx context.Context, r *connect.Resolver, c *spec.Capture) (bus.Bus, error) {
 	if c.Kafka != nil {
-		return nil, errors.New("this release cannot carry changes through Kafka")
+		return kafka.Open(ctx, r, c)
 	}
 	dir, err := r.Path(c.State, true)
 	if err != nil {

@@ -1,6 +1,6 @@
 // Package journal is the bus of a capture that has no Kafka: one SQLite file, which several processes may use.
 //
-// Every commit takes the next numbers of one sequence, and readers go by them, so all
+// Every commit takes the next numbers of one sequence, and readers go by them, so a stream's
 // records are delivered in the order of their commits whatever their partitions.
 package journal
 
