@@ -77,9 +77,6 @@ func claimSource(s *Source, readers map[use]*Source) *fault.Error {
 		return earlier
 	}
 	if s.Format != "" {
-		if slices.Contains(s.Topics, s.Heartbeats) {
-			return &fault.Error{Place: s.Place, Problem: fmt.Sprintf("source %s has %s as a topic of changes and of heartbeats", s.Name, s.Heartbeats), Mend: "take it out of topics"}
-		}
 		for _, topic := range s.Topics {
 			if other := claim(use{serverAt(s.Address).log(), topic}); other != nil {
 				return &fault.Error{Place: s.Place, Problem: fmt.Sprintf("the sources %s and %s both read the topic %s, so its changes would come twice", other.Name, s.Name, topic), Mend: "leave it to one"}

@@ -79,6 +79,7 @@ func (l *loader) zone(n *plan.Node) *time.Location {
 
 var (
 	sizedDecimal = regexp.MustCompile(`(?i)^decimal\s*\(\s*(\d{1,4})\s*(?:,\s*(\d{1,4})\s*)?\)$`)
+	finerTime    = regexp.MustCompile(`(?i)^(time|timestamp)\s*\(\s*(\d)\s*\)$`)
 	kinds        = []string{"boolean", "integer", "decimal", "float", "text", "bytes", "date", "time", "timestamp", "instant", "json"}
 )
 
@@ -92,6 +93,8 @@ func (l *loader) types(n *plan.Node) (types map[string]change.Column) {
 			if c.Size == 0 || c.Scale > c.Size {
 				l.Fail(value, fmt.Sprintf("a decimal cannot have %d digits, %d of them after the point", c.Size, c.Scale), "write all its digits first, as in decimal(18,2)")
 			}
+		} else if m := finerTime.FindStringSubmatch(l.Label(value, "a type")); m != nil {
+			c.Kind, c.Scale = change.Kind(strings.ToLower(m[1])), max(int(m[2][0]-'0'+2)/3*3, 3)
 		} else if c.Kind = change.Kind(l.Choice(value, "a type", kinds...)); c.Kind == change.Float {
 			c.Size = 64
 		}

@@ -49,6 +49,9 @@ var builtIn = map[uint32]dataType{
 func (t *dataType) column(name string, modifier int32) change.Column {
 	c := t.kind
 	c.Name = name
+	if places := max(modifier, t.modifier); (c.Kind == change.Time || c.Kind == change.Timestamp) && places >= 0 && places <= 3 {
+		c.Scale = 3
+	}
 	// A numeric's modifier is 4 more than its precision in the high half, and its scale, signed, in the low 11 bits.
 	if modifier = max(modifier, t.modifier) - 4; t.sql == "numeric" && modifier >= 0 {
 		precision, scale := int(modifier>>16), int(modifier&0x7ff^0x400)-0x400
