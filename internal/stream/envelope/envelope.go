@@ -37,7 +37,7 @@ type Writer struct {
 	valueSchema  string
 	decimals     decimals
 	cells        []written
-	origin       string
+	origin       []byte
 	originFields []byte
 	committed    stamp
 	now          stamp
@@ -117,6 +117,13 @@ func (w *Writer) AppendValue(dst []byte, c *change.Change, now time.Time) (exten
 	dst = append(strconv.AppendInt(dst, c.Time, 10), `\",\"`...)
 	dst = append(strconv.AppendInt(dst, c.Seq, 10), `\"]","txn":`...)
 	dst = change.AppendString(append(change.AppendString(dst, c.Txn), `,"position":`...), c.Position)
+	if c.Op == change.Truncate && len(c.Key) > 0 {
+		dst = append(dst, `,"origins":[`...)
+		for _, origin := range c.Origins() {
+			dst = append(change.AppendString(dst, origin), ',')
+		}
+		dst[len(dst)-1] = ']'
+	}
 	dst = append(append(dst, `},"transaction":null,"op":"`...), ops[c.Op], '"')
 	dst = append(w.now.append(dst, now.UnixMicro()), '}')
 	if w.style.Schemas {
@@ -160,7 +167,7 @@ func (w *Writer) appendAfter(dst []byte, row change.Row, update bool) (_ []byte,
 
 // originOf opens the source block. Consumers of MySQL look for the table's space in db, and those of PostgreSQL in schema.
 func (w *Writer) originOf(c *change.Change) []byte {
-	if w.originFields != nil && c.Origin == w.origin {
+	if w.originFields != nil && c.Origin == string(w.origin) {
 		return w.originFields
 	}
 	server, name, _ := strings.Cut(c.Origin, "/")
@@ -169,7 +176,7 @@ func (w *Writer) originOf(c *change.Change) []byte {
 	for _, f := range [...][2]string{{`,"name":`, w.style.Name}, {`,"server":`, server}, {`,"db":`, space}, {`,"schema":`, space}, {`,"table":`, table}} {
 		b = change.AppendString(append(b, f[0]...), f[1])
 	}
-	w.origin, w.originFields = c.Origin, b
+	w.origin, w.originFields = append(w.origin[:0], c.Origin...), b
 	return b
 }
 

@@ -13,6 +13,7 @@ import (
 type described struct {
 	Type       string            `json:"type"`
 	Fields     []described       `json:"fields,omitempty"`
+	Items      *described        `json:"items,omitempty"`
 	Optional   bool              `json:"optional"`
 	Name       string            `json:"name,omitempty"`
 	Version    int               `json:"version,omitempty"`
@@ -59,6 +60,7 @@ func (w *Writer) describeValue() string {
 	times := all("int64", "ts_ms", "ts_us", "ts_ns")
 	source := described{Type: "struct", Name: "tieout.Source", Field: "source", Fields: slices.Concat(
 		all("string", "version", "connector", "name", "server", "db", "schema", "table"), times, all("string", "snapshot", "sequence", "txn", "position"),
+		[]described{{Type: "array", Items: &described{Type: "string"}, Optional: true, Field: "origins"}},
 	)}
 	transaction := described{
 		Type: "struct", Optional: true, Name: "event.block", Version: 1, Field: "transaction",
