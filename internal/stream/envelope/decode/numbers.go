@@ -86,7 +86,7 @@ func (v *values) appendNumber(dst []byte, c *typed, text string, places int) ([]
 	v.scratch = append(append(v.scratch[:0], whole...), fraction...)
 	places += len(fraction)
 	scale := max(places, 0)
-	if c.Kind == change.Integer || c.Size > 0 {
+	if c.Kind == change.Integer || c.Size > 0 || c.encoding == unscaled {
 		scale = max(c.Scale, 0)
 	}
 	for ; places < scale; places++ {

@@ -5,6 +5,7 @@
 package debezium
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -86,7 +87,7 @@ func (s *Sink) Claim(ctx context.Context) (_ bus.Position, err error) {
 	}
 	s.client, err = kgo.NewClient(append(slices.Clone(s.dial),
 		kgo.TransactionalID(s.name()), kgo.TransactionTimeout(2*patience), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerBatchCompression(codecs[s.Spec.Compression]), kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return limits[topic] }),
+		kgo.ProducerBatchCompression(codecs[s.Spec.Compression]), kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return cmp.Or(limits[topic], usualLimit) }),
 		kgo.ProducerLinger(20*time.Millisecond), kgo.MaxBufferedRecords(mostLoads*loadRecords+1), kgo.MetadataMinAge(250*time.Millisecond),
 	)...)
 	if err == nil {

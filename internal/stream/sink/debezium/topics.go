@@ -17,6 +17,9 @@ import (
 // largest is the most that one message may hold. A topic that the sink makes allows it.
 const largest = 64 << 20
 
+// usualLimit is what a topic takes unless it says otherwise.
+const usualLimit = 1 << 20
+
 // topic is a table's.
 type topic struct {
 	name       string
@@ -70,7 +73,7 @@ func describe(ctx context.Context, admin *kadm.Client, name string) (*topic, err
 	if err != nil {
 		return nil, err
 	}
-	t := &topic{name: name, partitions: len(details[name].Partitions), limit: 1 << 20}
+	t := &topic{name: name, partitions: len(details[name].Partitions), limit: usualLimit}
 	if t.partitions == 0 {
 		return nil, fmt.Errorf("topic %s: %w", name, cmp.Or[error](details[name].Err, kerr.UnknownTopicOrPartition))
 	}

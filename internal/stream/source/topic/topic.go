@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -43,7 +44,8 @@ func Open(_ context.Context, o source.Options) (source.Source, error) {
 	if t.dial, err = broker.Options(o.Resolver, t.connection); err != nil {
 		return nil, err
 	}
-	client, err := kgo.NewClient(append(slices.Clone(t.dial), kgo.MetadataMinAge(shortestRound))...)
+	// The client must not answer a round with the partitions that it found for the last one.
+	client, err := kgo.NewClient(append(slices.Clone(t.dial), kgo.MetadataMinAge(10*time.Millisecond))...)
 	if err != nil {
 		return nil, t.failed(err)
 	}
