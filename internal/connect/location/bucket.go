@@ -52,12 +52,7 @@ func (b *Bucket) do(ctx context.Context, doing string, attempt func() error) err
 
 // Put stores an object whole or not at all.
 func (b *Bucket) Put(ctx context.Context, name string, content io.ReaderAt, size int64) error {
-	// An upload in one piece leaves nothing behind if it is killed.
-	options := minio.PutObjectOptions{DisableMultipart: size < 1<<30}
-	return b.do(ctx, "cannot write here", func() error {
-		_, err := b.s3.client.Client.PutObject(ctx, b.s3.bucket, b.prefix+name, io.NewSectionReader(content, 0, size), size, options)
-		return err
-	})
+	return b.do(ctx, "cannot write here", func() error { return b.s3.put(ctx, b.prefix+name, io.NewSectionReader(content, 0, size)) })
 }
 
 // Size returns the length of an object.

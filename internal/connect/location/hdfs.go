@@ -31,6 +31,10 @@ func newHDFS(l link) (_ store, err error) {
 }
 
 func (h *hdfs) call(ctx context.Context, path string, query url.Values) (*http.Response, error) {
+	return h.get(ctx, h.url(path, query), http.Header{})
+}
+
+func (h *hdfs) url(path string, query url.Values) *url.URL {
 	if h.Token != "" {
 		query.Set("delegation", h.Token)
 	} else if h.user != "" {
@@ -40,7 +44,7 @@ func (h *hdfs) call(ctx context.Context, path string, query url.Values) (*http.R
 	if h.URL.Scheme == "swebhdfs" {
 		u.Scheme = "https"
 	}
-	return h.get(ctx, u, http.Header{})
+	return u
 }
 
 type hdfsStatus struct {

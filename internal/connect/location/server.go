@@ -73,7 +73,11 @@ func (s *server) retry(ctx context.Context, attempt func() (progressed bool, err
 		if failures >= most {
 			return err
 		}
-		if err := pause(ctx, pauses.NextBackOff()); err != nil {
+		wait := pauses.NextBackOff()
+		if asked, ok := errors.AsType[*Busy](err); ok {
+			wait = max(wait, asked.Wait)
+		}
+		if err := pause(ctx, wait); err != nil {
 			return err
 		}
 	}

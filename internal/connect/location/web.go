@@ -60,12 +60,12 @@ func (l link) web() (*web, error) {
 	}}}, err
 }
 
-// get returns a response that has content, or else the server's reason.
-func (w *web) get(ctx context.Context, u *url.URL, header http.Header) (*http.Response, error) {
+// request makes a request with the connection's query, password and headers.
+func (w *web) request(ctx context.Context, method string, u url.URL, header http.Header, body io.Reader) (*http.Request, error) {
 	for name, value := range w.Query {
 		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&"+url.Values{name: {value}}.Encode(), "&")
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
+	request, err := http.NewRequestWithContext(ctx, method, u.String(), body)
 	if err != nil {
 		return nil, err
 	}
@@ -77,25 +77,54 @@ func (w *web) get(ctx context.Context, u *url.URL, header http.Header) (*http.Re
 	for name, value := range w.Headers {
 		header.Set(name, value)
 	}
+	return request, nil
+}
+
+// get returns a response that has content, or else the server's reason.
+func (w *web) get(ctx context.Context, u *url.URL, header http.Header) (*http.Response, error) {
+	request, err := w.request(ctx, http.MethodGet, *u, header, nil)
+	if err != nil {
+		return nil, err
+	}
+	return w.send(request)
+}
+
+func (w *web) send(request *http.Request) (*http.Response, error) {
 	response, err := w.client.Do(request)
-	if err != nil || response.StatusCode == http.StatusOK || response.StatusCode == http.StatusPartialContent {
-		return response, err
+	if err != nil {
+		return nil, err
+	}
+	switch response.StatusCode {
+	case http.StatusOK, http.StatusPartialContent, http.StatusCreated:
+		return response, nil
 	}
 	defer stored.Done(response.Body)
-	words, _ := io.ReadAll(io.LimitReader(response.Body, 4<<10))
-	answer := "the server answered " + response.Status
-	if text := w.Scrub(strings.Join(strings.Fields(string(words)), " ")); text != "" && text[0] != '<' {
-		answer += ": " + fmt.Sprintf("%q", fault.Shorten(text, 300))
-	}
+	words, _ := io.ReadAll(io.LimitReader(response.Body, mostWords))
+	answer := w.describe(response.Status, words)
 	switch code := response.StatusCode; {
 	case code == http.StatusNotFound || code == http.StatusGone:
 		return nil, fs.ErrNotExist
 	case code == http.StatusUnauthorized || code == http.StatusForbidden:
 		return nil, refusal(checkCredentials, "%s", answer)
-	case code >= 500 || code == http.StatusRequestTimeout || code == http.StatusTooManyRequests:
+	case mayPass(code):
 		return nil, errors.New(answer)
 	}
 	return nil, refusal("check the address", "%s", answer)
+}
+
+const mostWords = 4 << 10
+
+func mayPass(status int) bool {
+	return status >= 500 || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+}
+
+// describe quotes the start of a server's answer, unless that is a web page.
+func (w *web) describe(status string, words []byte) string {
+	answer := "the server answered " + status
+	if text := w.Scrub(strings.Join(strings.Fields(string(words[:min(len(words), mostWords)])), " ")); text != "" && text[0] != '<' {
+		answer += ": " + fmt.Sprintf("%q", fault.Shorten(text, 300))
+	}
+	return answer
 }
 
 func (w *web) open(ctx context.Context, path string, offset int64, version string) (*reading, error) {
