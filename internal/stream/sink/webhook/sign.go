@@ -1,0 +1,48 @@
+package webhook
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/tieout/tieout/internal/stream/sink"
+)
+
+// signingKey returns nil if there is no secret. One that starts with whsec_ is base64, and any other is the key itself.
+func signingKey(o sink.Options) ([]byte, error) {
+	if o.Spec.Secret == "" {
+		return nil, nil
+	}
+	secret, err := o.Resolver.Secret(o.Spec.Secret)
+	if err != nil {
+		return nil, err
+	}
+	key := []byte(secret)
+	if encoded, ok := strings.CutPrefix(secret, "whsec_"); ok {
+		key, err = base64.RawStdEncoding.DecodeString(strings.TrimRight(strings.TrimSpace(encoded), "="))
+	}
+	if err != nil || len(key) == 0 {
+		return nil, sink.Stopped("sink "+o.Spec.Name+" is signed with the environment variable "+o.Spec.Secret+", which is empty, or is not base64 after its whsec_",
+			"set it to whsec_ and what openssl rand -base64 32 prints")
+	}
+	return key, nil
+}
+
+// sign adds the headers of Standard Webhooks. A body has the same id whenever it is sent.
+func (h *hook) sign(header http.Header) {
+	digest := sha256.Sum256(h.body)
+	id, now := "msg_"+hex.EncodeToString(digest[:16]), strconv.FormatInt(time.Now().Unix(), 10)
+	header.Set("Webhook-Id", id)
+	header.Set("Webhook-Timestamp", now)
+	if h.key != nil {
+		mac := hmac.New(sha256.New, h.key)
+		mac.Write([]byte(id + "." + now + "."))
+		mac.Write(h.body)
+		header.Set("Webhook-Signature", "v1,"+base64.StdEncoding.EncodeToString(mac.Sum(nil)))
+	}
+}
