@@ -3,6 +3,7 @@
 package servers
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"os"
@@ -17,6 +18,7 @@ import (
 var LogicalPostgres = PostgresWith("wal_level = logical", "max_replication_slots = 64", "max_wal_senders = 64")
 
 // PostgresWith is like Postgres, with lines for postgresql.conf, which ALTER SYSTEM can override.
+// TIEOUT_TEST_POSTGRES=postgresql=14 chooses another version.
 func PostgresWith(settings ...string) Spec {
 	return postgresFrom(settings, func(s *Server, bin string) error {
 		password := filepath.Join(s.root, "password")
@@ -56,7 +58,7 @@ func postgresFrom(settings []string, fill func(s *Server, bin string) error) Spe
 	return Spec{
 		Name: "PostgreSQL", Unprivileged: true, StopSignal: syscall.SIGINT, Ready: pings(OpenPostgres),
 		Command: func(s *Server) (*exec.Cmd, error) {
-			home, err := Conda("postgresql")
+			home, err := Conda(cmp.Or(os.Getenv("TIEOUT_TEST_POSTGRES"), "postgresql"))
 			bin := filepath.Join(home, "bin")
 			if err == nil {
 				err = prepare(s, bin)

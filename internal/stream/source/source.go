@@ -39,7 +39,8 @@ type Table struct {
 	Columns []change.Column
 	// Key names the columns of the primary key. The log may leave it out; the catalogue does not.
 	Key []string
-	// ID, if the source has one, differs when a table is dropped and another takes its name.
+	// ID, if the source has one, differs when a table is dropped and another takes its name, or
+	// when its rows have changed in some other way that the log leaves out. The log need not give it.
 	ID string
 	// Warning names writes that will not reach the log, such as those of a cascade, and the mend.
 	Warning string

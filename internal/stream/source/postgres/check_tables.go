@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -45,10 +46,7 @@ func (d *database) checkTables(ctx context.Context, f *findings) error {
 	if err := d.pool.QueryRow(ctx, `SELECT has_database_privilege(current_database(), 'CREATE')`).Scan(&creates); err != nil {
 		return err
 	}
-	othersTables, partitioned := false, false
-	for _, r := range s.wanted {
-		othersTables, partitioned = othersTables || !all[r.oid].owns, partitioned || r.partitioned
-	}
+	othersTables := slices.ContainsFunc(s.wanted, func(r *relation) bool { return !all[r.oid].owns })
 
 	subject, user := "publication "+d.publication, quote(d.user)
 	handOver := d.alterPublication("OWNER TO " + user)
@@ -58,7 +56,10 @@ func (d *database) checkTables(ctx context.Context, f *findings) error {
 	case !s.whole:
 		f.add(subject, d.partialPublication())
 	default:
-		f.advise(subject, s.owned || !partitioned, fmt.Sprintf("the user %s does not own it, so each new partition counts as a replacement of its table", d.user),
+		if s.allTables { // only a superuser can own it
+			handOver = "-- let capture have a publication of its own"
+		}
+		f.advise(subject, s.owned, fmt.Sprintf("the user %s does not own it, so a new partition brings a new snapshot, and each start waits for open transactions", d.user),
 			handOver, "-- if capture has started, then run: tieout capture resync FILE "+d.Spec.Name)
 	}
 

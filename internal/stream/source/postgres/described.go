@@ -81,6 +81,12 @@ func (d *decoder) define(r description) error {
 	if t == nil {
 		t = &loggedTable{partial: map[uint32]source.Name{}}
 		d.tables[r.oid] = t
+		// It may have been written to under another name, and have its own again by now.
+		if listed := d.listed(r.oid); listed != nil && listed.Name != r.name && !d.repeated {
+			if err := d.to.Replaced(listed.Name); err != nil {
+				return err
+			}
+		}
 	}
 	was := t.Table
 	if was != nil && was.Name != r.name {

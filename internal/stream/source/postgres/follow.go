@@ -41,7 +41,7 @@ func (d *database) Follow(ctx context.Context, after source.Position, to source.
 
 // attach starts the stream once it is sure to hold all that follows a position, which it returns on the server's own timeline.
 func (d *database) attach(ctx context.Context, from position) (_ *link, _ position, err error) {
-	ctx, cancel := context.WithTimeout(ctx, d.patience())
+	ctx, cancel := context.WithTimeout(ctx, d.patience)
 	defer cancel()
 	conn, err := d.dialReplication(ctx)
 	if err != nil {
@@ -74,7 +74,7 @@ func (d *database) attach(ctx context.Context, from position) (_ *link, _ positi
 	// Version 1 of the protocol sends a transaction only once it has committed, however large it is.
 	command := fmt.Sprintf(`START_REPLICATION SLOT %s LOGICAL %s (proto_version '1', messages 'true', publication_names %s)`,
 		quote(d.slot), from.lsn, literal(quote(d.publication)))
-	l, err := openLink(ctx, conn, command, d.patience())
+	l, err := openLink(ctx, conn, command, d.patience)
 	if err != nil {
 		return nil, from, err
 	}

@@ -1,14 +1,19 @@
 package postgres
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/source"
 )
+
+const mostRows = 1 << 30 // in a chunk
 
 // keyset writes the queries that page through a table in the server's order of some columns.
 type keyset struct {
@@ -100,7 +105,7 @@ func (k *keyset) query(r source.Range) (sql string, args []any) {
 	}
 	sql += " ORDER BY " + k.each(", ", k.name)
 	if len(r.Keys) == 0 && r.Rows > 0 {
-		sql += " LIMIT " + strconv.FormatUint(uint64(min(r.Rows, 1<<30))+1, 10) // one more tells whether any follow
+		sql += " LIMIT " + strconv.Itoa(min(r.Rows, mostRows)+1) // one more tells whether any follow
 	}
 	return sql, args
 }
@@ -110,7 +115,7 @@ func (k *keyset) arrays(keys []change.Row) (args []any) {
 	values := make([][]string, len(k.places))
 	var cells []change.Cell
 	for _, key := range keys {
-		if cells = key.Cells(cells); slices.ContainsFunc(cells, func(c change.Cell) bool { return c == nil }) {
+		if cells = key.Cells(cells); slices.ContainsFunc(cells, isNull) {
 			continue
 		}
 		for i, cell := range cells {
@@ -123,10 +128,17 @@ func (k *keyset) arrays(keys []change.Row) (args []any) {
 	return args
 }
 
-// nulls returns a query for whether a key has a null in it, or "" if none can.
-func (k *keyset) nulls() string {
-	if !slices.ContainsFunc(k.places, func(at int) bool { return k.nullable[at] }) {
-		return ""
+// refuseNulls looks, before the first chunk, for keys that no comparison would find. Rows that get one later are in the log.
+func (k *keyset) refuseNulls(ctx context.Context, q querier, r source.Range) (err error) {
+	found := slices.ContainsFunc(r.After.Cells(nil), isNull)
+	if len(r.After) == 0 && len(r.Keys) == 0 && slices.ContainsFunc(k.places, func(at int) bool { return k.nullable[at] }) {
+		sql := "SELECT EXISTS (SELECT" + k.from + " WHERE " + k.each(" OR ", func(i int) string { return k.name(i) + " IS NULL" }) + ")"
+		err = q.QueryRow(ctx, sql, pgx.QueryExecModeExec).Scan(&found)
 	}
-	return "SELECT EXISTS (SELECT" + k.from + " WHERE " + k.each(" OR ", func(i int) string { return k.name(i) + " IS NULL" }) + ")"
+	if found {
+		return source.Stopped(fmt.Sprintf("a row of %s has a null in its key (%s)", r.Name, strings.Join(r.Key, ", ")), "fill it in, or name other columns with key:")
+	}
+	return err
 }
+
+func isNull(c change.Cell) bool { return c == nil }

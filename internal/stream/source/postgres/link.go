@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"bufio"
 	"context"
 	"encoding/binary"
 	"errors"
@@ -18,10 +17,6 @@ import (
 )
 
 const (
-	readBytes = 256 << 10
-	// gather is the pause after a short read. The server sends each row by itself, and
-	// to wake for each would cost both sides more than the decoding does.
-	gather      = time.Millisecond
 	reportEvery = 250 * time.Millisecond
 	// epoch is the year 2000, from which the server counts microseconds.
 	epoch = 946_684_800_000_000
@@ -33,7 +28,6 @@ type link struct {
 	conn     net.Conn
 	frontend *pgproto3.Frontend
 	patience time.Duration
-	short    bool // the last read was
 
 	interrupted atomic.Bool
 	received    atomic.Uint64 // the end of the log, as of the last keepalive
@@ -51,7 +45,7 @@ func openLink(ctx context.Context, conn *pgconn.PgConn, command string, patience
 		return nil, err
 	}
 	l := &link{conn: raw.Conn, patience: patience, pinged: make(chan struct{}, 1), closing: make(chan struct{})}
-	l.frontend = pgproto3.NewFrontend(bufio.NewReaderSize(l, readBytes), l.conn)
+	l.frontend = pgproto3.NewFrontend(l, l.conn)
 	defer context.AfterFunc(ctx, l.interrupt)()
 	l.frontend.SendQuery(&pgproto3.Query{String: command})
 	for err = l.frontend.Flush(); err == nil; {
@@ -67,17 +61,11 @@ func openLink(ctx context.Context, conn *pgconn.PgConn, command string, patience
 
 // Read is the socket's, with a limit on silence. Each report asks for an answer, so a live server is never silent for long.
 func (l *link) Read(p []byte) (int, error) {
-	if l.short {
-		time.Sleep(gather)
-	}
 	_ = l.conn.SetReadDeadline(time.Now().Add(l.patience)) // if that fails, so does the read
 	if l.interrupted.Load() {
 		return 0, context.Canceled
 	}
 	n, err := l.conn.Read(p)
-	// TLS gives one record at a time, however many have come.
-	_, plain := l.conn.(*net.TCPConn)
-	l.short = plain && n < min(len(p), readBytes/8)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		err = fmt.Errorf("the server has been silent for %v", l.patience)
 	}
@@ -96,7 +84,7 @@ func (l *link) receive() (pgproto3.BackendMessage, error) {
 		return nil, pgconn.ErrorResponseToPgError(m)
 	case *pgproto3.NoticeResponse:
 		// From version 18 a missing publication is only a warning, and its changes are left out.
-		if m.Code == wrongState {
+		if m.Code == wrongState && m.File == "pgoutput.c" {
 			return nil, pgconn.ErrorResponseToPgError((*pgproto3.ErrorResponse)(m))
 		}
 	case *pgproto3.CopyDone, *pgproto3.CommandComplete:

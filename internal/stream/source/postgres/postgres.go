@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	driver "github.com/tieout/tieout/internal/connect/database"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/source"
 )
@@ -69,7 +70,7 @@ func Open(ctx context.Context, o source.Options) (source.Database, error) {
 		types:  types{moneyScale: s.moneyScale, known: map[uint32]*dataType{}},
 		shapes: map[uint32]*shape{}, logged: map[partOf]bool{},
 	}
-	if d.pool, err = s.newPool(); err != nil {
+	if d.pool, err = driver.PostgresPool(s.config, poolSize); err != nil {
 		return nil, d.explain("connect", err)
 	}
 	return d, nil

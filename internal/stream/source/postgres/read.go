@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -51,7 +52,7 @@ func (d *database) read(ctx context.Context, r source.Range) (chunk *source.Chun
 	err = pgx.BeginTxFunc(ctx, d.pool, pgx.TxOptions{AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 		// This is the lock of any SELECT. Taking it first keeps the columns as they are described, and puts the view
 		// after any rewrite of the table. The timeout frees it if this process is paused.
-		timeout := "SET LOCAL idle_in_transaction_session_timeout = " + strconv.FormatInt(d.patience().Milliseconds(), 10)
+		timeout := "SET LOCAL idle_in_transaction_session_timeout = " + strconv.FormatInt(d.patience.Milliseconds(), 10)
 		if _, err := tx.Exec(ctx, timeout+"; LOCK TABLE ONLY "+name+" IN ACCESS SHARE MODE"); err != nil {
 			return err
 		}
@@ -69,7 +70,7 @@ func (d *database) readLocked(ctx context.Context, tx pgx.Tx, r source.Range, oi
 	case err != nil:
 		return nil, err
 	case !same: // its writers were not the ones waited for
-		return nil, fmt.Errorf("another table has just taken the name")
+		return nil, errors.New("another table has just taken the name")
 	case hidden:
 		return nil, stopFor(d.hiddenRows(r.Name))
 	}
@@ -82,14 +83,8 @@ func (d *database) readLocked(ctx context.Context, tx pgx.Tx, r source.Range, oi
 	if err != nil {
 		return nil, err
 	}
-	if nulls := k.nulls(); nulls != "" && len(r.Keys) == 0 {
-		var found bool
-		if err := tx.QueryRow(ctx, nulls, pgx.QueryExecModeExec).Scan(&found); err != nil {
-			return nil, err
-		}
-		if found {
-			return nil, source.Stopped(fmt.Sprintf("a row of %s has a null in its key (%s)", r.Name, strings.Join(r.Key, ", ")), "fill it in, or name other columns with key:")
-		}
+	if err := k.refuseNulls(ctx, tx, r); err != nil {
+		return nil, err
 	}
 	sql, args := k.query(r)
 	if _, err := tx.Exec(ctx, "DECLARE chunk NO SCROLL CURSOR FOR "+sql, append([]any{pgx.QueryExecModeExec}, args...)...); err != nil {
@@ -101,7 +96,7 @@ func (d *database) readLocked(ctx context.Context, tx pgx.Tx, r source.Range, oi
 		g.Table.ID, g.Table.Warning = listed.table.ID, listed.table.Warning
 	}
 	if len(r.Keys) == 0 && r.Rows > 0 {
-		g.rows = min(r.Rows, 1<<30)
+		g.rows = min(r.Rows, mostRows)
 	}
 	if len(r.Keys) == 0 && r.Bytes > 0 {
 		g.bytes = r.Bytes

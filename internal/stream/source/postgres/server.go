@@ -5,13 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/tieout/tieout/internal/connect"
 	driver "github.com/tieout/tieout/internal/connect/database"
@@ -31,7 +31,7 @@ const (
 // settings are those that change how a value is spelled or a statement behaves. They
 // override whatever the server, the database, the role or the URL has.
 var settings = map[string]string{
-	"datestyle": "ISO, YMD", "intervalstyle": "iso_8601", "timezone": "UTC", "extra_float_digits": "3",
+	"datestyle": "ISO, YMD", "intervalstyle": "postgres", "timezone": "UTC", "extra_float_digits": "3",
 	"bytea_output": "hex", "lc_monetary": "C", "search_path": "pg_catalog", "quote_all_identifiers": "off",
 	"standard_conforming_strings": "on", "array_nulls": "on", "client_min_messages": "warning", "jit": "off",
 	"statement_timeout": "0", "lock_timeout": "0", "idle_session_timeout": "0", "idle_in_transaction_session_timeout": "0",
@@ -52,20 +52,22 @@ type server struct {
 	standby    bool
 	timeline   string // in hexadecimal, of a fixed width
 	moneyScale int    // the places that money has in the database's own locale
-	user, name string
+	user       string
+	// patience is the longest that the server may be silent: a minute, or the URL's wal_sender_timeout.
+	patience time.Duration
 	// syncsSlots says that, as a standby, it keeps a copy of the primary's failover slots.
 	syncsSlots bool
 }
 
 func probe(ctx context.Context, r *connect.Resolver, a spec.Address) (_ *server, err error) {
-	s := &server{address: a}
+	s := &server{address: a, patience: time.Minute}
 	if s.connection, err = a.Resolve(r); err != nil {
 		return nil, err
 	}
 	if s.config, err = driver.PostgresConfig(r, s.connection); err != nil {
 		return nil, s.explain("connect", err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, s.patience())
+	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
 	conn, err := pgx.ConnectConfig(ctx, s.config)
 	if err != nil {
@@ -77,9 +79,10 @@ func probe(ctx context.Context, r *connect.Resolver, a spec.Address) (_ *server,
 	defer func() { _ = conn.Close(ctx) }()
 	err = conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, pg_is_in_recovery(),
 		CASE WHEN pg_is_in_recovery() THEN '' ELSE left(pg_walfile_name(pg_current_wal_lsn()), 8) END,
-		scale(1::money::numeric), current_user::text, current_database()::text,
+		scale(1::money::numeric), current_user::text,
+		coalesce((SELECT setting::int * interval '1ms' FROM pg_settings WHERE name = 'wal_sender_timeout' AND source = 'client' AND setting::int >= 1000), '1min'),
 		coalesce(current_setting('sync_replication_slots', true), '') = 'on' AND current_setting('hot_standby_feedback') = 'on'`,
-	).Scan(&s.version, &s.standby, &s.timeline, &s.moneyScale, &s.user, &s.name, &s.syncsSlots)
+	).Scan(&s.version, &s.standby, &s.timeline, &s.moneyScale, &s.user, &s.patience, &s.syncsSlots)
 	if err != nil {
 		return nil, s.explain("connect", err)
 	}
@@ -145,18 +148,18 @@ func findPrimary(ctx context.Context, o source.Options) (*server, error) {
 	}
 }
 
-// patience is the longest that the server may be silent.
-func (s *server) patience() time.Duration { return cmp.Or(s.connection.Timeout, time.Minute) }
-
-func (s *server) newPool() (*pgxpool.Pool, error) {
-	return driver.PostgresPool(s.config, poolSize)
-}
-
 func (s *server) dialReplication(ctx context.Context) (*pgconn.PgConn, error) {
 	config := s.config.Config.Copy()
 	config.RuntimeParams["replication"] = "database"
 	// A busy sender looks up at half of this, which keeps it within our patience.
-	config.RuntimeParams["wal_sender_timeout"] = strconv.FormatInt(s.patience().Milliseconds(), 10)
+	config.RuntimeParams["wal_sender_timeout"] = strconv.FormatInt(s.patience.Milliseconds(), 10)
+	config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := s.config.DialFunc(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return newBufferedConn(conn), nil
+	}
 	return pgconn.ConnectConfig(ctx, config)
 }
 

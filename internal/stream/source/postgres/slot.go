@@ -138,7 +138,7 @@ func (d *database) Ack(at source.Position) {
 }
 
 func (d *database) Mark(ctx context.Context, payload string) error {
-	ctx, cancel := context.WithTimeout(ctx, d.patience())
+	ctx, cancel := context.WithTimeout(ctx, d.patience)
 	defer cancel()
 	// As bytes, the payload is not converted to the database's encoding.
 	_, err := d.pool.Exec(ctx, `SELECT pg_logical_emit_message(true, $1::text, $2::bytea)`, d.prefix, append([]byte{}, payload...))

@@ -36,7 +36,7 @@ var builtIn = map[uint32]dataType{
 	pgtype.Float8OID:      {sql: "float8", kind: change.Column{Kind: change.Float, Size: 64}, spelling: asFloat},
 	pgtype.TextOID:        {sql: "text", kind: change.Column{Kind: change.Text}},
 	pgtype.VarcharOID:     {sql: "varchar", kind: change.Column{Kind: change.Text}},
-	pgtype.BPCharOID:      {sql: "bpchar", kind: change.Column{Kind: change.Text}},
+	pgtype.BPCharOID:      {sql: "bpchar", kind: change.Column{Kind: change.Text, Type: "bpchar"}},
 	pgtype.ByteaOID:       {sql: "bytea", kind: change.Column{Kind: change.Bytes}, spelling: asBytes},
 	pgtype.DateOID:        {sql: "date", kind: change.Column{Kind: change.Date}},
 	pgtype.TimeOID:        {sql: "time", kind: change.Column{Kind: change.Time}},

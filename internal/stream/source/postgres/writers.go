@@ -47,7 +47,7 @@ func (d *database) writers(ctx context.Context, tables []uint32) (map[uint32]wri
 // those that may be committing. It waits for no later one, and holds up none.
 func (d *database) awaitWriters(ctx context.Context, tables []uint32, committing bool) error {
 	waiting, err := d.writers(ctx, tables)
-	now, deadline := maps.Clone(waiting), time.Now().Add(d.patience())
+	now, deadline := maps.Clone(waiting), time.Now().Add(d.patience)
 	for pause := time.Millisecond; err == nil; pause = min(2*pause, 200*time.Millisecond) {
 		for xid, first := range waiting {
 			w, open := now[xid]
@@ -56,7 +56,7 @@ func (d *database) awaitWriters(ctx context.Context, tables []uint32, committing
 				delete(waiting, xid)
 			} else if time.Now().After(deadline) {
 				return &fault.Error{
-					Problem: fmt.Sprintf("transaction %d, of process %d, has written to a captured table and is still open after %v", xid, w.pid, d.patience()),
+					Problem: fmt.Sprintf("transaction %d, of process %d, has written to a captured table and is still open after %v", xid, w.pid, d.patience),
 					Mend:    "let it end, and capture goes on by itself",
 				}
 			}
