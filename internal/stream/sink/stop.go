@@ -1,11 +1,15 @@
 package sink
 
 import (
+	"context"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/change"
 )
 
@@ -52,4 +56,15 @@ func Show(kind change.Kind, cell change.Cell) string {
 		return fault.Shorten(string(cell), most)
 	}
 	return fault.Quote(string(cell))
+}
+
+// Failed puts a driver's words in a fault that may pass, with no secret in them.
+func Failed(c *connect.Connection, doing, mend string, err error) error {
+	e := &fault.Error{Problem: doing + ": " + strings.Join(strings.Fields(c.Scrub(err.Error())), " "), Mend: mend}
+	for _, cause := range []error{context.Canceled, context.DeadlineExceeded, connect.ErrRefused, bus.ErrFenced} {
+		if errors.Is(err, cause) {
+			e.Cause = cause
+		}
+	}
+	return e
 }
