@@ -24,6 +24,7 @@ log.dirs=%[1]s
 listeners=PLAINTEXT://%[2]s,CONTROLLER://%[3]s
 inter.broker.listener.name=PLAINTEXT
 controller.listener.names=CONTROLLER
+listener.security.protocol.map=CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL
 controller.quorum.voters=1@%[3]s
 controller.quorum.election.timeout.ms=200
 broker.heartbeat.interval.ms=500
@@ -39,8 +40,11 @@ group.initial.rebalance.delay.ms=0
 log.cleaner.dedupe.buffer.size=8388608
 `
 
-// Kafka is one node of Apache Kafka, with transactions, that makes no topic unasked. It starts quickly, and compiles little.
-var Kafka = KafkaWith([]string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}, nil)
+// KafkaFlags have Java start quickly, and compile little.
+var KafkaFlags = []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"}
+
+// Kafka is one node of Apache Kafka, with transactions, that makes no topic unasked.
+var Kafka = KafkaWith(KafkaFlags, nil)
 
 // KafkaWith is Kafka with other flags for Java, and with lines that are added to its settings or replace some.
 // The settings may be nil, and are told the address of the controller's listener.

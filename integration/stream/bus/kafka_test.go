@@ -14,6 +14,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tieout/tieout/integration/servers"
 	"github.com/tieout/tieout/internal/stream/bus"
@@ -21,10 +22,11 @@ import (
 )
 
 func TestKafka(t *testing.T) {
-	server := servers.For(t, servers.Kafka)
-	t.Run("contract", func(t *testing.T) {
+	server, secure := guardedKafka(t)
+	contract := func(t *testing.T) {
 		bustest.Run(t, func(t *testing.T) bustest.Subject { return bustest.NewKafka(t, server.Addr).Subject() })
-	})
+	}
+	t.Run("contract", contract)
 	run := func(name string, test func(*bustest.Bench, bustest.Kafka)) {
 		t.Run(name, func(t *testing.T) {
 			k := bustest.NewKafka(t, server.Addr)
@@ -35,7 +37,24 @@ func TestKafka(t *testing.T) {
 	run("a deleted topic", testDeletedTopic)
 	run("settings", testSettings)
 	run("the largest record", testLargestRecord)
+	run("signing in", func(b *bustest.Bench, k bustest.Kafka) { testSigningIn(b, k, secure) })
 	run("restarts", func(b *bustest.Bench, _ bustest.Kafka) { testRestarts(b, server) })
+	useOldTransactions(t, server.Addr)
+	t.Run("contract with the transactions of Kafka 3", contract)
+}
+
+func useOldTransactions(t *testing.T, address string) {
+	client, err := kgo.NewClient(kgo.SeedBrokers(address))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer client.Close()
+	const safeDowngrade = 2
+	request := kmsg.NewPtrUpdateFeaturesRequest()
+	request.FeatureUpdates = []kmsg.UpdateFeaturesRequestFeatureUpdate{{Feature: "transaction.version", MaxVersionLevel: 1, UpgradeType: safeDowngrade}}
+	if response, err := request.RequestWith(t.Context(), client); err != nil || response.ErrorCode != 0 {
+		t.Fatal(response, err)
+	}
 }
 
 // testDeadWriter leaves a transaction open for longer than the test may take.

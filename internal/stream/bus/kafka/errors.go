@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
@@ -64,7 +64,7 @@ var errOpen = errors.New("a transaction is still open")
 func passing(err error) bool {
 	_, network := errors.AsType[*net.OpError](err)
 	return !errors.Is(err, connect.ErrRefused) &&
-		(network || kerr.IsRetriable(err) || errors.Is(err, io.EOF) || errors.Is(err, errLagging) || errors.Is(err, errOpen))
+		(network || kerr.IsRetriable(err) || kgo.IsRetryableBrokerErr(err) || errors.Is(err, errLagging) || errors.Is(err, errOpen))
 }
 
 // pause is short at first, since a safe point may be waiting.

@@ -27,7 +27,7 @@ const (
 	patience = time.Minute
 	// maxBatch leaves room for headers, and for what compression adds to random bytes.
 	maxBatch = bus.MaxRecord + 1<<20
-	// fetchBytes are compressed, and are asked of each broker.
+	// fetchBytes are compressed, and the most that is asked of a broker.
 	fetchBytes = 1 << 20
 )
 

@@ -22,6 +22,10 @@ const (
 	// fetchWait is also how long a partition that is added or resumed may wait for its first fetch.
 	fetchWait     = 100 * time.Millisecond
 	brokersAtOnce = 4
+	// fetchedBytes is what one broker's answer should take in memory.
+	fetchedBytes = 4 << 20
+	// leastFetchBytes is compressed. A broker sends one batch however large it is.
+	leastFetchBytes = 16 << 10
 	// heldBytes is shared among the partitions that wait at gates. One that has its share is fetched no more.
 	heldBytes = 8 << 20
 	// lookPause is how often an idle reader looks for topics that have come or gone.
@@ -34,6 +38,7 @@ type reader struct {
 	cluster *cluster
 	client  *kgo.Client
 	streams map[string]*stream
+	limit   int64 // of a fetch
 	looked  time.Time
 	err     error
 	unwatch func() bool
@@ -111,6 +116,7 @@ func (r *reader) fetch(ctx context.Context) error {
 	waiting, done := r.cluster.within(ctx, lookPause)
 	defer done()
 	for _, fetch := range r.client.PollFetches(waiting) {
+		size := 0
 		for _, t := range fetch.Topics {
 			if t.Topic == "" {
 				continue // the end of the wait
@@ -120,31 +126,42 @@ func (r *reader) fetch(ctx context.Context) error {
 				return replaced(t.Topic)
 			}
 			for _, fetched := range t.Partitions {
-				if err := r.take(t.Topic, s.Partitions[fetched.Partition], fetched); err != nil {
+				added, err := r.take(t.Topic, s, fetched)
+				if size += added; err != nil {
 					return err
 				}
 			}
 		}
+		r.resize(size)
 	}
 	return nil
 }
 
-func (r *reader) take(topic string, p *partition, f kgo.FetchPartition) error {
+// take queues a partition's records, and returns their size.
+func (r *reader) take(topic string, s *stream, f kgo.FetchPartition) (int, error) {
 	_, truncated := errors.AsType[*kgo.ErrDataLoss](f.Err)
 	switch {
 	case truncated || errors.Is(f.Err, kerr.OffsetOutOfRange):
-		return outOfRange(topic, f.Partition, p.fetched)
+		return 0, outOfRange(topic, f.Partition, s.Partitions[f.Partition].fetched)
 	case f.Err != nil && !passing(f.Err):
-		return r.cluster.explain("read the topic "+topic, f.Err)
+		return 0, r.cluster.explain("read the topic "+topic, f.Err)
 	case len(f.Records) == 0:
-		return nil
+		return 0, nil
 	}
 	// Aborted transactions leave gaps too, but only above the log's start.
+	p := s.Partitions[f.Partition]
 	if first := f.Records[0].Offset; first < p.fetched || first > p.fetched && f.LogStartOffset > p.fetched {
-		return outOfRange(topic, f.Partition, p.fetched)
+		return 0, outOfRange(topic, f.Partition, p.fetched)
 	}
-	p.enqueue(f.Records)
-	return nil
+	return p.enqueue(f.Records), nil
+}
+
+// resize steers fetches towards fetchedBytes. Kafka limits only their compressed size, which may be a hundredth of it.
+func (r *reader) resize(size int) {
+	if size > 0 {
+		r.limit = max(min(r.limit*fetchedBytes/int64(size), 2*r.limit, fetchBytes), leastFetchBytes)
+		r.client.UpdateFetchMaxBytes(int32(r.limit), int32(r.limit))
+	}
 }
 
 // throttle never pauses an empty partition, so what a gate waits for is always fetched.

@@ -15,7 +15,7 @@ func (k *cluster) Read(ctx context.Context, from bus.Start) (bus.Reader, error) 
 	if err := from.Position.Load(positionKind, &saved); err != nil {
 		return nil, err
 	}
-	r := &reader{cluster: k, streams: map[string]*stream{}}
+	r := &reader{cluster: k, streams: map[string]*stream{}, limit: leastFetchBytes}
 	err := k.call(ctx, "start reading", func(ctx context.Context) (err error) {
 		var topics map[string]topic
 		if err := persist(ctx, func() error { topics, err = k.describe(ctx, from.Streams...); return err }); err != nil {
@@ -37,7 +37,7 @@ func (k *cluster) Read(ctx context.Context, from bus.Start) (bus.Reader, error) 
 			s.name, r.streams[name] = name, s
 		}
 		r.client, err = k.newClient(kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(fetchWait),
-			kgo.FetchMaxPartitionBytes(fetchBytes/2), kgo.MaxConcurrentFetches(brokersAtOnce))
+			kgo.FetchMaxBytes(leastFetchBytes), kgo.MaxConcurrentFetches(brokersAtOnce))
 		return err
 	})
 	if err != nil {

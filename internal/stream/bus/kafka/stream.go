@@ -48,16 +48,17 @@ type delivery struct {
 
 func sizeOf(r *kgo.Record) int { return len(r.Key) + len(r.Value) + recordBytes }
 
-func (p *partition) enqueue(records []*kgo.Record) {
+func (p *partition) enqueue(records []*kgo.Record) (size int) {
 	if len(p.queue) == 0 {
 		p.queue = records
 	} else {
 		p.queue = append(p.queue, records...)
 	}
 	for _, r := range records {
-		p.bytes += sizeOf(r)
+		size += sizeOf(r)
 	}
-	p.fetched = records[len(records)-1].Offset + 1
+	p.bytes, p.fetched = p.bytes+size, records[len(records)-1].Offset+1
+	return size
 }
 
 // grow adds partitions. They have no record behind any safe point that was written without them.
