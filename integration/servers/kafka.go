@@ -37,6 +37,7 @@ transaction.state.log.min.isr=1
 transaction.state.log.num.partitions=2
 transaction.abort.timed.out.transaction.cleanup.interval.ms=1000
 group.initial.rebalance.delay.ms=0
+log.cleaner.backoff.ms=250
 log.cleaner.dedupe.buffer.size=8388608
 `
 

@@ -36,7 +36,7 @@ type Connection struct {
 	TLS string // for FTPS: "explicit", "implicit", or "" to go by the port
 
 	Brokers []string // for Kafka: others to try first, besides the URL's
-	SASL    string   // "plain", "scram-sha-256", "scram-sha-512", or "" for the best that the broker offers
+	SASL    string   // "plain", "scram-sha-256", or "scram-sha-512", which "" also means
 
 	Endpoint, Region                   string
 	AccessKey, SecretKey, SessionToken string

@@ -40,8 +40,8 @@ func guardedKafka(t *testing.T) (*servers.Server, url.URL) {
 	return servers.For(t, servers.KafkaWith(servers.KafkaFlags, func(s *servers.Server, controller string) []string {
 		return []string{
 			"listeners=PLAINTEXT://" + s.Addr + ",CONTROLLER://" + controller + ",SASL_SSL://" + secure.Host,
-			"ssl.keystore.type=PEM", "ssl.keystore.location=" + store, "sasl.enabled.mechanisms=SCRAM-SHA-256,PLAIN",
-			"listener.name.sasl_ssl.scram-sha-256.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;",
+			"ssl.keystore.type=PEM", "ssl.keystore.location=" + store, "sasl.enabled.mechanisms=SCRAM-SHA-512,PLAIN",
+			"listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config=org.apache.kafka.common.security.scram.ScramLoginModule required;",
 			`listener.name.sasl_ssl.plain.sasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required user_reader="` + servers.Password + `";`,
 			"authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer", "super.users=User:ANONYMOUS",
 		}
@@ -50,7 +50,7 @@ func guardedKafka(t *testing.T) (*servers.Server, url.URL) {
 
 // testSigningIn grants just the rights that the manual lists.
 func testSigningIn(b *bustest.Bench, k bustest.Kafka, secure url.URL) {
-	altered, err := k.Admin.AlterUserSCRAMs(b.Ctx, nil, []kadm.UpsertSCRAM{{User: "writer", Mechanism: kadm.ScramSha256, Iterations: 4096, Password: servers.Password}})
+	altered, err := k.Admin.AlterUserSCRAMs(b.Ctx, nil, []kadm.UpsertSCRAM{{User: "writer", Mechanism: kadm.ScramSha512, Iterations: 4096, Password: servers.Password}})
 	b.Must(errors.Join(err, altered.Error()))
 	prefix := k.Capture.Name + "."
 	for _, grant := range []*kadm.ACLBuilder{
@@ -83,6 +83,9 @@ func testSigningIn(b *bustest.Bench, k bustest.Kafka, secure url.URL) {
 
 	if _, err := b.There.Claim(b.Ctx, "w"); err == nil || !strings.Contains(err.Error(), "grant this user") {
 		b.Errorf("a reader's claim got %v", err)
+	}
+	if _, err := open("writer", servers.Password, "&sasl=scram-sha-256"); err == nil || !strings.Contains(err.Error(), "set the connection's sasl") {
+		b.Errorf("a mechanism that is not offered got %v", err)
 	}
 	if _, err := open("writer", "mistyped", ""); err == nil || !strings.Contains(err.Error(), "user, password") || strings.Contains(err.Error(), "mistyped") {
 		b.Errorf("a wrong password got %v", err)

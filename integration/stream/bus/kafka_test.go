@@ -34,6 +34,7 @@ func TestKafka(t *testing.T) {
 		})
 	}
 	run("a dead writer", func(b *bustest.Bench, k bustest.Kafka) { testDeadWriter(b, k, server.Addr) })
+	run("compacted notes", func(b *bustest.Bench, k bustest.Kafka) { testCompaction(b, k, server.Addr) })
 	run("a deleted topic", testDeletedTopic)
 	run("settings", testSettings)
 	run("the largest record", testLargestRecord)
@@ -77,6 +78,47 @@ func testDeadWriter(b *bustest.Bench, k bustest.Kafka, address string) {
 	b.Commit(b.Writer("dead", 1), 2, "b")
 	if b.Expect(b.Reader(bus.Start{}), 2, "a", "b"); b.Here.Notes().Get("dead") != nil {
 		b.Error("an aborted note shows")
+	}
+}
+
+// testCompaction writes until the broker has removed an aborted note and its marker.
+func testCompaction(b *bustest.Bench, k bustest.Kafka, address string) {
+	notes := k.Capture.Name + "._notes"
+	_, first := k.Admin.AlterTopicConfigs(b.Ctx, []kadm.AlterConfig{{Name: "segment.ms", Value: new("50")}, {Name: "delete.retention.ms", Value: new("500")}}, notes)
+	_, second := k.Admin.CreateTopic(b.Ctx, 1, 1, map[string]*string{"max.message.bytes": new("2000")}, k.Capture.Name+".small")
+	b.Must(cmp.Or(first, second, b.Here.Prepare(b.Ctx, "small", 1)))
+	w := b.Writer("w", 3)
+	b.Must(w.Commit(b.Ctx, &bus.Batch{Notes: map[string][]byte{"old": []byte("kept"), "gone": {1}}}))
+	if w.Commit(b.Ctx, &bus.Batch{Notes: map[string][]byte{"old": []byte("aborted")}, Records: []bus.Record{{Stream: "small", Value: noise(5000)}}}) == nil {
+		b.Fatal("the broker took too large a record")
+	}
+	w = b.Writer("w", 3)
+	b.Must(w.Commit(b.Ctx, &bus.Batch{Notes: map[string][]byte{"gone": nil}}))
+	var last string
+	for n := 0; n == 0 || holdsAnAbort(b, address, notes); n++ {
+		last = strconv.Itoa(n)
+		b.Must(w.Commit(b.Ctx, &bus.Batch{Notes: map[string][]byte{"last": []byte(last)}}))
+	}
+	fresh, err := b.Open(b.Ctx)
+	b.Must(err)
+	defer fresh.Close()
+	if got := fresh.Notes().Under(""); len(got) != 2 || string(got["old"]) != "kept" || string(got["last"]) != last || last == "0" {
+		b.Errorf("after %s commits the notes are %q", last, got)
+	}
+}
+
+func holdsAnAbort(b *bustest.Bench, address, topic string) bool {
+	client, err := kgo.NewClient(kgo.SeedBrokers(address), kgo.ConsumeTopics(topic), kgo.KeepControlRecords())
+	b.Must(err)
+	defer client.Close()
+	for {
+		fetches := client.PollFetches(b.Ctx)
+		b.Must(fetches.Err())
+		for r := range fetches.RecordsAll() {
+			if abort := r.Attrs.IsControl() && r.Key[3] == 0; abort || string(r.Key) == "note/last" {
+				return abort
+			}
+		}
 	}
 }
 

@@ -59,21 +59,16 @@ func dialer(r *connect.Resolver, secure *tls.Config) func(context.Context, strin
 	}
 }
 
-// mechanisms are in order of preference. A password crosses a plain connection as it is only if the user says so.
+// mechanisms returns one at most: Kafka hangs up on a client that asks for one that it lacks.
 func mechanisms(c *connect.Connection) []sasl.Mechanism {
 	hashed := scram.Auth{User: c.User, Pass: c.Password}
-	all := []sasl.Mechanism{hashed.AsSha512Mechanism(), hashed.AsSha256Mechanism(), plain.Auth{User: c.User, Pass: c.Password}.AsMechanism()}
 	switch {
 	case c.User == "":
 		return nil
-	case c.SASL == "scram-sha-512":
-		return all[:1]
-	case c.SASL == "scram-sha-256":
-		return all[1:2]
 	case c.SASL == "plain":
-		return all[2:]
-	case c.URL.Scheme == "kafka":
-		return all[:2]
+		return []sasl.Mechanism{plain.Auth{User: c.User, Pass: c.Password}.AsMechanism()}
+	case c.SASL == "scram-sha-256":
+		return []sasl.Mechanism{hashed.AsSha256Mechanism()}
 	}
-	return all
+	return []sasl.Mechanism{hashed.AsSha512Mechanism()}
 }

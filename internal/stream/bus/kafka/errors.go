@@ -47,7 +47,7 @@ func (k *cluster) explain(doing string, err error) error {
 	e := &fault.Error{
 		Place: k.capture.Kafka.Place, Cause: err,
 		Problem: fmt.Sprintf("cannot %s at %s: %s", doing, k.connection.Address(), k.connection.Scrub(err.Error())),
-		Mend:    "check that Kafka is running, and whether it wants kafkas:// or a user",
+		Mend:    "check that Kafka is running, and whether it wants kafkas://, a ca_file or a user",
 	}
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok && mends[refusal] != "" {
 		e.Mend = mends[refusal]

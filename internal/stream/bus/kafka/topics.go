@@ -11,7 +11,6 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/tieout/tieout/internal/fault"
@@ -141,91 +140,6 @@ func (k *cluster) conform(ctx context.Context, name string, settings map[string]
 	}
 	response, err := responses.On(name, nil)
 	return cmp.Or(err, response.Err)
-}
-
-// announce comes before a process's first write to a partition. It tells writers of the count, by a note, and
-// readers, by a mark in partition 0. It holds the others behind that mark, and so behind every earlier barrier.
-func (k *cluster) announce(ctx context.Context, t topic) error {
-	k.announcing.Lock()
-	defer k.announcing.Unlock()
-	if known := k.announced[t.name]; known.id == t.id && known.partitions >= t.partitions {
-		return nil
-	}
-	if err := k.publish(ctx, k.noteRecord(partitionsKey(t), []byte{}, "")); err != nil {
-		return err
-	}
-	k.client.PurgeTopicsFromProducing(t.name) // it may know of fewer partitions, or of an earlier topic
-	mark := controlRecord(t, 0, control{})
-	if err := k.publish(ctx, mark); err != nil {
-		return err
-	}
-	if err := awaitPartitions(ctx, k.client, t); err != nil {
-		return err
-	}
-	var gates []*kgo.Record
-	for p := int32(1); p < t.partitions; p++ {
-		gates = append(gates, controlRecord(t, p, control{After: map[int32]int64{0: mark.Offset}}))
-	}
-	if err := k.publish(ctx, gates...); err != nil {
-		return err
-	}
-	k.announced[t.name] = t
-	return nil
-}
-
-// publish writes outside any transaction.
-func (k *cluster) publish(ctx context.Context, records ...*kgo.Record) error {
-	return persist(ctx, func() error { return k.client.ProduceSync(ctx, records...).FirstErr() })
-}
-
-// awaitPartitions returns once a client that has written to a topic knows of all its partitions.
-func awaitPartitions(ctx context.Context, client *kgo.Client, t topic) error {
-	return persist(ctx, func() error {
-		if leader, _, _ := client.PartitionLeader(t.name, t.partitions-1); leader >= 0 {
-			return nil
-		}
-		client.ForceMetadataRefresh()
-		return errLagging
-	})
-}
-
-// Times with a meaning of their own to offsets.
-const (
-	atEnd   = -1
-	atStart = -2
-)
-
-// offsets returns the first offset in each partition that is timed at or after a millisecond, or -1.
-// With stable, a partition ends at its first open transaction.
-func (k *cluster) offsets(ctx context.Context, t topic, at int64, stable bool) ([]int64, error) {
-	offsets := make([]int64, t.partitions)
-	return offsets, persist(ctx, func() error {
-		request, asked := kmsg.NewPtrListOffsetsRequest(), kmsg.ListOffsetsRequestTopic{Topic: t.name}
-		for p := range t.partitions {
-			asked.Partitions = append(asked.Partitions, kmsg.ListOffsetsRequestTopicPartition{Partition: p, CurrentLeaderEpoch: -1, Timestamp: at})
-		}
-		if request.Topics = append(request.Topics, asked); stable {
-			request.IsolationLevel = 1
-		}
-		response, err := request.RequestWith(ctx, k.client)
-		if err != nil {
-			return err
-		}
-		answers := 0
-		for _, answered := range response.Topics {
-			for _, p := range answered.Partitions {
-				if err := kerr.ErrorForCode(p.ErrorCode); err != nil {
-					return err
-				}
-				offsets[p.Partition] = p.Offset
-				answers++
-			}
-		}
-		if answers < len(offsets) {
-			return errLagging
-		}
-		return nil
-	})
 }
 
 func replaced(name string) error {
