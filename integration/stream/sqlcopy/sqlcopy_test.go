@@ -59,6 +59,12 @@ func run(t *testing.T, name string, spec servers.Spec, open func(*servers.Server
 			return sinktest.Target{Open: func() (sink.Sink, error) { return sqlcopy.Open(t.Context(), o) }}
 		},
 	})
+	for name, test := range map[string]func(*place){
+		"a table made beforehand": madeBeforehand, "misfits": misfits, "unfit tables": unfitTables, "loose keys": looseKeys,
+		"widening": widening, "a dropped table": droppedTable, "a paused owner": pausedOwner, "comparing": comparing,
+	} {
+		t.Run(name, func(t *testing.T) { test(e.place(t)) })
+	}
 }
 
 // address gives a sink a schema or a database of its own, which has the name of its capture.

@@ -26,10 +26,7 @@ func Identified(s *change.Schema, identity change.Row) change.Change {
 }
 
 // Padded reports whether a column's text is filled out with spaces, which are then no part of its value.
-func Padded(c *change.Column) bool {
-	name, _, _ := strings.Cut(c.Type, "(")
-	return c.Kind == change.Text && (name == "character" || name == "bpchar" || name == "char")
-}
+func Padded(c *change.Column) bool { return c.Type == "bpchar" }
 
 // TrimDecimal drops the zeros that a decimal's fraction ends in, and its point if nothing is left behind it.
 func TrimDecimal(decimal []byte) []byte {

@@ -116,13 +116,27 @@ func (r *trial) rows(s *change.Schema) (rows []Record) {
 	// A copy is read without a Claim, and that must not disturb its owner.
 	reader := r.open()
 	defer reader.Close()
+	var identities []change.Row
 	r.must(reader.Sink.(sink.Copy).Scan(r.Context(), s, func(c *change.Change) error {
 		if key := change.Pick(nil, c.After, s.Key); c.Op != change.Read || c.Schema != s || string(key) != string(c.Key) {
 			return fmt.Errorf("the scan gave a %v with key %q for the row %q", c.Op, c.Key, c.After)
 		}
-		rows = append(rows, RecordOf(c))
+		rows, identities = append(rows, RecordOf(c)), append(identities, c.Identity(nil))
 		return nil
 	}))
+	if finder, ok := reader.Sink.(sink.Finder); ok {
+		unfound := map[string]bool{}
+		for _, row := range rows {
+			unfound[spell(s, row)+row.Namespace] = true
+		}
+		r.must(finder.Find(r.Context(), s, identities, func(c *change.Change) error {
+			delete(unfound, spell(s, RecordOf(c))+c.Namespace)
+			return nil
+		}))
+		if len(unfound) > 0 {
+			r.Fatalf("%d rows of the scan were not found by their identities", len(unfound))
+		}
+	}
 	return rows
 }
 

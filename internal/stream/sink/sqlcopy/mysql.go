@@ -116,8 +116,8 @@ func (d mysql) typeOf(c change.Column, keyBytes int) string {
 	return "longtext collate " + d.exact
 }
 
-func (d mysql) create(t *table, definitions string) []string {
-	return []string{"create table " + t.quoted + " (" + definitions + ") engine InnoDB row_format dynamic collate " + d.exact + " comment '" + ownComment + "'"}
+func (d mysql) create(t *table, definitions string) string {
+	return "create table " + t.quoted + " (" + definitions + ") engine InnoDB row_format dynamic collate " + d.exact + " comment '" + ownComment + "'"
 }
 
 func (d mysql) retype(c *column, to string) string {

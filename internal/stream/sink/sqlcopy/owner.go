@@ -51,7 +51,7 @@ func (r *replica) claim(ctx context.Context) (err error) {
 	if states.columns == nil {
 		text := change.Column{Kind: change.Text}
 		definitions := fmt.Sprintf("capture %s not null, sink %[1]s not null, epoch bigint not null, state %s not null, primary key (capture, sink)", r.typeOf(text, 1024), r.typeOf(text, 0))
-		if err := r.execute(ctx, r.create(states, definitions)...); err != nil {
+		if _, err := r.session.ExecContext(ctx, r.create(states, definitions)); err != nil {
 			return err
 		}
 	}
@@ -64,15 +64,6 @@ func (r *replica) claim(ctx context.Context) (err error) {
 		return err
 	}
 	return r.update(ctx, r.session, "epoch", r.epoch, r.epoch-1)
-}
-
-func (r *replica) execute(ctx context.Context, statements ...string) error {
-	for _, statement := range statements {
-		if _, err := r.session.ExecContext(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // stored returns the sink's row, or an epoch of 0 if it has none.

@@ -67,7 +67,7 @@ func (postgres) seize(ctx context.Context, conn *sql.Conn, lock string) error {
 }
 
 // nativeTypes are those of PostgreSQL's own that a copy keeps, though their kind is text.
-var nativeTypes = regexp.MustCompile(`^(uuid|inet|cidr|macaddr8?|interval|(smallint|integer|bigint|numeric|boolean|text|uuid)\[\])$`)
+var nativeTypes = regexp.MustCompile(`^(uuid|inet|cidr|macaddr8?|interval|(smallint|integer|bigint|numeric|real|double precision|boolean|text|character varying|uuid|date|jsonb)\[\])$`)
 
 var postgresTypes = map[change.Kind]string{
 	change.Boolean: "boolean", change.Float: "double precision", change.Bytes: "bytea", change.JSON: "json",
@@ -102,9 +102,9 @@ func (postgres) typeOf(c change.Column, keyBytes int) string {
 	return "text"
 }
 
-func (postgres) create(t *table, definitions string) []string {
+func (postgres) create(t *table, definitions string) string {
 	// Sent together, the two are one transaction.
-	return []string{"create table " + t.quoted + " (" + definitions + "); comment on table " + t.quoted + " is '" + ownComment + "'"}
+	return "create table " + t.quoted + " (" + definitions + "); comment on table " + t.quoted + " is '" + ownComment + "'"
 }
 
 func (d postgres) retype(c *column, to string) string {

@@ -40,8 +40,7 @@ var postgresColumnsByType = map[string]change.Column{
 func (postgres) describe(ctx context.Context, q querier, t *table) error {
 	const longestName = 63
 	var comment, foreignKey string
-	t.longestName = longestName
-	if len(t.bare) > longestName {
+	if t.longestName = longestName; len(t.bare) > longestName {
 		return t.stop("its name is longer than PostgreSQL keeps", "choose a shorter one with into")
 	}
 	if err := q.QueryRowContext(ctx, postgresTable, t.quoted).Scan(&comment, &foreignKey); errors.Is(err, sql.ErrNoRows) {

@@ -37,7 +37,7 @@ type dialect interface {
 	describe(ctx context.Context, q querier, t *table) error
 	// typeOf returns the type that holds a column's values. One of the key may take keyBytes, which is 0 for any other.
 	typeOf(c change.Column, keyBytes int) string
-	create(t *table, definitions string) []string
+	create(t *table, definitions string) string
 	// retype returns the clause of ALTER TABLE that changes a column's type.
 	retype(c *column, to string) string
 
@@ -101,7 +101,7 @@ func Open(ctx context.Context, o sink.Options) (sink.Copy, error) {
 	}
 	if err != nil {
 		r.Close()
-		return nil, sink.Failed(connection, "cannot connect to "+o.Spec.Address.String(), "check the address, and the user and password of its connection", err)
+		return nil, sink.Failed(connection, "cannot connect to "+connection.Address(), "check the address, and the user and password of its connection", err)
 	}
 	return r, nil
 }

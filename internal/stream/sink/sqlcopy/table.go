@@ -118,15 +118,15 @@ func (r *replica) prepare(ctx context.Context, s *change.Schema, repairing bool)
 	if err := t.suits(s); err != nil {
 		return nil, false, err
 	}
-	if statements := r.alterations(t, s); statements != nil {
-		if err := r.execute(ctx, statements...); err != nil {
+	if statement := r.alteration(t, s); statement != "" {
+		if _, err := r.session.ExecContext(ctx, statement); err != nil {
 			return nil, false, err
 		}
 		if t, err = r.copyOf(ctx, r.session, s); err != nil {
 			return nil, false, err
 		}
-		if again := r.alterations(t, s); again != nil {
-			return nil, false, t.stop("this had no effect: "+strings.Join(again, "; "), "make the table's columns by hand")
+		if again := r.alteration(t, s); again != "" {
+			return nil, false, t.stop("this had no effect: "+again, "make the table's columns by hand")
 		}
 		altered = true
 	}
@@ -173,9 +173,9 @@ func (index uniqueIndex) covers(names []string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(index.columns, name) })
 }
 
-// alterations returns the statements that make the table, or add and widen its columns. They never drop or
-// narrow one, since shards are altered one after another and the old schema may come again.
-func (r *replica) alterations(t *table, s *change.Schema) []string {
+// alteration returns the statement that makes the table, or adds and widens its columns, or "". It never drops or
+// narrows one, since shards are altered one after another and the old schema may come again.
+func (r *replica) alteration(t *table, s *change.Schema) string {
 	columns, identity := kept(s)
 	var definitions, clauses, key []string
 	for at, c := range columns {
@@ -200,7 +200,7 @@ func (r *replica) alterations(t *table, s *change.Schema) []string {
 		return r.create(t, strings.Join(definitions, ", ")+", primary key ("+strings.Join(key, ", ")+")")
 	}
 	if clauses == nil {
-		return nil
+		return ""
 	}
-	return []string{"alter table " + t.quoted + " " + strings.Join(clauses, ", ")}
+	return "alter table " + t.quoted + " " + strings.Join(clauses, ", ")
 }

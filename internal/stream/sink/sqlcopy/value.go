@@ -166,7 +166,7 @@ func appendNumber(dst, value []byte, as *change.Column) []byte {
 
 func appendMoment(dst, value []byte, as change.Kind) []byte {
 	day, rest, ok := bytes.Cut(value, []byte(" "))
-	if !ok { // infinity
+	if !ok || as == change.Instant && bytes.HasSuffix(value, []byte("+00 BC")) { // infinity, and other spellings that are PostgreSQL's own
 		return append(dst, value...)
 	}
 	clock, era, ancient := bytes.Cut(rest, []byte(" "))

@@ -1,0 +1,103 @@
+// Package redis keeps each row as a hash in Redis or Valkey.
+//
+// A batch's rows, its position and its safe points are one MULTI, which takes effect only under the
+// epoch that Claim stored. Only a truncation takes several, and it comes to the same if it is done again.
+package redis
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	client "github.com/redis/go-redis/v9"
+	"github.com/redis/go-redis/v9/logging"
+	"github.com/redis/go-redis/v9/maintnotifications"
+
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/stream/sink"
+)
+
+const (
+	originField = "_tieout_origin"
+	silence     = time.Minute
+)
+
+type hashes struct {
+	sink.Options
+	connection *connect.Connection
+	server     *client.Client
+	// stateKey has no colon, so it is under no table's prefix.
+	stateKey string
+
+	// The rest is the owner's: what stateKey must hold, and that state as it will be stored next.
+	epoch, stored string
+	state         state
+}
+
+// The library would print to standard error what it also returns.
+var quiet = sync.OnceFunc(logging.Disable)
+
+// Open connects to a sink of kind redis.
+func Open(ctx context.Context, o sink.Options) (sink.Copy, error) {
+	c, err := o.Spec.Resolve(o.Resolver)
+	if err != nil {
+		return nil, err
+	}
+	database, err := strconv.ParseUint(cmp.Or(strings.Trim(c.URL.Path, "/"), "0"), 10, 31)
+	if err != nil || c.URL.Scheme != "redis" && c.URL.Scheme != "rediss" || c.URL.RawQuery != "" {
+		return nil, sink.Stopped(fmt.Sprintf("the address of sink %s is not that of a Redis database", o.Spec.Name), "write it as in redis://host:6379/0, or with rediss for TLS")
+	}
+	dial := o.Resolver.Dial
+	if c.URL.Scheme == "rediss" {
+		config, err := o.Resolver.TLSConfig(c)
+		if err != nil {
+			return nil, err
+		}
+		config.ServerName = c.URL.Hostname()
+		dial = func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := o.Resolver.Dial(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return tls.Client(conn, config), nil
+		}
+	}
+	quiet()
+	h := &hashes{Options: o, connection: c, stateKey: "tieout.sinks." + o.Capture.Name + "." + o.Spec.Name}
+	h.server = client.NewClient(&client.Options{
+		Addr: c.Address(), Dialer: dial, Username: c.User, Password: c.Password, DB: int(database),
+		Protocol: 2, DisableIdentity: true, MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
+		MaxRetries: -1, DialerRetries: 1, ReadTimeout: silence, WriteTimeout: silence, ContextTimeoutEnabled: true,
+	})
+	if err := h.server.Ping(ctx).Err(); err != nil {
+		h.Close()
+		return nil, sink.Failed(c, "cannot connect to "+c.Address(), "check the address, and the user and password of its connection", err)
+	}
+	return h, nil
+}
+
+func (h *hashes) Close() { _ = h.server.Close() }
+
+// explain says what was being done, with no secret, and makes a *sink.Stop of what would happen again.
+func (h *hashes) explain(doing string, err error) error {
+	if _, stopped := errors.AsType[*sink.Stop](err); stopped || err == nil {
+		return err
+	}
+	switch code, _, _ := strings.Cut(err.Error(), " "); {
+	case slices.Contains([]string{"MOVED", "CROSSSLOT", "CLUSTERDOWN"}, code):
+		return sink.Stopped(doing+": the server is part of a cluster, where rows cannot be committed with their position", "use a server that is not in cluster mode")
+	case code == "NOPERM":
+		return sink.Stopped(doing+": "+h.connection.Scrub(err.Error()), "let the user read and write "+h.stateKey+" and the tables' keys, and use transactions and SCAN")
+	case code == "OOM":
+		return sink.Failed(h.connection, doing, "raise the server's maxmemory", err)
+	}
+	return sink.Failed(h.connection, doing, "", err)
+}
