@@ -173,3 +173,13 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestTheExamplesLoad(t *testing.T) {
+	for name, sources := range map[string]int{"shop": 1, "payments": 1001} {
+		c, err := Load("../../../examples/capture/" + name + ".yaml")
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, name, len(c.Sources), sources)
+	}
+}
