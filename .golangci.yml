@@ -176,11 +176,11 @@ linters:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
         api:
           list-mode: lax
-          files: ["**/tieout.go"]
+          files: ["**/tieout.go", "**/capture/*.go"]
           deny:
             - {pkg: github.com/tieout/tieout/internal/cli, desc: imports point downward}
         product:
           list-mode: lax
-          files: ["**/internal/**", "**/cmd/**", "**/tieout.go", "!$test"]
+          files: ["**/internal/**", "**/cmd/**", "**/tieout.go", "**/capture/*.go", "!$test"]
           deny:
             - {pkg: github.com/tieout/tieout/bench, desc: nothing may know the benchmark's data}

@@ -125,7 +125,9 @@ func (l *loader) claimSink(s *Sink, readers map[use]*Source, writers map[use]*Si
 			}
 		case "debezium":
 			place.server = at.log()
-			reader = readers[place]
+			if reader = readers[place]; l.onBus(place) {
+				return &fault.Error{Problem: fmt.Sprintf("sink %s would write to %s, which is a topic of the capture's own", s.Name, place.name), Mend: "give it another name under into:"}
+			}
 		case "webhook":
 			place.name = s.URL + " " + table // its query may tell two apart
 		}
@@ -138,4 +140,11 @@ func (l *loader) claimSink(s *Sink, readers map[use]*Source, writers map[use]*Si
 		writers[place] = s
 	}
 	return nil
+}
+
+// onBus reports whether a topic is one of those that carry the capture's changes and notes.
+func (l *loader) onBus(topic use) bool {
+	rest, ours := strings.CutPrefix(topic.name, l.c.Name+".")
+	return ours && l.c.Kafka != nil && serverAt(l.c.Kafka.Address).log() == topic.server &&
+		(strings.HasPrefix(rest, "_") || l.c.Table(strings.TrimSuffix(rest, ".index")) != nil)
 }
