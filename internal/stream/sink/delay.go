@@ -51,12 +51,17 @@ func (d *Delay) After(wait time.Duration) {
 	d.timer = timer
 }
 
-// Now, within Do, stores at once.
-func (d *Delay) Now(ctx context.Context) error {
+// Cancel, within Do, says that nothing waits any more.
+func (d *Delay) Cancel() {
 	if d.timer != nil {
 		d.timer.Stop()
 		d.timer = nil
 	}
+}
+
+// Now, within Do, stores at once.
+func (d *Delay) Now(ctx context.Context) error {
+	d.Cancel()
 	return d.store(ctx)
 }
 

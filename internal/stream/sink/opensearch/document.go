@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/stream/change"
+	"github.com/tieout/tieout/internal/stream/sink"
 )
 
 // shape is a schema as its index has it.
@@ -51,15 +52,8 @@ func appendID(dst []byte, c *change.Change) []byte {
 			dst = append(dst, "%null"...)
 		case c.Schema.Columns[at].Kind == change.Bytes:
 			dst = hex.AppendEncode(dst, cell)
-		case c.Schema.Columns[at].Kind == change.Decimal && slices.Contains(cell, '.'):
-			// A row keeps its id when its column gains places.
-			for cell[len(cell)-1] == '0' {
-				cell = cell[:len(cell)-1]
-			}
-			if cell[len(cell)-1] == '.' {
-				cell = cell[:len(cell)-1]
-			}
-			dst = append(dst, cell...)
+		case c.Schema.Columns[at].Kind == change.Decimal: // a row keeps its id when its column gains places
+			dst = append(dst, sink.TrimDecimal(cell)...)
 		default:
 			dst = appendEscaped(dst, cell)
 		}

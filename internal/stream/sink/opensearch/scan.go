@@ -6,16 +6,20 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/tieout/tieout/internal/stream/change"
+	"github.com/tieout/tieout/internal/stream/sink"
 )
+
+const pageRows = 1000
 
 // Scan uses a scroll, the one way to page that OpenSearch and Elasticsearch spell alike.
 func (s *search) Scan(ctx context.Context, schema *change.Schema, visit func(*change.Change) error) error {
-	const pageRows, keepAlive = 1000, "10m"
+	const keepAlive = "10m"
 	path := s.indexPath(schema.Table)
 	if _, err := s.whole(s.call(ctx, http.MethodPost, path+"/_refresh", nil, nil)); refusedWith(err, http.StatusNotFound) {
 		return nil
@@ -53,6 +57,31 @@ func (s *search) release(ctx context.Context, scroll string) {
 	if scroll != "" {
 		_, _ = s.call(ctx, http.MethodDelete, "/_search/scroll", nil, object{"scroll_id": scroll}) // else it runs out by itself
 	}
+}
+
+func (s *search) Find(ctx context.Context, schema *change.Schema, identities []change.Row, visit func(*change.Change) error) error {
+	r := newReader(schema)
+	for some := range slices.Chunk(identities, pageRows) {
+		ids := make([]string, len(some))
+		for i, identity := range some {
+			ids[i] = string(appendID(nil, new(sink.Identified(schema, identity))))
+		}
+		answer, err := s.call(ctx, http.MethodPost, s.indexPath(schema.Table)+"/_mget", nil, object{"ids": ids})
+		if err != nil {
+			return err
+		}
+		for _, document := range answer.Get("docs").Array() {
+			if reason := document.Get("error"); reason.Exists() && reason.Get("type").Str != "index_not_found_exception" {
+				return s.fault(wordsOf(reason), "check the cluster's health")
+			}
+			if document.Get("found").Bool() {
+				if err := visit(r.rowOf(document.Get("_source"))); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // reader makes rows of documents.

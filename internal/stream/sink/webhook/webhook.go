@@ -77,16 +77,13 @@ func (h *hook) Apply(ctx context.Context, b *feed.Batch) error {
 			h.delay.After(wait)
 			return nil
 		}
+		h.delay.Cancel()
 		return h.deliver(ctx, b.Changes)
 	})
 }
 
 // deliver posts changes, with the waiting safe points behind the last, and stores the position.
 func (h *hook) deliver(ctx context.Context, changes []change.Change) error {
-	if len(changes) == 0 && len(h.safe) > 0 && time.Since(h.posted) < quiet { // changes went out while these waited
-		h.delay.After(quiet - time.Since(h.posted))
-		return nil
-	}
 	for more := len(changes)+len(h.safe) > 0; more; {
 		taken := h.fill(changes)
 		a, err := h.endpoint.Do(ctx, location.Call{Method: http.MethodPost, Body: h.body, Header: h.sign})
