@@ -82,6 +82,8 @@ type Start struct {
 	Position Position
 	// Since leaves out the records timed before it. With Beginning, it is ErrExpired if any has been lost.
 	Since int64
+	// Salvage delivers what the bus finds damaged as one record with no value or time, in place of an error.
+	Salvage bool
 }
 
 // Values of Since that are not times.

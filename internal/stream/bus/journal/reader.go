@@ -36,7 +36,8 @@ type extent struct{ safe, last, lost, lostTime int64 }
 type reader struct {
 	journal *journal
 	place
-	err error
+	salvage bool
+	err     error
 }
 
 func (j *journal) Read(ctx context.Context, from bus.Start) (bus.Reader, error) {
@@ -51,7 +52,7 @@ func (j *journal) Read(ctx context.Context, from bus.Start) (bus.Reader, error) 
 	if err != nil {
 		return nil, j.explain(ctx, err)
 	}
-	r := &reader{journal: j, place: place{j.id, map[string]*cursor{}}}
+	r := &reader{journal: j, salvage: from.Salvage, place: place{j.id, map[string]*cursor{}}}
 	for _, name := range from.Streams {
 		c, e := saved.Streams[name], extents[name]
 		switch {
@@ -132,16 +133,20 @@ func (r *reader) step() (d *bus.Delivery, more bool, err error) {
 		return nil, false, err
 	}
 	total := 0
-	for _, b := range blocks {
+	for i, b := range blocks {
 		count, err := countOf(b.data)
-		if err != nil {
+		if err != nil && !r.salvage {
 			return nil, false, r.damaged(b, err)
+		} else if err != nil {
+			blocks[i].data = nil
 		}
 		total += count
 	}
 	d = &bus.Delivery{Records: make([]bus.Record, 0, total)}
 	for _, b := range blocks {
-		if d.Records, err = unpack(d.Records, b.data, b.stream, b.offset, r.Streams[b.stream].Since); err != nil {
+		if b.data == nil {
+			d.Records = append(d.Records, bus.Record{Stream: b.stream, Offset: b.offset})
+		} else if d.Records, err = unpack(d.Records, b.data, b.stream, b.offset, r.Streams[b.stream].Since); err != nil {
 			return nil, false, r.damaged(b, err)
 		}
 	}
