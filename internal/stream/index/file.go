@@ -86,7 +86,7 @@ func (f *filer) commit(ctx context.Context, position bus.Position, effect func(*
 }
 
 func (f *filer) follow(ctx context.Context, b bus.Bus, since int64) error {
-	from := bus.Start{Position: f.position, Since: since}
+	from := bus.Start{Position: f.position, Since: since, Salvage: true}
 	for _, t := range f.capture.Tables {
 		from.Streams = append(from.Streams, Stream(t.Name))
 	}

@@ -32,13 +32,13 @@ func (x *Index) Verify(ctx context.Context, b bus.Bus, q Query, tell func(Findin
 }
 
 func (c *comparison) readBack(ctx context.Context, b bus.Bus, since int64) (delivered bool, failed error) {
-	f, err := feed.Open(ctx, b, bus.Start{Streams: []string{c.Table}, Since: since})
+	f, err := feed.Open(ctx, b, bus.Start{Streams: []string{c.Table}, Since: since, Salvage: true})
 	if err != nil {
 		return false, err
 	}
 	defer f.Close()
 	f.Damaged = func(r bus.Record, cause error) {
-		if failed == nil && r.Time >= c.from && (c.To.IsZero() || r.Time < c.to) {
+		if failed == nil && (r.Time == 0 || r.Time >= c.from && (c.To.IsZero() || r.Time < c.to)) {
 			failed = c.damaged(fmt.Sprintf("table %s, partition %d, offset %d", r.Stream, r.Partition, r.Offset), cause)
 		}
 	}

@@ -71,14 +71,11 @@ func (s *search) store(ctx context.Context) error {
 // save stores the progress, unless there is a later owner.
 func (s *search) save(ctx context.Context) error {
 	err := s.store(ctx)
-	if !refusedWith(err, http.StatusConflict) {
-		return err
+	if refusedWith(err, http.StatusConflict) {
+		// If the document is still ours, the conflict is with this very write, whose first answer was lost.
+		return s.confirm(ctx)
 	}
-	// The conflict may be with a write of our own whose answer was lost.
-	if err := s.confirm(ctx); err != nil {
-		return err
-	}
-	return s.store(ctx)
+	return err
 }
 
 // confirm returns bus.ErrFenced if there is a later owner.
