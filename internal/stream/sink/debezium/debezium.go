@@ -89,6 +89,7 @@ func (s *Sink) Claim(ctx context.Context) (_ bus.Position, err error) {
 		kgo.TransactionalID(s.name()), kgo.TransactionTimeout(2*patience), kgo.RecordPartitioner(kgo.ManualPartitioner()),
 		kgo.ProducerBatchCompression(codecs[s.Spec.Compression]), kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return cmp.Or(limits[topic], usualLimit) }),
 		kgo.ProducerLinger(20*time.Millisecond), kgo.MaxBufferedRecords(mostLoads*loadRecords+1), kgo.MetadataMinAge(250*time.Millisecond),
+		kgo.ConcurrentTransactionsBackoff(5*time.Millisecond),
 	)...)
 	if err == nil {
 		_, _, err = s.client.ProducerID(ctx)
