@@ -55,6 +55,8 @@ func (t *table) addColumn(row []string) {
 		t.unfit, t.mend = fmt.Sprintf("column %s keeps times in an old format, whose width the log does not give", fault.Quote(c.Name)), "ALTER TABLE "+quoteTable(t.Name)+" FORCE;"
 	case c.Kind == change.Decimal, c.Type == "bit":
 		c.Size, c.Scale = int(number(row[3])), int(number(row[4]))
+	case c.Kind == change.Timestamp && !strings.ContainsAny(s.declared, "456"): // as in datetime(6)
+		c.Scale = 3
 	case c.Kind == change.Integer && c.Type == "":
 		c.Unsigned = strings.Contains(s.declared, "unsigned")
 	}

@@ -73,6 +73,9 @@ func (f *field) measure(typ byte, sizes *Cursor) error {
 	case typeTime, typeTimestamp, typeDatetime:
 		places := sizes.Int(1)
 		f.width, sound = f.width+(places+1)/2, places <= 6
+		if typ == typeDatetime && places <= 3 {
+			f.scale = 3
+		}
 	case typeDecimal:
 		f.size, f.scale = sizes.Int(1), sizes.Int(1)
 		f.width = decimalWidth(f.size, f.scale)
@@ -132,7 +135,7 @@ func (f *field) column() change.Column {
 	case typeTime:
 		return change.Column{Kind: change.Time}
 	case typeDatetime:
-		return change.Column{Kind: change.Timestamp}
+		return change.Column{Kind: change.Timestamp, Scale: f.scale}
 	case typeTimestamp:
 		return change.Column{Kind: change.Instant}
 	case typeJSON:
