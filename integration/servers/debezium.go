@@ -28,14 +28,19 @@ key.converter=org.apache.kafka.connect.json.JsonConverter
 value.converter=org.apache.kafka.connect.json.JsonConverter
 `
 
+// ConnectClassPath installs Kafka Connect and Debezium.
+func ConnectClassPath() (string, error) {
+	return Maven("debezium-"+DebeziumVersion,
+		[3]string{"org.apache.kafka", "connect-runtime", "4.4.0"}, [3]string{"org.slf4j", "slf4j-simple", "1.7.36"},
+		[3]string{"io.debezium", "debezium-connector-mysql", DebeziumVersion}, [3]string{"io.debezium", "debezium-connector-postgres", DebeziumVersion})
+}
+
 // Connect is Kafka Connect, standalone, with Debezium's connectors for MySQL and PostgreSQL. Flags are Java's.
 func Connect(kafka *Server, flags ...string) Spec {
 	return Spec{
 		Name: "Kafka Connect", Ready: func(s *Server) error { return answers("http://" + s.Addr + "/health") },
 		Command: func(s *Server) (*exec.Cmd, error) {
-			classPath, err := Maven("debezium-"+DebeziumVersion,
-				[3]string{"org.apache.kafka", "connect-runtime", "4.4.0"}, [3]string{"org.slf4j", "slf4j-simple", "1.7.36"},
-				[3]string{"io.debezium", "debezium-connector-mysql", DebeziumVersion}, [3]string{"io.debezium", "debezium-connector-postgres", DebeziumVersion})
+			classPath, err := ConnectClassPath()
 			file := filepath.Join(s.root, "connect.properties")
 			err = errors.Join(err, os.WriteFile(file, fmt.Appendf(nil, connectSettings, kafka.Addr, s.Addr, filepath.Join(s.Dir, "offsets")), 0o644))
 			cmd := s.Command(nil, "java", flags...)

@@ -92,6 +92,12 @@ func (f *field) describe(optional bool) described {
 		d.Type, d.Name = "int64", unit+"Timestamp"
 	case f.form == zoned:
 		d.Name = "io.debezium.time.ZonedTimestamp"
+	case f.form == flag:
+		d.Type = "boolean"
+	case f.form == bits:
+		d.Type, d.Name, d.Parameters = "bytes", "io.debezium.data.Bits", map[string]string{"length": strconv.Itoa(f.Size)}
+	case f.Kind == change.Integer && f.Type == "year":
+		d.Type, d.Name = "int32", "io.debezium.time.Year"
 	case f.Kind == change.JSON:
 		d.Name = "io.debezium.data.Json"
 	case f.Kind == change.Text && f.Type == "uuid":
@@ -112,15 +118,17 @@ func (f *field) describe(optional bool) described {
 }
 
 func integerType(c *change.Column) string {
-	bits := c.Size
+	width := c.Size
 	if c.Unsigned {
-		bits++
+		width++
 	}
 	switch {
-	case c.Size == 0 || bits > 32:
+	case c.Size == 0 || width > 32:
 		return "int64"
-	case bits > 16:
+	case width > 16:
 		return "int32"
+	case width > 8:
+		return "int16"
 	}
-	return "int16"
+	return "int8"
 }

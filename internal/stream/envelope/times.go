@@ -9,13 +9,16 @@ import (
 	"github.com/tieout/tieout/internal/stream/change"
 )
 
-// What Debezium writes for PostgreSQL's infinite timestamps and dates.
-const (
-	Infinity          = 9223372036825200000
-	MinusInfinity     = -9223372036832400000
-	InfiniteDays      = -2147472692
-	MinusInfiniteDays = -2147472691
-)
+// Infinities returns the counts that Debezium writes for PostgreSQL's infinite dates or timestamps.
+func Infinities(c *change.Column) (later, earlier int64) {
+	switch {
+	case c.Kind == change.Date:
+		return 2146033979, -2147472691
+	case c.Scale == 3:
+		return 9223372036825200000, -9223372036832400000
+	}
+	return math.MaxInt64, math.MinInt64
+}
 
 // PerSecond returns how many of a time's or a timestamp's units make a second.
 func PerSecond(c *change.Column) int64 {
@@ -38,7 +41,7 @@ func appendTemporal(dst []byte, f *field, text string) ([]byte, bool) {
 		return strconv.AppendInt(dst, n, 10), ok
 	}
 	if strings.HasSuffix(text, "infinity") {
-		return appendInfinity(dst, f.form, text), true
+		return appendInfinity(dst, f, text), true
 	}
 	text, beforeChrist := strings.CutSuffix(text, " BC")
 	year, rest := number(text, 0)
@@ -67,21 +70,18 @@ func appendTemporal(dst []byte, f *field, text string) ([]byte, bool) {
 	return strconv.AppendInt(dst, n, 10), ok
 }
 
-func appendInfinity(dst []byte, f form, text string) []byte {
-	later, earlier := int64(Infinity), int64(MinusInfinity)
-	switch f {
-	case zoned:
+func appendInfinity(dst []byte, f *field, text string) []byte {
+	if f.form == zoned {
 		return change.AppendString(dst, text)
-	case days:
-		later, earlier = InfiniteDays, MinusInfiniteDays
 	}
+	later, earlier := Infinities(f.Column)
 	if text[0] == '-' {
 		return strconv.AppendInt(dst, earlier, 10)
 	}
 	return strconv.AppendInt(dst, later, 10)
 }
 
-// appendInstant gives a year outside 0 to 9999 its sign, as ISO 8601 does.
+// appendInstant gives a year outside 0 to 9999 its sign, as ISO 8601 does, and a fraction its six digits.
 func appendInstant(dst []byte, year int64, text string) []byte {
 	dst = append(dst, '"')
 	if year < 0 {
@@ -92,7 +92,12 @@ func appendInstant(dst []byte, year int64, text string) []byte {
 	for least := int64(1000); least > max(year, 1); least /= 10 {
 		dst = append(dst, '0')
 	}
-	return append(append(strconv.AppendInt(dst, year, 10), text[strings.IndexByte(text, '-'):]...), '"')
+	text = strings.TrimSuffix(text[strings.IndexByte(text, '-'):], "Z")
+	dst = append(strconv.AppendInt(dst, year, 10), text...)
+	if _, fraction, ok := strings.Cut(text, "."); ok && len(fraction) < 6 {
+		dst = append(dst, "000000"[len(fraction):]...)
+	}
+	return append(dst, 'Z', '"')
 }
 
 // count adds a time of day to some seconds, in units that must hold it exactly.

@@ -3,6 +3,7 @@ package envelope
 import (
 	"bytes"
 	"encoding/base64"
+	"encoding/binary"
 	"math/big"
 	"strconv"
 
@@ -19,6 +20,8 @@ const (
 	digits                   // a decimal as a string
 	fixedScale               // a decimal as the bytes of its unscaled value
 	varyingScale             // those bytes and the scale
+	flag                     // MySQL's BIT(1)
+	bits                     // its wider ones, lowest byte first
 	days
 	clock
 	epoch
@@ -34,6 +37,12 @@ func formOf(c *change.Column, precise bool) form {
 			return fixedScale
 		}
 		return varyingScale
+	case change.Integer:
+		if c.Type == "bit" && c.Size == 1 {
+			return flag
+		} else if c.Type == "bit" && c.Size <= 64 {
+			return bits
+		}
 	case change.Date:
 		return days
 	case change.Time:
@@ -64,6 +73,13 @@ func (w *Writer) appendField(dst []byte, f *field, cell change.Cell) ([]byte, *U
 	case fixedScale, varyingScale:
 		dst, ok = w.decimals.append(dst, f, cell)
 		mend = "set decimals: string on this sink"
+	case flag:
+		return strconv.AppendBool(dst, string(cell) != "0"), nil
+	case bits:
+		var room [8]byte
+		n, err := strconv.ParseUint(column.String(cell), 10, 64)
+		binary.LittleEndian.PutUint64(room[:], n)
+		dst, ok = append(base64.StdEncoding.AppendEncode(append(dst, '"'), room[:(f.Size+7)/8]), '"'), err == nil
 	default:
 		dst, ok = appendTemporal(dst, f, column.String(cell))
 	}

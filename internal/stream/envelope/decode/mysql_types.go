@@ -32,6 +32,9 @@ func mysqlColumn(written string, oceanBase bool) (c typed) {
 	var known bool
 	switch c.Column, known = mysqlKinds[name]; {
 	case known:
+		if c.Type == "bit" && size > 0 {
+			c.Size = size
+		}
 		if c.Kind == change.Timestamp && size <= 3 && !oceanBase {
 			c.Scale = 3
 		}

@@ -44,9 +44,11 @@ func (v *values) appendTemporal(dst []byte, c *typed, text string, counted bool)
 }
 
 func appendCounted(dst []byte, c *typed, n int64) ([]byte, bool) {
-	later, earlier := int64(envelope.Infinity), int64(envelope.MinusInfinity)
+	later, earlier := envelope.Infinities(&c.Column)
+	// Earlier releases wrote other counts.
+	oldLater, oldEarlier := envelope.Infinities(&change.Column{Scale: 3})
 	if c.Kind == change.Date {
-		later, earlier = envelope.InfiniteDays, envelope.MinusInfiniteDays
+		oldLater = -2147472692
 	}
 	perSecond := envelope.PerSecond(&c.Column)
 	switch {
@@ -60,9 +62,9 @@ func appendCounted(dst []byte, c *typed, n int64) ([]byte, bool) {
 		}
 		dst = strconv.AppendInt(dst, seconds/3600, 10)
 		return time.Unix(seconds%3600, n%perSecond*(1e9/perSecond)).UTC().AppendFormat(dst, ":04:05.999999999"), n >= 0
-	case n == later:
+	case n == later, n == oldLater:
 		return append(dst, "infinity"...), true
-	case n == earlier:
+	case n == earlier, n == oldEarlier:
 		return append(dst, "-infinity"...), true
 	case c.Kind == change.Date:
 		return appendMoment(dst, c.Kind, time.Unix(n*86400, 0).UTC()), n == int64(int32(n))

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	fetchBytes = 4 << 20
+	// fetchBytes counts compressed bytes, and these messages unpack to ten or twenty times as many.
+	fetchBytes = 1 << 20
 	// Past mostQueued, only partitions that have nothing in hand are fetched.
 	mostQueued = 32 << 20
 	// After a silence of patience, the brokers are asked whether all is well.
@@ -35,7 +36,7 @@ func (f *follower) openConsumer() (err error) {
 	// Markers are kept, since a partition that ends in one would else never seem to be read to its end.
 	f.consumer, err = kgo.NewClient(append(slices.Clone(f.dial),
 		kgo.ConsumePartitions(from), kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(),
-		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(int32(min(max(fetchBytes/max(count, 1), 16<<10), 1<<20))),
+		kgo.FetchMaxBytes(fetchBytes), kgo.FetchMaxPartitionBytes(int32(max(fetchBytes/max(count, 1), 16<<10))),
 		kgo.FetchMaxWait(100*time.Millisecond), kgo.MetadataMinAge(250*time.Millisecond),
 	)...)
 	if err != nil {

@@ -39,15 +39,20 @@ type Listener struct {
 
 var errEnough = errors.New("enough")
 
-// Follow goes on from At, or else from the start, until a commit or a time after which there is enough.
+// Follow opens some topics, and listens to them.
 func (l *Listener) Follow(ctx context.Context, s *spec.Source, enough func(*Listener) bool) error {
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
 	from, err := topic.Open(ctx, source.Options{Resolver: &connect.Resolver{}, Spec: s, Wanted: func(n source.Name) bool { return n.Table != "unwanted" }})
 	if err != nil {
 		return err
 	}
 	defer from.Close()
+	return l.Listen(ctx, from, enough)
+}
+
+// Listen goes on from At, or else from the start, until a commit or a time after which there is enough.
+func (l *Listener) Listen(ctx context.Context, from source.Source, enough func(*Listener) bool) (err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
 	if l.enough = enough; l.At == "" {
 		if l.At, err = from.Start(ctx); err != nil {
 			return err
@@ -73,7 +78,7 @@ func (l *Listener) Replaced(n source.Name) error {
 	return l.hear(Heard{Other: "replaced " + n.String()})
 }
 func (l *Listener) Altered() error      { return l.hear(Heard{Other: "altered"}) }
-func (l *Listener) Marker(string) error { return errors.New("topics have no markers") }
+func (l *Listener) Marker(string) error { return l.hear(Heard{Other: "marker"}) }
 
 func (l *Listener) Row(t *source.Table, before, after change.Row) error {
 	return l.hear(Heard{Table: t, Before: append(change.Row{}, before...), After: append(change.Row{}, after...)})
