@@ -65,5 +65,6 @@ func captureCommand() *cobra.Command {
 	}
 	on.add(cmd)
 	cmd.AddCommand(captureVerifyCommand(&on), captureIndexCommand(&on))
+	cmd.AddCommand(captureStatusCommand(&on), captureMoveCommand(&on), captureRetireCommand(&on), captureResyncCommand(&on), captureSnapshotCommand(&on))
 	return cmd
 }

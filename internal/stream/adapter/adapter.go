@@ -13,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/stream/sink/debezium"
 	"github.com/tieout/tieout/internal/stream/sink/opensearch"
 	"github.com/tieout/tieout/internal/stream/sink/parquet"
+	"github.com/tieout/tieout/internal/stream/sink/redis"
 	"github.com/tieout/tieout/internal/stream/sink/sqlcopy"
 	"github.com/tieout/tieout/internal/stream/sink/webhook"
 	"github.com/tieout/tieout/internal/stream/source"
@@ -55,6 +56,8 @@ func OpenSink(ctx context.Context, o sink.Options) (sink.Sink, error) {
 	switch o.Spec.Kind {
 	case "postgres", "mysql":
 		return sqlcopy.Open(ctx, o)
+	case "redis":
+		return redis.Open(ctx, o)
 	case "opensearch":
 		return opensearch.Open(ctx, o)
 	case "parquet":
