@@ -58,13 +58,9 @@ func captureFile(least, most int) cobra.PositionalArgs {
 
 func captureCommand() *cobra.Command {
 	var on captureFlags
-	cmd := &cobra.Command{
-		Use:                        "capture FILE",
-		Short:                      "Capture databases' changes into logical tables, and deliver them",
-		SuggestionsMinimumDistance: 2,
-	}
+	cmd := captureRunCommand(&on)
 	on.add(cmd)
-	cmd.AddCommand(captureVerifyCommand(&on), captureIndexCommand(&on))
+	cmd.AddCommand(captureCheckCommand(&on), captureVerifyCommand(&on), captureIndexCommand(&on))
 	cmd.AddCommand(captureStatusCommand(&on), captureMoveCommand(&on), captureRetireCommand(&on), captureResyncCommand(&on), captureSnapshotCommand(&on))
 	return cmd
 }

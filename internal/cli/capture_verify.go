@@ -2,14 +2,18 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout/internal/stream/bus"
+	"github.com/tieout/tieout/internal/stream/compare"
 	"github.com/tieout/tieout/internal/stream/index"
+	"github.com/tieout/tieout/internal/stream/service"
 	"github.com/tieout/tieout/internal/stream/spec"
 	"github.com/tieout/tieout/internal/stream/transport"
 )
@@ -17,7 +21,8 @@ import (
 type captureVerify struct {
 	on             *captureFlags
 	times          rangeFlags
-	received, sink fileFlag
+	received       fileFlag
+	sink           string
 	repair, asJSON bool
 }
 
@@ -41,7 +46,12 @@ Exit status:
   tieout capture verify payments.yaml --sink warehouse --repair`,
 		Args: captureFile(0, -1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if v.repair && v.sink == "" {
+			if cmd.Flags().Changed("sink") {
+				return on.serving(cmd, args[0], func(ctx context.Context, s *service.Service) error {
+					return v.copies(ctx, cmd.OutOrStdout(), s, args[1:])
+				})
+			}
+			if v.repair {
 				return errors.New("--repair mends a copy; name it with --sink")
 			}
 			return on.with(cmd, args[0], func(ctx context.Context, c *spec.Capture) error {
@@ -53,8 +63,27 @@ Exit status:
 	flags.SortFlags = false
 	v.times.add(cmd)
 	flags.Var(&v.received, "received", "check the JSON Lines in `FILE`, as tail prints them or webhooks send them")
+	flags.StringVar(&v.sink, "sink", "", "compare the live tables with their copies in the sink `NAME`")
+	flags.BoolVar(&v.repair, "repair", false, "make the copy's rows as they are in the live table")
 	flags.BoolVar(&v.asJSON, "json", false, "print JSON Lines: each finding, and each table's report")
+	for _, other := range []string{"from", "to", "received"} {
+		cmd.MarkFlagsMutuallyExclusive("sink", other)
+	}
 	return cmd
+}
+
+func (v *captureVerify) copies(ctx context.Context, w io.Writer, s *service.Service, tables []string) error {
+	differs := false
+	err := s.Compare(ctx, v.sink, tables, v.repair, func(report *compare.Report) error {
+		if differs = differs || !report.OK(); v.asJSON {
+			return json.NewEncoder(w).Encode(report)
+		}
+		return report.WriteText(w)
+	})
+	if err == nil && differs {
+		return exitStatus(exitBreaks)
+	}
+	return err
 }
 
 func (v *captureVerify) changes(ctx context.Context, out lines, c *spec.Capture, tables []string) (err error) {
