@@ -11,8 +11,7 @@ import (
 
 // fellow is another shard of the same logical table.
 type fellow struct {
-	origin      string
-	established bool
+	origin string
 	// shapes are the one that its log has reached, and the one that it is coming to.
 	shapes []*change.Schema
 }
@@ -32,57 +31,81 @@ func (f *fellow) objection(schema *change.Schema, test func(this, other *change.
 func (s *session) agree(to *shardState, schema *change.Schema) error {
 	if to.Schema != 0 && shard.Identity(schema) != shard.Identity(to.schema) {
 		return source.Stopped(fmt.Sprintf("the key of %s has changed from %s to %s, so its rows cannot be told for those that consumers have", to.origin, shard.Identity(to.schema), shard.Identity(schema)),
-			"if the file changed, put it back; or else capture it as a logical table with a new name")
+			"name the old key in key:, and keep namespace: as it was; or else capture it as a logical table with a new name")
 	}
 	if to.Schema == 0 {
-		if joins, err := s.joins(to, schema); joins || err != nil {
-			return err
-		}
+		return s.enrol(to, schema)
 	}
 	// Of two sources that take clashing shapes at once, at least one sees the other's.
-	if s.db == nil || to.Wants == 0 {
-		s.change(func() { s.want(to, schema) })
-	}
-	if err := s.flush(s.ctx); err != nil {
+	if err := s.announce(to, schema); err != nil {
 		return err
-	}
-	if err := s.Bus.Sync(s.ctx); err != nil {
-		return err
-	}
-	test, mend := shard.Conflicts, "alter every shard in the same way, and the source goes on by itself"
-	if to.Schema == 0 {
-		if joins, err := s.joins(to, schema); joins || err != nil {
-			return err
-		}
-		test, mend = shard.Differs, "make them the same, or leave the column out with omit:, or the shard with except:"
 	}
 	for f, err := range s.fellows(to) {
 		if err != nil {
 			return err
 		}
-		// A newcomer that does not fit stops its own source, and no other.
-		if problem := f.objection(schema, test); problem != "" && (f.established || to.Schema == 0) {
-			return source.Stopped(fmt.Sprintf("in table %s, the shard %s disagrees with %s: %s", to.Table, to.origin, f.origin, problem), mend)
+		if problem := f.objection(schema, shard.Conflicts); problem != "" {
+			return disagreement(to, f.origin, problem, "alter every shard in the same way, and the source goes on by itself; or alter this one back, and run: tieout capture resync FILE "+s.spec.Name)
 		}
 	}
 	return nil
 }
 
-func (s *session) joins(to *shardState, schema *change.Schema) (bool, error) {
-	for f, err := range s.fellows(to) {
-		if err != nil || f.established && f.objection(schema, shard.Differs) == "" {
-			return err == nil, err
-		}
-	}
-	return false, nil
+func disagreement(to *shardState, other, problem, mend string) error {
+	return source.Stopped(fmt.Sprintf("in table %s, the shard %s disagrees with %s: %s", to.Table, to.origin, other, problem), mend)
 }
 
-// fellows yields this source's first.
+// announce commits the shape that a shard is coming to, and learns what the other sources have committed.
+func (s *session) announce(to *shardState, schema *change.Schema) error {
+	if s.db == nil || to.included == nil {
+		s.change(func() { s.want(to, schema) })
+	}
+	if err := s.flush(s.ctx); err != nil {
+		return err
+	}
+	return s.Bus.Sync(s.ctx)
+}
+
+// enrol lets a new shard in if it is like its table's model, or like any other shard that is in.
+func (s *session) enrol(to *shardState, schema *change.Schema) error {
+	var model state.Model
+	var shape *change.Schema
+	known := func() (bool, error) {
+		models, err := state.Modelled.Get(s.View, "")
+		if models != nil {
+			model = (*models)[to.Table]
+			shape, err = s.View.Schema(model.Schema)
+		}
+		return shape != nil, err
+	}
+	if ok, err := known(); err != nil || ok && shard.Differs(schema, shape) == "" {
+		return err
+	}
+	if err := s.announce(to, schema); err != nil {
+		return err
+	}
+	if to.Live() && !to.Emptied { // or else it might wait for a model in vain
+		if err := s.await(s.ctx, "it is waiting for the keeper of safe points", known); err != nil {
+			return err
+		}
+	}
+	if shape == nil || model.Shard.String() == to.origin || shard.Differs(schema, shape) == "" {
+		return nil
+	}
+	for f, err := range s.fellows(to) {
+		if err != nil || len(f.shapes) > 0 && f.objection(schema, shard.Differs) == "" {
+			return err
+		}
+	}
+	return disagreement(to, model.Shard.String(), shard.Differs(schema, shape), "make them the same, or leave the column out with omit:, or the shard with except:")
+}
+
+// fellows yields the shards that have been let in, this source's first.
 func (s *session) fellows(of *shardState) func(func(*fellow, error) bool) {
 	return func(yield func(*fellow, error) bool) {
 		visit := func(source string, h *state.Holding) bool {
 			for _, other := range h.Shards {
-				if other.Table != of.Table || other == of.Shard || !other.Live() || other.Emptied || shard.Silent(other) {
+				if other.Table != of.Table || other == of.Shard || other.Schema == 0 || !shard.Counts(other) {
 					continue
 				}
 				f, err := s.fellow(source, other)
@@ -116,7 +139,7 @@ func (s *session) fellow(source string, other *state.Shard) (*fellow, error) {
 			return nil, err
 		}
 		if schema != nil { // it is missing only until its commit shows whole
-			f.shapes, f.established = append(f.shapes, schema), other.Schema != 0
+			f.shapes = append(f.shapes, schema)
 		}
 	}
 	return f, nil

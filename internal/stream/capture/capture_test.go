@@ -276,3 +276,16 @@ func TestASnapshotCanBeOrdered(t *testing.T) {
 	w.must(w.control.Snapshot(w.ctx, []string{"trades"}))
 	w.heard("read 1")
 }
+
+func TestTheOddShardAtAFirstStartStopsItsSource(t *testing.T) {
+	w := newWorld(t, "a")
+	w.create("a/pay.trade_0", "1 1.00")
+	w.at("a/pay.trade_0", addMemo)
+	w.create("a/pay.trade_1", "2 2.00")
+	w.create("a/pay.trade_2", "3 3.00")
+	w.start()
+	w.stopped("a", "a/pay.trade_0 disagrees with a/pay.trade_1: it has a column memo")
+	w.at("a/pay.trade_1", addMemo)
+	w.at("a/pay.trade_2", addMemo)
+	w.holds("1 1.00 x", "2 2.00 x", "3 3.00 x")
+}

@@ -28,6 +28,7 @@ type Keeper struct {
 
 	points   state.Points
 	routes   state.Routes
+	models   state.Models
 	admitted map[string]string // the last request of each source
 	layout   layout
 }
@@ -38,7 +39,7 @@ func Claim(ctx context.Context, c *spec.Capture, b bus.Bus, view *state.View) (*
 	if err != nil {
 		return nil, err
 	}
-	k := &Keeper{capture: c, bus: b, view: view, writer: writer, points: state.Points{}, routes: state.Routes{}, admitted: map[string]string{}}
+	k := &Keeper{capture: c, bus: b, view: view, writer: writer, points: state.Points{}, routes: state.Routes{}, models: state.Models{}, admitted: map[string]string{}}
 	if err := k.resume(); err != nil {
 		k.Close()
 		return nil, err
@@ -55,6 +56,11 @@ func (k *Keeper) resume() error {
 	if err != nil {
 		return err
 	}
+	models, err := state.Modelled.Copy(k.view, "")
+	if err != nil {
+		return err
+	}
+	maps.Copy(k.models, *models)
 	maps.Copy(k.points, *points)
 	maps.Copy(k.routes, *routes)
 	return nil
@@ -98,6 +104,9 @@ func (k *Keeper) Round(ctx context.Context) error {
 		return err
 	}
 	if err := k.advance(b, sources); err != nil {
+		return err
+	}
+	if err := k.model(b); err != nil {
 		return err
 	}
 	k.admit(b, sources)

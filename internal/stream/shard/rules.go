@@ -95,6 +95,9 @@ func Silent(s *state.Shard) bool {
 	return s.Retired
 }
 
+// Counts reports whether the other shards of its table must agree with a shard.
+func Counts(s *state.Shard) bool { return s.Live() && !s.Emptied && !Silent(s) }
+
 // Due reports whether a snapshot of a shard can and should be taken.
 func Due(s *state.Shard) bool { return s.Snapshot != nil && s.Live() && !Silent(s) }
 

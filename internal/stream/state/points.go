@@ -1,9 +1,12 @@
 package state
 
-// The notes of the keeper of safe points. There is one Points and one Routes, named "".
+import "github.com/tieout/tieout/internal/stream/change"
+
+// The notes of the keeper of safe points. Those of which there is only one are named "".
 const (
 	Published  Note[Points]    = "points"
 	Routing    Note[Routes]    = "routes"
+	Modelled   Note[Models]    = "models"
 	Admissions Note[Admission] = "admitted/" // by source
 )
 
@@ -28,6 +31,15 @@ type Route struct {
 	By         []string `json:"by,omitempty"`
 	// Draining says that no source may publish until all have stopped using the last route.
 	Draining bool `json:"draining,omitempty"`
+}
+
+// Models has, for each logical table, a shard that new ones must be like.
+type Models map[string]Model
+
+// Model is the zero value while its table has no shards.
+type Model struct {
+	Shard  Place           `json:"shard"`
+	Schema change.SchemaID `json:"schema"`
 }
 
 // Admission says that a source now counts in the safe points of the tables that it asked to feed.
