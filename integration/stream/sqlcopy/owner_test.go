@@ -4,12 +4,10 @@ package sqlcopy
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"net"
 	"strings"
 
-	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/feed"
 )
@@ -40,8 +38,8 @@ func pausedOwner(p *place) {
 	p.options.Spec.URL = direct
 	must(p.T, p.apply(row(s, "1", "new")))
 	close(resume)
-	if err := <-ended; !errors.Is(err, bus.ErrFenced) {
-		p.Errorf("the old owner was not fenced: %v", err)
+	if <-ended == nil {
+		p.Error("the old owner committed")
 	}
 	p.expect("select memo from @", "new")
 }

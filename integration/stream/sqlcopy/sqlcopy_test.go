@@ -29,19 +29,17 @@ func TestPostgres(t *testing.T) {
 	})
 }
 
-func refusedByMySQL(documents ...string) map[change.Kind][]string {
-	return map[change.Kind][]string{
-		change.Decimal: {"NaN", "0." + strings.Repeat("0", 39) + "1"}, change.Float: {"NaN", "Infinity", "-Infinity"}, change.JSON: documents,
-		change.Date: {"infinity"}, change.Timestamp: {"2026-11-30 23:59:59.123456789", "-infinity"}, change.Instant: {"infinity"},
-	}
+var refusedByMySQL = map[change.Kind][]string{
+	change.Decimal: {"NaN", "0." + strings.Repeat("0", 39) + "1"}, change.Float: {"NaN", "Infinity", "-Infinity"},
+	change.Date: {"infinity"}, change.Timestamp: {"2026-11-30 23:59:59.123456789", "-infinity"}, change.Instant: {"infinity"},
 }
 
 func TestMySQL(t *testing.T) {
-	run(t, "mysql", servers.BinlogMySQL(), servers.OpenMySQL, refusedByMySQL(`{"exact": 0.12345678901234567890123}`))
+	run(t, "mysql", servers.BinlogMySQL(), servers.OpenMySQL, refusedByMySQL)
 }
 
 func TestMariaDB(t *testing.T) {
-	run(t, "mariadb", servers.MariaDB(), servers.OpenMySQL, refusedByMySQL())
+	run(t, "mariadb", servers.MariaDB(), servers.OpenMySQL, refusedByMySQL)
 }
 
 func run(t *testing.T, name string, spec servers.Spec, open func(*servers.Server) (*sql.DB, error), refused map[change.Kind][]string) {
@@ -62,6 +60,7 @@ func run(t *testing.T, name string, spec servers.Spec, open func(*servers.Server
 	for name, test := range map[string]func(*place){
 		"a table made beforehand": madeBeforehand, "misfits": misfits, "unfit tables": unfitTables, "loose keys": looseKeys,
 		"widening": widening, "a dropped table": droppedTable, "a paused owner": pausedOwner, "comparing": comparing,
+		"numbers in documents": numbersInDocuments, "typed keys": typedKeys, "deleting by the key": deletingByTheKey,
 	} {
 		t.Run(name, func(t *testing.T) { test(e.place(t)) })
 	}

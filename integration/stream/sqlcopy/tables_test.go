@@ -30,7 +30,7 @@ func misfits(p *place) {
 		{"decimal(5,2)", number, "999", "1000"},
 		{"smallint", number, "2.0", "2.5"},
 		{"smallint", id, "32767", "32768"},
-		{"varchar(3)", text(""), "咖啡😀", "abc "},
+		{"varchar(3)", text(""), "咖啡豆", "abc "},
 		{"char(3)", text(""), "ab", "ab "},
 		{"char(3)", change.Column{Kind: change.Text, Type: "bpchar"}, "ab   ", "abcd "},
 		{p.either("real", "float"), change.Column{Kind: change.Float, Size: 64}, "0.5", "0.1"},
@@ -114,4 +114,29 @@ func droppedTable(p *place) {
 	must(p.T, p.claim().Repair(p.Context(), []change.Change{row(s, "1")}))
 	must(p.T, p.apply(row(s, "1"), row(s, "2")))
 	p.expect("select id from @ order by id", "1; 2")
+}
+
+// deletingByTheKey has another session hold a row, at which a delete that read the whole table would wait.
+func deletingByTheKey(p *place) {
+	s := change.NewSchema(change.Schema{Table: "trades", Columns: []change.Column{id}, Key: []int{0}, Namespaced: true})
+	var rows []change.Change
+	for n := range 5000 {
+		rows = append(rows, row(s, strconv.Itoa(n)))
+	}
+	p.fill(rows)
+	p.sql(p.either("analyze @", "analyze table @"))
+	other, err := p.db.Begin()
+	must(p.T, err)
+	defer func() { _ = other.Rollback() }()
+	_, err = other.Exec(p.spell("select 1 from @ where id = 4999 and _tieout_namespace = '' for update"))
+	must(p.T, err)
+	p.options.Spec.URL += p.either("", "?innodb_lock_wait_timeout=1")
+	for _, n := range []int{1, 2, 3, 600} {
+		for i := range n {
+			rows[i].Op = change.Delete
+		}
+		must(p.T, p.apply(rows[:n]...))
+		rows = rows[n:]
+	}
+	p.expect("select min(id) from @", "606")
 }

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/sink"
@@ -138,7 +141,7 @@ func (r *Report) WriteText(to io.Writer) error {
 	if r.Unlisted > 0 {
 		fmt.Fprintf(w, "and %d more\n", r.Unlisted)
 	}
-	fmt.Fprintf(w, "%s: %d rows, and %d in %s", r.Table, r.LiveRows, r.CopyRows, r.Sink)
+	fmt.Fprintf(w, "%s: %s, and %s in %s", r.Table, english.Plural(int(r.LiveRows), "row", ""), humanize.Comma(r.CopyRows), r.Sink)
 	if len(r.Differences) == 0 {
 		w.WriteString("; the copy is equal")
 	}

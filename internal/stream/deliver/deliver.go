@@ -35,9 +35,16 @@ func Run(ctx context.Context, s sink.Sink, b bus.Bus, spec *spec.Sink, applied f
 	defer reading.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	apply := func(batch *feed.Batch) error {
+		err := s.Apply(ctx, batch)
+		if err == nil && applied != nil {
+			applied(batch)
+		}
+		return err
+	}
 	// The start is stored at once, or a sink that starts from the latest change would skip some if it failed before its first batch.
 	if start := f.Position(); start != position {
-		if err := s.Apply(ctx, &feed.Batch{Position: start}); err != nil {
+		if err := apply(&feed.Batch{Position: start}); err != nil {
 			return err
 		}
 	}
@@ -48,11 +55,8 @@ func Run(ctx context.Context, s sink.Sink, b bus.Bus, spec *spec.Sink, applied f
 		readErr = gather(ctx, f.Next, merged)
 	})
 	for batch := range merged {
-		if err := s.Apply(ctx, batch); err != nil {
+		if err := apply(batch); err != nil {
 			return err
-		}
-		if applied != nil {
-			applied(batch)
 		}
 	}
 	return unreadable(spec, readErr)

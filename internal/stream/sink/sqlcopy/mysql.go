@@ -75,6 +75,8 @@ func (mysql) seize(ctx context.Context, conn *sql.Conn, lock string) error {
 	}
 }
 
+const widestMySQLDecimal, finestMySQLDecimal = 65, 30
+
 var mysqlIntegers = []struct {
 	name string
 	bits int
@@ -86,7 +88,6 @@ var mysqlTypes = map[change.Kind]string{
 }
 
 func (d mysql) typeOf(c change.Column, keyBytes int) string {
-	const widestDecimal, finestDecimal = 65, 30
 	for _, integer := range mysqlIntegers {
 		if c.Kind == change.Integer && c.Size > 0 && c.Size <= integer.bits && c.Unsigned {
 			return integer.name + " unsigned"
@@ -96,11 +97,11 @@ func (d mysql) typeOf(c change.Column, keyBytes int) string {
 	}
 	if c.Kind == change.Integer || c.Kind == change.Decimal {
 		if c = asDecimal(c); c.Size == 0 {
-			c.Size, c.Scale = widestDecimal, finestDecimal
+			c.Size, c.Scale = widestMySQLDecimal, finestMySQLDecimal
 		}
 	}
 	switch {
-	case c.Kind == change.Decimal && c.Size <= widestDecimal && c.Scale <= finestDecimal:
+	case c.Kind == change.Decimal && c.Size <= widestMySQLDecimal && c.Scale <= finestMySQLDecimal:
 		return fmt.Sprintf("decimal(%d,%d)", c.Size, c.Scale)
 	case c.Kind == change.Float && c.Size == 32:
 		return "float"

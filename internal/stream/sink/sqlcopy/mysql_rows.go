@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/sink"
 )
@@ -53,7 +55,6 @@ func appendLiteral(dst []byte, f *field, value change.Cell) []byte {
 
 func (mysql) store(ctx context.Context, q querier, p *plan, rows sink.Step) error {
 	statement := []byte("insert into " + p.quoted + " (" + list(p.written, quoted) + ") values ")
-	var doubtful []documentNumber
 	for _, row := range rows {
 		p.load(row, true)
 		separator := byte('(')
@@ -62,15 +63,15 @@ func (mysql) store(ctx context.Context, q querier, p *plan, rows sink.Step) erro
 			if err != nil {
 				return err
 			}
-			if f.Kind == change.JSON {
-				doubtful = appendDoubtful(doubtful, row, f, value)
+			statement, separator = append(statement, separator), ','
+			var unfit string
+			if f.Kind != change.JSON || value == nil {
+				statement = appendLiteral(statement, f, value)
+			} else if statement, unfit = appendDocument(statement, value); unfit != "" {
+				return p.refuse(row, f, value, "MySQL would round "+fault.Quote(unfit))
 			}
-			statement, separator = appendLiteral(append(statement, separator), f, value), ','
 		}
 		statement = append(statement, "),"...)
-	}
-	if err := checkNumbers(ctx, q, p, doubtful); err != nil {
-		return err
 	}
 	if statement = statement[:len(statement)-1]; !p.guarded {
 		set := p.assignments("values(%s)")
@@ -86,23 +87,27 @@ func (mysql) store(ctx context.Context, q querier, p *plan, rows sink.Step) erro
 // matchedAtOnce keeps a condition small enough for the optimizer to use the key.
 func (mysql) matchedAtOnce() int { return 500 }
 
+// match gives a list of rows where it can, which the server searches quickly. But in a list the values
+// may not be converted to their columns' types, and MariaDB reads the whole table for a list of one.
 func (mysql) match(p *plan, rows sink.Step) (string, []any, error) {
-	listed := len(p.identity) == 1 && !p.identity[0].loose
-	var condition []byte
+	listed := len(rows) > 1 && !slices.ContainsFunc(p.identity, func(f *field) bool {
+		return f.loose || f.Kind != change.Bytes && f.Kind != change.Integer && (f.Kind != change.Text || f.bytes == 0)
+	})
+	condition, betweenRows, betweenValues, end := []byte("("), ") or (", " and ", ")"
+	if listed {
+		condition, betweenRows, betweenValues, end = []byte("("+list(p.identity, quoted)+") in (("), "),(", ",", "))"
+	}
 	for n, row := range rows {
-		p.load(row, false)
+		if p.load(row, false); n > 0 {
+			condition = append(condition, betweenRows...)
+		}
 		for i, f := range p.identity {
 			value, err := p.value(row, f)
 			if err != nil {
 				return "", nil, err
 			}
-			switch {
-			case listed && n > 0:
-				condition = append(condition, ',')
-			case i > 0:
-				condition = append(condition, " and "...)
-			case n > 0:
-				condition = append(condition, " or "...)
+			if i > 0 {
+				condition = append(condition, betweenValues...)
 			}
 			if !listed {
 				condition = append(append(condition, f.quoted...), " = "...)
@@ -113,10 +118,7 @@ func (mysql) match(p *plan, rows sink.Step) (string, []any, error) {
 			}
 		}
 	}
-	if listed {
-		return p.identity[0].quoted + " in (" + string(condition) + ")", nil, nil
-	}
-	return string(condition), nil, nil
+	return string(append(condition, end...)), nil, nil
 }
 
 // blame finds a column's name in the server's words, where it ends as 'name', 'table.name' or `table`.`name`.
