@@ -15,8 +15,8 @@ import (
 const (
 	// format covers blocks, the tables that hold them, and the checksum itself.
 	format = 1
-	// A block is a hash of the rest, the format, a head of five numbers, and entries.
-	headBytes = 8 + 1 + 5*8
+	// A block is a hash of the rest, the format, a head of five numbers, the time of its making, and entries.
+	headBytes = 8 + 1 + 5*8 + 8
 	// blockBytes is well under the size of message that Kafka takes by default.
 	blockBytes = 128 << 10
 	// newSource is set in an entry's first byte, beside its operation, if a source's name follows.
@@ -36,6 +36,8 @@ type entry struct {
 	op        change.Op
 	key       change.Row
 	sum       Sum
+	// published is by the capture's clock, and no later than the time from which the bus counts its retention.
+	published int64
 }
 
 // head sums up some entries of one slice.
@@ -77,9 +79,9 @@ func (b *builder) add(slice int64, e *entry) {
 }
 
 // seal returns the block in bytes of its own, and starts another.
-func (b *builder) seal() []byte {
+func (b *builder) seal(published int64) []byte {
 	block := append(make([]byte, 8, headBytes+len(b.body)), format)
-	for _, n := range [...]int64{b.slice, b.first, b.last, b.count, int64(b.sum)} {
+	for _, n := range [...]int64{b.slice, b.first, b.last, b.count, int64(b.sum), published} {
 		block = binary.LittleEndian.AppendUint64(block, uint64(n))
 	}
 	block = append(block, b.body...)
@@ -107,7 +109,7 @@ func eachEntry(block []byte, visit visitor) error {
 	if _, err := headOf(block); err != nil {
 		return err
 	}
-	var e entry
+	e := entry{published: int64(binary.LittleEndian.Uint64(block[headBytes-8:]))}
 	var cell change.Cell
 	for rest := change.Row(block[headBytes:]); len(rest) > 0; {
 		first := rest[0]

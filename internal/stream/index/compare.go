@@ -22,7 +22,7 @@ type comparison struct {
 	found  spool
 	report Report
 	tell   func(Finding) error
-	// What is missing from before this time was taken by retention.
+	// What is missing, and was published before this time, was taken by retention.
 	expiredBefore int64
 }
 
@@ -68,7 +68,7 @@ func (x *Index) compare(ctx context.Context, q Query, tell func(Finding) error, 
 		c.note("the slices before %s have expired", spell(r.KeptFrom))
 	}
 	if r.Expired > 0 {
-		c.note("retention has taken %d changes timed before %s from the stream, and they are not counted as missing", r.Expired, spell(timeOf(c.expiredBefore)))
+		c.note("retention has taken %d changes published before %s from the stream, and they are not counted as missing", r.Expired, spell(timeOf(c.expiredBefore)))
 	}
 	if r.DamagedBlocks > 0 {
 		c.note("%s", r.damage())
@@ -144,10 +144,10 @@ func scratchFault(err error) error {
 }
 
 func (c *comparison) setAside(ctx context.Context, tx *sql.Tx, balances []balance) error {
-	if _, err := tx.ExecContext(ctx, `CREATE TABLE suspects (time, source, seq, found, op, key, checksum)`); err != nil {
+	if _, err := tx.ExecContext(ctx, `CREATE TABLE suspects (time, source, seq, found, op, key, checksum, published)`); err != nil {
 		return scratchFault(err)
 	}
-	insert, err := tx.PrepareContext(ctx, `INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?)`)
+	insert, err := tx.PrepareContext(ctx, `INSERT INTO suspects VALUES (?, ?, ?, ?, ?, ?, ?, ?)`)
 	if err != nil {
 		return scratchFault(err)
 	}
@@ -155,7 +155,7 @@ func (c *comparison) setAside(ctx context.Context, tx *sql.Tx, balances []balanc
 		if balances[cellOf(e)] == (balance{}) {
 			return nil
 		}
-		_, err := insert.Exec(e.time, e.source, e.seq, found, int64(e.op), []byte(e.key), int64(e.sum))
+		_, err := insert.Exec(e.time, e.source, e.seq, found, int64(e.op), []byte(e.key), int64(e.sum), e.published)
 		return scratchFault(err)
 	})
 }
@@ -166,8 +166,8 @@ func (c *comparison) pair(ctx context.Context, tx *sql.Tx) (stopped error) {
 	var found bool
 	var sum int64
 	var p pairing
-	err := each(ctx, tx, `SELECT time, source, seq, found, op, key, checksum FROM suspects WHERE time >= ? ORDER BY time, source, seq, found`,
-		[]any{c.from}, []any{&e.time, &e.source, &e.seq, &found, &e.op, (*[]byte)(&e.key), &sum}, func() error {
+	err := each(ctx, tx, `SELECT time, source, seq, found, op, key, checksum, published FROM suspects WHERE time >= ? ORDER BY time, source, seq, found`,
+		[]any{c.from}, []any{&e.time, &e.source, &e.seq, &found, &e.op, (*[]byte)(&e.key), &sum, &e.published}, func() error {
 			e.sum = Sum(sum)
 			if !found || e.time != indexed.time || e.seq != indexed.seq || e.source != indexed.source {
 				if stopped = c.settle(&p); stopped != nil {
@@ -226,7 +226,7 @@ func (c *comparison) settle(p *pairing) error {
 			detail += "; it now reads as " + now
 		}
 		return c.tell(Finding{Kind: Altered, Entry: &was, Found: is.Checksum, Detail: detail})
-	case seen.indexed.time < c.expiredBefore:
+	case seen.indexed.published < c.expiredBefore:
 		c.report.Expired++
 		return nil
 	}

@@ -88,7 +88,7 @@ func (d *desk) history(n int) (all []change.Change) {
 func (d *desk) publish(indexed, streamed []change.Change, safe int64, more ...bus.Record) {
 	d.Helper()
 	b := &bus.Batch{Notes: map[string][]byte{trades.ID().Note(): trades.Stored()}, Safe: map[string]int64{"trades": d.dawn + safe, Stream("trades"): d.dawn + safe}}
-	r := Recorder{Slice: d.capture.Slice}
+	r := Recorder{Slice: d.capture.Slice, now: d.now}
 	for i := range indexed {
 		r.Add(&indexed[i], nil)
 	}

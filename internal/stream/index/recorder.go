@@ -25,6 +25,7 @@ func Stream(table string) string { return table + streamSuffix }
 type Recorder struct {
 	Slice time.Duration
 
+	now    func() time.Time // the system's clock if it is nil
 	summer summer
 	tables map[string]*recording
 	last   *recording
@@ -38,7 +39,7 @@ type recording struct {
 	end           int64 // of the slice of the block
 }
 
-// Add takes a change and its stored form, and keeps none of their bytes.
+// Add takes a change, and keeps none of its bytes. The checksum is not of its stored form, which consumers never see.
 func (r *Recorder) Add(c *change.Change, _ []byte) {
 	t := r.last
 	if t == nil || t.table != c.Schema.Table {
@@ -70,8 +71,11 @@ func (r *Recorder) turnTo(table string) *recording {
 }
 
 func (r *Recorder) seal(t *recording) {
+	if r.now == nil {
+		r.now = time.Now
+	}
 	record := bus.Record{Stream: t.stream, Time: t.last}
-	record.Value = t.seal()
+	record.Value = t.seal(r.now().UnixMicro())
 	r.sealed = append(r.sealed, record)
 }
 

@@ -25,7 +25,7 @@ func (s *spool) flush() error {
 	if s.open.count == 0 {
 		return nil
 	}
-	block := s.open.seal()
+	block := s.open.seal(0)
 	s.sizes = append(s.sizes, len(block))
 	_, err := s.file.Write(block)
 	return err

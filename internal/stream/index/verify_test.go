@@ -67,8 +67,9 @@ func TestTheIndexOutlivesTheStream(t *testing.T) {
 func TestWhatRetentionTookIsNotCalledMissing(t *testing.T) {
 	d := newDesk(t)
 	all := d.history(10)
-	d.publish(all, all[5:], minute)
-	d.clock = timeOf(all[4].Time).Add(d.capture.Retention)
+	d.publish(all[:4], nil, 0)
+	d.clock = d.clock.Add(d.capture.Retention + time.Second)
+	d.publish(all[4:], all[5:], minute) // these are as old, but the bus has only just had them
 	if r := d.verify(whole, named(Missing, all[4])); r.Expired != 4 || !strings.Contains(r.String(), "retention has taken 4") {
 		t.Error(r)
 	}
