@@ -14,9 +14,11 @@ import (
 
 func TestChunksGiveEachRowOnceByAnyKey(t *testing.T) {
 	s := newSite(t, shared, "")
+	var collation string // not every build has ICU
+	check(t, s.admin.QueryRow(t.Context(), `SELECT coalesce(to_regcollation('"en-x-icu"'), '"C"')::text`).Scan(&collation))
 	s.admin.run(`CREATE EXTENSION citext; CREATE TYPE level AS ENUM ('low', 'high'); CREATE DOMAIN grade AS level;
 		CREATE TABLE mixed AS SELECT i AS id, i % 7 AS few, (CASE WHEN i % 2 = 0 THEN upper(md5(i::text)) ELSE md5(i::text) END)::citext AS folded,
-			(CASE WHEN i % 2 = 0 THEN 'É''' ELSE 'a\' END || i) COLLATE "en-x-icu" AS word, decode(md5(i::text), 'hex') AS raw, (i / 7.0)::float4 AS ratio,
+			(CASE WHEN i % 2 = 0 THEN 'É''' ELSE 'a\' END || i) COLLATE ` + collation + ` AS word, decode(md5(i::text), 'hex') AS raw, (i / 7.0)::float4 AS ratio,
 			(i - 50)::money / 3 AS price, timestamptz '0001-01-20 00:00+00' - i * interval '1 day' AS at, i % 2 = 0 AS even, (i % 11)::text::char(3) AS padded,
 			(CASE WHEN i % 3 = 0 THEN 'low' ELSE 'high' END)::grade AS grade, md5(i::text)::uuid AS uid, ARRAY[i % 5, i] AS list FROM generate_series(1, 100) i;
 		CREATE TABLE heir () INHERITS (mixed); INSERT INTO heir SELECT * FROM ONLY mixed`)

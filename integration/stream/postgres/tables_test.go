@@ -36,6 +36,20 @@ func TestIncludeWaitsForWritersInFlightAndKeepsIDs(t *testing.T) {
 	}
 }
 
+func TestOnlyARewriteThatNothingElseShowsReplacesATable(t *testing.T) {
+	s, at := started(t, accounts)
+	id := s.tables()[0].ID
+	for _, sql := range []string{`VACUUM FREEZE`, `VACUUM FULL`, `TRUNCATE accounts`, `ALTER TABLE accounts ALTER note SET NOT NULL`, `ALTER TABLE accounts ALTER id TYPE bigint`} {
+		if s.admin.run(sql); s.tables()[0].ID != id {
+			t.Fatalf("%s changed the ID", sql)
+		}
+	}
+	s.follow(at).expect("altered", "truncate accounts")
+	if s.admin.run(`ALTER TABLE accounts ALTER note TYPE text USING upper(note)`); s.tables()[0].ID == id {
+		t.Error("new values for every row left the ID as it was")
+	}
+}
+
 func TestAThousandTables(t *testing.T) {
 	var made strings.Builder
 	for i := range 1000 {

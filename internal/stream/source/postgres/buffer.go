@@ -1,17 +1,11 @@
 package postgres
 
-import (
-	"net"
-	"time"
-)
+import "net"
 
 // The buffer grows only for a source that is busy, since a process may follow thousands.
 const (
 	leastBuffer = 16 << 10
 	mostBuffer  = 256 << 10
-	// pause follows a read that did not fill the buffer. The server sends each row by
-	// itself, and to wake for each would cost both sides more than the decoding does.
-	pause = time.Millisecond
 )
 
 // bufferedConn reads a socket in large pieces. It lies beneath TLS, if there is any.
@@ -27,11 +21,8 @@ func newBufferedConn(conn net.Conn) *bufferedConn {
 
 func (c *bufferedConn) Read(p []byte) (int, error) {
 	if len(c.unread) == 0 {
-		switch {
-		case c.last == len(c.buf) && c.last < mostBuffer:
+		if c.last == len(c.buf) && c.last < mostBuffer {
 			c.buf = make([]byte, 2*c.last)
-		case c.last < min(len(c.buf), mostBuffer/8):
-			time.Sleep(pause)
 		}
 		var err error
 		if c.last, err = c.Conn.Read(c.buf); c.last <= 0 {

@@ -29,6 +29,8 @@ type entry struct {
 	// Settled says that the transactions which wrote to the table before it was published have ended.
 	Settled bool   `json:"settled,omitempty"`
 	Parts   []part `json:"parts,omitempty"`
+	revision
+	Columns uint64 `json:"columns,omitempty"` // their digest
 }
 
 // part is a partition: its oid, its file, which a truncation replaces, and the transaction that attached it.
@@ -59,7 +61,8 @@ func (d *database) storeRoster(r *roster) string {
 }
 
 func (e entry) equal(other entry) bool {
-	return e.ID == other.ID && e.Member == other.Member && e.Settled == other.Settled && slices.Equal(e.Parts, other.Parts)
+	return e.ID == other.ID && e.Member == other.Member && e.Settled == other.Settled &&
+		e.revision == other.revision && e.Columns == other.Columns && slices.Equal(e.Parts, other.Parts)
 }
 
 // gained returns the partitions that are new, and whether all the old ones are still there untouched.
@@ -78,8 +81,10 @@ func (e entry) gained(now []part) (added []uint32, kept bool) {
 
 // next returns the entry of a table as it is now. It keeps its ID if the log has told all that happened to its rows.
 func (e entry) next(r *relation, partsTold bool) entry {
-	now := entry{ID: e.ID, Member: r.member, Settled: e.Settled && e.Member == r.member, Parts: r.parts()}
-	if e.ID == "" || !partsTold || e.Member != 0 && e.Member != r.member {
+	now := entry{ID: e.ID, Member: r.member, Settled: e.Settled && e.Member == r.member, Parts: r.parts(), revision: r.shape.revision, Columns: r.shape.digest}
+	// ALTER COLUMN ... TYPE ... USING can give every row a new value, and leave the columns looking as they did.
+	rewritten := now.File != e.File && now.Stamp != e.Stamp && now.Columns == e.Columns
+	if e.ID == "" || !partsTold || rewritten || e.Member != 0 && e.Member != r.member {
 		now.ID = fmt.Sprintf("%d-%016x", r.oid, xxh3.HashString(fmt.Sprintln(e.ID, now.Member, now.Parts, partsTold)))
 	}
 	return now

@@ -2,20 +2,31 @@ package postgres
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/zeebo/xxh3"
 
 	"github.com/tieout/tieout/internal/stream/change"
 )
 
 // shape is the columns of a table that the log has. It never changes once it is made.
 type shape struct {
-	stamp string // differs after any change to the columns or the primary key
+	revision
 	layout
 	nullable []bool
 	key      []string
+	digest   uint64   // of the columns
 	virtual  []string // generated columns that are not stored
+}
+
+// revision tells the states of a table's definition apart.
+type revision struct {
+	// File differs after the table has been truncated or rewritten.
+	File uint32 `json:"file,omitempty"`
+	// Stamp differs after any statement that touches the columns or the primary key.
+	Stamp int64 `json:"stamp,omitempty"`
 }
 
 // layout is some columns, and how to respell their values.
@@ -32,17 +43,17 @@ func (l *layout) add(name string, t *dataType, modifier int32) {
 func (d *database) readShapes(ctx context.Context, q querier, oids []uint32) (map[uint32]*shape, error) {
 	shapes := make(map[uint32]*shape, len(oids))
 	var oid uint32
-	var stamp string
+	var now revision
 	var changed []uint32
-	rows, _ := q.Query(ctx, `SELECT c.oid, concat_ws(' ',
+	rows, _ := q.Query(ctx, `SELECT c.oid, c.relfilenode, hashtextextended(concat_ws(' ',
 			(SELECT count(*) || ' ' || sum(a.xmin::text::int8) FROM pg_attribute a WHERE a.attrelid = c.oid AND a.attnum > 0),
-			(SELECT i.indexrelid FROM pg_index i WHERE i.indrelid = c.oid AND i.indisprimary))
+			(SELECT i.indexrelid FROM pg_index i WHERE i.indrelid = c.oid AND i.indisprimary)), 0)
 		FROM pg_class c WHERE c.oid = ANY($1)`, oids)
-	_, err := pgx.ForEachRow(rows, []any{&oid, &stamp}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&oid, &now.File, &now.Stamp}, func() error {
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if shapes[oid] = d.shapes[oid]; shapes[oid] == nil || shapes[oid].stamp != stamp {
-			shapes[oid], changed = &shape{stamp: stamp}, append(changed, oid)
+		if shapes[oid] = d.shapes[oid]; shapes[oid] == nil || shapes[oid].revision != now {
+			shapes[oid], changed = &shape{revision: now}, append(changed, oid)
 		}
 		return nil
 	})
@@ -55,7 +66,8 @@ func (d *database) readShapes(ctx context.Context, q querier, oids []uint32) (ma
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, oid := range changed {
-		d.shapes[oid] = shapes[oid]
+		text, _ := json.Marshal(shapes[oid].columns) // it holds only text and numbers
+		shapes[oid].digest, d.shapes[oid] = xxh3.Hash(text), shapes[oid]
 	}
 	return shapes, nil
 }
