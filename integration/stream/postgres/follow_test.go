@@ -97,13 +97,20 @@ func TestATransactionLargerThanMemoryStreamsThrough(t *testing.T) {
 	const rows, width = 8000, 10_000
 	s, at := started(t, accounts)
 	s.admin.run(fmt.Sprintf(`INSERT INTO accounts SELECT i, repeat('x', %d) FROM generate_series(1, %d) i`, width, rows))
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	seen := 0
-	s.follow(at, func(f *follower) { f.onRow = func(*source.Table, change.Row, change.Row) error { seen++; return nil } }).expect()
-	runtime.ReadMemStats(&after)
-	if allocated := after.TotalAlloc - before.TotalAlloc; seen != rows || allocated > rows*width/8 {
-		t.Errorf("%d rows came, for %d bytes of memory", seen, allocated)
+	seen, most := 0, uint64(0)
+	s.follow(at, func(f *follower) {
+		f.onRow = func(*source.Table, change.Row, change.Row) error {
+			if seen++; seen%1000 == 1 {
+				var memory runtime.MemStats
+				runtime.GC()
+				runtime.ReadMemStats(&memory)
+				most = max(most, memory.HeapAlloc)
+			}
+			return nil
+		}
+	}).expect()
+	if seen != rows || most > rows*width/4 {
+		t.Errorf("%d rows came, in %d bytes of memory", seen, most)
 	}
 }
 

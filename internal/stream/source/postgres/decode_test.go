@@ -123,7 +123,7 @@ func TestWhatCannotBeDecodedStops(t *testing.T) {
 		"an update with no image": wire('U', uint32(9), 'N', uint16(2), 'n', 'n'),
 	}
 	for _, m := range [][]byte{fees, insert, update, marker, empty, commit(0xA0)} {
-		for n := range len(m) {
+		for n := range m {
 			bad[fmt.Sprintf("%c cut to %d bytes", m[0], n)] = m[:n]
 		}
 		bad[fmt.Sprintf("%c with a byte more", m[0])] = append(slices.Clone(m), 0)

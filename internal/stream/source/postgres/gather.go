@@ -51,7 +51,7 @@ func (g *gatherer) gather(ctx context.Context, tx pgx.Tx) error {
 func (g *gatherer) add(values [][]byte) error {
 	g.row = g.row[:0]
 	for i, text := range values {
-		ok := true
+		var ok bool
 		if text == nil {
 			g.row = change.AppendNull(g.row)
 		} else if g.row, ok = g.types[i].appendValue(g.row, text); !ok {

@@ -55,7 +55,8 @@ func (d *decoder) image(r change.Row, m *message, t *loggedTable, old change.Row
 	for i, dataType := range t.types {
 		switch form := m.byte(); form {
 		case 't':
-			text, ok := m.counted(), true
+			var ok bool
+			text := m.counted()
 			if dataType.spelling == asItIs {
 				r = change.Append(r, text)
 			} else if r, ok = dataType.appendValue(r, text); !ok {
