@@ -4,6 +4,7 @@ package sqlcopy
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/tieout/tieout/internal/stream/change"
 )
@@ -104,6 +105,10 @@ func widening(p *place) {
 	must(p.T, p.apply(row(shape(small, text("")), "3", "many"), row(shape(small, small), "4", "4")))
 	p.expect("select v from @ order by id", "-1.0; 0.5; many; 4; 18446744073709551615.0")
 	p.stops("cannot hold values of kind bytes", row(shape(small, change.Column{Kind: change.Bytes}), "5", "\xff"))
+
+	p.sql("alter table @ add column vast decimal(65,0)")
+	must(p.T, p.apply(row(trades(id, change.Column{Name: "vast", Kind: change.Decimal}), "6", strings.Repeat("9", 60))))
+	p.expect("select vast from @ where id = 6", strings.Repeat("9", 60))
 }
 
 func droppedTable(p *place) {

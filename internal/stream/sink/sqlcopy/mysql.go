@@ -122,6 +122,11 @@ func (d mysql) create(t *table, definitions string) string {
 }
 
 func (d mysql) retype(c *column, to string) string {
+	// The type for a decimal of no limit has limits here, and may be narrower than the column.
+	whole := asDecimal(c.Column).Size - c.Scale
+	if to == d.typeOf(change.Column{Kind: change.Decimal}, 0) && (whole > widestMySQLDecimal-finestMySQLDecimal || c.Scale > finestMySQLDecimal) {
+		return ""
+	}
 	if c.required {
 		to += " not null"
 	}
@@ -129,12 +134,12 @@ func (d mysql) retype(c *column, to string) string {
 }
 
 func (d mysql) reading(c *column) string {
-	switch name := d.quote(c.Name); {
-	case c.Kind == change.Bytes:
+	switch name := d.quote(c.Name); c.Kind {
+	case change.Bytes:
 		return name
-	case c.Kind == change.Float: // a FLOAT by itself is shown to six digits
+	case change.Float: // a FLOAT by itself is shown to six digits
 		return "cast(" + name + " + 0e0 as char)"
-	case c.Kind == change.Integer: // BIT is bytes by itself
+	case change.Integer: // BIT is bytes by itself
 		return "cast(" + name + " + 0 as char)"
 	default:
 		return "cast(" + name + " as char)"

@@ -38,7 +38,7 @@ type dialect interface {
 	// typeOf returns the type that holds a column's values. One of the key may take keyBytes, which is 0 for any other.
 	typeOf(c change.Column, keyBytes int) string
 	create(t *table, definitions string) string
-	// retype returns the clause of ALTER TABLE that changes a column's type.
+	// retype returns the clause of ALTER TABLE that changes a column's type, or "" if that could lose something.
 	retype(c *column, to string) string
 
 	// unfit says why the database would spoil a value, beyond what field.spell knows.

@@ -190,7 +190,9 @@ func (r *replica) alteration(t *table, s *change.Schema) string {
 			definition := r.quote(c.Name) + " " + r.typeOf(c, room) + required
 			definitions, clauses = append(definitions, definition), append(clauses, "add column "+definition)
 		} else if wider := r.typeOf(widened(have.Column, c), room); t.own && wider != r.typeOf(have.Column, room) {
-			clauses = append(clauses, r.retype(have, wider))
+			if clause := r.retype(have, wider); clause != "" {
+				clauses = append(clauses, clause)
+			}
 		}
 	}
 	if t.columns == nil {
