@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 	"github.com/zeebo/xxh3"
 
 	"github.com/tieout/tieout/internal/stream/bus"
@@ -86,8 +86,12 @@ func (s *scratch) packStream(blocks []block, stream string, records []bus.Record
 }
 
 func (s *scratch) seal(b block, plain []byte) block {
-	s.packed = s2.Encode(s.packed[:cap(s.packed)], plain)
-	b.data = append(make([]byte, headBytes, headBytes+len(s.packed)), s.packed...)
+	b.data = make([]byte, headBytes)
+	// Only a large record takes more than one piece.
+	for piece := range slices.Chunk(plain, minlz.MaxBlockSize) {
+		s.packed, _ = minlz.Encode(s.packed[:cap(s.packed)], piece, minlz.LevelFastest) // it refuses only a larger piece
+		b.data = append(binary.AppendUvarint(b.data, uint64(len(s.packed))), s.packed...)
+	}
 	binary.LittleEndian.PutUint32(b.data[8:], uint32(b.count))
 	binary.LittleEndian.PutUint64(b.data, xxh3.Hash(b.data[8:]))
 	return b
@@ -101,9 +105,21 @@ func countOf(data []byte) (int, error) {
 	return int(binary.LittleEndian.Uint32(data[8:])), nil
 }
 
+func decompress(pieces []byte) (plain []byte, err error) {
+	for len(pieces) > 0 && err == nil {
+		size, n := binary.Uvarint(pieces)
+		if n <= 0 || size > uint64(len(pieces)-n) {
+			return nil, errDamaged
+		}
+		plain, err = minlz.AppendDecoded(plain, pieces[n:][:size])
+		pieces = pieces[n:][size:]
+	}
+	return plain, err
+}
+
 // unpack adds the records of checked data that are not timed before since.
 func unpack(records []bus.Record, data []byte, stream string, offset, since int64) ([]bus.Record, error) {
-	plain, err := s2.Decode(nil, data[headBytes:])
+	plain, err := decompress(data[headBytes:])
 	if err != nil {
 		return nil, errDamaged
 	}

@@ -1,10 +1,12 @@
 package journal
 
 import (
+	"bytes"
 	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -83,6 +85,16 @@ func TestRetentionRunsByItself(t *testing.T) {
 			return
 		}
 		<-news
+	}
+}
+
+func TestALargeRecord(t *testing.T) {
+	j, commit := started(t, t.TempDir(), 0)
+	want := slices.Concat(noise(10), noise(17<<20))
+	commit(bus.Batch{Records: want})
+	got := must(must(j.Read(t.Context(), fromStart)).Next(t.Context())).Records
+	if !slices.EqualFunc(got, want, func(g, w bus.Record) bool { return bytes.Equal(g.Value, w.Value) }) {
+		t.Errorf("got %d records, or other bytes", len(got))
 	}
 }
 

@@ -75,6 +75,7 @@ func Open(ctx context.Context, r *connect.Resolver, c *spec.Capture) (bus.Bus, e
 		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.WithCompressor(compressor),
 		kgo.ProducerBatchMaxBytes(maxBatch), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0),
 		kgo.KeepControlRecords(), kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchMaxBytes(fetchBytes),
+		kgo.DisableFetchSessions(), // closing one races with a fetch of partitions that have just been added
 	)
 	// What this client writes may be repeated, and without idempotence it can give up on a write.
 	if k.client, err = k.newClient(kgo.DisableIdempotentWrite(), kgo.ConsumeResetOffset(kgo.NewOffset().AtStart())); err != nil {
