@@ -22,7 +22,7 @@ deliver them to its sinks, until Ctrl-C or SIGTERM. However it ends, the next
 start goes on from where it was. Try "tieout capture check FILE" first.
 
 A source or a sink that needs a person stops alone, and logs the cause and the
-mend. The rest goes on.
+mend. The rest goes on. SIGHUP has the file read again.
 
 Exit status:
   0  it was stopped by a signal
@@ -38,7 +38,8 @@ Exit status:
 				log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
 			}
 			return on.with(cmd, args[0], func(ctx context.Context, c *spec.Capture) error {
-				if err := runCapture(ctx, on, c, address, log); ctx.Err() == nil {
+				run := func(ctx context.Context, c *spec.Capture) error { return runCapture(ctx, on, c, address, log) }
+				if err := service.Reloading(ctx, c, log, run); ctx.Err() == nil {
 					return err
 				}
 				log.Info("ended", "cause", context.Cause(ctx))
