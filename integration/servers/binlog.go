@@ -22,17 +22,12 @@ func binlogFlags(s *Server) []string {
 	}
 }
 
-func initialized(s *Server) bool {
-	_, err := os.Stat(filepath.Join(s.Dir, "mysql"))
-	return err == nil
-}
-
 // BinlogMySQL is a MySQL 8 server whose log can be captured, and whose root has no password. Flags go after its own.
 func BinlogMySQL(flags ...string) Spec {
 	return Spec{Name: "MySQL", Unprivileged: true, Ready: pings(OpenMySQL), Command: func(s *Server) (*exec.Cmd, error) {
 		home, err := Conda("mysql-server=8")
 		program := filepath.Join(home, "bin", "mysqld")
-		if err == nil && !initialized(s) {
+		if err == nil {
 			err = Run(s.Command(nil, program, "--no-defaults", "--initialize-insecure", "--innodb-flush-method=nosync", "--datadir="+s.Dir))
 		}
 		own := []string{"--mysqlx=OFF", "--gtid-mode=ON", "--enforce-gtid-consistency=ON"}
@@ -46,7 +41,7 @@ func MariaDB(flags ...string) Spec {
 		home, err := Install("mariadb", installMariaDB)
 		libraries, _ := filepath.Glob(filepath.Join(home, "usr", "lib", "*-linux-*"))
 		env, base := []string{"LD_LIBRARY_PATH=" + strings.Join(libraries, ":")}, "--basedir="+filepath.Join(home, "usr")
-		if err == nil && !initialized(s) {
+		if err == nil {
 			err = Run(s.Command(env, filepath.Join(home, "usr", "bin", "mariadb-install-db"), "--no-defaults", base, "--datadir="+s.Dir,
 				"--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", "--innodb-log-file-size=16M"))
 		}

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -45,7 +46,7 @@ var packedWidths = map[string]int{"uuid": 16, "inet6": 16, "inet4": 4}
 
 // addColumn takes a row of columnFacts.
 func (t *table) addColumn(row []string) {
-	s := stored{dataType: row[1], declared: row[2], charsetName: row[5], collation: row[6]}
+	s := stored{dataType: row[1], declared: row[2], charsetName: cmp.Or(row[5], "binary"), collation: cmp.Or(row[6], "binary")}
 	c, known := types[s.dataType]
 	switch c.Name = row[0]; {
 	case !known:

@@ -25,11 +25,11 @@ var errChecksum = errors.New("its checksum is wrong")
 
 // header starts each event.
 type header struct {
-	time         int64 // seconds
-	kind         replication.EventType
-	server       uint32
-	size, end    int64 // end is its offset in the file
-	mayBeIgnored bool
+	time      int64 // seconds
+	kind      replication.EventType
+	server    uint32
+	size, end int64 // end is its offset in the file
+	flags     uint16
 }
 
 // events is the state of reading them.
@@ -53,7 +53,7 @@ func (e *events) readHeader(in io.Reader) (header, error) {
 	b, le := e.buffer, binary.LittleEndian
 	h := header{
 		time: int64(le.Uint32(b)), kind: replication.EventType(b[4]), server: le.Uint32(b[5:]),
-		size: int64(le.Uint32(b[9:])), end: int64(le.Uint32(b[13:])), mayBeIgnored: le.Uint16(b[17:])&replication.LOG_EVENT_IGNORABLE_F != 0,
+		size: int64(le.Uint32(b[9:])), end: int64(le.Uint32(b[13:])), flags: le.Uint16(b[17:]),
 	}
 	if h.size < headerBytes {
 		return h, image.ErrDamaged
@@ -211,7 +211,7 @@ func (f *follower) dispatch(h header, body []byte) error {
 		replication.INTVAR_EVENT, replication.RAND_EVENT, replication.USER_VAR_EVENT,
 		replication.BEGIN_LOAD_QUERY_EVENT, replication.APPEND_BLOCK_EVENT, replication.DELETE_FILE_EVENT:
 	default:
-		if !h.mayBeIgnored {
+		if h.flags&replication.LOG_EVENT_IGNORABLE_F == 0 {
 			return f.undecodable(fmt.Errorf("its type, number %d, is not known", h.kind))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sort"
 
@@ -80,4 +81,24 @@ func (d *shard) Retained(ctx context.Context, after source.Position) (bytes int6
 		return nil
 	})
 	return bytes, err
+}
+
+// checkPlace stops the source if the server's files no longer reach the place that we read up to in them. After a reset, or
+// a crash that lost the end of a file, it gives the GTIDs that we have published to other transactions, which it would not send.
+func (f *follower) checkPlace(files []logFile, st state) error {
+	at, last := slices.IndexFunc(files, func(file logFile) bool { return file.name == f.at.file }), len(files)-1
+	newest := files[last].name
+	if at >= 0 && files[at].size >= f.at.offset || at < 0 && (len(f.at.file) != len(newest) || f.at.file < newest) {
+		return nil
+	}
+	// A server that was built again from a backup has other files too, but what we have read comes before them.
+	next := files[0]
+	if at >= 0 && at < last {
+		next = files[at+1]
+	}
+	before, err := f.server.setBefore(f.ctx, f.facts, next.name)
+	if err != nil || f.facts.flavour.Within(f.at.done, before) || next == files[0] && before+st.purged != "" {
+		return err
+	}
+	return f.stop(fmt.Sprintf("the log no longer reaches the place %s up to which it was read: it has been reset, or a crash has cut it short", f.place()), "")
 }

@@ -99,12 +99,21 @@ func (f *follower) run() error {
 	if !f.facts.flavour.Within(st.purged, f.at.done) {
 		return f.purged(fmt.Sprintf("it has dropped %s, and capture has read only %s", fault.Quote(st.purged), fault.Quote(f.at.done)))
 	}
+	files, err := f.server.logFiles(f.ctx)
+	if err != nil {
+		return err
+	}
+	if st.id == f.at.server {
+		if err := f.checkPlace(files, st); err != nil {
+			return err
+		}
+	}
 	f.at.server, f.start = st.id, f.at.done
 	if f.at.from != "" {
 		// If that part of the log is gone, the transaction may yet be rolled back. Its commit would find that out.
-		if kept, err := f.kept(f.at.from, st); err != nil {
+		if at, err := f.server.fileOf(f.ctx, f.facts, files, f.at.from); err != nil {
 			return err
-		} else if kept {
+		} else if at >= 0 && f.facts.flavour.Within(st.purged, f.at.from) {
 			f.start = f.at.from
 		}
 	}
@@ -116,15 +125,6 @@ func (f *follower) run() error {
 			return err
 		}
 	}
-}
-
-func (f *follower) kept(set string, st state) (bool, error) {
-	files, err := f.server.logFiles(f.ctx)
-	if err != nil {
-		return false, err
-	}
-	at, err := f.server.fileOf(f.ctx, f.facts, files, set)
-	return at >= 0 && f.facts.flavour.Within(st.purged, set), err
 }
 
 // read follows the log from start, over one connection.

@@ -32,9 +32,7 @@ func (t *table) literal(at int, cell change.Cell) (string, error) {
 	case c.Kind == change.Bytes:
 		return fmt.Sprintf("X'%x'", text), nil
 	case c.Kind == change.Text:
-		if encoded, ok := s.charset.Encode(cell); ok {
-			return fmt.Sprintf("_%s X'%x' COLLATE %s", s.charsetName, encoded, quote(s.collation)), nil
-		}
+		return s.text(cell)
 	case c.Kind == change.Integer || c.Kind == change.Decimal:
 		if numeral.MatchString(text) {
 			return text, nil
@@ -49,6 +47,14 @@ func (t *table) literal(at int, cell change.Cell) (string, error) {
 		}
 	}
 	return "", errNoSuchValue
+}
+
+func (s *stored) text(cell change.Cell) (string, error) {
+	encoded, ok := s.charset.Encode(cell)
+	if !ok {
+		return "", errNoSuchValue
+	}
+	return fmt.Sprintf("_%s X'%x' COLLATE %s", s.charsetName, encoded, quote(s.collation)), nil
 }
 
 // ordinal returns the number by which the server orders a value of an ENUM or a SET.
@@ -93,6 +99,12 @@ func (t *table) comparisons(places []int, key change.Row) (equal, after []string
 			}
 			if later = "FALSE"; ordinals != nil {
 				later = column + " IN (" + strings.Join(ordinals, ", ") + ")"
+			}
+		}
+		if t.Columns[places[i]].Kind == change.Text && len(cell) > 0 {
+			// Where a label is given by its number, the server sorts rows that its index has in order already.
+			if label, err := s.text(cell); err == nil {
+				value = label
 			}
 		}
 		equal, after = append(equal, column+" = "+value), append(after, later)

@@ -16,7 +16,7 @@ type position struct {
 	done string
 	// from, unless it is "", is the earlier set after which a prepared XA transaction's rows are found.
 	from string
-	// The rest is where done ends in one server's files. It serves only to measure the log.
+	// The rest is where done ends in one server's files. It serves to measure the log, and to notice one that has shrunk.
 	server int64
 	file   string
 	offset int64

@@ -48,7 +48,7 @@ func (f *follower) query(h header, body []byte) (err error) {
 	readings, err := f.readings(c.Rest, collation)
 	for _, text := range readings {
 		if err == nil {
-			err = f.apply(text, string(database), mode)
+			err = f.apply(h, text, string(database), mode)
 		}
 	}
 	return err
@@ -119,7 +119,7 @@ func (f *follower) readings(raw []byte, collation int) ([]string, error) {
 	return readings, nil
 }
 
-func (f *follower) apply(text, database string, mode statement.Mode) error {
+func (f *follower) apply(h header, text, database string, mode statement.Mode) error {
 	e, t := statement.Read(text, database, mode), &f.txn
 	switch {
 	case e.Savepoint != nil:
@@ -139,8 +139,15 @@ func (f *follower) apply(text, database string, mode statement.Mode) error {
 	case e.Writes:
 		return f.judgeWrite(e.Targets, text, mode)
 	}
-	f.indirect = nil
+	if f.indirect = nil; h.flags&replication.LOG_EVENT_THREAD_SPECIFIC_F != 0 {
+		// It may mean a temporary table that hides ours, so whether ours is empty is not known.
+		e.Replaced, e.Truncated = append(e.Replaced, e.Truncated...), nil
+	}
 	if e.Dropped != "" {
+		// Its tables may have been made again since, and not yet listed.
+		if _, err := f.tables(f.ctx, f.server); err != nil {
+			return err
+		}
 		t.altered = true
 		for key := range f.catalogue.known.Range {
 			if name := key.(source.Name); name.Space == f.fold(e.Dropped) {

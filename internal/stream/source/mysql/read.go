@@ -87,8 +87,8 @@ func (s *server) pin(ctx context.Context, tx *sql.Tx, f *facts, name source.Name
 		return nil, stopFor(t.finding())
 	}
 	for i, c := range t.Columns {
-		if set := t.stored[i].charsetName; c.Kind == change.Text && set != "" {
-			if t.stored[i].charset, err = s.charset(ctx, f, set); err != nil {
+		if c.Kind == change.Text {
+			if t.stored[i].charset, err = s.charset(ctx, f, t.stored[i].charsetName); err != nil {
 				return nil, err
 			}
 		}

@@ -74,8 +74,8 @@ func (f *follower) begin(h header, body []byte) error {
 			}
 		}
 	default:
-		var e replication.GtidTaggedLogEvent
-		if err := e.Decode(body); err != nil {
+		e, err := decodeTagged(body)
+		if err != nil {
 			return f.undecodable(err)
 		}
 		copy(id.Origin[:], e.SID)
@@ -88,6 +88,17 @@ func (f *follower) begin(h header, body []byte) error {
 	f.txn, f.mapped, f.flowing = t, f.mapped[:0], true
 	f.spool.reset()
 	return nil
+}
+
+// decodeTagged guards a decoder that trusts the lengths in its input.
+func decodeTagged(body []byte) (e replication.GtidTaggedLogEvent, err error) {
+	defer func() {
+		if recover() != nil {
+			err = image.ErrDamaged
+		}
+	}()
+	err = e.Decode(body)
+	return e, err
 }
 
 func (f *follower) end(how ending) error {

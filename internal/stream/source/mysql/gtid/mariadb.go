@@ -44,7 +44,8 @@ func (MariaDB) Holds(history, set string) bool {
 	return each(set, history, func(ours, theirs GTID) bool { return ours.Server == theirs.Server })
 }
 
-// Resume takes what a domain has for old until its last done transaction has gone by. Numbers may not rise.
+// Resume takes a domain's transactions for old only until its last done one has gone by. After that, a
+// low number is new: without gtid_strict_mode, numbers need not rise.
 func (MariaDB) Resume(done, from string) (Progress, error) {
 	list, err := parseList(done)
 	if err != nil {
@@ -73,11 +74,11 @@ func (p *domains) Add(g GTID) bool {
 	for i := range p.all {
 		switch d := &p.all[i]; {
 		case d.Domain != g.Domain:
-		case d.behind:
+		case d.behind && g.Number <= d.Number:
 			d.behind = d.GTID != g
 			return false
 		default:
-			d.GTID = g
+			*d = domain{GTID: g}
 			return true
 		}
 	}
