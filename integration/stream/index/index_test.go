@@ -135,7 +135,9 @@ func TestAnIndexInPostgreSQLNamesWhatKafkaLost(t *testing.T) {
 	verify(index.Query{Table: "trades", From: time.UnixMicro(all[2].Time), To: time.UnixMicro(all[4].Time)}, "missing[3]")
 
 	stop()
-	<-ended
+	if err := <-ended; !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
 	brief := *c
 	brief.Retention = time.Millisecond
 	go file(ctx, &brief)
