@@ -289,3 +289,31 @@ func TestTheOddShardAtAFirstStartStopsItsSource(t *testing.T) {
 	w.at("a/pay.trade_2", addMemo)
 	w.holds("1 1.00 x", "2 2.00 x", "3 3.00 x")
 }
+
+func TestAMoveOutlivesItsOrigin(t *testing.T) {
+	w := newWorld(t, "a", "b")
+	w.configure([]string{"a", "b"}, func(t *spec.Table) { t.Namespace = "{source}" })
+	w.create("a/pay.trade", "1 1.00")
+	w.start()
+	w.settle()
+	w.must(w.begin("out", "a", "b", ""))
+	w.stop()
+	w.write("a/pay.trade", "1 1.10")
+	w.create("b/pay.trade", "1 1.10")
+	w.must(w.control.Abandon(w.ctx, "a"))
+	w.step(w.control.Switch, "out")
+	w.step(w.control.Finish, "out")
+	w.start()
+	w.holds("a:1 1.10")
+}
+
+func TestAChangeTooLargeForTheBusStopsItsSource(t *testing.T) {
+	w := newWorld(t, "a")
+	w.create("a/pay.trade")
+	w.start()
+	w.settle()
+	w.at("a/pay.trade", func(tx *sourcetest.Tx, n source.Name) {
+		tx.Write(n, "1", change.RowOf("1", strings.Repeat("9", 64<<20)))
+	})
+	w.stopped("a", "the most is 64 MiB", "omit:")
+}

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -96,26 +97,48 @@ func (s *session) give(move *state.Move) {
 	h := &state.Handover{Time: s.txn.time}
 	for _, p := range move.Pairs {
 		from := s.obtain(p.Table, p.From.Name)
-		gift := state.Gift{Origins: from.origins(), Unread: from.Snapshot != nil}
-		if from.table != nil && from.table.Namespace != "" {
-			gift.Homes = append(slices.Clone(from.Homes), state.Home{Namespace: from.table.NamespaceOf(s.spec.Name, from.Name.Space, from.Name.Table)})
-		}
+		h.Gifts = append(h.Gifts, s.gift(p, from.Shard))
 		from.mute(state.Mute{Move: move.Name, Where: move.Where})
 		if from.Moved = true; move.Where == "" {
 			from.Emptied, from.Homes, from.Snapshot = true, nil, nil
 		}
-		h.Gifts = append(h.Gifts, gift)
 	}
 	put(&s.holding.Given, move.Name, h)
+}
+
+func (s *session) gift(p state.Pair, from *state.Shard) state.Gift {
+	gift := state.Gift{Origins: append([]string{p.From.String()}, from.Inherited...), Unread: from.Snapshot != nil}
+	if t := s.Capture.Table(p.Table); t != nil && t.Namespace != "" {
+		gift.Homes = append(slices.Clone(from.Homes), state.Home{Namespace: t.NamespaceOf(p.From.Source, from.Name.Space, from.Name.Table)})
+	}
+	return gift
+}
+
+// salvage stands in for an origin that was retired before it reached the switch, and so may not have published everything.
+func (s *session) salvage(move *state.Move, at *state.Checkpoint, h *state.Holding) *state.Handover {
+	given := &state.Handover{Time: at.Clock}
+	for _, p := range move.Pairs {
+		gift := s.gift(p, cmp.Or(h.Find(p.Table, p.From.Name), &state.Shard{Name: p.From.Name}))
+		gift.Unread = true
+		given.Gifts = append(given.Gifts, gift)
+	}
+	return given
 }
 
 // awaitHandover returns once the origin has committed all that it will publish for the rows.
 func (s *session) awaitHandover(move *state.Move) (given *state.Handover, err error) {
 	origin := move.From()
 	err = s.await(s.ctx, fmt.Sprintf("it is waiting for %s to reach the switch of move %s", origin, move.Name), func() (bool, error) {
+		at, err := state.Checkpoints.Get(s.View, origin)
+		if at == nil {
+			return false, err
+		}
 		h, err := state.Holdings.Get(s.View, origin)
 		if h != nil {
 			given = h.Given[move.Name]
+		}
+		if given == nil && at.Retired {
+			given = s.salvage(move, at, h)
 		}
 		return given != nil, err
 	})

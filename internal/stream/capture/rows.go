@@ -3,6 +3,7 @@ package capture
 import (
 	"bytes"
 	"crypto/rand"
+	"fmt"
 
 	"github.com/zeebo/xxh3"
 
@@ -72,6 +73,9 @@ func (s *session) row(to *shardState, t *source.Table, physicalBefore, physicalA
 	if err != nil {
 		return err
 	}
+	if err := fits(to, &before, &after); err != nil {
+		return err
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -106,6 +110,15 @@ func (s *session) row(to *shardState, t *source.Table, physicalBefore, physicalA
 	if into >= 0 {
 		c.Op, c.Namespace, c.Key, c.Before, c.After = change.Insert, after.namespace, after.key, nil, after.row
 		s.publish(&c, into, order)
+	}
+	return nil
+}
+
+// fits stops the source at a change that the bus would refuse, together with all the others in its batch.
+func fits(to *shardState, before, after *image) error {
+	const besides = 64 << 10
+	if size := len(before.row) + len(after.row) + 2*(len(before.key)+len(after.key)); size > bus.MaxRecord-besides {
+		return source.Stopped(fmt.Sprintf("a change to %s takes %d bytes, and the most is %d MiB", to.origin, size, bus.MaxRecord>>20), "leave its largest column out with omit:")
 	}
 	return nil
 }

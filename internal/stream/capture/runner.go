@@ -54,6 +54,7 @@ type runner struct {
 	routes  *state.Routes
 	paused  bool
 	session *session
+	said    string // the last problem in this process's log
 }
 
 // Run publishes a source's changes until the context ends or the bus fails. It outlasts the source's own faults.
@@ -143,7 +144,6 @@ func (r *runner) follow(ctx context.Context) error {
 			return err
 		}
 		if !r.at.Retired {
-			had := r.at.Position
 			err := r.connect(ctx)
 			if ctx.Err() != nil {
 				return context.Cause(ctx)
@@ -151,9 +151,10 @@ func (r *runner) follow(ctx context.Context) error {
 			if errors.Is(err, errResync) || errors.Is(err, errRetired) {
 				continue
 			}
-			if r.report(err); r.at.Position != had {
+			if r.at.Problem == "" {
 				pause = r.Capture.Heartbeat / 4
 			}
+			r.report(err)
 		}
 		select {
 		case <-time.After(pause):
@@ -167,12 +168,13 @@ func (r *runner) report(err error) {
 	var stop *source.Stop
 	stopped := errors.As(err, &stop)
 	switch {
-	case err.Error() == r.at.Problem && r.listed:
+	case err.Error() == r.said:
 	case stopped:
 		r.Log.Error("stopped", "cause", stop.Fault.Problem, "mend", stop.Fault.Mend)
 	default:
 		r.Log.Warn("interrupted, and trying again", "cause", err)
 	}
+	r.said = err.Error()
 	r.change(func() { r.at.Problem, r.at.Stopped = err.Error(), stopped })
 }
 

@@ -23,6 +23,7 @@ type session struct {
 
 	acknowledged source.Position // under the lock
 	marker       *state.Marker   // of the open transaction
+	began        time.Time       // to follow
 	nextListing  time.Time
 	snapshots    snapshots
 
@@ -57,6 +58,7 @@ func (r *runner) connect(ctx context.Context) error {
 	var group *errgroup.Group
 	group, s.ctx = errgroup.WithContext(ctx)
 	after := r.at.Position
+	s.began = time.Now()
 	group.Go(func() error {
 		if err := src.Follow(s.ctx, after, s); err != nil {
 			return err
@@ -100,6 +102,8 @@ func (s *session) prepare() error {
 		s.change(func() { s.listed, s.out.holding = true, true })
 	} else if err := s.list(); err != nil {
 		return err
+	} else if len(s.shards) == 0 && len(s.tables) > 0 {
+		s.Log.Warn("no table here matches the file's patterns yet", "mend", "see: tieout capture check "+s.Capture.File)
 	}
 	return s.flush(s.ctx)
 }

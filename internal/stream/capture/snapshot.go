@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/zeebo/xxh3"
@@ -168,7 +169,7 @@ func (s *session) prepareRows(to *shardState, chunk *source.Chunk) (func() error
 	for _, row := range chunk.Rows {
 		var rowBuf, keyBuf change.Row
 		im, err := s.image(to, row, &rowBuf, &keyBuf)
-		if err != nil {
+		if err = cmp.Or(err, fits(to, &image{}, &im)); err != nil {
 			return nil, err
 		}
 		if _, touched := n.touched[xxh3.Hash128(im.key)]; len(im.row) > 0 && !touched {

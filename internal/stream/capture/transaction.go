@@ -143,10 +143,11 @@ func (r *runner) promise(time int64) {
 	r.at.Safe = max(r.at.Safe, time)
 }
 
+// progress moves the position. A source that stopped may get a little further before it meets the same fault, so it has to last a while.
 func (s *session) progress(at source.Position) {
-	if s.at.Problem != "" && (at != s.at.Position || !s.at.Stopped) {
+	if s.at.Problem != "" && (!s.at.Stopped || time.Since(s.began) > 4*s.Capture.Heartbeat) {
 		s.Log.Info("following again")
-		s.at.Problem, s.at.Stopped = "", false
+		s.at.Problem, s.at.Stopped, s.said = "", false, ""
 	}
 	s.at.Position = at
 }

@@ -231,7 +231,13 @@ func (c *Control) Switch(ctx context.Context, name string) (*state.Move, error) 
 	if move, err = c.step(ctx, move, state.Switching); err != nil {
 		return nil, err
 	}
-	return c.step(ctx, move, state.Switched, step{move.From(), state.Give}, step{move.To(), state.Take})
+	steps := []step{{move.From(), state.Give}, {move.To(), state.Take}}
+	if origin, err := state.Checkpoints.Copy(c.View, move.From()); err != nil {
+		return nil, err
+	} else if origin.Retired {
+		steps = steps[1:]
+	}
+	return c.step(ctx, move, state.Switched, steps...)
 }
 
 // Finish ends a move whose rows have been removed from the origin.

@@ -31,6 +31,9 @@ func (s *Status) WriteText(out io.Writer, shards bool) error {
 		} else if t.Stalled {
 			note("table", t.Name, t.Why)
 		}
+		if len(t.Shards) == 0 && !t.Stalled {
+			note("table", t.Name, "it has no shards yet; tieout capture check FILE tests its patterns")
+		}
 		if t.Draining {
 			note("table", t.Name, "its sources are draining the old partitions")
 		}
