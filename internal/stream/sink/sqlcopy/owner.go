@@ -115,12 +115,18 @@ func (r *replica) commit(ctx context.Context, write func(querier) error) error {
 	return tx.Commit()
 }
 
-// ousted reports whether the sink has a new owner. The old one sees no more than that its session has ended.
+// ousted reports whether the sink has a new owner. The old one sees no more
+// than that its session has ended, and that a moment before the epoch rises.
 func (r *replica) ousted(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	epoch, _, err := r.stored(ctx, r.db)
-	return err == nil && epoch != r.epoch
+	for range 10 {
+		if epoch, _, err := r.stored(ctx, r.db); err != nil || epoch != r.epoch {
+			return err == nil
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+	return false
 }
 
 func (r *replica) Safe(ctx context.Context, table string) (int64, error) {

@@ -51,10 +51,11 @@ func (r *replica) write(ctx context.Context, changes []change.Change, repairing 
 			err = attempt(true)
 		}
 	}
-	if err != nil && r.ousted(ctx) {
+	err = r.explain("writing to the sink", err)
+	if _, stopped := errors.AsType[*sink.Stop](err); err != nil && !stopped && r.ousted(ctx) {
 		return fmt.Errorf("sink %s: %w", r.Spec.Name, bus.ErrFenced)
 	}
-	return r.explain("writing to the sink", err)
+	return err
 }
 
 // prepareAll comes before the transaction, which MySQL would commit at a change of a table. It only adds, so it may be done twice.
