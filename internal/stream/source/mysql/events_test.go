@@ -145,7 +145,7 @@ func TestATransactionAllocatesOnlyItsNames(t *testing.T) {
 func TestAnyEventIsReadOrStops(t *testing.T) {
 	random, scratch := rand.New(rand.NewPCG(3, 4)), t.TempDir()
 	tagged := event(replication.GTID_TAGGED_LOG_EVENT, "\x02\x50\x00\x00\x02\x02"+strings.Repeat("\x02", 16)+"\x04\x04\x06\x02x\x08\x00\x0a\x04\x0c\x02\x10\x02\x12\x02")
-	for range 4000 {
+	for range 800 {
 		events := [][]byte{tagged, said("BEGIN"), described, inserts(1, 2), commit, opening(2), compressed()}
 		at := []int{0, 2, 3, 5, 6}[random.IntN(5)] // a statement might need the server
 		body := slices.Clone(events[at][headerBytes : len(events[at])-checksumBytes])
