@@ -4,6 +4,7 @@ package mysql
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -70,7 +71,12 @@ func TestTablesAreAsTheyAreNow(t *testing.T) {
 		ctx, cancel := context.WithCancel(r.Context())
 		ended := make(chan error)
 		go func() { ended <- r.db.Follow(ctx, r.at, &heard{}) }()
-		defer func() { cancel(); <-ended }()
+		defer func() {
+			cancel()
+			if err := <-ended; !errors.Is(err, context.Canceled) {
+				r.Errorf("following ended with %v", err)
+			}
+		}()
 		list := func() (text string, tables []*source.Table) {
 			tables, err := r.db.Tables(ctx)
 			r.must(err)

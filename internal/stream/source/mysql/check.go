@@ -113,7 +113,7 @@ func (d *shard) checkMarkers(ctx context.Context, s *server, g *grants) (source.
 }
 
 func (t *table) finding() source.Finding {
-	finding := source.Finding{Subject: "table " + t.Name.String(), Warning: true}
+	finding := source.Finding{Subject: "table " + t.String(), Warning: true}
 	switch {
 	case t.unfit != "":
 		finding.Problem, finding.Statements, finding.Warning = t.unfit, []string{t.mend}, false
