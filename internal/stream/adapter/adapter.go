@@ -3,7 +3,6 @@ package adapter
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -26,7 +25,7 @@ import (
 // SourceOptions returns those with which a source gives the shards of a capture's tables.
 func SourceOptions(r *connect.Resolver, c *spec.Capture, s *spec.Source) source.Options {
 	return source.Options{
-		Resolver: r, Capture: c.Name, Spec: s, Scratch: filepath.Join(c.State, "scratch"),
+		Resolver: r, Capture: c.Name, Spec: s, Scratch: c.Scratch(),
 		Wanted: func(n source.Name) bool {
 			return slices.ContainsFunc(c.Tables, func(t *spec.Table) bool { return t.Matches(s.Name, n.Space, n.Table) })
 		},

@@ -49,7 +49,7 @@ func (s *Service) Compare(ctx context.Context, name string, tables []string, rep
 	}
 	first.Close()
 	for _, table := range tables {
-		report, err := compare.Table(ctx, compare.Options{Live: s.Live(table), Sink: name, Open: open, Bus: s.Bus, Repair: repair})
+		report, err := compare.Table(ctx, compare.Options{Live: s.Live(table), Sink: name, Open: open, Bus: s.Bus, Repair: repair, Scratch: s.Capture.Scratch()})
 		if err == nil {
 			err = tell(report)
 		}

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -41,6 +42,9 @@ func (t *Table) NamespaceOf(source, space, table string) string {
 
 // PlaceOf returns the name that a table has in the sink.
 func (s *Sink) PlaceOf(table string) string { return strings.ReplaceAll(s.Into, "{table}", table) }
+
+// Scratch returns the folder for what does not fit in memory.
+func (c *Capture) Scratch() string { return filepath.Join(c.State, "scratch") }
 
 // Source returns the source with a name, or nil.
 func (c *Capture) Source(name string) *Source {
