@@ -58,7 +58,8 @@ func (f *follower) fetch(ctx context.Context, awaited *partition) error {
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	fetches := f.consumer.PollFetches(waiting)
-	for _, e := range fetches.Errors() {
+	if errs := fetches.Errors(); len(errs) > 0 {
+		e := errs[0]
 		_, truncated := errors.AsType[*kgo.ErrDataLoss](e.Err)
 		switch {
 		case e.Topic == "" && ctx.Err() == nil && waiting.Err() != nil:
