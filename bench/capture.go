@@ -18,7 +18,7 @@ import (
 
 // capture sets change capture against Debezium, and times its safe points.
 func (b *bench) capture(ctx context.Context) error {
-	changes := int(cmp.Or(b.rows, 1_000_000))
+	changes := int(cmp.Or(b.rows, 600_000))
 	if changes < 20_000 {
 		return fmt.Errorf("%d changes are too few to time; give ROWS=20000 or more", changes)
 	}

@@ -44,7 +44,7 @@ type bench struct {
 func main() {
 	log.SetFlags(0)
 	var b bench
-	flag.Uint64Var(&b.rows, "rows", 0, "rows on each side (default 2M for wide and books, 4M for scale, 500k for readers, 1M for matching, 125k for accuracy), or changes in the backlog of capture (1M)")
+	flag.Uint64Var(&b.rows, "rows", 0, "rows on each side (default 2M for wide and books, 4M for scale, 500k for readers, 1M for matching, 125k for accuracy), or changes in the backlog of capture (600k)")
 	flag.Uint64Var(&b.seed, "seed", 0, "score accuracy on this seed alone; tune a plan on those below 1000")
 	flag.StringVar(&b.data, "data", "", "keep the generated data in this folder, and reuse what is there")
 	flag.StringVar(&b.python, "python", "", "a Python that has polars and duckdb (default: install them in .cache)")

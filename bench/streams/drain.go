@@ -3,6 +3,7 @@
 package streams
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -12,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/bench/rig"
 	"github.com/tieout/tieout/integration/servers"
@@ -44,8 +47,8 @@ sinks:
   envelope: {kind: debezium, url: "kafka://%s", into: "%s_tieout.pay.{table}", compression: lz4, decimals: string}
 `
 
-// Drain writes a backlog while nobody captures it. Debezium then drains all of it once to warm
-// up, and again to be timed, from its first message on. Tieout is timed from the start of its process.
+// Drain writes a backlog while nobody captures it. Debezium then drains all of it twice in one
+// process, and its better time counts, from its first message on. Tieout is timed from the start of its process.
 func (b *Bench) Drain(ctx context.Context, from Database, changes int) (ours, theirs Drained, err error) {
 	r := &race{Bench: b, name: strings.ToLower(from.Name), ledger: newLedger()}
 	server, err := servers.Start(from.server)
@@ -74,19 +77,26 @@ func (b *Bench) Drain(ctx context.Context, from Database, changes int) (ours, th
 		return ours, theirs, err
 	}
 	for _, d := range []servers.Debezium{r.warming, r.timed} {
-		if theirs.Took, err = r.runDebezium(ctx, d); err != nil {
+		took, err := r.runDebezium(ctx, d)
+		if err != nil {
 			return ours, theirs, err
 		}
-		log.Printf("%-44s %7.2f s", d.Name, theirs.Took.Seconds())
+		log.Printf("%-44s %7.2f s", d.Name, took.Seconds())
+		theirs.Took = min(cmp.Or(theirs.Took, took), took)
 	}
 	connect.Stop()
 	if ours, err = r.runOurs(ctx); err != nil {
 		return ours, theirs, err
 	}
 	log.Printf("%-44s %7.2f s", r.name+"_tieout", ours.Took.Seconds())
-	if theirs.Bytes, err = r.ledger.truth.check(ctx, b.kafka, topicOf(r.timed.Name)); err == nil {
-		ours.Bytes, err = r.ledger.truth.check(ctx, b.kafka, topicOf(r.name+"_tieout"))
+	var checks errgroup.Group
+	for prefix, d := range map[string]*Drained{r.warming.Name: {}, r.timed.Name: &theirs, r.name + "_tieout": &ours} {
+		checks.Go(func() (err error) {
+			d.Bytes, err = r.ledger.truth.check(ctx, b.kafka, topicOf(prefix))
+			return err
+		})
 	}
+	err = checks.Wait()
 	return ours, theirs, err
 }
 
