@@ -70,11 +70,6 @@ func Open(_ context.Context, o sink.Options) (sink.Sink, error) {
 // name is the transactional id, and the topic that holds the position.
 func (s *Sink) name() string { return s.Capture.Name + "._sink." + s.Spec.Name }
 
-var codecs = map[string]kgo.CompressionCodec{
-	"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
-	"": kgo.Lz4Compression(), "lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
-}
-
 // Claim makes the topics that are missing, and aborts what an earlier owner left open.
 func (s *Sink) Claim(ctx context.Context) (_ bus.Position, err error) {
 	s.mu.Lock()
@@ -87,8 +82,8 @@ func (s *Sink) Claim(ctx context.Context) (_ bus.Position, err error) {
 	}
 	s.client, err = kgo.NewClient(append(slices.Clone(s.dial),
 		kgo.TransactionalID(s.name()), kgo.TransactionTimeout(2*patience), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		kgo.ProducerBatchCompression(codecs[s.Spec.Compression]), kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return cmp.Or(limits[topic], usualLimit) }),
-		kgo.ProducerLinger(20*time.Millisecond), kgo.MaxBufferedRecords(mostLoads*loadRecords+1), kgo.MetadataMinAge(250*time.Millisecond),
+		compression(s.Spec.Compression), kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return cmp.Or(limits[topic], usualLimit) }),
+		kgo.ProducerLinger(5*time.Millisecond), kgo.MaxBufferedRecords(mostLoads*loadRecords+1), kgo.MetadataMinAge(250*time.Millisecond),
 		kgo.ConcurrentTransactionsBackoff(5*time.Millisecond),
 	)...)
 	if err == nil {

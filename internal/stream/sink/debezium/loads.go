@@ -11,7 +11,7 @@ import (
 
 // The loads are all the memory that messages take, but for one that is larger than a load.
 const (
-	mostLoads   = 24
+	mostLoads   = 16
 	loadBytes   = 512 << 10
 	loadRecords = 1024
 )
