@@ -93,6 +93,35 @@ func TestDefinitions(t *testing.T) {
 	})
 }
 
+func TestAnAlterThatChangesValuesButNoColumnIsTold(t *testing.T) {
+	onBoth(t, func(r *rig) {
+		r.start()
+		for _, c := range []struct{ mode, column, value, alter, told string }{
+			{"TRADITIONAL", "TIMESTAMP(6) NULL", "'2026-01-01 00:00:00.25'", "MODIFY v TIMESTAMP NULL", "t.v"},
+			{"TRADITIONAL", "DATETIME(3)", "'2026-01-01 00:00:00.25'", "CHANGE COLUMN v v DATETIME", "t.v"},
+			{"TRADITIONAL", "INT", "1", "DROP v, ADD v INT DEFAULT 2", "t.v"},
+			{"TRADITIONAL", "INT", "1", "DROP v; ALTER TABLE t ADD (v INT DEFAULT 2)", "t.v"},
+			{"TRADITIONAL", "INT AS (id + 1) STORED", "DEFAULT", "MODIFY v INT AS (id + 2) STORED", "t.v"},
+			{"TRADITIONAL", "BINARY(1)", "'a'", "MODIFY v BINARY(2)", "t.v"},
+			{"TRADITIONAL", "ENUM('a')", "'a'", "MODIFY v ENUM('A')", "t.v"},
+			{"", "VARCHAR(3)", "'abc'", "MODIFY v VARCHAR(2)", "t.v"},
+			{"", "VARCHAR(3)", "'支'", "CONVERT TO CHARACTER SET latin1", "t."},
+			{"STRICT_TRANS_TABLES", "VARCHAR(3)", "'é'", "MODIFY v VARCHAR(9) NOT NULL, ADD INDEX (v)", ""},
+			{"STRICT_ALL_TABLES", "VARCHAR(3)", "'é'", "CONVERT TO CHARACTER SET latin1", ""},
+		} {
+			r.exec(fmt.Sprintf("SET sql_mode = '%s'; DROP TABLE IF EXISTS t; CREATE TABLE t (id INT PRIMARY KEY, v %s); INSERT INTO t VALUES (1, %s)", c.mode, c.column, c.value))
+			was, before := r.snapshot("t", 9, "id")
+			r.exec("ALTER TABLE t " + c.alter)
+			is, after := r.snapshot("t", 9, "id")
+			h := &heard{}
+			r.must(r.follow(h))
+			if !slices.Equal(was.Columns, is.Columns) || (show(before[0]) == show(after[0])) != (c.told == "") || strings.Join(h.rewritten, " ") != c.told {
+				r.Errorf("%s made %q of %q, and %v of %v: heard %q", c.alter, show(after[0]), show(before[0]), is.Columns, was.Columns, h.rewritten)
+			}
+		}
+	})
+}
+
 func TestWhatIsRolledBackIsNeverSeen(t *testing.T) {
 	onBoth(t, func(r *rig) {
 		r.exec("CREATE TABLE t" + pair + "; CREATE TABLE other (id INT) ENGINE=MyISAM")

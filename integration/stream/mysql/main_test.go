@@ -157,6 +157,7 @@ type heard struct {
 	txns      []source.Txn
 	positions []source.Position
 	ends      []int // of each transaction's lines
+	rewritten []string
 	onRow     func(t *source.Table, before, after change.Row)
 }
 
@@ -180,6 +181,11 @@ func (h *heard) Truncate(n source.Name) error { return h.say("truncate " + n.Tab
 func (h *heard) Altered() error               { return h.say("altered") }
 func (h *heard) Replaced(n source.Name) error { return h.say("replaced " + n.Table) }
 func (h *heard) Marker(payload string) error  { h.reached = payload == h.until; return nil }
+
+func (h *heard) Rewritten(n source.Name, column string) error {
+	h.rewritten = append(h.rewritten, n.Table+"."+column)
+	return nil
+}
 
 func (h *heard) Through(int64, source.Position) error { return errors.New("a database said Through") }
 

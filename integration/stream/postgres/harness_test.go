@@ -227,6 +227,9 @@ func (f *follower) Begin(t source.Txn) error     { f.txn = t; return nil }
 func (f *follower) Truncate(n source.Name) error { return f.note("truncate %s", n.Table) }
 func (f *follower) Altered() error               { return f.note("altered") }
 func (f *follower) Replaced(n source.Name) error { return f.note("replaced %s", n.Table) }
+func (f *follower) Rewritten(n source.Name, column string) error {
+	return f.note("rewritten %s.%s", n.Table, column)
+}
 func (f *follower) Through(int64, source.Position) error {
 	return errors.New("a database said Through")
 }

@@ -136,6 +136,24 @@ func TestShardsAreAlteredInTurn(t *testing.T) {
 	w.heard() // a dropped column needs no snapshot
 }
 
+func TestARewrittenColumnIsReadAgainIfItIsCaptured(t *testing.T) {
+	w := newWorld(t, "a")
+	w.configure([]string{"a"}, func(t *spec.Table) { t.Omit = []string{"memo"} })
+	w.create("a/pay.trade", "1 1.00")
+	w.at("a/pay.trade", addMemo)
+	w.start()
+	w.heard("read 1")
+	rewrite := func(column string, cells ...string) {
+		w.at("a/pay.trade", func(tx *sourcetest.Tx, n source.Name) {
+			tx.Rewrite(n, column, func(change.Row) change.Row { return change.RowOf(cells...) })
+		})
+	}
+	rewrite("memo", "1", "1.00", "y")
+	w.heard()
+	rewrite("AMOUNT", "1", "0.00", "y")
+	w.holds("1 0.00")
+}
+
 func TestShardsThatDisagreeStopUntilTheyAgree(t *testing.T) {
 	w := newWorld(t, "a", "b")
 	w.create("a/pay.trade", "1 1.00")

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/stream/shard"
 	"github.com/tieout/tieout/internal/stream/source"
 	"github.com/tieout/tieout/internal/stream/state"
 )
@@ -166,6 +167,18 @@ func (s *session) Replaced(name source.Name) error {
 	s.change(func() {
 		for _, shard := range s.shards[name] {
 			s.reload(shard, state.Snapshot{Hold: true, Clear: true})
+		}
+	})
+	return s.Altered()
+}
+
+// Rewritten has a shard read again if consumers have the column. One that is new to them is seen in the shard's shape.
+func (s *session) Rewritten(name source.Name, column string) error {
+	s.change(func() {
+		for _, to := range s.shards[name] {
+			if to.schema != nil && (column == "" || shard.Find(to.schema.Columns, column) >= 0) {
+				s.reload(to, state.Snapshot{})
+			}
 		}
 	})
 	return s.Altered()

@@ -96,6 +96,8 @@ type Receiver interface {
 	// Replaced says that a table's rows changed in a way that the log does not spell out: it was dropped or
 	// renamed, another took its name, or a partition of it was dropped, truncated or exchanged.
 	Replaced(Name) error
+	// Rewritten says that old rows may have other values in a column, or in any if it is "", though it may look as it did.
+	Rewritten(table Name, column string) error
 	// Marker is the payload of a Mark for this capture and source.
 	Marker(payload string) error
 	Commit(Position) error

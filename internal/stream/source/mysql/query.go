@@ -157,6 +157,11 @@ func (f *follower) apply(h header, text, database string, mode statement.Mode) e
 		slices.SortFunc(e.Replaced, func(a, b source.Name) int { return strings.Compare(a.Table, b.Table) })
 	}
 	t.truncated, t.replaced = f.addWanted(t.truncated, e.Truncated), f.addWanted(t.replaced, e.Replaced)
+	if wanted := f.addWanted(nil, e.Altered); len(wanted) > 0 {
+		for _, column := range e.Rewritten {
+			t.rewritten = append(t.rewritten, rewrite{wanted[0], column})
+		}
+	}
 	if t.altered = t.altered || len(t.replaced) > 0 || len(f.addWanted(nil, e.Altered)) > 0; t.altered {
 		f.catalogue.definitions.Add(1)
 	}

@@ -40,7 +40,13 @@ type transaction struct {
 	savepoints          map[string]int64
 	altered             bool
 	replaced, truncated []source.Name
+	rewritten           []rewrite
 	markers             []string
+}
+
+type rewrite struct {
+	table  source.Name
+	column string
 }
 
 // skipped reports whether the rows are of no use.
@@ -157,6 +163,11 @@ func (f *follower) deliver(rows *spool) error {
 	for _, name := range t.replaced {
 		if err == nil {
 			err = f.to.Replaced(name)
+		}
+	}
+	for _, r := range t.rewritten {
+		if err == nil {
+			err = f.to.Rewritten(r.table, r.column)
 		}
 	}
 	if t.altered && err == nil {

@@ -96,6 +96,12 @@ func (tx *Tx) Alter(name source.Name, columns []change.Column, rewrite func(chan
 	tx.add(name, source.Receiver.Altered)
 }
 
+// Rewrite changes a column's values without logging them, and leaves the columns as they are.
+func (tx *Tx) Rewrite(name source.Name, column string, rewrite func(change.Row) change.Row) {
+	tx.Alter(name, tx.Columns(name), rewrite)
+	tx.add(name, func(to source.Receiver) error { return to.Rewritten(name, column) })
+}
+
 // Drop removes a table.
 func (tx *Tx) Drop(name source.Name) {
 	delete(tx.server.tables, name)

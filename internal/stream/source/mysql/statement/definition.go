@@ -63,7 +63,9 @@ func (p *parser) alter() {
 	name := p.table()
 	p.Altered = append(p.Altered, name)
 	for p.kind != end {
-		switch t := p.next(); {
+		t := p.next()
+		p.Rewritten = append(p.Rewritten, rewrites(t, p.scanner)...)
+		switch {
 		case t.is("("):
 			p.seek(")")
 		case t.is("."): // a name follows, even if it looks like a keyword

@@ -9,6 +9,7 @@ const (
 	ansiQuotes         Mode = 1 << 2
 	brackets           Mode = 1 << 10 // MariaDB's MSSQL
 	noBackslashEscapes Mode = 1 << 20
+	strict             Mode = 3 << 21 // STRICT_TRANS_TABLES or STRICT_ALL_TABLES
 )
 
 type kind uint8

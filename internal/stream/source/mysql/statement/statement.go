@@ -11,6 +11,8 @@ import (
 // Effect is what a statement does. Its names share the statement's bytes.
 type Effect struct {
 	Altered, Replaced, Truncated []source.Name
+	// Rewritten has the columns of the altered table that may have other values in old rows, with "" for any.
+	Rewritten []string
 	// Dropped is a database that is gone, with its tables.
 	Dropped string
 	// Writes says that rows are written, and the log has only the statement. Targets has the

@@ -76,6 +76,19 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestRewritten(t *testing.T) {
+	for clauses, want := range map[string]string{
+		"ADD a INT, ADD COLUMN IF NOT EXISTS `key` INT, ADD KEY (a), ADD (b DECIMAL(9, 2), c INT), DROP d, DROP e": "a key b c",
+		"MODIFY a DECIMAL(9, 2) COMMENT 'AS', MODIFY b DATETIME(6), CHANGE c c TEXT, MODIFY d INT AS (1)":          "d",
+		"MODIFY COLUMN a DATETIME(3), MODIFY b CHAR(9), MODIFY c INT NOT NULL AUTO_INCREMENT":                      "a b c",
+		"CHANGE a b INT, RENAME COLUMN b TO a, RENAME INDEX c TO d":                                                "b a",
+	} {
+		if got := strings.Join(Read("ALTER TABLE t "+clauses, "d", strict).Rewritten, " "); got != want {
+			t.Errorf("%s: got %q, want %q", clauses, got, want)
+		}
+	}
+}
+
 func FuzzCommentsChangeNothing(f *testing.F) {
 	for _, c := range cases {
 		f.Add(c[0])

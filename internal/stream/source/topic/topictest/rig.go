@@ -77,6 +77,9 @@ func (l *Listener) Truncate(n source.Name) error {
 func (l *Listener) Replaced(n source.Name) error {
 	return l.hear(Heard{Other: "replaced " + n.String()})
 }
+func (l *Listener) Rewritten(n source.Name, column string) error {
+	return l.hear(Heard{Other: "rewritten " + n.String() + "." + column})
+}
 func (l *Listener) Altered() error      { return l.hear(Heard{Other: "altered"}) }
 func (l *Listener) Marker(string) error { return l.hear(Heard{Other: "marker"}) }
 
