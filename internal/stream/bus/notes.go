@@ -6,23 +6,28 @@ import (
 	"sync"
 )
 
-// Notes is the last committed value of each key. The notes of one commit may appear one
-// at a time, except after Sync. The zero value is empty, and it is safe for concurrent use.
+// Notes is the last committed value of each key. The notes of one commit appear
+// together. The zero value is empty, and it is safe for concurrent use.
 type Notes struct {
 	mu      sync.RWMutex
 	values  map[string][]byte
 	changed chan struct{}
 }
 
-// Put is for the bus, which gives up the value's bytes. A nil value removes the note.
-func (n *Notes) Put(key string, value []byte) {
+// Put is for the bus, which gives up the values' bytes. They are of whole commits. A nil value removes the note.
+func (n *Notes) Put(notes map[string][]byte) {
+	if len(notes) == 0 {
+		return
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if n.values == nil {
 		n.values = map[string][]byte{}
 	}
-	if n.values[key] = value; value == nil {
-		delete(n.values, key)
+	for key, value := range notes {
+		if n.values[key] = value; value == nil {
+			delete(n.values, key)
+		}
 	}
 	if n.changed != nil {
 		close(n.changed)

@@ -3,6 +3,7 @@ package capture
 import (
 	"fmt"
 
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/shard"
 	"github.com/tieout/tieout/internal/stream/source"
@@ -29,7 +30,7 @@ func (f *fellow) objection(schema *change.Schema, test func(this, other *change.
 // agree stops the source if a shard may not take a shape. A new shard must be like one that is there
 // already. Shards may then gain and lose columns in turn, but must agree on those that they share.
 func (s *session) agree(to *shardState, schema *change.Schema) error {
-	if to.Schema != 0 && shard.Identity(schema) != shard.Identity(to.schema) {
+	if to.schema != nil && shard.Identity(schema) != shard.Identity(to.schema) {
 		return source.Stopped(fmt.Sprintf("the key of %s has changed from %s to %s, so its rows cannot be told for those that consumers have", to.origin, shard.Identity(to.schema), shard.Identity(schema)),
 			"name the old key in key:, and keep namespace: as it was; or else capture it as a logical table with a new name")
 	}
@@ -47,6 +48,19 @@ func (s *session) agree(to *shardState, schema *change.Schema) error {
 		if problem := f.objection(schema, shard.Conflicts); problem != "" {
 			return disagreement(to, f.origin, problem, "alter every shard in the same way, and the source goes on by itself; or alter this one back, and run: tieout capture resync FILE "+s.spec.Name)
 		}
+	}
+	return nil
+}
+
+// keepNamespace stops the source if the file has given a shard's rows another namespace. To gain or lose one is a change of shape.
+func (s *session) keepNamespace(to *shardState, namespace string) error {
+	switch {
+	case namespace == to.Namespace || namespace == "" || shard.Silent(to.Shard):
+	case to.Namespace == "" || to.schema == nil:
+		s.change(func() { to.Namespace, s.out.holding = namespace, true })
+	default:
+		return source.Stopped(fmt.Sprintf("the namespace of %s has changed from %s to %s, so its rows cannot be told for those that consumers have", to.origin, fault.Quote(to.Namespace), fault.Quote(namespace)),
+			"keep namespace: as it was; or else capture it as a logical table with a new name")
 	}
 	return nil
 }
@@ -138,7 +152,7 @@ func (s *session) fellow(source string, other *state.Shard) (*fellow, error) {
 		if err != nil {
 			return nil, err
 		}
-		if schema != nil { // it is missing only until its commit shows whole
+		if schema != nil { // this source's own is missing until it is committed
 			f.shapes = append(f.shapes, schema)
 		}
 	}

@@ -66,7 +66,7 @@ func newWorld(t *testing.T, sources ...string) *world {
 	}}
 	w.configure(sources, func(*spec.Table) {})
 	var consuming sync.WaitGroup
-	consuming.Go(w.consume)
+	consuming.Go(func() { w.consume(b) })
 	t.Cleanup(func() {
 		w.stop()
 		cancel()
@@ -121,9 +121,9 @@ func (w *world) restart() {
 	w.start()
 }
 
-func (w *world) consume() {
+func (w *world) consume(from bus.Bus) {
 	defer w.grew.Broadcast()
-	f, err := feed.Open(w.ctx, w.control.Bus, bus.Start{Streams: []string{"trades"}})
+	f, err := feed.Open(w.ctx, from, bus.Start{Streams: []string{"trades"}})
 	for err == nil {
 		var b *feed.Batch
 		if b, err = f.Next(w.ctx); err == nil {

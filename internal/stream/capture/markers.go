@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tieout/tieout/internal/stream/shard"
 	"github.com/tieout/tieout/internal/stream/source"
 	"github.com/tieout/tieout/internal/stream/state"
 )
@@ -30,6 +31,7 @@ func (s *session) prepareMarker(m *state.Marker) (_ func() error, err error) {
 	}
 	s.startSnapshots()
 	var effect func() error
+	early := false
 	switch m.Act {
 	case state.Beat:
 		return nil, nil
@@ -42,6 +44,10 @@ func (s *session) prepareMarker(m *state.Marker) (_ func() error, err error) {
 		effect = nothing
 	case state.Retire:
 		effect = func() error { return s.retire(m) }
+		if early = m.Place != nil && !m.Clear && shard.AnyDue(s.holding, *m.Place); early {
+			s.Log.Warn("not retired yet, since a snapshot is being taken", "mend", "unless tieout capture retire is still waiting, run it again")
+			effect = nothing
+		}
 	case state.Expect, state.Give, state.Take, state.Unmute:
 		if effect, err = s.prepareMove(m); err != nil {
 			return nil, err
@@ -54,7 +60,7 @@ func (s *session) prepareMarker(m *state.Marker) (_ func() error, err error) {
 			return err
 		}
 		answers := s.at.Answers[max(0, len(s.at.Answers)-mostAnswers+1):]
-		s.at.Answers, s.out.hurried = append(answers, state.Answer{Marker: m.ID, Time: s.txn.time}), true
+		s.at.Answers, s.out.hurried = append(answers, state.Answer{Marker: m.ID, Time: s.txn.time, Early: early}), true
 		return nil
 	}, nil
 }
@@ -67,7 +73,7 @@ func (s *session) retire(m *state.Marker) error {
 		return s.strangeMarker(string(m.Act))
 	}
 	for to := range s.allShards {
-		if !m.Place.Holds(to.Name) || to.Retired {
+		if !m.Place.Holds(to.Name) {
 			continue
 		}
 		if m.Clear && to.table != nil {

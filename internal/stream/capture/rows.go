@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -94,7 +95,8 @@ func (s *session) row(to *shardState, t *source.Table, physicalBefore, physicalA
 	}
 	c := change.Change{Schema: to.shape.Schema, Origin: to.origin}
 	from, into := s.partition(to, &before), s.partition(to, &after)
-	if from == into && into >= 0 && before.namespace == after.namespace && bytes.Equal(before.key, after.key) {
+	same := into >= 0 && before.namespace == after.namespace && bytes.Equal(before.key, after.key)
+	if same && from == into {
 		c.Op, c.Namespace, c.Key, c.Before, c.After = change.Update, after.namespace, after.key, before.row, after.row
 		s.publish(&c, into, bus.Free)
 		return nil
@@ -102,8 +104,9 @@ func (s *session) row(to *shardState, t *source.Table, physicalBefore, physicalA
 	order := bus.Free
 	if from >= 0 {
 		c.Op, c.Namespace, c.Key, c.Before = change.Delete, before.namespace, before.key, before.row
-		s.publish(&c, from, bus.Free)
-		if from != into {
+		if to.roams && !same {
+			s.publish(&c, from, bus.Barrier) // the key may come back in any partition
+		} else if s.publish(&c, from, bus.Free); from != into {
 			order = bus.Follows
 		}
 	}
@@ -137,6 +140,7 @@ func (s *session) route(to *shardState) (err error) {
 		route := (*s.routes)[to.Table]
 		if to.by, err = shard.Places(to.shape.Schema.Columns, route.By, to.origin, "partition_by", to.Table); err == nil {
 			to.routes, to.partitions = s.routes, uint64(route.Partitions)
+			to.roams = slices.ContainsFunc(to.by, func(at int) bool { return !slices.Contains(to.shape.Schema.Key, at) })
 		}
 	}
 	return err
@@ -178,11 +182,14 @@ func (s *session) Truncate(name source.Name) error {
 func (r *runner) clear(s *shardState) {
 	s.serial++
 	schema := s.schema
-	if schema == nil && s.Moved && s.included != nil {
-		schema = s.included.Schema
-	}
 	if schema == nil || s.Emptied {
 		return // they have nothing
+	}
+	if !schema.Merged && r.hasFellows(s) {
+		merged := *schema
+		merged.Merged = true
+		schema = change.NewSchema(merged)
+		r.declare(schema)
 	}
 	c := change.Change{Op: change.Truncate, Schema: schema, Origin: s.origin}
 	if schema.Merged {
@@ -191,6 +198,24 @@ func (r *runner) clear(s *shardState) {
 	r.publish(&c, 0, bus.Barrier)
 	if s.Moved {
 		// Rows that are now in another shard may have gone with it.
-		state.Reloads.Put(&r.out.batch, s.Table, &state.Order{ID: rand.Text(), After: r.txn.time})
+		order := &state.Order{ID: rand.Text(), After: r.txn.time}
+		if last, _ := state.Reloads.Get(r.View, s.Table); last != nil { // obeyReloads stops at one that cannot be read
+			order.After = max(order.After, last.After)
+		}
+		state.Reloads.Put(&r.out.batch, s.Table, order)
 	}
+}
+
+// hasFellows reports whether consumers may have rows of a shard's table from elsewhere, by this file or by any other.
+func (r *runner) hasFellows(s *shardState) bool {
+	if s.Moved || slices.ContainsFunc(r.holding.Shards, func(other *state.Shard) bool { return other != s.Shard && other.Table == s.Table }) {
+		return true
+	}
+	sources, err := state.Checkpoints.All(r.View)
+	for name, at := range sources {
+		if name != r.spec.Name && slices.Contains(at.Tables, s.Table) {
+			return true
+		}
+	}
+	return err != nil || s.table.Merged()
 }

@@ -99,6 +99,12 @@ func (r *runner) resume() (err error) {
 	if r.at.Joining != "" {
 		r.at.Loading = names
 	}
+	for _, id := range r.spec.Skip { // the rest of such a message will never come
+		delete(r.at.Partial, id)
+	}
+	for _, p := range r.at.Partial { // the point of a table that the source has left may pass the transaction
+		p.Tables = slices.DeleteFunc(p.Tables, func(table string) bool { return !slices.Contains(names, table) })
+	}
 	return r.resumeShards()
 }
 

@@ -77,7 +77,8 @@ func (r *runner) connect(ctx context.Context) error {
 
 // prepare ends with a commit, so only a source's true owner goes on to follow it, and from a stored position.
 func (s *session) prepare() error {
-	if s.at.Position == "" {
+	afresh := s.at.Position == ""
+	if afresh {
 		if s.db != nil && s.at.Resynced != "" {
 			if err := s.db.Release(s.ctx); err != nil {
 				return err
@@ -87,12 +88,19 @@ func (s *session) prepare() error {
 		if err != nil {
 			return err
 		}
-		s.change(func() { s.at.Position = start })
+		moves, err := s.moves()
+		if err != nil {
+			return err
+		}
+		s.change(func() {
+			s.at.Position = start
+			s.doubt(moves)
+		})
 		if err := s.flush(s.ctx); err != nil {
 			return err
 		}
 	}
-	if err := s.expectDeclared(); err != nil {
+	if err := s.expectDeclared(afresh); err != nil {
 		return err
 	}
 	for shard := range s.allShards {

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -16,15 +17,16 @@ type shardState struct {
 	*state.Shard
 	table  *spec.Table // nil if the file has none of that name
 	origin string
-	schema *change.Schema // the last that was published
+	schema *change.Schema // the last in which its rows were published
 
 	shape    *shard.Shape // of the log's last row or chunk
 	rules    *shard.Rules
 	included *shard.Shape // as the catalogue last gave it
 
-	routes     *state.Routes // from which the next two come
+	routes     *state.Routes // from which the next three come
 	partitions uint64
 	by         []int
+	roams      bool // a key does not settle its partition
 
 	txn    uint64 // the last to write to it
 	seen   int64  // that transaction's rows
@@ -64,7 +66,7 @@ func (r *runner) find(table string, name source.Name) *shardState {
 func (r *runner) resumeShards() (err error) {
 	for _, stored := range r.holding.Shards {
 		s := r.track(stored)
-		if s.schema, err = r.View.Schema(s.Schema); err != nil {
+		if s.schema, err = r.View.Schema(cmp.Or(s.Schema, s.Arrived)); err != nil {
 			return err
 		}
 	}
@@ -180,15 +182,15 @@ func (s *session) observe(to *shardState, now *shard.Shape) {
 			if to.schema != nil && !to.Emptied {
 				s.Log.Warn("a shard has gone, and consumers keep its rows", "shard", to.origin, "mend", shard.RetireMend(to.origin))
 			}
-			to.Absent = true
-			s.reload(to, state.Snapshot{Hold: true, Clear: true})
+			to.Absent, to.Dropped, s.out.holding = true, true, true
+			to.serial++
 		}
 		to.included = nil
 		return
 	}
 	if now != to.included {
 		t := now.Physical
-		if t.ID != to.ID && !to.Absent {
+		if to.Dropped || t.ID != to.ID && !to.Absent {
 			s.reload(to, state.Snapshot{Hold: true, Clear: true})
 		} else if to.Snapshot != nil && !slices.Equal(t.Key, to.Key) {
 			s.reload(to, *to.Snapshot)
@@ -197,7 +199,7 @@ func (s *session) observe(to *shardState, now *shard.Shape) {
 		if t.Warning != "" && t.Warning != to.Warning {
 			s.Log.Warn(t.Warning, "shard", to.origin)
 		}
-		to.included, to.Absent, to.ID, to.Key, to.Warning = now, false, t.ID, t.Key, t.Warning
+		to.included, to.Absent, to.Dropped, to.ID, to.Key, to.Warning = now, false, false, t.ID, t.Key, t.Warning
 		s.want(to, now.Schema)
 	}
 	if to.Snapshot == nil && to.Wants != to.Schema {
@@ -233,8 +235,12 @@ func (s *session) reshape(to *shardState, t *source.Table) error {
 	if err != nil {
 		return err
 	}
-	rules, err := shard.RulesOf(to.Shard, to.origin, to.table.NamespaceOf(s.spec.Name, to.Name.Space, to.Name.Table), t.Columns)
+	namespace := to.table.NamespaceOf(s.spec.Name, to.Name.Space, to.Name.Table)
+	rules, err := shard.RulesOf(to.Shard, to.origin, namespace, t.Columns)
 	if err != nil {
+		return err
+	}
+	if err := s.keepNamespace(to, namespace); err != nil {
 		return err
 	}
 	if shape.Schema.ID() != to.Schema && !shard.Silent(to.Shard) {
@@ -250,14 +256,14 @@ func (s *session) reshape(to *shardState, t *source.Table) error {
 func (s *session) adopt(to *shardState, schema *change.Schema) {
 	if to.Schema != 0 {
 		s.Log.Info("a shard's columns have changed", "shard", to.origin)
-		if shard.Gains(schema, to.schema) {
-			s.reload(to, state.Snapshot{})
-		}
 		to.serial++
+	}
+	if to.schema != nil && shard.Gains(schema, to.schema) {
+		s.reload(to, state.Snapshot{})
 	}
 	if !schema.Merged {
 		to.inherit("") // should it get a fellow later
 	}
-	to.Schema, to.schema = schema.ID(), schema
+	to.Schema, to.Arrived, to.schema = schema.ID(), 0, schema
 	s.declare(schema)
 }

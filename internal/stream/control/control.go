@@ -114,15 +114,27 @@ func (c *Control) silence() time.Duration {
 	return 5*time.Second + 10*c.Capture.Heartbeat
 }
 
-// answer waits until a source has reached a marker, for as long as it is making its way there.
-func (c *Control) answer(ctx context.Context, name, marker string) (at int64, err error) {
+// answer waits until a source has reached a marker.
+func (c *Control) answer(ctx context.Context, name, marker string) (answer state.Answer, err error) {
+	err = c.watch(ctx, name, func(now *state.Checkpoint) (bool, error) {
+		i := slices.IndexFunc(now.Answers, func(a state.Answer) bool { return a.Marker == marker })
+		if i >= 0 {
+			answer = now.Answers[i]
+		}
+		return i >= 0, nil
+	})
+	return answer, err
+}
+
+// watch waits until a source has done something, for as long as it is making its way there.
+func (c *Control) watch(ctx context.Context, name string, done func(*state.Checkpoint) (bool, error)) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	silent := errors.New("silent")
 	timer := time.AfterFunc(c.silence(), func() { cancel(silent) })
 	defer timer.Stop()
 	last := &state.Checkpoint{}
-	err = c.View.Notes.Await(ctx, func() (bool, error) {
+	err := c.View.Notes.Await(ctx, func() (bool, error) {
 		now, err := state.Checkpoints.Get(c.View, name)
 		if now == nil {
 			return false, err
@@ -131,19 +143,15 @@ func (c *Control) answer(ctx context.Context, name, marker string) (at int64, er
 			timer.Reset(c.silence())
 		}
 		last = now
-		i := slices.IndexFunc(now.Answers, func(a state.Answer) bool { return a.Marker == marker })
-		if i >= 0 {
-			at = now.Answers[i].Time
-		}
-		return i >= 0, nil
+		return done(now)
 	})
 	if errors.Is(err, silent) {
 		if why := last.Problem + last.Waiting; why != "" {
-			return 0, refusal("", "source %s is not moving: %s", name, why)
+			return refusal("", "source %s is not moving: %s", name, why)
 		}
-		return 0, refusal("run tieout capture FILE", "no process is capturing source %s", name)
+		return refusal("run tieout capture FILE", "no process is capturing source %s", name)
 	}
-	return at, err
+	return err
 }
 
 // atOnce is how many sources a command talks to at a time.
@@ -174,9 +182,11 @@ func (c *Control) Now(ctx context.Context, tables ...*spec.Table) (now int64, er
 				if err != nil {
 					return err
 				}
-				if at, err = c.answer(ctx, s.Name, marker); err != nil {
+				answer, err := c.answer(ctx, s.Name, marker)
+				if err != nil {
 					return err
 				}
+				at = answer.Time
 			}
 			mu.Lock()
 			defer mu.Unlock()
@@ -191,8 +201,22 @@ func (c *Control) Now(ctx context.Context, tables ...*spec.Table) (now int64, er
 // Snapshot has every shard of some tables read again.
 func (c *Control) Snapshot(ctx context.Context, tables []string) error {
 	return c.order(ctx, func(b *bus.Batch) error {
+		sources, err := state.Checkpoints.All(c.View)
+		if err != nil {
+			return err
+		}
 		for _, table := range tables {
-			state.Reloads.Put(b, table, &state.Order{ID: rand.Text()})
+			last, err := state.Reloads.Copy(c.View, table)
+			if err != nil {
+				return err
+			}
+			order := &state.Order{ID: rand.Text()}
+			for _, at := range sources { // one that has yet to obey the last order will see only this
+				if !at.Retired && slices.Contains(at.Tables, table) && at.Reloaded[table] != last.ID {
+					order.After = last.After
+				}
+			}
+			state.Reloads.Put(b, table, order)
 		}
 		return nil
 	})

@@ -231,13 +231,25 @@ func (c *Control) Switch(ctx context.Context, name string) (*state.Move, error) 
 	if move, err = c.step(ctx, move, state.Switching); err != nil {
 		return nil, err
 	}
-	steps := []step{{move.From(), state.Give}, {move.To(), state.Take}}
-	if origin, err := state.Checkpoints.Copy(c.View, move.From()); err != nil {
+	steps, err := c.handover(move)
+	if err != nil {
 		return nil, err
-	} else if origin.Retired {
-		steps = steps[1:]
 	}
 	return c.step(ctx, move, state.Switched, steps...)
+}
+
+// handover returns the steps of a switch, at the ends that are not retired.
+func (c *Control) handover(move *state.Move) (steps []step, _ error) {
+	for _, s := range []step{{move.From(), state.Give}, {move.To(), state.Take}} {
+		at, err := state.Checkpoints.Copy(c.View, s.source)
+		if err != nil {
+			return nil, err
+		}
+		if !at.Retired {
+			steps = append(steps, s)
+		}
+	}
+	return steps, nil
 }
 
 // Finish ends a move whose rows have been removed from the origin.
@@ -245,6 +257,15 @@ func (c *Control) Finish(ctx context.Context, name string) (*state.Move, error) 
 	move, err := c.moveIn(ctx, name, "a move is finished after tieout capture move switch", state.Switched, state.Finished)
 	if err != nil {
 		return nil, err
+	}
+	if move.Phase == state.Finished { // a source that has been resynchronised may have lost the switch too
+		steps, err := c.handover(move)
+		if err == nil {
+			_, err = c.step(ctx, move, state.Finished, steps...)
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
 	return c.end(ctx, move, state.Finished, func(p state.Pair) state.Place { return p.From })
 }

@@ -2,9 +2,11 @@ package control
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tieout/tieout/internal/stream/bus"
+	"github.com/tieout/tieout/internal/stream/shard"
 	"github.com/tieout/tieout/internal/stream/source"
 	"github.com/tieout/tieout/internal/stream/state"
 )
@@ -32,18 +34,43 @@ func (c *Control) Retire(ctx context.Context, place state.Place, clear bool) err
 			return refusal("name one as tieout capture status FILE --shards does", "source %s has no such shard", place.Source)
 		}
 	}
-	if !at.Retired {
+	switch {
+	case !at.Retired:
+		return c.drain(ctx, place, clear)
+	case clear:
+		return refusal("to remove its rows, bring it back with tieout capture resync FILE "+place.Source+", and retire it with --clear", "source %s is retired already, and publishes nothing more", place.Source)
+	case whole:
+		return c.with(ctx, place.Source, func(db source.Database) error { return db.Release(ctx) })
+	}
+	return nil
+}
+
+// drain writes the marker again if it came during a snapshot, whose rows would otherwise never be published.
+func (c *Control) drain(ctx context.Context, place state.Place, clear bool) error {
+	for {
 		marker, err := c.mark(ctx, place.Source, state.Marker{Act: state.Retire, Place: &place, Clear: clear})
 		if err != nil {
 			return err
 		}
-		if _, err := c.answer(ctx, place.Source, marker); err != nil {
-			return refusal("it will retire when it reaches the marker; to retire a source without that, give --force", "%v", err)
+		answer, err := c.answer(ctx, place.Source, marker)
+		if err != nil {
+			return refusal("it will retire when it reaches the marker, unless it is then taking a snapshot; to retire a source without that, give --force", "%v", err)
 		}
-	} else if whole {
-		return c.with(ctx, place.Source, func(db source.Database) error { return db.Release(ctx) })
+		if !answer.Early {
+			return nil
+		}
+		err = c.watch(ctx, place.Source, func(at *state.Checkpoint) (bool, error) {
+			held, err := state.Holdings.Get(c.View, place.Source)
+			due := shard.AnyDue(held, place)
+			if due && at.Stopped {
+				return false, errors.New(at.Problem)
+			}
+			return !due, err
+		})
+		if err != nil {
+			return refusal("run this again once that has ended, or give --clear, which does not wait for it", "a snapshot must end before the rows are retired: %v", err)
+		}
 	}
-	return nil
 }
 
 // Abandon retires a source at once. What it had not published is never published.

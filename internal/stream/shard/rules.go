@@ -1,6 +1,9 @@
 package shard
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/source"
 	"github.com/tieout/tieout/internal/stream/state"
@@ -101,15 +104,34 @@ func Counts(s *state.Shard) bool { return s.Live() && !s.Emptied && !Silent(s) }
 // Due reports whether a snapshot of a shard can and should be taken.
 func Due(s *state.Shard) bool { return s.Snapshot != nil && s.Live() && !Silent(s) }
 
+// AnyDue reports whether a snapshot is due of any of a source's shards in a place.
+func AnyDue(h *state.Holding, place state.Place) bool {
+	return h != nil && slices.ContainsFunc(h.Shards, func(s *state.Shard) bool { return place.Holds(s.Name) && Due(s) })
+}
+
 // RetireMend is for a shard that has gone.
 func RetireMend(origin string) string {
 	return "if that is meant, run: tieout capture retire FILE " + origin + ", with --clear to remove the rows"
 }
 
-// Both returns a condition that holds where two do.
-func Both(a, b string) string {
-	if a == "" || b == "" {
-		return a + b
+// Rehome returns a shard's homes once the rows of a move have come with theirs. It leaves out those that an earlier one hides.
+func Rehome(where string, brought, had []state.Home) (homes []state.Home) {
+	for i, h := range slices.Concat(brought, had) {
+		if i < len(brought) {
+			h.Where = both(where, h.Where)
+		}
+		hides := func(earlier state.Home) bool { return earlier.Where == "" || earlier.Where == h.Where }
+		if !slices.ContainsFunc(homes, hides) {
+			homes = append(homes, h)
+		}
+	}
+	return homes
+}
+
+// both returns a condition that holds where two do.
+func both(a, b string) string {
+	if a == "" || b == "" || a == b {
+		return cmp.Or(a, b)
 	}
 	return "(" + a + ") and (" + b + ")"
 }

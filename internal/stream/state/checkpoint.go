@@ -55,4 +55,6 @@ type Partial struct {
 type Answer struct {
 	Marker string `json:"marker"`
 	Time   int64  `json:"time"`
+	// Early says that the marker did nothing, since a snapshot had to end first.
+	Early bool `json:"early,omitempty"`
 }

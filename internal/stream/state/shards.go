@@ -15,6 +15,10 @@ type Holding struct {
 	Shards []*Shard `json:"shards"`
 	// Given has what the source handed over when it reached the switch of a move, by Move.Name.
 	Given map[string]*Handover `json:"given,omitempty"`
+	// Taken has the moves whose switch it has reached as their destination.
+	Taken map[string]bool `json:"taken,omitempty"`
+	// Doubted has those whose switch was in a part of the log that it gave up.
+	Doubted map[string]bool `json:"doubted,omitempty"`
 }
 
 // Find returns a shard, or nil. It may be called on nil.
@@ -40,10 +44,15 @@ type Shard struct {
 	// with the others. Wants is the shape that the catalogue shows, which may be a later one.
 	Schema change.SchemaID `json:"schema,omitempty"`
 	Wants  change.SchemaID `json:"wants,omitempty"`
+	// Arrived is the shape in which consumers have the rows that moved here before it had a Schema.
+	Arrived change.SchemaID `json:"arrived,omitempty"`
+	// Namespace is that under which its own rows have been published.
+	Namespace string `json:"namespace,omitempty"`
 
 	Snapshot *Snapshot `json:"snapshot,omitempty"` // the one that is due, if any
 
 	Absent  bool `json:"absent,omitempty"`  // from the catalogue
+	Dropped bool `json:"dropped,omitempty"` // it is absent, and was not always
 	Left    bool `json:"left,omitempty"`    // the file no longer names it
 	Retired bool `json:"retired,omitempty"` // by command
 	Emptied bool `json:"emptied,omitempty"` // by a move of all its rows, and not written to since
@@ -102,8 +111,13 @@ type Handover struct {
 type Gift struct {
 	Homes   []Home   `json:"homes,omitempty"`
 	Origins []string `json:"origins,omitempty"`
-	// Unread says that the origin had not finished a snapshot.
+	// Schema is the shape in which consumers have the rows.
+	Schema change.SchemaID `json:"schema,omitempty"`
+	// Reloaded names the last order for a snapshot that the origin obeyed.
+	Reloaded string `json:"reloaded,omitempty"`
+	// Unread says that consumers may lack some of the rows, and Stale that they may have some which are gone.
 	Unread bool `json:"unread,omitempty"`
+	Stale  bool `json:"stale,omitempty"`
 }
 
 // Place is a physical table in a source.

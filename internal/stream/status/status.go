@@ -206,6 +206,11 @@ func (r *reading) readShards() error {
 				continue
 			}
 			described := describe(source.Name, s)
+			for _, m := range s.Mutes {
+				if m.Incoming && holdings[source.Name].Doubted[m.Move] {
+					described.Warnings = append(described.Warnings, "the switch of move "+m.Move+" was lost with the log, so its rows are not published; run the move's last step again")
+				}
+			}
 			schema, err := r.view.Schema(s.Schema)
 			if err != nil {
 				return err

@@ -26,6 +26,7 @@ func Run(t *testing.T, subject func(*testing.T) Subject) {
 		"a commit that is cut short is all or none": testAtomicity,
 		"a claim fences":                            testFencing,
 		"notes":                                     testNotes,
+		"the notes of a commit appear together":     testNotesTogether,
 		"starts":                                    testStarts,
 		"a stream is waited for":                    testLateStream,
 		"new partitions":                            testGrowth,

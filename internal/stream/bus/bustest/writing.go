@@ -129,3 +129,22 @@ func testClosing(b *Bench) {
 		b.Errorf("the writer got %v", err)
 	}
 }
+
+// testNotesTogether matters to one who reads a checkpoint, and must then see what was committed with it.
+func testNotesTogether(b *Bench) {
+	const count = 5000
+	batch := &bus.Batch{Notes: map[string][]byte{}}
+	for i := range count {
+		batch.Notes["n/"+strconv.Itoa(i)] = []byte{1}
+	}
+	w, committed := b.Writer("w", 1), make(chan error)
+	go func() { committed <- w.Commit(b.Ctx, batch) }()
+	seen := 0
+	err := b.There.Notes().Await(b.Ctx, func() (bool, error) {
+		seen = len(b.There.Notes().Under("n/"))
+		return seen > 0, nil
+	})
+	if b.Must(errors.Join(err, <-committed)); seen != count {
+		b.Errorf("saw %d of a commit's %d notes", seen, count)
+	}
+}

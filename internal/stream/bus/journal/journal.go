@@ -78,13 +78,15 @@ func (j *journal) Sync(ctx context.Context) error {
 	var key string
 	var value []byte
 	var removed bool
+	notes := map[string][]byte{}
 	err := each(j.db, []any{&key, &value, &removed}, func() {
 		if value == nil && !removed {
 			value = []byte{}
 		}
-		j.notes.Put(key, value)
+		notes[key] = value
 	}, `SELECT key, value, value IS NULL FROM notes WHERE seq > ? ORDER BY seq`, j.seen)
 	if err == nil {
+		j.notes.Put(notes)
 		j.seen = head
 		j.wakeReaders()
 	}

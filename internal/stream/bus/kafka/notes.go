@@ -115,6 +115,7 @@ func (f *follower) take(fetches kgo.Fetches) {
 }
 
 func (f *follower) apply(records ...*kgo.Record) {
+	notes := map[string][]byte{}
 	for _, r := range records {
 		key := string(r.Key)
 		if string(header(r, kindHeader)) != noteKind {
@@ -126,7 +127,7 @@ func (f *follower) apply(records ...*kgo.Record) {
 		}
 		f.offsets[key] = r.Offset
 		if name, ok := strings.CutPrefix(key, notePrefix); ok {
-			f.visible.Put(name, slices.Clone(r.Value)) // or it would pin its whole batch
+			notes[name] = slices.Clone(r.Value) // or it would pin its whole batch
 		} else if name, ok := strings.CutPrefix(key, ownerPrefix); ok {
 			f.owners[name] = string(r.Value)
 		} else if rest, ok := strings.CutPrefix(key, partitionsPrefix); ok {
@@ -135,6 +136,7 @@ func (f *follower) apply(records ...*kgo.Record) {
 			f.partitions[id] = max(f.partitions[id], int32(count))
 		}
 	}
+	f.visible.Put(notes)
 }
 
 // await reports whether done, which runs under the lock, came true within a time.

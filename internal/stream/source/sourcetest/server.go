@@ -2,6 +2,7 @@
 package sourcetest
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
@@ -106,6 +107,25 @@ func (tx *Tx) Rewrite(name source.Name, column string, rewrite func(change.Row) 
 func (tx *Tx) Drop(name source.Name) {
 	delete(tx.server.tables, name)
 	tx.add(name, func(to source.Receiver) error { return to.Replaced(name) })
+}
+
+// Rename gives a table another name, and logs none of its rows.
+func (tx *Tx) Rename(from, to source.Name) {
+	t := tx.server.tables[from]
+	renamed := *t.Table
+	renamed.Name, t.Table, tx.server.tables[to] = to, &renamed, t
+	tx.Drop(from)
+	tx.add(to, func(r source.Receiver) error { return r.Replaced(to) })
+}
+
+// Break ends each Follow that reaches this place in the transaction, while something is so.
+func (tx *Tx) Break(while func() bool) {
+	tx.events = append(tx.events, func(*connection, source.Receiver) error {
+		if while() {
+			return errors.New("the connection broke")
+		}
+		return nil
+	})
 }
 
 // Truncate removes a table's rows.
