@@ -3,7 +3,7 @@
 // Drill puts the built program through a disaster many times over, and checks
 // what it leaves.
 //
-//	make drill NAME=kill|books [ROWS=n] [ROUNDS=n] [SEED=n]
+//	make drill NAME=kill|books|capture [ROWS=n] [ROUNDS=n] [SEED=n]
 package main
 
 import (
@@ -35,14 +35,15 @@ var drills = map[string]struct {
 	rows   uint64
 	rounds int
 }{
-	"kill":  {(*drill).kill, 300_000, 100},
-	"books": {(*drill).books, 2_000, 200},
+	"kill":    {(*drill).kill, 300_000, 100},
+	"books":   {(*drill).books, 2_000, 200},
+	"capture": {(*drill).capture, 6_000, 50},
 }
 
 func main() {
 	log.SetFlags(0)
 	var d drill
-	flag.Uint64Var(&d.rows, "rows", 0, "rows on each side of a run (default: the drill's own)")
+	flag.Uint64Var(&d.rows, "rows", 0, "rows on each side of a run, or in each shard (default: the drill's own)")
 	flag.IntVar(&d.rounds, "rounds", 0, "how many disasters (default: the drill's own)")
 	flag.Uint64Var(&d.seed, "seed", 1, "chooses the data and the moments")
 	flag.Parse()
@@ -54,7 +55,7 @@ func main() {
 func (d *drill) run(name string) (err error) {
 	chosen, known := drills[name]
 	if !known {
-		return fmt.Errorf("there is no drill %q; give NAME=kill or NAME=books", name)
+		return fmt.Errorf("there is no drill %q; give NAME=kill, NAME=books or NAME=capture", name)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
