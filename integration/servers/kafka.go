@@ -50,8 +50,12 @@ var Kafka = KafkaWith(KafkaFlags, nil)
 // KafkaWith is Kafka with other flags for Java, and with lines that are added to its settings or replace some.
 // The settings may be nil, and are told the address of the controller's listener.
 func KafkaWith(flags []string, settings func(s *Server, controller string) []string) Spec {
+	return kafkaOf("4.4.0", flags, settings)
+}
+
+func kafkaOf(release string, flags []string, settings func(s *Server, controller string) []string) Spec {
 	return Spec{Name: "Kafka", Ready: kafkaAnswers, Command: func(s *Server) (*exec.Cmd, error) {
-		classPath, err := Maven("kafka-4.4.0", [3]string{"org.apache.kafka", "kafka_2.13", "4.4.0"}, [3]string{"org.slf4j", "slf4j-simple", "1.7.36"})
+		classPath, err := Maven("kafka-"+release, [3]string{"org.apache.kafka", "kafka_2.13", release}, [3]string{"org.slf4j", "slf4j-simple", "1.7.36"})
 		port, portErr := FreePort()
 		controller, file := fmt.Sprint("127.0.0.1:", port), filepath.Join(s.root, "server.properties")
 		text := fmt.Sprintf(kafkaSettings, s.Dir, s.Addr, controller)
