@@ -115,7 +115,7 @@ func (t *trial) weather(parent context.Context) (err error) {
 			t.fail(broken)
 		}
 	})
-	t.load.start(ctx, t.fail)
+	t.load.start(ctx, t.witness.safe, t.fail)
 	if err := errors.Join(t.fleet.start(), t.fleet.start()); err != nil {
 		return err
 	}

@@ -60,12 +60,19 @@ func newLoad(ctx context.Context, shards []*shard, rows int, seed uint64) (*load
 	return l, nil
 }
 
-func (l *load) start(ctx context.Context, fail func(error)) {
+// start eases off, but never ends, while the capture is far behind, or a slow machine would never catch up.
+func (l *load) start(ctx context.Context, safe func() time.Time, fail func(error)) {
+	ease := func() time.Duration {
+		if at := safe(); !at.IsZero() && time.Since(at) > 5*term {
+			return 500 * time.Millisecond
+		}
+		return 0
+	}
 	until, stop := context.WithCancel(ctx)
 	l.stop = stop
 	for _, w := range l.writers {
 		l.running.Go(func() {
-			for pause(until, time.Duration(w.random.IntN(60))*time.Millisecond) == nil {
+			for pause(until, ease()+time.Duration(w.random.IntN(60))*time.Millisecond) == nil {
 				// A transaction is never cut short by the end of the load, so that none commits after it.
 				if err := w.transact(ctx, l); err != nil && ctx.Err() == nil && time.Now().UnixNano() > l.excused.Load() {
 					fail(fmt.Errorf("the drill's own write to %s failed: %w", w.name, err))
