@@ -50,6 +50,15 @@ func TestOnlyARewriteThatNothingElseShowsReplacesATable(t *testing.T) {
 	}
 }
 
+func TestAColumnThatIsDroppedAndAddedAgainReplacesATable(t *testing.T) {
+	s, _ := started(t, accounts)
+	s.admin.run(`ALTER TABLE accounts ADD fee int DEFAULT 1`)
+	was := s.tables()[0]
+	if s.admin.run(`ALTER TABLE accounts DROP fee, ADD fee int DEFAULT 2`); s.tables()[0].ID == was.ID {
+		t.Error("new values for every row left the ID as it was")
+	}
+}
+
 func TestAThousandTables(t *testing.T) {
 	var made strings.Builder
 	for i := range 1000 {

@@ -31,6 +31,7 @@ type entry struct {
 	Parts   []part `json:"parts,omitempty"`
 	revision
 	Columns uint64 `json:"columns,omitempty"` // their digest
+	Numbers int64  `json:"numbers,omitempty"` // see shape.numbers
 }
 
 // part is a partition: its oid, its file, which a truncation replaces, and the transaction that attached it.
@@ -62,7 +63,7 @@ func (d *database) storeRoster(r *roster) string {
 
 func (e entry) equal(other entry) bool {
 	return e.ID == other.ID && e.Member == other.Member && e.Settled == other.Settled &&
-		e.revision == other.revision && e.Columns == other.Columns && slices.Equal(e.Parts, other.Parts)
+		e.revision == other.revision && e.Columns == other.Columns && e.Numbers == other.Numbers && slices.Equal(e.Parts, other.Parts)
 }
 
 // gained returns the partitions that are new, and whether all the old ones are still there untouched.
@@ -81,9 +82,10 @@ func (e entry) gained(now []part) (added []uint32, kept bool) {
 
 // next returns the entry of a table as it is now. It keeps its ID if the log has told all that happened to its rows.
 func (e entry) next(r *relation, partsTold bool) entry {
-	now := entry{ID: e.ID, Member: r.member, Settled: e.Settled && e.Member == r.member, Parts: r.parts(), revision: r.shape.revision, Columns: r.shape.digest}
+	now := entry{ID: e.ID, Member: r.member, Settled: e.Settled && e.Member == r.member, Parts: r.parts(), revision: r.shape.revision, Columns: r.shape.digest, Numbers: r.shape.numbers}
 	// ALTER COLUMN ... TYPE ... USING can give every row a new value, and leave the columns looking as they did.
-	rewritten := now.File != e.File && now.Stamp != e.Stamp && now.Columns == e.Columns
+	// So can dropping the last column and adding it again, which needs no new file.
+	rewritten := (now.File != e.File && now.Stamp != e.Stamp || now.Numbers != e.Numbers) && now.Columns == e.Columns
 	if e.ID == "" || !partsTold || rewritten || e.Member != 0 && e.Member != r.member {
 		now.ID = fmt.Sprintf("%d-%016x", r.oid, xxh3.HashString(fmt.Sprintln(e.ID, now.Member, now.Parts, partsTold)))
 	}

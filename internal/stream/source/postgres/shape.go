@@ -18,6 +18,7 @@ type shape struct {
 	nullable []bool
 	key      []string
 	digest   uint64   // of the columns
+	numbers  int64    // the sum of their numbers in the catalogue, which are never used again
 	virtual  []string // generated columns that are not stored
 }
 
@@ -76,12 +77,13 @@ func (d *database) fillShapes(ctx context.Context, q querier, oids []uint32, sha
 	type attribute struct {
 		Table, Type uint32
 		Modifier    int32
+		Number      int64
 		Name        string
 		Generated   string
 		Nullable    bool
 		InKey       int // its place in the primary key, from 1, or 0
 	}
-	rows, _ := q.Query(ctx, `SELECT a.attrelid, a.atttypid, a.atttypmod, a.attname, a.attgenerated::text, NOT a.attnotnull,
+	rows, _ := q.Query(ctx, `SELECT a.attrelid, a.atttypid, a.atttypmod, a.attnum, a.attname, a.attgenerated::text, NOT a.attnotnull,
 			coalesce(array_position((i.indkey::int2[])[0:i.indnkeyatts - 1], a.attnum), 0)
 		FROM pg_attribute a LEFT JOIN pg_index i ON i.indrelid = a.attrelid AND i.indisprimary
 		WHERE a.attrelid = ANY($1) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attrelid, a.attnum`, oids)
@@ -104,7 +106,7 @@ func (d *database) fillShapes(ctx context.Context, q querier, oids []uint32, sha
 				return err
 			}
 			s.add(a.Name, t, a.Modifier)
-			s.nullable = append(s.nullable, a.Nullable)
+			s.nullable, s.numbers = append(s.nullable, a.Nullable), s.numbers+a.Number
 		}
 	}
 	return nil
