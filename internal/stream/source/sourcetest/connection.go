@@ -85,7 +85,7 @@ func (c *connection) Tables(context.Context) (tables []*source.Table, err error)
 			tables = append(tables, t.Table)
 		}
 	}
-	slices.SortFunc(tables, func(a, b *source.Table) int { return cmp.Compare(a.Name.String(), b.Name.String()) })
+	slices.SortFunc(tables, func(a, b *source.Table) int { return cmp.Compare(a.String(), b.String()) })
 	return tables, nil
 }
 
