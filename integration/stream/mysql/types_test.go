@@ -183,6 +183,17 @@ func TestEveryTypeReadsTheSameFromLogAndSnapshot(t *testing.T) {
 	})
 }
 
+func TestGeneratedColumnsAreInTheImageOfADelete(t *testing.T) {
+	onBoth(t, func(r *rig) {
+		r.exec("CREATE TABLE t (id INT PRIMARY KEY, n INT, v INT AS (n + 1) VIRTUAL); CREATE TABLE u (id INT, n INT, v INT AS (n + 1) VIRTUAL)")
+		r.start()
+		for _, table := range []string{"t", "u"} {
+			r.exec(fmt.Sprintf(`INSERT INTO %s (id, n) VALUES (1, 1), (2, 5); UPDATE %[1]s SET id = 3 WHERE id = 1; DELETE FROM %[1]s WHERE id = 2; DELETE FROM %[1]s`, table))
+			r.expect(table+" >1,1,2", table+" >2,5,6", table+" 1,1,2>3,1,2", table+" 2,5,6>", table+" 3,1,2>")
+		}
+	})
+}
+
 func TestRandomNumbersAndTimesAgree(t *testing.T) {
 	onBoth(t, func(r *rig) {
 		random := rand.New(rand.NewPCG(1, 2))

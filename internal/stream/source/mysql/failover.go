@@ -89,7 +89,7 @@ func (d *shard) primary(ctx context.Context) (*server, error) {
 	}
 	return nil, &fault.Error{
 		Place: d.Spec.Place, Problem: "there is no server to follow: " + strings.Join(reasons, "; "),
-		Mend: "check the address, user and password, and list under replicas each server that may become the primary",
+		Mend: "check the address, user and password; heartbeats are written, so give the primary's address, and list under replicas each server that may take its place",
 	}
 }
 

@@ -68,11 +68,17 @@ func (s setting) mend(f *facts, value string) (statements []string) {
 	return statements
 }
 
-func (d *shard) checkSettings(ctx context.Context, s *server, f *facts) ([]source.Finding, error) {
+// checkVersion refuses early releases of MySQL 8 too, whose table maps we would misread without an error.
+func checkVersion(f *facts) source.Finding {
 	version := source.Finding{Subject: "version"}
-	if f.mariadb && !f.atLeast(10, 5) || !f.atLeast(8, 0, 14) {
-		version.Problem, version.Statements = f.version+" does not log the names of columns", []string{"-- upgrade to MySQL 8 or MariaDB 10.11"}
+	if f.mariadb && !f.atLeast(10, 5) || !f.atLeast(8, 0, 22) {
+		version.Problem = f.version + " does not describe columns in its log as capture needs"
+		version.Statements = []string{"-- upgrade to MySQL 8.0.22 or MariaDB 10.5, or later"}
 	}
+	return version
+}
+
+func (d *shard) checkSettings(ctx context.Context, s *server, f *facts) ([]source.Finding, error) {
 	all := settings
 	if len(d.servers) > 1 {
 		all = append(slices.Clip(all), setting{name: "log_slave_updates", want: "ON", otherwise: "as a replica it logs nothing to resume from", warning: true, restart: true})
@@ -87,7 +93,7 @@ func (d *shard) checkSettings(ctx context.Context, s *server, f *facts) ([]sourc
 	for _, row := range rows {
 		values[row[0]] = row[1]
 	}
-	findings := []source.Finding{version}
+	findings := []source.Finding{checkVersion(f)}
 	for _, x := range all {
 		if value, has := values[x.name]; has && value != x.want {
 			findings = append(findings, source.Finding{Subject: x.name, Problem: fmt.Sprintf("it is %s, so %s", value, x.otherwise), Warning: x.warning, Statements: x.mend(f, value)})
