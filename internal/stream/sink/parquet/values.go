@@ -73,7 +73,13 @@ func moment(layout string) converter {
 }
 
 func decimal(precision, scale int) (pq.Node, converter) {
-	const int64Digits = 18
+	const int32Digits, int64Digits = 9, 18
+	if precision <= int32Digits { // the format advises it, and the library writes to the log otherwise
+		return pq.Decimal(scale, precision, pq.Int32Type), func(text string) (pq.Value, bool) {
+			_, low, ok := unscaled(text, precision, scale)
+			return pq.Int32Value(int32(low)), ok
+		}
+	}
 	if precision <= int64Digits {
 		return pq.Decimal(scale, precision, pq.Int64Type), func(text string) (pq.Value, bool) {
 			_, low, ok := unscaled(text, precision, scale)

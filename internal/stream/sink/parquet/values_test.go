@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	pq "github.com/parquet-go/parquet-go"
+
 	"github.com/tieout/tieout/internal/stream/change"
 )
 
@@ -23,6 +25,16 @@ func TestDecimalsAreExactOrUnfit(t *testing.T) {
 		n := big.NewInt(int64(high))
 		if n.Add(n.Lsh(n, 64), new(big.Int).SetUint64(low)); ok != (c.want != "") || ok && n.String() != c.want {
 			t.Errorf("%s as decimal(%d,%d) is %v, %t", c.text, c.precision, c.scale, n, ok)
+		}
+	}
+}
+
+func TestDecimalsTakeTheLeastTypeThatHoldsThem(t *testing.T) {
+	for precision, want := range map[int]pq.Kind{3: pq.Int32, 9: pq.Int32, 10: pq.Int64, 18: pq.Int64} {
+		node, convert := decimal(precision, 2)
+		value, ok := convert("-" + strings.Repeat("9", precision-2) + ".99")
+		if !ok || node.Type().Kind() != want || value.Kind() != want || value.String() != "-"+strings.Repeat("9", precision) {
+			t.Errorf("a decimal of %d digits is %v of kind %v, in a column of %v", precision, value, value.Kind(), node.Type())
 		}
 	}
 }
