@@ -195,3 +195,13 @@ func TestSomebodyElsesPublicationIsUsedAndLeft(t *testing.T) {
 	check(t, s.Release(t.Context()))
 	s.admin.await(`EXISTS (SELECT FROM pg_publication)`)
 }
+
+func TestADeferrableKeyIsRefused(t *testing.T) {
+	s, _ := started(t, `CREATE TABLE plain (id int PRIMARY KEY); ALTER TABLE plain REPLICA IDENTITY FULL`)
+	s.admin.run(`CREATE TABLE seats (id int PRIMARY KEY DEFERRABLE); ALTER TABLE seats REPLICA IDENTITY FULL`)
+	stopped(t, s.Include(t.Context(), s.tables()), "public.seats is deferrable", "key:")
+	s.admin.run(`ALTER TABLE seats DROP CONSTRAINT seats_pkey, ADD PRIMARY KEY (id)`)
+	if err := s.Include(t.Context(), s.tables()); err != nil {
+		t.Error(err)
+	}
+}

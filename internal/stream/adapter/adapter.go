@@ -29,6 +29,9 @@ func SourceOptions(r *connect.Resolver, c *spec.Capture, s *spec.Source) source.
 		Wanted: func(n source.Name) bool {
 			return slices.ContainsFunc(c.Tables, func(t *spec.Table) bool { return t.Matches(s.Name, n.Space, n.Table) })
 		},
+		Keyed: func(n source.Name) bool {
+			return !slices.ContainsFunc(c.Tables, func(t *spec.Table) bool { return t.Key == nil && t.Matches(s.Name, n.Space, n.Table) })
+		},
 	}
 }
 

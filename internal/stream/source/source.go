@@ -23,6 +23,8 @@ type Options struct {
 	Spec    *spec.Source
 	// Wanted reports whether a physical table is captured. The others cost as little as can be.
 	Wanted func(Name) bool
+	// Keyed, if it is set, reports whether the file names a physical table's key, in place of its primary key.
+	Keyed func(Name) bool
 	// Scratch is a folder for what does not fit in memory.
 	Scratch string
 }

@@ -25,6 +25,11 @@ func unfitness(r *relation) (found []source.Finding) {
 			add(fmt.Sprintf("the table %s does not log the whole of a row that changes", p.Name), alter+" REPLICA IDENTITY FULL;")
 		}
 	}
+	// As in SET id = id + 1, where one row takes a key before another has left it, and is then deleted with that one.
+	if r.shape.deferred && !r.keyed {
+		add(fmt.Sprintf("the primary key of %s is deferrable, so two rows may share it for a moment, and a copy would lose one", r.Name),
+			"-- make it NOT DEFERRABLE, or name columns in key: that no two rows share even within a statement")
+	}
 	for _, name := range r.shape.virtual {
 		add(fmt.Sprintf("the column %s of %s is virtual, and the server would refuse updates and deletes once the table was published", name, r.Name),
 			"-- drop the column "+quote(name)+" of "+quoteTable(r.Name)+", and add it again as GENERATED ALWAYS AS (...) STORED")

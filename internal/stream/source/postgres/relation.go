@@ -23,6 +23,7 @@ type relation struct {
 	// The rest is for wanted tables.
 	partitions []*relation // at any depth
 	eclipsed   *relation   // a table above it that is not wanted, as which it is published
+	keyed      bool        // the file names its key
 	shape      *shape
 	table      *source.Table
 }

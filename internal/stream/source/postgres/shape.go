@@ -20,6 +20,7 @@ type shape struct {
 	digest   uint64   // of the columns
 	numbers  int64    // the sum of their numbers in the catalogue, which are never used again
 	virtual  []string // generated columns that are not stored
+	deferred bool     // the primary key is DEFERRABLE
 }
 
 // revision tells the states of a table's definition apart.
@@ -82,9 +83,10 @@ func (d *database) fillShapes(ctx context.Context, q querier, oids []uint32, sha
 		Generated   string
 		Nullable    bool
 		InKey       int // its place in the primary key, from 1, or 0
+		Deferred    bool
 	}
 	rows, _ := q.Query(ctx, `SELECT a.attrelid, a.atttypid, a.atttypmod, a.attnum, a.attname, a.attgenerated::text, NOT a.attnotnull,
-			coalesce(array_position((i.indkey::int2[])[0:i.indnkeyatts - 1], a.attnum), 0)
+			coalesce(array_position((i.indkey::int2[])[0:i.indnkeyatts - 1], a.attnum), 0), coalesce(NOT i.indimmediate, false)
 		FROM pg_attribute a LEFT JOIN pg_index i ON i.indrelid = a.attrelid AND i.indisprimary
 		WHERE a.attrelid = ANY($1) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attrelid, a.attnum`, oids)
 	attributes, err := pgx.CollectRows(rows, pgx.RowToStructByPos[attribute])
@@ -95,7 +97,7 @@ func (d *database) fillShapes(ctx context.Context, q querier, oids []uint32, sha
 		s := shapes[a.Table]
 		if a.InKey > 0 {
 			s.key = append(s.key, slices.Repeat([]string{""}, max(0, a.InKey-len(s.key)))...)
-			s.key[a.InKey-1] = a.Name
+			s.key[a.InKey-1], s.deferred = a.Name, a.Deferred
 		}
 		switch {
 		case a.Generated == "v":

@@ -58,7 +58,7 @@ func (d *database) update(ctx context.Context, q querier, s *survey, logged []pa
 		if before := d.lastListed(r.oid); r.member == 0 && (old.Member != 0 || before != nil && before.member != 0) {
 			s.removed = append(s.removed, r)
 		}
-		r.shape = shapes[r.oid]
+		r.shape, r.keyed = shapes[r.oid], d.Keyed != nil && d.Keyed(r.Name)
 		now := old.next(r, told && !fleeting[r.oid])
 		s.roster.Tables[r.oid], s.stale = now, s.stale || !now.equal(old)
 		r.table = &source.Table{Name: r.Name, Columns: r.shape.columns, Key: r.shape.key, ID: now.ID, Warning: warning(r)}
