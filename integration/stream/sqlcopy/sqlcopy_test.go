@@ -61,6 +61,7 @@ func run(t *testing.T, name string, spec servers.Spec, open func(*servers.Server
 		"a table made beforehand": madeBeforehand, "misfits": misfits, "unfit tables": unfitTables, "loose keys": looseKeys,
 		"widening": widening, "a dropped table": droppedTable, "a paused owner": pausedOwner, "comparing": comparing,
 		"numbers in documents": numbersInDocuments, "typed keys": typedKeys, "deleting by the key": deletingByTheKey,
+		"checking": checking, "a wrong password": wrongPassword, "starting together": together,
 	} {
 		t.Run(name, func(t *testing.T) { test(e.place(t)) })
 	}

@@ -137,6 +137,11 @@ func (c checker) sink(ctx context.Context, s *spec.Sink, p *Part) error {
 		return err
 	}
 	defer opened.Close()
+	if checked, ok := opened.(sink.Checker); ok {
+		if p.Findings, err = checked.Check(ctx); err != nil || len(p.wrong()) > 0 {
+			return err
+		}
+	}
 	if copied, ok := opened.(sink.Copy); ok {
 		if _, err := copied.Safe(ctx, s.Tables[0]); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/feed"
+	"github.com/tieout/tieout/internal/stream/source"
 	"github.com/tieout/tieout/internal/stream/spec"
 )
 
@@ -31,6 +32,11 @@ type Sink interface {
 	// Claim it fails with bus.ErrFenced, and spoils nothing. After any error, the sink is closed.
 	Apply(ctx context.Context, b *feed.Batch) error
 	Close()
+}
+
+// Checker is a sink that can test its grants, with no Claim and no change.
+type Checker interface {
+	Check(ctx context.Context) ([]source.Finding, error)
 }
 
 // Copy is a sink that holds each table's rows as they are now, and can be read back without a Claim.

@@ -52,7 +52,10 @@ func (r *replica) claim(ctx context.Context) (err error) {
 		text := change.Column{Kind: change.Text}
 		definitions := fmt.Sprintf("capture %s not null, sink %[1]s not null, epoch bigint not null, state %s not null, primary key (capture, sink)", r.typeOf(text, 1024), r.typeOf(text, 0))
 		if _, err := r.session.ExecContext(ctx, r.create(states, definitions)); err != nil {
-			return err
+			// Another sink of the same database may have made it just now.
+			if r.describe(ctx, r.session, states) != nil || states.columns == nil {
+				return err
+			}
 		}
 	}
 	if r.epoch, r.state, err = r.stored(ctx, r.session); err != nil {

@@ -31,7 +31,12 @@ func openPostgres(ctx context.Context, r *connect.Resolver, c *connect.Connectio
 		"statement_timeout": "0", "row_security": "off", // a policy is then an error, and hides no row
 	})
 	db := stdlib.OpenDB(*config)
-	return db, postgres{}, db.PingContext(ctx)
+	err = db.PingContext(ctx)
+	const wrongPassword = "28P01"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == wrongPassword {
+		err = refusal // the rest tells of an attempt with TLS, which is not the cause
+	}
+	return db, postgres{}, err
 }
 
 func (postgres) quote(name string) string { return pgx.Identifier{name}.Sanitize() }

@@ -15,6 +15,7 @@ import (
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/sink"
+	"github.com/tieout/tieout/internal/stream/source"
 )
 
 // The names that the sink takes for itself.
@@ -35,6 +36,8 @@ type dialect interface {
 	seize(ctx context.Context, conn *sql.Conn, lock string) error
 	// describe fills in a table from the catalogue, and leaves it without columns if it is not there.
 	describe(ctx context.Context, q querier, t *table) error
+	// lacks says what keeps the user from making or writing a table, and the statements that mend it.
+	lacks(ctx context.Context, db *sql.DB, t *table) (source.Finding, error)
 	// typeOf returns the type that holds a column's values. One of the key may take keyBytes, which is 0 for any other.
 	typeOf(c change.Column, keyBytes int) string
 	create(t *table, definitions string) string

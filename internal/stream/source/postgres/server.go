@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -70,6 +71,10 @@ func probe(ctx context.Context, r *connect.Resolver, a spec.Address) (_ *server,
 	ctx, cancel := context.WithTimeout(ctx, s.patience)
 	defer cancel()
 	conn, err := pgx.ConnectConfig(ctx, s.config)
+	const wrongPassword = "28P01"
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == wrongPassword {
+		err = refusal // the rest tells of an attempt with TLS, which is not the cause
+	}
 	if err != nil {
 		return nil, s.explain("connect", &fault.Error{
 			Problem: strings.Join(strings.Fields(err.Error()), " "),
