@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/tieout/tieout/internal/stream/index"
 	"github.com/tieout/tieout/internal/stream/service"
 	"github.com/tieout/tieout/internal/stream/spec"
+	"github.com/tieout/tieout/internal/stream/status"
 	"github.com/tieout/tieout/internal/stream/transport"
 )
 
@@ -48,6 +50,9 @@ Exit status:
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("sink") {
 				return on.serving(cmd, args[0], func(ctx context.Context, s *service.Service) error {
+					if err := v.warnOfWait(ctx, cmd.ErrOrStderr(), s); err != nil {
+						return err
+					}
 					return v.copies(ctx, cmd.OutOrStdout(), s, args[1:])
 				})
 			}
@@ -70,6 +75,31 @@ Exit status:
 		cmd.MarkFlagsMutuallyExclusive("sink", other)
 	}
 	return cmd
+}
+
+// warnOfWait explains the silence of a comparison that waits for a copy which is not moving.
+func (v *captureVerify) warnOfWait(ctx context.Context, w io.Writer, s *service.Service) error {
+	now, err := s.Status(ctx)
+	if err != nil {
+		return err
+	}
+	i := slices.IndexFunc(now.Sinks, func(sink status.Sink) bool { return sink.Name == v.sink })
+	if i < 0 {
+		return nil
+	}
+	why := ""
+	switch state := now.Sinks[i].State; {
+	case state == status.Idle:
+		why = "no process is delivering to sink " + v.sink
+	case state == status.Stopped || state == status.Retrying:
+		why = fmt.Sprintf("sink %s is %s", v.sink, state)
+	case slices.ContainsFunc(now.Tables, func(t status.Table) bool { return t.Stalled }):
+		why = "a safe point is held back"
+	default:
+		return nil
+	}
+	_, err = fmt.Fprintf(w, "warning: %s, so a table that differs may be waited for, up to a minute; see tieout capture status\n", why)
+	return err
 }
 
 func (v *captureVerify) copies(ctx context.Context, w io.Writer, s *service.Service, tables []string) error {
