@@ -73,7 +73,7 @@ func (h *holding) add(t *spec.Table, from string, p *source.Table) {
 		alone.From = []string{pattern}
 		h.matched[pattern] = h.matched[pattern] || alone.Matches(from, p.Space, p.Table)
 	}
-	origin := from + "/" + p.Name.String()
+	origin := from + "/" + p.String()
 	found, err := shard.ShapeOf(t, origin, p, p.Key)
 	if err == nil {
 		_, err = shard.Places(found.Schema.Columns, t.PartitionBy, origin, "partition_by", t.Name)

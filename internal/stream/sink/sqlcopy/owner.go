@@ -29,7 +29,12 @@ const ofThisSink = " where capture = ? and sink = ?"
 // Claim ends the old owner's session, since one that is paused may hold locks, and
 // since MySQL commits a change of a table whatever the epoch. It then raises the epoch.
 func (r *replica) Claim(ctx context.Context) (bus.Position, error) {
-	if err := r.claim(ctx); err != nil {
+	err := r.claim(ctx)
+	// In MySQL, sinks that make their shared table at once can deadlock.
+	for tries := 0; tries < 2 && err != nil && r.classify(err) == passing; tries++ {
+		err = r.claim(ctx)
+	}
+	if err != nil {
 		return "", r.explain("claiming the sink", err)
 	}
 	return r.state.Position, nil
