@@ -7,7 +7,9 @@ import (
 
 	"github.com/tieout/tieout/internal/stream/adapter"
 	"github.com/tieout/tieout/internal/stream/preflight"
+	"github.com/tieout/tieout/internal/stream/service"
 	"github.com/tieout/tieout/internal/stream/spec"
+	"github.com/tieout/tieout/internal/stream/status"
 )
 
 func captureCheckCommand(on *captureFlags) *cobra.Command {
@@ -30,7 +32,17 @@ Exit status:
 		Args: captureFile(0, 0),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return on.with(cmd, args[0], func(ctx context.Context, c *spec.Capture) error {
-				report, err := preflight.Check(ctx, preflight.Options{Resolver: &on.resolver, Capture: c, OpenSource: adapter.OpenSource, OpenSink: adapter.OpenSink})
+				report, err := preflight.Check(ctx, preflight.Options{
+					Resolver: &on.resolver, Capture: c, OpenSource: adapter.OpenSource, OpenSink: adapter.OpenSink,
+					Status: func(ctx context.Context) (*status.Status, error) {
+						s, err := service.Open(ctx, &on.resolver, c)
+						if err != nil {
+							return nil, err
+						}
+						defer s.Close()
+						return s.Status(ctx)
+					},
+				})
 				if err == nil {
 					err = present(cmd.OutOrStdout(), report, asJSON)
 				}

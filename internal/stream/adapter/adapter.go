@@ -50,7 +50,7 @@ func OpenSource(ctx context.Context, o source.Options) (source.Source, error) {
 	case scheme == "mysql", scheme == "mariadb":
 		return mysql.Open(ctx, o)
 	}
-	return nil, source.Stopped("the log of "+o.Spec.Address.String()+" cannot be read", "name MySQL, MariaDB or PostgreSQL, or Kafka with topics: and format:")
+	return nil, source.Stopped("the log of "+o.Spec.String()+" cannot be read", "name MySQL, MariaDB or PostgreSQL, or Kafka with topics: and format:")
 }
 
 // OpenSink returns a sink.Copy if the sink can be read back.

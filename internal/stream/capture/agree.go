@@ -111,7 +111,8 @@ func (s *session) enrol(to *shardState, schema *change.Schema) error {
 			return err
 		}
 	}
-	return disagreement(to, model.Shard.String(), shard.Differs(schema, shape), "make them the same, or leave the column out with omit:, or the shard with except:")
+	return disagreement(to, model.Shard.String(), shard.Differs(schema, shape),
+		"make them the same, or leave the column out with omit:, or the shard with except:; if it was written to as it is, keep that except: until the source has gone past those rows")
 }
 
 // fellows yields the shards that have been let in, this source's first.

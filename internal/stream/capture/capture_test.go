@@ -170,7 +170,7 @@ func TestShardsThatDisagreeStopUntilTheyAgree(t *testing.T) {
 	}
 	w.at("b/pay.trade_0", asText)
 	w.write("b/pay.trade_0", "3 three")
-	w.stopped("b", "amount is text, and the other's is decimal(2)")
+	w.stopped("b", "amount is text, and the other's is decimal to 2 places")
 	w.at("a/pay.trade", asText)
 	w.holds("1 1.00", "2 2.00", "3 three")
 }

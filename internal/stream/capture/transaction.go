@@ -162,7 +162,7 @@ func (s *session) Altered() error {
 func (s *session) Replaced(name source.Name) error {
 	if s.db == nil {
 		return source.Stopped(fmt.Sprintf("%s/%s was dropped, renamed or lost a partition at %s, and its topic does not say which rows went", s.spec.Name, name, s.txn.Position),
-			"leave it out of its table with except:, and capture what took its place under a new name")
+			"leave it out of its table with except:; or if no row went, add "+s.txn.ID+" to the source's skip:")
 	}
 	s.change(func() {
 		for _, shard := range s.shards[name] {

@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,6 +18,7 @@ import (
 	"github.com/tieout/tieout/internal/stream/sink"
 	"github.com/tieout/tieout/internal/stream/source"
 	"github.com/tieout/tieout/internal/stream/spec"
+	"github.com/tieout/tieout/internal/stream/status"
 )
 
 const (
@@ -31,6 +34,8 @@ type Options struct {
 	Capture    *spec.Capture
 	OpenSource func(context.Context, source.Options) (source.Source, error)
 	OpenSink   func(context.Context, sink.Options) (sink.Sink, error)
+	// Status, if it is set, is asked what has stopped. Some faults, such as a lost log, show only against a position.
+	Status func(context.Context) (*status.Status, error)
 }
 
 type checker struct {
@@ -77,9 +82,39 @@ func Check(ctx context.Context, o Options) (*Report, error) {
 	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
 		return nil, context.Cause(ctx)
 	}
+	c.recall(ctx, r)
 	r.Parts = append(r.Parts, c.census.parts()...)
 	r.count()
 	return r, nil
+}
+
+// recall only warns, since what stopped may have been mended since it was last tried.
+func (c checker) recall(ctx context.Context, r *Report) {
+	unreachable := func(p *Part) bool { return (p.Kind == "kafka" || p.Kind == "state") && len(p.wrong()) > 0 }
+	// Opening a capture that has never run would make its stores.
+	if _, err := os.Stat(c.Capture.State); err != nil || c.Status == nil || slices.ContainsFunc(r.Parts, unreachable) {
+		return
+	}
+	stopped := map[string]string{}
+	if now, err := c.Status(ctx); err != nil {
+		stopped["state "+c.Capture.State] = err.Error()
+	} else {
+		for _, s := range now.Sources {
+			if s.State == status.Stopped {
+				stopped["source "+s.Name] = "it stopped when it was last tried: " + s.Problem
+			}
+		}
+		for _, s := range now.Sinks {
+			if s.State == status.Stopped {
+				stopped["sink "+s.Name] = "it stopped when it was last tried: " + s.Problem
+			}
+		}
+	}
+	for _, p := range r.Parts {
+		if problem := stopped[p.Kind+" "+p.Name]; problem != "" {
+			p.warn("capture", problem)
+		}
+	}
 }
 
 func (c checker) source(ctx context.Context, s *spec.Source, p *Part) error {

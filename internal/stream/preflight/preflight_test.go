@@ -15,6 +15,7 @@ import (
 	"github.com/tieout/tieout/internal/stream/sink"
 	"github.com/tieout/tieout/internal/stream/source"
 	"github.com/tieout/tieout/internal/stream/spec"
+	"github.com/tieout/tieout/internal/stream/status"
 )
 
 // catalogue is a database that can only be checked. Whatever would change it panics.
@@ -147,4 +148,26 @@ kafka BROKER:
 table trades: not tested, as its sources' tables could not be listed
 pay: 2 problems
 `))
+}
+
+func TestWhatHasStoppedIsRecalled(t *testing.T) {
+	c, err := spec.Parse(filepath.Join(t.TempDir(), "pay.yaml"), []byte("state: .\nsources: {a: {connection: a}}\ntables: {trades: pay.trade}\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	report, err := Check(t.Context(), Options{
+		Resolver: new(connect.Resolver), Capture: c,
+		OpenSource: func(_ context.Context, o source.Options) (source.Source, error) {
+			return catalogue{wanted: o.Wanted, tables: []string{"pay.trade id:integer"}}, nil
+		},
+		Status: func(context.Context) (*status.Status, error) {
+			return &status.Status{Sources: []status.Source{{Name: "a", State: status.Stopped, Problem: "the slot is gone"}}}, nil
+		},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if wrong := report.Parts[0].wrong(); len(wrong) != 1 || !strings.HasSuffix(wrong[0].Problem, "the slot is gone") {
+		t.Errorf("the source's findings are %+v", wrong)
+	}
 }

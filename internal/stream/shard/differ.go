@@ -50,7 +50,7 @@ func typesOf(this, other change.Column) string {
 // spelling is all of a column's type that bears on how a value is spelled.
 func spelling(c change.Column) string {
 	if c.Kind == change.Decimal && c.Scale > 0 {
-		return fmt.Sprintf("decimal(%d)", c.Scale)
+		return fmt.Sprintf("decimal to %d places", c.Scale)
 	}
 	return string(c.Kind)
 }
