@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	driver "github.com/go-sql-driver/mysql"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/integration/servers"
@@ -30,6 +31,7 @@ type estate struct {
 }
 
 func (e *estate) open(ctx context.Context, work string) error {
+	_ = driver.SetLogger(&driver.NopLogger{}) // it would tell of each connection that a restart breaks
 	var starting errgroup.Group
 	for server, spec := range map[**servers.Server]servers.Spec{
 		&e.mysql: servers.BinlogMySQL("--performance-schema=OFF"), &e.mariadb: servers.MariaDB(), &e.postgres: servers.LogicalPostgres,

@@ -43,7 +43,7 @@ func (t *trial) disturb(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.what, err)
 		}
-		t.note(f.what, "safe again after %v", took)
+		t.note(f.what, "the subscriber was up to date %v after its end", took)
 
 		left := len(faults) - i
 		if err := t.killAtRandom(ctx, (t.Kills-len(t.readsAtKills)+left-1)/left); err != nil {
