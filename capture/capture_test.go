@@ -153,7 +153,12 @@ func TestTheIndexAgreesWithWhatWasDelivered(t *testing.T) {
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	filed := make(chan error)
 	go func() { filed <- index.File(ctx, r, c, b) }()
-	defer func() { stop(); <-filed }()
+	defer func() {
+		stop()
+		if err := <-filed; err != nil && !errors.Is(err, context.Canceled) {
+			t.Error(err)
+		}
+	}()
 	var found []capture.Slice
 	for poll := time.Tick(5 * time.Millisecond); len(found) < 2 && ctx.Err() == nil; <-poll {
 		found, _ = client.Slices(ctx, capture.Range{Table: "orders"}, 0) // it fails until there is an index

@@ -41,7 +41,7 @@ func scrape(t *testing.T, s *status.Status, failure error) (code int, ours strin
 
 func TestAStoppedSourceIsNamed(t *testing.T) {
 	now := time.Unix(1000, 0)
-	ago := func(seconds time.Duration) time.Time { return now.Add(-seconds * time.Second) }
+	ago := func(seconds int64) time.Time { return time.Unix(now.Unix()-seconds, 0) }
 	_, got := scrape(t, &status.Status{
 		Capture: "pay", At: now,
 		Tables: []status.Table{
