@@ -35,7 +35,7 @@ func (e *estate) open(ctx context.Context, work string) error {
 	var starting errgroup.Group
 	for server, spec := range map[**servers.Server]servers.Spec{
 		&e.mysql: servers.BinlogMySQL("--performance-schema=OFF"), &e.mariadb: servers.MariaDB(), &e.postgres: servers.LogicalPostgres,
-		&e.kafka: servers.SturdyKafka, &e.valkey: servers.Valkey(), &e.search: servers.OpenSearch,
+		&e.kafka: servers.Kafka, &e.valkey: servers.Valkey(), &e.search: servers.OpenSearch,
 	} {
 		starting.Go(func() (err error) {
 			*server, err = servers.Start(spec)

@@ -47,14 +47,13 @@ var KafkaFlags = []string{"-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerial
 // Kafka is one node of Apache Kafka, with transactions, that makes no topic unasked.
 var Kafka = KafkaWith(KafkaFlags, nil)
 
-// SturdyKafka is Kafka of the last release that can be restarted under open transactions.
-// Those since then lose the markers that end them: see docs/capture-bus.md.
-var SturdyKafka = kafkaOf("4.2.2", KafkaFlags, nil)
+// NewestKafka must not be restarted under open transactions, since it loses their outcome: see docs/capture-bus.md.
+var NewestKafka = kafkaOf("4.4.0", KafkaFlags, nil)
 
 // KafkaWith is Kafka with other flags for Java, and with lines that are added to its settings or replace some.
 // The settings may be nil, and are told the address of the controller's listener.
 func KafkaWith(flags []string, settings func(s *Server, controller string) []string) Spec {
-	return kafkaOf("4.4.0", flags, settings)
+	return kafkaOf("4.2.2", flags, settings)
 }
 
 func kafkaOf(release string, flags []string, settings func(s *Server, controller string) []string) Spec {

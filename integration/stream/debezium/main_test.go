@@ -18,7 +18,7 @@ var kafka *servers.Server
 
 func TestMain(m *testing.M) {
 	var err error
-	if kafka, err = servers.Start(servers.Kafka); err != nil {
+	if kafka, err = servers.Start(servers.NewestKafka); err != nil {
 		log.Fatal(err)
 	}
 	code := m.Run()

@@ -50,7 +50,7 @@ func await(ctx context.Context, c *spec.Capture, safe int64) *index.Totals {
 }
 
 func TestAnIndexInPostgreSQLNamesWhatKafkaLost(t *testing.T) {
-	db, broker := servers.For(t, servers.Postgres), servers.For(t, servers.Kafka)
+	db, broker := servers.For(t, servers.Postgres), servers.For(t, servers.NewestKafka)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
 	r, c := &connect.Resolver{}, &spec.Capture{

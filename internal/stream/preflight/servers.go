@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -73,7 +72,9 @@ func (c checker) kafka(ctx context.Context, at spec.Address, replication int, to
 		p.fail("replication", fmt.Sprintf("it is %d, and the cluster has %s; lower replication:", replication, english.Plural(len(cluster.Brokers), "broker", "")))
 	}
 	if len(topics) == 0 { // it is written to
-		checkRelease(ctx, admin, p)
+		if caution := broker.Caution(ctx, admin); caution != "" {
+			p.warn("release", caution)
+		}
 	}
 	for _, name := range topics {
 		if topic := cluster.Topics[name]; len(topic.Partitions) == 0 {
@@ -83,21 +84,6 @@ func (c checker) kafka(ctx context.Context, at spec.Address, replication int, to
 		}
 	}
 	return nil
-}
-
-// checkRelease can only warn, since a broker does not tell its patch release.
-func checkRelease(ctx context.Context, admin *kadm.Client, p *Part) {
-	brokers, _ := admin.ApiVersions(ctx) // it has just answered, and one that does not is no worse for it
-	for _, b := range brokers {
-		if b.Err != nil {
-			continue
-		}
-		if guess := b.VersionGuess(); strings.Contains(guess, "v4.3") || strings.Contains(guess, "v4.4") {
-			p.warn("release", "it seems to be "+guess+"; if a partition is offline as a transaction ends, 4.3.0 to 4.4.0 lose its outcome, and changes may then be "+
-				"repeated, held up or lost; use 4.2, or a release that mends KAFKA-20734")
-			return
-		}
-	}
 }
 
 func (c checker) leases(ctx context.Context, p *Part) error {

@@ -86,6 +86,11 @@ const chunksAtOnce = 4
 
 // Run works until the context ends, and then returns nil. A fault stops only the source or the sink that meets it.
 func (s *Service) Run(ctx context.Context, log *slog.Logger) error {
+	if b, ok := s.Bus.(interface{ Caution(context.Context) string }); ok {
+		if caution := b.Caution(ctx); caution != "" {
+			log.Warn("this release of Kafka is not safe to restart", "cause", caution)
+		}
+	}
 	units := []string{pointsUnit, indexUnit}
 	for _, source := range s.Capture.Sources {
 		units = append(units, sourceUnit+source.Name)

@@ -101,6 +101,9 @@ func (k *cluster) start(ctx context.Context) error {
 	return k.sync(ctx)
 }
 
+// Caution says why the cluster may not keep the bus's promises, or returns "".
+func (k *cluster) Caution(ctx context.Context) string { return broker.Caution(ctx, k.admin) }
+
 func (k *cluster) newClient(more ...kgo.Opt) (*kgo.Client, error) {
 	return kgo.NewClient(slices.Concat(k.options, more)...)
 }
