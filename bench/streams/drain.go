@@ -32,11 +32,16 @@ type Drained struct {
 // race is one backlog, and those who drain it.
 type race struct {
 	*Bench
-	name           string
-	db             *sql.DB
-	ledger         *ledger
-	warming, timed servers.Debezium
-	capture        *rig.Capture
+	db     *sql.DB
+	ledger *ledger
+	laps   [2]lap
+}
+
+// lap is one drain by each entrant, from a position and into a topic of its own.
+type lap struct {
+	debezium servers.Debezium
+	name     string // of the capture
+	capture  *rig.Capture
 }
 
 const drainFile = `sources:
@@ -44,13 +49,13 @@ const drainFile = `sources:
 tables:
   payments: {from: pay.payments, partitions: %d}
 sinks:
-  envelope: {kind: debezium, url: "kafka://%s", into: "%s_tieout.pay.{table}", compression: lz4, decimals: string}
+  envelope: {kind: debezium, url: "kafka://%s", into: "%s.pay.{table}", compression: lz4, decimals: string}
 `
 
-// Drain writes a backlog while nobody captures it. Debezium then drains all of it twice in one
-// process, and its better time counts, from its first message on. Tieout is timed from the start of its process.
+// Drain writes a backlog while nobody captures it. The entrants then take turns to drain all of it, twice, and the better time of
+// each counts. Debezium stays in one process, and is timed from its first message on. Tieout is timed from the start of a new process.
 func (b *Bench) Drain(ctx context.Context, from Database, changes int) (ours, theirs Drained, err error) {
-	r := &race{Bench: b, name: strings.ToLower(from.Name), ledger: newLedger()}
+	r := &race{Bench: b, ledger: newLedger()}
 	server, err := servers.Start(from.server)
 	if err != nil {
 		return ours, theirs, err
@@ -65,32 +70,42 @@ func (b *Bench) Drain(ctx context.Context, from Database, changes int) (ours, th
 		return ours, theirs, err
 	}
 	defer connect.Stop()
-	r.warming, r.timed = servers.Debezium{Connect: connect, Name: r.name + "_warming"}, servers.Debezium{Connect: connect, Name: r.name + "_debezium"}
-	if r.capture, err = rig.NewCapture(b.Program, b.Dir, r.name, fmt.Sprintf(drainFile, partitions, b.kafka.Addr, r.name), "PAY="+from.url(server)); err != nil {
+	for i := range r.laps {
+		l, prefix := &r.laps[i], fmt.Sprint(strings.ToLower(from.Name), "_", i+1)
+		l.debezium, l.name = servers.Debezium{Connect: connect, Name: prefix + "_debezium"}, prefix+"_tieout"
+		if l.capture, err = rig.NewCapture(b.Program, b.Dir, l.name, fmt.Sprintf(drainFile, partitions, b.kafka.Addr, l.name), "PAY="+from.url(server)); err != nil {
+			return ours, theirs, err
+		}
+	}
+	if _, err := r.db.ExecContext(ctx, from.create+"; INSERT INTO pay.payments VALUES "+tuple(payment{}.values(0))); err != nil {
 		return ours, theirs, err
 	}
-	if err = r.capture.Stop(r.lineUp(ctx, from, server)); err != nil {
+	if err = r.laps[0].capture.Stop(r.laps[1].capture.Stop(r.lineUp(ctx, from, server))); err != nil {
 		return ours, theirs, err
 	}
 	log.Printf("%s: writing %d changes", from.Name, changes)
 	if err = r.ledger.write(ctx, r.db, changes); err != nil {
 		return ours, theirs, err
 	}
-	for _, d := range []servers.Debezium{r.warming, r.timed} {
-		took, err := r.runDebezium(ctx, d)
+	for _, l := range r.laps {
+		took, err := r.runDebezium(ctx, l.debezium)
 		if err != nil {
 			return ours, theirs, err
 		}
-		log.Printf("%-44s %7.2f s", d.Name, took.Seconds())
+		log.Printf("%-44s %7.2f s", l.debezium.Name, took.Seconds())
 		theirs.Took = min(cmp.Or(theirs.Took, took), took)
+		now, err := r.runOurs(ctx, l)
+		if err != nil {
+			return ours, theirs, err
+		}
+		log.Printf("%-44s %7.2f s", l.name, now.Took.Seconds())
+		if ours.Peak = max(ours.Peak, now.Peak); ours.Took == 0 || now.Took < ours.Took {
+			ours.Took, ours.CPU = now.Took, now.CPU
+		}
 	}
 	connect.Stop()
-	if ours, err = r.runOurs(ctx); err != nil {
-		return ours, theirs, err
-	}
-	log.Printf("%-44s %7.2f s", r.name+"_tieout", ours.Took.Seconds())
 	var checks errgroup.Group
-	for prefix, d := range map[string]*Drained{r.warming.Name: {}, r.timed.Name: &theirs, r.name + "_tieout": &ours} {
+	for prefix, d := range map[string]*Drained{r.laps[0].debezium.Name: &theirs, r.laps[0].name: &ours, r.laps[1].debezium.Name: {}, r.laps[1].name: {}} {
 		checks.Go(func() (err error) {
 			d.Bytes, err = r.ledger.truth.check(ctx, b.kafka, topicOf(prefix))
 			return err
@@ -104,27 +119,30 @@ func topicOf(prefix string) string { return prefix + ".pay.payments" }
 
 // lineUp has each entrant follow the log for a moment, and stop with its position stored.
 func (r *race) lineUp(ctx context.Context, from Database, server *servers.Server) error {
-	topics := []string{topicOf(r.warming.Name), topicOf(r.timed.Name), topicOf(r.name + "_tieout")}
-	created, err := r.kafka.admin.CreateTopics(ctx, partitions, 1, nil, topics...)
-	if err = errors.Join(err, created.Error()); err != nil {
-		return err
+	var topics []string
+	for i, l := range r.laps {
+		topics = append(topics, topicOf(l.debezium.Name), topicOf(l.name))
+		created, err := r.kafka.admin.CreateTopics(ctx, partitions, 1, nil, topics[2*i:]...)
+		if err = errors.Join(err, created.Error()); err != nil {
+			return err
+		}
+		if err := errors.Join(from.follow(l.debezium, server, i+1, debeziumSettings), l.capture.Start(ctx)); err != nil {
+			return err
+		}
 	}
-	if _, err := r.db.ExecContext(ctx, from.create+"; INSERT INTO pay.payments VALUES "+tuple(payment{}.values(0))); err != nil {
-		return err
-	}
-	if err := errors.Join(from.follow(r.warming, server, 1, debeziumSettings), from.follow(r.timed, server, 2, debeziumSettings), r.capture.Start(ctx)); err != nil {
-		return err
-	}
-	err = rig.Await(ctx, "all to follow the log", 200*time.Millisecond, func() (bool, error) {
+	err := rig.Await(ctx, "all to follow the log", 200*time.Millisecond, func() (bool, error) {
 		_, err := r.db.ExecContext(ctx, "UPDATE pay.payments SET version = version + 1 WHERE id = 0")
 		following := true
 		for _, topic := range topics {
 			messages, _ := r.kafka.ends(ctx, topic) // a new topic has no leader for a moment
 			following = following && messages > 10
 		}
-		return following, errors.Join(err, failure(r.warming), failure(r.timed), r.capture.Ended())
+		for _, l := range r.laps {
+			err = errors.Join(err, failure(l.debezium), l.capture.Ended())
+		}
+		return following, err
 	})
-	return errors.Join(err, stop(ctx, r.warming), stop(ctx, r.timed))
+	return errors.Join(err, stop(ctx, r.laps[0].debezium), stop(ctx, r.laps[1].debezium))
 }
 
 func (r *race) runDebezium(ctx context.Context, d servers.Debezium) (time.Duration, error) {
@@ -132,17 +150,17 @@ func (r *race) runDebezium(ctx context.Context, d servers.Debezium) (time.Durati
 	return last.Sub(first), errors.Join(err, stop(ctx, d))
 }
 
-func (r *race) runOurs(ctx context.Context) (ours Drained, err error) {
+func (r *race) runOurs(ctx context.Context, l lap) (ours Drained, err error) {
 	var began time.Time
-	_, last, err := r.watch(ctx, topicOf(r.name+"_tieout"), func() error {
+	_, last, err := r.watch(ctx, topicOf(l.name), func() error {
 		began = time.Now()
-		return r.capture.Start(ctx)
-	}, r.capture.Ended)
+		return l.capture.Start(ctx)
+	}, l.capture.Ended)
 	if err == nil {
-		ours.Peak, err = peakOf(r.capture.Cmd.Process.Pid)
+		ours.Peak, err = peakOf(l.capture.Cmd.Process.Pid)
 	}
-	if err = r.capture.Stop(err); err == nil {
-		ours.Took, ours.CPU = last.Sub(began), r.capture.Cmd.ProcessState.UserTime()+r.capture.Cmd.ProcessState.SystemTime()
+	if err = l.capture.Stop(err); err == nil {
+		ours.Took, ours.CPU = last.Sub(began), l.capture.Cmd.ProcessState.UserTime()+l.capture.Cmd.ProcessState.SystemTime()
 	}
 	return ours, err
 }

@@ -16,7 +16,7 @@ const (
 	// batchBytes of changes make the log wait for the bus.
 	batchBytes = 2 << 20
 	// commitGap lets changes gather between commits that are not full.
-	commitGap = 20 * time.Millisecond
+	commitGap = 40 * time.Millisecond
 )
 
 // outbox is what has happened since the committer last took a batch.
