@@ -54,11 +54,13 @@ func (b *bench) capture(ctx context.Context) error {
 
 	const sources, tables = 10_000, 30
 	log.Printf("timing a round of safe points for %d sources", sources)
-	round, err := safepointtest.Round(ctx, filepath.Join(b.work, "round"), sources, tables)
+	rounds, err := safepointtest.Rounds(ctx, filepath.Join(b.work, "round"), sources, tables, 9)
 	if err != nil {
 		return fmt.Errorf("a round of safe points: %w", err)
 	}
-	g.add(fmt.Sprintf("a round of safe points: %d sources of %d tables", sources, tables), "under 1 s", fmt.Sprintf("%.2f s", round.Seconds()), round < time.Second)
+	round := rounds[len(rounds)/2]
+	g.add(fmt.Sprintf("a round of safe points: %d sources of %d tables", sources, tables), "under 1 s",
+		fmt.Sprintf("%.2f s at the median of %d, and %.2f s at worst", round.Seconds(), len(rounds), rounds[len(rounds)-1].Seconds()), round < time.Second)
 
 	fmt.Printf("\ncapture: a backlog of %d changes on %d cores, which the database and Kafka share, against Debezium %s; every topic held the truth\n",
 		changes, runtime.NumCPU(), servers.DebeziumVersion)

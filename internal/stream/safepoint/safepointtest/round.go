@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -33,17 +34,17 @@ type simulation struct {
 	view    *state.View
 }
 
-// Round returns the time from a heartbeat in the log of each source, through its checkpoint and the
+// Rounds returns, shortest first, the times from a heartbeat in the log of each source, through its checkpoint and the
 // keeper, until a consumer has the new safe point of every table. The bus is a journal in dir.
-func Round(ctx context.Context, dir string, sources, tables int) (took time.Duration, err error) {
+func Rounds(ctx context.Context, dir string, sources, tables, rounds int) (took []time.Duration, err error) {
 	s := simulate(sources, tables)
 	if s.bus, err = journal.Open(ctx, dir, time.Hour); err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer s.bus.Close()
 	s.view = &state.View{Notes: s.bus.Notes()}
 	if s.keeper, err = safepoint.Claim(ctx, s.capture, s.bus, s.view); err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer s.keeper.Close()
 
@@ -59,13 +60,13 @@ func Round(ctx context.Context, dir string, sources, tables int) (took time.Dura
 		group.Go(func() error { return capture.Run(ctx, options, from) })
 	}
 	group.Go(func() (err error) {
-		if took, err = s.measure(ctx); err != nil {
+		if took, err = s.measure(ctx, rounds); err != nil {
 			return err
 		}
 		return done
 	})
 	if err := group.Wait(); !errors.Is(err, done) {
-		return 0, err
+		return nil, err
 	}
 	return took, nil
 }
@@ -90,19 +91,19 @@ func simulate(sources, tables int) *simulation {
 	return s
 }
 
-func (s *simulation) measure(ctx context.Context) (_ time.Duration, err error) {
+func (s *simulation) measure(ctx context.Context, rounds int) (took []time.Duration, err error) {
 	for ready := false; !ready; {
 		select {
 		case <-time.After(100 * time.Millisecond):
 		case <-ctx.Done():
-			return 0, context.Cause(ctx)
+			return nil, context.Cause(ctx)
 		}
 		if err := s.keeper.Round(ctx); err != nil {
-			return 0, err
+			return nil, err
 		}
 		points, err := state.Published.Copy(s.view, "")
 		if err != nil {
-			return 0, err
+			return nil, err
 		}
 		ready = true
 		for _, t := range s.capture.Tables {
@@ -114,13 +115,16 @@ func (s *simulation) measure(ctx context.Context) (_ time.Duration, err error) {
 		streams = append(streams, t.Name)
 	}
 	if s.reader, err = s.bus.Read(ctx, bus.Start{Streams: streams, Since: bus.Latest}); err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer s.reader.Close()
-	if _, err := s.round(ctx); err != nil { // it clears away what starting left
-		return 0, err
+	took = make([]time.Duration, 1+rounds) // the first clears away what starting left
+	for i := range took {
+		if took[i], err = s.round(ctx); err != nil {
+			return nil, err
+		}
 	}
-	return s.round(ctx)
+	return slices.Sorted(slices.Values(took[1:])), nil
 }
 
 func (s *simulation) round(ctx context.Context) (time.Duration, error) {
