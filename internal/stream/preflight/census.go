@@ -29,7 +29,9 @@ type holding struct {
 	partial bool            // some source's tables are not known
 	matched map[string]bool // patterns
 	shapes  map[change.SchemaID]*shape
-	unfit   []string // what is wrong with each such shard
+	unfit   []string          // what is wrong with each such shard
+	keys    map[string]string // the origin of each sampled identity
+	clash   string            // the first that two shards share
 }
 
 type shape struct {
@@ -41,7 +43,7 @@ type shape struct {
 func newCensus(c *spec.Capture) *census {
 	of := map[*spec.Table]*holding{}
 	for _, t := range c.Tables {
-		of[t] = &holding{matched: map[string]bool{}, shapes: map[change.SchemaID]*shape{}}
+		of[t] = &holding{keys: map[string]string{}, matched: map[string]bool{}, shapes: map[change.SchemaID]*shape{}}
 	}
 	return &census{tables: c.Tables, of: of}
 }
@@ -107,6 +109,9 @@ func (h *holding) judge(t *spec.Table, p *Part) {
 		default:
 			p.warn("pattern", problem)
 		}
+	}
+	if h.clash != "" {
+		p.warn("keys", h.clash)
 	}
 	slices.Sort(h.unfit)
 	for _, problem := range h.unfit[:min(len(h.unfit), mostUnfit)] {

@@ -161,5 +161,6 @@ func (c checker) source(ctx context.Context, s *spec.Source, p *Part) error {
 		p.warn("tables", "none of its tables matches a pattern; check the patterns, and that its user may see the tables")
 	}
 	c.census.add(s.Name, tables, shards)
+	c.census.sample(ctx, db, s.Name, tables, shards)
 	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,6 +26,7 @@ type catalogue struct {
 	findings []source.Finding
 	// tables are as in "pay.trade id:integer amount:decimal", where id is the key.
 	tables []string
+	rows   []change.Row // of each
 }
 
 func (catalogue) Close()                                            {}
@@ -45,6 +47,11 @@ func (c catalogue) Tables(context.Context) (all []*source.Table, _ error) {
 		}
 	}
 	return all, nil
+}
+
+func (c catalogue) Read(ctx context.Context, r source.Range) (*source.Chunk, error) {
+	all, err := c.Tables(ctx)
+	return &source.Chunk{Table: all[slices.IndexFunc(all, func(t *source.Table) bool { return t.Name == r.Name })], Rows: c.rows}, err
 }
 
 func expect(t *testing.T, file string, servers func(name string) *catalogue, want string) {
@@ -170,4 +177,19 @@ func TestWhatHasStoppedIsRecalled(t *testing.T) {
 	if wrong := report.Parts[0].wrong(); len(wrong) != 1 || !strings.HasSuffix(wrong[0].Problem, "the slot is gone") {
 		t.Errorf("the source's findings are %+v", wrong)
 	}
+}
+
+func TestShardsThatShareKeysNeedANamespace(t *testing.T) {
+	expect(t, `
+sources: {a: {connection: a}, b: {connection: b}}
+tables:
+  apart: {from: pay.trade, namespace: "{source}"}
+  trades: pay.trade
+`, func(name string) *catalogue {
+		return &catalogue{tables: []string{"pay.trade id:integer"}, rows: []change.Row{change.RowOf(name), change.RowOf("7")}}
+	}, `table apart, 2 shards: ok
+table trades, 2 shards:
+  warning: keys: a/pay.trade and b/pay.trade both have a row id=7, and a copy would keep only one; unless one is a move's copy, tell them apart with namespace: "{source}/{database}.{table}"
+pay: ready, with 1 warning
+`)
 }
