@@ -93,7 +93,7 @@ parties:
 	agreed, err := terms.Load(path, nil)
 	bookstest.Must(t, err)
 	for statement, says := range map[string]string{
-		`UPDATE settlements SET pay_on = '2027-01-01' WHERE id = 1`: "approved settlement 1 differs from this entry in pay_on",
+		`UPDATE settlements SET pay_on = '1999-12-31' WHERE id = 1`: "approved settlement 1 differs from this entry in pay_on",
 		`UPDATE settlements SET state = 'draft' WHERE id = 2`:       "approved settlement 2 is no longer in the books",
 		`DELETE FROM settled WHERE date = '2026-11-01'`:             "what takings has settled for 2026-11-01 in shop is no longer",
 		`DELETE FROM files WHERE series = 0`:                        "the settlement of entry 4 needs the file",
