@@ -182,3 +182,26 @@ func TestAReceiversErrorComesBackAsItIs(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestStartDoesNotTrustASlotThatIsStillBeingMade(t *testing.T) {
+	s, _ := started(t, accounts)
+	s.admin.run(`SELECT pg_drop_replication_slot('` + s.slot() + `')`)
+	long, dead := signIn(t, s.server, s.name), signIn(t, s.server, s.name)
+	long.run(`BEGIN`, `INSERT INTO accounts VALUES (1)`)
+	making := make(chan struct{})
+	go func() { // as the session of a process that was killed goes on doing
+		defer close(making)
+		_, _ = dead.Exec(t.Context(), `SELECT pg_create_logical_replication_slot($1, 'pgoutput')`, s.slot())
+	}()
+	s.admin.await(`EXISTS (SELECT FROM pg_replication_slots WHERE slot_name = $1)`, s.slot())
+
+	var start source.Position
+	meanwhile(t, func() (err error) {
+		start, err = s.Start(t.Context())
+		return err
+	}, func() { long.run(`COMMIT`) })
+	<-making
+	s.tables()
+	s.admin.run(`INSERT INTO accounts VALUES (2)`)
+	s.follow(start).expect("accounts  > 2|∅")
+}

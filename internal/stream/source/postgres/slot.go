@@ -88,6 +88,13 @@ func (d *database) start(ctx context.Context) (p position, err error) {
 	if s.foreign {
 		return p, d.foreignSlot()
 	}
+	// The session of an owner that died may still be making the slot, which would then start later than now.
+	if err := d.evict(ctx); err != nil {
+		return p, err
+	}
+	if s, err = d.readSlot(ctx); err != nil {
+		return p, err
+	}
 	// The log is decoded with the catalogue of its own time, so the publication must be older than the slot.
 	edition, made, err := d.ensurePublication(ctx)
 	if err != nil {
