@@ -15,8 +15,8 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 )
 
-// readConnections returns the entries of the connections file, and where it is or would be.
-func (r *Resolver) readConnections() (entries []*entry, path string, err error) {
+// readConnections returns the text of the connections file, and where it is or would be.
+func (r *Resolver) readConnections() (text []byte, path string, err error) {
 	path = cmp.Or(r.Connections, os.Getenv("TIEOUT_CONNECTIONS"))
 	optional := path == ""
 	if optional {
@@ -26,7 +26,7 @@ func (r *Resolver) readConnections() (entries []*entry, path string, err error) 
 		}
 		path = filepath.Join(dir, "tieout", "connections.yaml")
 	}
-	text, err := os.ReadFile(path)
+	text, err = os.ReadFile(path)
 	switch {
 	case optional && errors.Is(err, fs.ErrNotExist):
 		return nil, path, nil
@@ -36,8 +36,7 @@ func (r *Resolver) readConnections() (entries []*entry, path string, err error) 
 			Mend: "check --connections or TIEOUT_CONNECTIONS", Cause: err,
 		}
 	}
-	entries, err = connectionsFile(path).parse(text)
-	return entries, path, err
+	return text, path, nil
 }
 
 // connectionsFile is the path of a file being parsed.
@@ -71,15 +70,16 @@ func (f connectionsFile) parse(text []byte) ([]*entry, error) {
 		return nil, &fault.Error{Place: f.place(top), Problem: "the connections file is not a mapping of names", Mend: "write each as in bank: {url: sftp://host/folder}"}
 	}
 	var entries []*entry
+	taken := map[string]bool{}
 	for pair := range slices.Chunk(top.Content, 2) {
 		e, err := f.entry(pair[0], target(pair[1]))
 		if err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(entries, func(earlier *entry) bool { return variableFor(earlier.name) == variableFor(e.name) }) {
+		if taken[variableFor(e.name)] {
 			return nil, e.fail(value{place: f.place(pair[0])}, "the name is used twice", "rename one")
 		}
-		entries = append(entries, e)
+		entries, taken[variableFor(e.name)] = append(entries, e), true
 	}
 	return entries, nil
 }

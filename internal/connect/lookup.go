@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net/url"
-	"os"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -25,67 +23,41 @@ func variableFor(name string) string {
 	}, name)
 }
 
-// entries returns every connection. One in the environment replaces its namesake in the file.
-func (r *Resolver) entries() (entries []*entry, path string, err error) {
-	if entries, path, err = r.readConnections(); err != nil {
-		return nil, "", err
-	}
-	for _, assignment := range slices.Sorted(slices.Values(os.Environ())) {
-		key, text, _ := strings.Cut(assignment, "=")
-		name, ok := strings.CutPrefix(key, variablePrefix)
-		if !ok || name == "" || text == "" {
-			continue
-		}
-		e := &entry{name: strings.ToLower(name), url: value{"url", text, fault.Place{File: key}}, literal: true}
-		if i := indexOf(entries, name); i >= 0 {
-			e.name, entries[i] = entries[i].name, e
-		} else {
-			entries = append(entries, e)
-		}
-	}
-	return entries, path, nil
-}
-
-func indexOf(entries []*entry, name string) int {
-	return slices.IndexFunc(entries, func(e *entry) bool { return variableFor(e.name) == variableFor(name) })
-}
-
 // Connection returns the connection of a name.
 func (r *Resolver) Connection(name string) (*Connection, error) {
-	entries, path, err := r.entries()
+	known, err := r.directory()
 	if err != nil {
 		return nil, err
 	}
-	if i := indexOf(entries, name); i >= 0 {
-		return r.resolve(entries[i])
+	if i, ok := known.places[variableFor(name)]; ok {
+		return r.resolve(known.entries[i])
 	}
 	// A confined plan learns no more of a missing name than of a forbidden one.
 	if err := r.Ask(Access{Kind: KindConnection, Name: name}); err != nil {
 		return nil, err
 	}
 	var names []string
-	for _, e := range entries {
+	for _, e := range known.entries {
 		if fault.DidYouMean(name, []string{e.name}) != "" && r.Ask(Access{Kind: KindConnection, Name: e.name}) == nil {
 			names = append(names, e.name)
 		}
 	}
 	return nil, &fault.Error{
 		Problem: "there is no connection " + fault.Quote(name),
-		Mend:    cmp.Or(fault.DidYouMean(name, names), fmt.Sprintf("add it to %s, or set %s", cmp.Or(path, "a file named by --connections"), variableFor(name))),
+		Mend:    cmp.Or(fault.DidYouMean(name, names), fmt.Sprintf("add it to %s, or set %s", cmp.Or(known.path, "a file named by --connections"), variableFor(name))),
 	}
 }
 
 // ConnectionFor returns the connection that serves a URL, or else one with no credentials.
 // Among several, it takes the one whose path holds the URL's most closely.
 func (r *Resolver) ConnectionFor(u *url.URL) (*Connection, error) {
-	entries, _, err := r.entries()
+	known, err := r.directory()
 	if err != nil {
 		return nil, err
 	}
 	var best []*entry
 	closest := -1
-	for _, e := range entries {
-		c := e.outline()
+	for i, c := range known.outlines() {
 		if c == nil || !c.Serves(u) {
 			continue
 		}
@@ -97,7 +69,7 @@ func (r *Resolver) ConnectionFor(u *url.URL) (*Connection, error) {
 			best, closest = nil, depth
 		}
 		if depth == closest {
-			best = append(best, e)
+			best = append(best, known.entries[i])
 		}
 	}
 	switch len(best) {
