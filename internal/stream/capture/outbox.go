@@ -15,8 +15,9 @@ import (
 const (
 	// batchBytes of changes make the log wait for the bus.
 	batchBytes = 2 << 20
-	// commitGap lets changes gather between commits that are not full.
-	commitGap = 40 * time.Millisecond
+	// Changes gather between commits that are not full, for a share of the heartbeat, but not for longer than longestGap.
+	commitsPerBeat = 12
+	longestGap     = 250 * time.Millisecond
 )
 
 // outbox is what has happened since the committer last took a batch.
@@ -112,7 +113,7 @@ func (r *runner) commitAll(ctx context.Context) error {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
-		r.gather(ctx, last.Add(min(commitGap, r.Capture.Heartbeat/4)))
+		r.gather(ctx, last.Add(min(longestGap, r.Capture.Heartbeat/commitsPerBeat)))
 		if err := r.commit(ctx, &spare); err != nil {
 			return err
 		}
