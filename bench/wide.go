@@ -15,7 +15,7 @@ import (
 	"github.com/tieout/tieout/bench/workload"
 )
 
-// wide sets tieout against the same job written by hand for Polars and DuckDB.
+// wide sets tieout against the same job scripted for Polars and DuckDB.
 func (b *bench) wide(ctx context.Context) error {
 	if err := b.installPeers(ctx); err != nil {
 		return err
