@@ -84,7 +84,9 @@ func (s *session) prepare() error {
 				return err
 			}
 		}
-		s.change(func() { s.at.Waiting = "it is waiting for a place to start in the log, which PostgreSQL gives once its open transactions have ended" })
+		s.change(func() {
+			s.at.Waiting = "it is waiting for a place to start in the log, which PostgreSQL gives once its open transactions have ended"
+		})
 		start, err := s.source.Start(s.ctx)
 		s.change(func() { s.at.Waiting = "" })
 		if err != nil {
