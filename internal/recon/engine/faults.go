@@ -106,11 +106,10 @@ func (w *worker) rejectNulls(s *side, b *column.Batch, v *column.Vector, all, ch
 			kept = append(kept, r)
 		}
 	}
-	w.rows[1] = nulls
-	return slices.DeleteFunc(all, func(r int32) bool {
-		_, found := slices.BinarySearch(nulls, r)
-		return found
-	}), kept
+	if w.rows[1] = nulls; len(nulls) > 0 {
+		all = column.Without(all[:0], all, nulls)
+	}
+	return all, kept
 }
 
 // nullAmount describes a row without an amount, by the empty cell that caused it if there is one.
