@@ -3,7 +3,7 @@ package trade
 // Terms are the terms of settlement, which [Trade.Owed] works through by itself.
 const Terms = `name: marketplace
 sources:
-  - {plan: ` + PlanName + `, side: shop, payer: acquirer, payee: merchant, reference: ref}
+  - {plan: ` + PlanName + `, side: shop, payer: acquirer, payee: merchant, sale_amount: total, reference: ref}
 fees:
   - {name: commission, to: platform, percent: 2.5, fixed: 0.30, cap: 20}
 splits:

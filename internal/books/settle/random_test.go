@@ -61,7 +61,7 @@ func (m *model) terms() string {
 		}
 	}
 	fmt.Fprintf(&b, "name: shop\nrounding: %s\nnetting: %s\nholdbacks: {name: reserve, percent: %s, days: %d}\n", m.rounding, m.netting, m.holdPercent, m.holdDays)
-	b.WriteString("sources: {plan: orders, side: shop, payer: acquirer, payee: merchant, refund: kind = 'refund'}\n")
+	b.WriteString("sources: {plan: orders, side: shop, payer: acquirer, payee: merchant, refund: kind = 'refund', sale_amount: case when kind = 'refund' then total * 3 else total end}\n")
 	for i, f := range m.fees {
 		if i == 0 {
 			b.WriteString("fees:\n")

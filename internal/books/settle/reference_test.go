@@ -172,6 +172,12 @@ func (m *model) owed(sales []sale, through string) string {
 				a = m.price(f, who(f.chargedTo), s.date, s.currency, size)
 			}
 			if refund && f.refunds == "returned" {
+				if !f.monthly && size.Sign() == 0 {
+					a = size
+				} else if !f.monthly && s.kind == "refund" { // of a third of its sale
+					sale := round(mul(rat(s.amount), rat("3")), m.rounding, s.currency)
+					a = round(new(big.Rat).Quo(mul(m.price(f, who(f.chargedTo), s.date, s.currency, sale), size), sale), "down", s.currency)
+				}
 				a = neg(a)
 			}
 			if key := [5]string{f.name, who(f.chargedTo), who(f.to), s.date[:7], s.currency}; !f.monthly {

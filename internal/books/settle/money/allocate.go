@@ -14,6 +14,13 @@ type Shares struct {
 // LargestRemainder gives one unit each to the shares that lost most, and among equals to the first.
 const LargestRemainder = -1
 
+// Part returns a * part / whole, rounded towards zero. All three Fit, and none is negative.
+func (a Amount) Part(part, whole Amount) Amount {
+	product, _ := column.Int128(a).Mul(column.Int128(part)) // 36 digits at most
+	quotient, _ := divide(product, whole.Lo)
+	return Amount(quotient)
+}
+
 // Allocate returns the parts of an amount that Fits, reusing the storage of parts.
 func (s *Shares) Allocate(parts []Amount, a Amount) []Amount {
 	var few [8]uint64

@@ -14,6 +14,10 @@ import (
 const noRateMend = "add one, with percent: 0 if nothing is due"
 
 func (p *Pricer) fee(f *terms.Fee, taken []int32) {
+	returns := f.Refunds == terms.Returned && !f.Monthly
+	if returns {
+		defer p.showSales(taken)()
+	}
 	rows := p.where(f.When, p.filter(taken, func(r *Priced) bool { return !r.refund || f.Refunds != terms.Kept }))
 	bearers, earners := p.parties(f.ChargedTo, rows), p.parties(f.To, rows)
 	if p.err != nil {
@@ -40,7 +44,13 @@ func (p *Pricer) fee(f *terms.Fee, taken []int32) {
 			}
 			r := &p.rows[i]
 			c := calculation{figures: figures, row: i, currency: r.currency, digits: r.digits, rounding: p.terms.Rounding}
-			if a := c.fee(rate, r.amount); c.err == nil {
+			var a money.Amount
+			if returns && r.refund {
+				a = c.returned(f, rate, r)
+			} else {
+				a = c.fee(rate, r.amount)
+			}
+			if c.err == nil {
 				charge(i, ledger.Route{Kind: ledger.Fee}, a)
 			} else {
 				p.fail(c.err.Place, i, c.err.Problem, c.err.Mend)

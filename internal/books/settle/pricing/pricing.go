@@ -38,6 +38,7 @@ type Priced struct {
 	digits                       int
 	refund                       bool
 	amount                       money.Amount // without its sign
+	sale                         money.Amount // of which it is a refund; zero if that is not known
 }
 
 // Pricer prices one block after another. It serves one goroutine.

@@ -114,7 +114,7 @@ func Check(t *terms.Terms, s *terms.Source, shape *kept.Shape) (faults fault.Lis
 			}
 		}
 	}
-	check(terms.Facts[:terms.SourceFacts], s.When, s.Payer, s.Payee, s.Amount, s.Currency, s.Date, s.Refund, s.Reference)
+	check(terms.Facts[:terms.SourceFacts], s.When, s.Payer, s.Payee, s.Amount, s.Currency, s.Date, s.Refund, s.SaleAmount, s.Reference)
 	check(terms.Facts, t.Rules...)
 	if s.Amount == nil && shape.Amount.Kind == column.None {
 		faults = append(faults, noAmount(s))

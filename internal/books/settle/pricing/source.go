@@ -59,6 +59,9 @@ func (p *Pricer) take(s *terms.Source) {
 			p.gross(i, decimalAt(amounts, i))
 		}
 	}
+	if s.SaleAmount != nil {
+		p.findSales(s.SaleAmount, rows)
+	}
 }
 
 const longestReference = 500
@@ -83,14 +86,19 @@ func (p *Pricer) gross(i int32, amount money.Decimal) {
 
 	facts := p.facts.Cols
 	facts[factPayer].Texts[i], facts[factPayee].Texts[i], facts[factCurrency].Texts[i] = r.payer, r.payee, r.currency
-	fine, _ := column.Int128(r.amount).Shift(amountDigits - r.digits) // it has MostDigits
-	facts[factAmount].SetNumber(int(i), fine)
+	p.showAmount(i, r.amount)
 	facts[factDate].Ints[i], facts[factRefund].Ints[i] = r.day, 0
 	kind := ledger.Gross
 	if r.refund {
 		kind, facts[factRefund].Ints[i] = ledger.Refund, 1
 	}
 	p.owe(r.Source.Place, i, ledger.Route{Kind: kind, From: r.payer, To: r.payee}, r.signed(r.amount), "")
+}
+
+// showAmount sets what expressions read as the amount of row i.
+func (p *Pricer) showAmount(i int32, a money.Amount) {
+	fine, _ := column.Int128(a).Shift(amountDigits - p.rows[i].digits) // it has MostDigits
+	p.facts.Cols[factAmount].SetNumber(int(i), fine)
 }
 
 // signed gives an amount the sign of the row.

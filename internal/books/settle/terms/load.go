@@ -110,7 +110,7 @@ func (l *loader) netting(m *plan.Mapping) {
 }
 
 func (l *loader) source(n *plan.Node) {
-	m := l.Mapping(n, "a source", "plan", "side", "partition", "from", "until", "when", "payer", "payee", "amount", "currency", "date", "refund", "reference")
+	m := l.Mapping(n, "a source", "plan", "side", "partition", "from", "until", "when", "payer", "payee", "amount", "currency", "date", "refund", "sale_amount", "reference")
 	if m == nil {
 		return
 	}
@@ -122,7 +122,7 @@ func (l *loader) source(n *plan.Node) {
 		Side:  l.Label(l.Need(m, "side", "name the side of the plan whose rows to settle"), "side"),
 		When:  l.expr(m, "when", Condition), Payer: l.expr(m, "payer", Party), Payee: l.expr(m, "payee", Party),
 		Amount: l.expr(m, "amount", Number), Currency: l.expr(m, "currency", Currency), Date: l.expr(m, "date", Date),
-		Refund: l.expr(m, "refund", Condition), Reference: l.expr(m, "reference", Anything),
+		Refund: l.expr(m, "refund", Condition), SaleAmount: l.expr(m, "sale_amount", Number), Reference: l.expr(m, "reference", Anything),
 	}
 	for _, n := range l.List(m.Get("partition"), "partition", MostParties) {
 		s.Partitions = append(s.Partitions, l.name(n, "a partition"))

@@ -100,7 +100,7 @@ type Source struct {
 	Scope
 	Side string
 
-	When, Payer, Payee, Amount, Currency, Date, Refund, Reference *Expr
+	When, Payer, Payee, Amount, Currency, Date, Refund, SaleAmount, Reference *Expr
 }
 
 // What becomes of a fee on a refund.
