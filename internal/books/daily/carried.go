@@ -10,6 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/wire"
@@ -61,7 +62,7 @@ func (m *matching) load(tx *books.Tx) error {
 	if err != nil {
 		return err
 	}
-	const columns = `id, side, date, due, state, until, reopened, reason, detail, key, assignee, assigned_by, lines, shape, cells, place, ord`
+	const columns = `id, side, date, due, state, until, reopened, reason, detail, key, assignee, assigned_by, lines, shape, cells, place, ord, amount, currency`
 	const isCarried = ` WHERE until >= $4 AND place < $4`
 	query := `SELECT * FROM ` + books.OpenBetween(columns) + isCarried +
 		` UNION ALL SELECT ` + columns + ` FROM breaks` + isCarried + ` AND series = $1 AND state <> 'open' ORDER BY date, place, ord, id`
@@ -71,7 +72,7 @@ func (m *matching) load(tx *books.Tx) error {
 	err = tx.Each(query, []any{m.run.Series, "", lastID, int64(m.run.Place)}, func(scan books.Scan) error {
 		var b books.Break
 		err := scan(&b.ID, &b.Side, &b.Date, &b.Due, (*string)(&b.State), (*int64)(&b.Until), &b.Reopened, &b.Reason, &b.Detail, &b.Key,
-			&b.Assignee, &b.AssignedBy, &b.Lines, &b.Shape, &b.Cells, (*int64)(&b.Place), &b.Order)
+			&b.Assignee, &b.AssignedBy, &b.Lines, &b.Shape, &b.Cells, (*int64)(&b.Place), &b.Order, &b.Amount, &b.Currency)
 		if err != nil {
 			return err
 		}
@@ -101,7 +102,11 @@ func (m *matching) load(tx *books.Tx) error {
 				Mend:    "give --memory at least " + humanize.IBytes(uint64(4*m.carriedBytes())),
 			}
 		}
-		record = append(wire.AppendText(wire.AppendText(wire.AppendInt(record[:0], b.Shape), b.Date), b.Lines), b.Cells...)
+		record = wire.AppendInt(record[:0], b.Shape)
+		for _, text := range [...]string{b.Date, b.Lines, b.Amount, b.Currency} {
+			record = wire.AppendText(record, text)
+		}
+		record = append(record, b.Cells...)
 		return c.cells.add(record)
 	})
 	if err != nil {
@@ -135,13 +140,15 @@ func (m *matching) earlier(side int) func() (*engine.Earlier, error) {
 	var rows kept.Rows
 	var out engine.Earlier
 	var cells []string
+	var values []value
+	var eval expr.Evaluator
 	return func() (*engine.Earlier, error) {
 		most := min(len(c.rows)-done, max(1, 64<<10/len(m.shapes[side].Fields)))
 		if most == 0 {
 			return nil, nil
 		}
 		rows.Reset(m.shapes[side], most)
-		out.About = out.About[:0]
+		out.About, values = out.About[:0], values[:0]
 		for bytes := 0; len(out.About) < most && bytes < 4<<20; done++ {
 			record, err := c.cells.next()
 			if err != nil {
@@ -149,6 +156,7 @@ func (m *matching) earlier(side int) func() (*engine.Earlier, error) {
 			}
 			in, id := wire.Reader(record), c.rows[done].name()
 			fit, about := c.fits[in.Int()], [3]string{id, in.Text(), in.Text()}
+			values = append(values, value{id, in.Text(), in.Text()})
 			if cells, err = kept.ParseCells(string(in), cells); err != nil || len(cells) != len(fit.shape.Fields) {
 				return nil, fmt.Errorf("the stored fields of break %s are damaged", id)
 			}
@@ -158,6 +166,6 @@ func (m *matching) earlier(side int) func() (*engine.Earlier, error) {
 			out.About, bytes = append(out.About, about), bytes+len(record)
 		}
 		out.Fields.Gather(&rows.Fields, column.AllRows(nil, len(out.About)))
-		return &out, nil
+		return &out, m.checkValues(&eval, side, &out.Fields, values)
 	}
 }

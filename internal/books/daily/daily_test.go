@@ -135,17 +135,40 @@ func TestRulesAssignAndWriteOff(t *testing.T) {
 
 func TestAPlanMustFitItsOpenRows(t *testing.T) {
 	for reason, edit := range map[string][]string{
-		`side "shop", which the plan does not have`: {"shop:", "till:", "shop.ref", "till.ref", "shop.amt", "till.amt"},
-		`has no field "code"`:                       {"ref: text", "code: {type: text, column: ref}", ".ref", ".code"},
-		`"ref" as text`:                             {"ref: text", "ref: integer"},
-		`"amt" = 1.25, which does not fit`:          {"decimal(2)", "decimal(1)"},
-		"the amount (nullif(amt, 1.25)) is empty":   {"amount: amt", `amount: "nullif(amt, 1.25)"`},
+		`side "shop", which the plan does not have`:        {"shop:", "till:", "shop.ref", "till.ref", "shop.amt", "till.amt"},
+		`has no field "code"`:                              {"ref: text", "code: {type: text, column: ref}", ".ref", ".code"},
+		`"ref" as text`:                                    {"ref: text", "ref: integer"},
+		`"amt" = 1.25, which does not fit`:                 {"decimal(2)", "decimal(1)"},
+		"the amount 1.25, which the plan now makes empty":  {"amount: amt", `amount: "nullif(amt, 1.25)"`},
+		"the amount 1.25, which the plan now makes -1.25":  {"amount: amt", "amount: -amt"},
+		"the amount 1.25, which the plan now makes 125":    {"amount: amt", "amount: amt * 100"},
+		"the currency empty, which the plan now makes EUR": {"amount: amt", `amount: amt, currency: "'EUR'"`},
 	} {
 		d := newDesk(t, exact)
 		d.run(1, "007,1.25", "")
 		d.plan = strings.NewReplacer(edit...).Replace(exact)
 		d.refused(2, "", "7,1", reason)
 		d.expect("shop 1 007,1.25 open")
+	}
+}
+
+func TestOpenRowsKeepTheirValue(t *testing.T) {
+	valued := func(amount, currency string) string {
+		return strings.ReplaceAll(exact, "amount: amt", fmt.Sprintf(`amount: %q, currency: %q`, amount, currency))
+	}
+	d := newDesk(t, valued("amt", "'EUR'"))
+	d.run(1, "a,10 b,-0.50 c,0", "")
+	d.plan = valued("amt", "'USD'")
+	d.refused(2, "", "a,10", "the currency EUR, which the plan now makes USD")
+	d.plan = valued("amt * 1.000", "lower('EUR')") // other words for the same values
+	d.run(2, "", "a,10")
+
+	d.plan = valued("amt * 2", "'EUR'")
+	d.refused(1, "a,10 b,-0.50 c,0", "", "replaying 2026-11-02 by its own plan")
+	d.plan = strings.Replace(valued("amt", "'EUR'"), "amount:", "clean: [set amt = amt * 2], amount:", 1)
+	d.run(1, "a,5 b,-0.50", "")
+	if b := d.row("shop 1 b,-1"); b.State != "open" || d.row("shop 1 a,10").State != "cleared" {
+		t.Errorf("a rule that changes the amount leaves %+v", b)
 	}
 }
 

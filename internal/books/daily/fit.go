@@ -1,11 +1,15 @@
 package daily
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/row"
@@ -54,6 +58,43 @@ func (m *matching) fill(rows *kept.Rows, i int, f *fit, cells []string, id strin
 		rows.Fields.Cols[slot].Set(i, v)
 	}
 	return nil
+}
+
+// value is what the books say that a break is worth.
+type value struct{ id, amount, currency string }
+
+// checkValues refuses a plan that would match or write off breaks at other values than the books report and pay.
+func (m *matching) checkValues(eval *expr.Evaluator, side int, fields *column.Batch, values []value) error {
+	eval.Reset()
+	planned, rows := m.plan.Sides[side], column.AllRows(nil, len(values))
+	speller := func(e *expr.Expr) func(int) string {
+		if e == nil {
+			return func(int) string { return "" }
+		}
+		v := eval.Eval(e, expr.OneSide(side, fields), rows)
+		return func(i int) string { return books.Storable(string(v.Append(nil, i))) }
+	}
+	differs := func(id, what, was, now string) error {
+		return m.misfit(id, fmt.Sprintf("has the %s %s, which the plan now makes %s", what, cmp.Or(was, "empty"), cmp.Or(now, "empty")),
+			"keep "+what+": as it was, and change new rows by a set rule, which leaves open ones alone")
+	}
+	amount, currency := speller(planned.Amount), speller(planned.Currency)
+	for i, was := range values {
+		if now := amount(i); withoutScale(now) != withoutScale(was.amount) {
+			return differs(was.id, "amount", was.amount, now)
+		}
+		if now := currency(i); now != was.currency {
+			return differs(was.id, "currency", was.currency, now)
+		}
+	}
+	return nil
+}
+
+func withoutScale(number string) string {
+	if !strings.Contains(number, ".") {
+		return number
+	}
+	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
 }
 
 func (m *matching) misfit(id, problem, mend string) error {
