@@ -100,15 +100,18 @@ func (r *run) do(cmd *cobra.Command, path string) error {
 		r.options.Out = defaultOut(plan.Name())
 	}
 	summary, err := r.reconcile(ctx, plan, stderr)
+	var warnings []string
 	if err == nil {
 		summary.Warnings = untold(summary.Warnings, plan.Warnings())
-		warnings := summary.Warnings
-		if r.recorded != nil {
-			warnings = slices.Concat(warnings, r.recorded.report.Warnings)
-		}
-		for _, warning := range warnings {
-			fmt.Fprintln(stderr, "warning:", report.Printable(warning))
-		}
+		warnings = summary.Warnings
+	}
+	if r.recorded != nil && r.recorded.report != nil { // even with no result, since running again will not repeat them
+		warnings = slices.Concat(warnings, r.recorded.report.Warnings)
+	}
+	for _, warning := range warnings {
+		fmt.Fprintln(stderr, "warning:", report.Printable(warning))
+	}
+	if err == nil {
 		if err = r.print(cmd.OutOrStdout(), summary); err == nil && r.recorded != nil {
 			err = r.recorded.tell(cmd, r.json)
 		}

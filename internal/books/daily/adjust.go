@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/books/matched"
 	"github.com/tieout/tieout/internal/fault"
 )
 
-// mostWithdrawn is how many rows one adjustment may take away. Each becomes a break, and so do its counterparts.
-const mostWithdrawn = 250_000
+// mostAdjusted is how many rows one adjustment may take away or change. Each becomes a break, and so do its counterparts.
+const mostAdjusted = 250_000
 
 // adjust enters the difference between a closed date's rows and the corrected ones, as a run of its own at
 // the start of the open period. It is never replayed, and the closed runs stay as they are.
@@ -25,30 +26,50 @@ func (r *recording) adjust(current *books.Run, isLast bool) error {
 			Mend:    "correct it with a plan that has those sides",
 		}
 	}
-	var added [2]matched.Orders
-	var removed []string
-	err := r.compareRows(current, func(side int, id string, order int64) error {
-		if current != nil {
+	var added, renewed [2]matched.Orders
+	var changed []string
+	isRemoved := map[string]bool{}
+	err := r.compareRows(current, func(d difference, side int, id string, order int64) error {
+		switch {
+		case d == rowRemoved:
+			isRemoved[id] = true
+		case d == rowChanged:
+			changed = append(changed, id)
+			renewed[side].Add(order)
+		case current != nil:
 			// A row that was withdrawn and has come back has its break already, and is carried in as that.
 			if b, err := r.tx.Break(id); err != nil {
 				return err
 			} else if b != nil {
+				renewed[side].Add(order)
 				return r.move(b, books.Opened, books.Forever, "")
 			}
+			fallthrough
+		default:
+			added[side].Add(order)
 		}
-		added[side].Add(order)
-		return nil
-	}, func(_ int, id string) error {
-		if removed = append(removed, id); len(removed) <= mostWithdrawn {
+		if len(isRemoved)+len(changed) <= mostAdjusted {
 			return nil
 		}
 		return &fault.Error{
-			Problem: fmt.Sprintf("%s is closed, and these files would take more than %d of its rows away", run.Date, mostWithdrawn),
-			Mend:    "check that they are for that date, and that the plan reads the same fields as it did then",
+			Problem: fmt.Sprintf("%s is closed, and this run would take away or change more than %d of its rows", run.Date, mostAdjusted),
+			Mend:    "check that the files and lookups are for that date, and that the plan reads the same fields as it did then",
 		}
 	})
+	removed := slices.Sorted(maps.Keys(isRemoved))
+	if err == nil {
+		err = r.undoMatches(slices.Concat(removed, changed), isRemoved)
+	}
 	if err == nil {
 		err = r.takeAway(removed)
+	}
+	for side := range renewed {
+		if err == nil && !renewed[side].IsEmpty() {
+			err = r.renewFields(side, &renewed[side], &added[side])
+		}
+	}
+	if err == nil && current != nil {
+		err = r.warnOfLookups(current)
 	}
 	if err != nil {
 		return err
@@ -57,16 +78,45 @@ func (r *recording) adjust(current *books.Run, isLast bool) error {
 	return r.replay(r.first.plan, run, &added, isLast)
 }
 
-// takeAway withdraws rows of a closed date, and opens those that the closed period had matched with them.
-func (r *recording) takeAway(ids []string) error {
-	place, isRemoved := r.first.run.Place, map[string]bool{}
+// renewFields gives the breaks of some rows the fields that the correction has for them. A row with no break
+// was optional and found no match, so it is added to those that are tried again.
+func (r *recording) renewFields(side int, renewed, added *matched.Orders) error {
+	shape, err := r.tx.AddShape(r.first.shapes[side])
+	if err != nil {
+		return err
+	}
+	return matched.ReadRows(r.tx, r.first.run, side, func(rows *kept.Rows, _ []int32, namer *kept.Namer) error {
+		for i, order := range rows.Order.Ints {
+			if !renewed.Has(order) {
+				continue
+			}
+			old, err := r.tx.Break(namer.ID(rows, i))
+			if err != nil {
+				return err
+			} else if old == nil {
+				added.Add(order)
+				continue
+			}
+			now := books.Break{Due: old.Due, Shape: shape}
+			now.Describe(rows, i)
+			now.Order, now.Lines = old.Order, old.Lines // by these it stands over its row in the run that took it in
+			if err := r.redescribe(old, &now); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// undoMatches opens some rows of a closed date, and those that the closed period had matched with them.
+func (r *recording) undoMatches(ids []string, isRemoved map[string]bool) error {
 	var inClosedMatch []string
 	for _, id := range ids {
 		b, err := r.tx.Break(id)
 		if err != nil {
 			return err
 		}
-		if isRemoved[id] = true; b == nil || b.State == books.Cleared && b.Until < place {
+		if b == nil || b.State == books.Cleared && b.Until < r.first.run.Place {
 			inClosedMatch = append(inClosedMatch, id)
 		}
 	}
@@ -85,6 +135,10 @@ func (r *recording) takeAway(ids []string) error {
 			}
 		}
 	}
+	return nil
+}
+
+func (r *recording) takeAway(ids []string) error {
 	for _, id := range ids {
 		b, err := r.tx.Break(id)
 		if b != nil && err == nil { // an optional row that found no match has none

@@ -38,9 +38,10 @@ type recording struct {
 	revision int64     // of the series, when that began
 	known    books.Run // the last statement that the date had then
 
-	tx      *books.Tx
-	series  *books.Series
-	changes changes
+	tx       *books.Tx
+	series   *books.Series
+	changes  changes
+	outdated map[string][]string // by table of write_back, the dates that have been replayed
 }
 
 // Check reports what keeps a plan from being recorded in any books.
@@ -62,7 +63,7 @@ func Record(ctx context.Context, s books.Session, p *plan.Plan, o engine.Options
 		return nil, err
 	}
 	o.Memory = cmp.Or(o.Memory, engine.DefaultMemory(o.Workers))
-	r := &recording{ctx: ctx, session: s, options: o}
+	r := &recording{ctx: ctx, session: s, options: o, outdated: map[string][]string{}}
 	r.report = Report{Plan: p.Name, Partition: p.Keeping.Partition, Date: p.Args.Date}
 	r.first = r.newMatching(p, &books.Run{Place: books.PlaceOf(p.Args.Date), Date: p.Args.Date})
 	defer r.first.discard()

@@ -61,7 +61,7 @@ func (r *recording) enter(s *summary.Summary) (Action, error) {
 			return r.adjust(current, len(later) == 0)
 		case isStale:
 			r.warn("the open breaks changed while the files were read, so the books matched the rows again; "+
-				"%s shows the first attempt until you run the same command again", r.options.Out)
+				"%s, and any write_back table, shows the first attempt until you run the same command again", r.options.Out)
 			if err := r.first.stored(); err != nil {
 				return err
 			}
@@ -80,6 +80,7 @@ func (r *recording) enter(s *summary.Summary) (Action, error) {
 			err = r.replayLater(run, i == len(later)-1)
 		}
 	}
+	r.warnOfTables()
 	return action, err
 }
 

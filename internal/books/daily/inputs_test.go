@@ -1,6 +1,7 @@
 package daily_test
 
 import (
+	"database/sql"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -113,5 +114,29 @@ func TestRowsWithoutACurrencyAreKeptWithout(t *testing.T) {
 		d.says(run(), "shop: 0 rows added, 0 removed")
 		shop = nil
 		d.says(run(), "200 withdrawn")
+	}
+}
+
+func TestAReplayNamesTheDatesThatATableHasOutOfDate(t *testing.T) {
+	const writing = exact + "write_back: {to: results.db, table: results}\n"
+	d := newDesk(t, writing)
+	d.write("results.db", "")
+	d.run(1, "a,1", "")
+	d.run(2, "b,2", "")
+	d.plan = exact
+	d.run(3, "", "")
+	d.says(d.run(1, "c,3", ""), "the table results still has the old results of 2026-11-02;")
+	d.plan = writing
+	r := d.run(2, "b,2", "")
+	d.says(r, "nothing changed")
+	d.isQuiet(r)
+
+	db, err := sql.Open("sqlite", filepath.Join(d.dir, "results.db"))
+	must(t, err)
+	defer db.Close()
+	var refs string
+	must(t, db.QueryRow(`SELECT group_concat(fields ->> 'ref', ' ' ORDER BY row_no) FROM results WHERE run_date = '2026-11-02'`).Scan(&refs))
+	if refs != "c b" {
+		t.Errorf("run again, the date has the rows %s", refs)
 	}
 }

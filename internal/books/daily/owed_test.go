@@ -26,13 +26,25 @@ parties:
 // settle pays whatever is owed now.
 func (d *desk) settle() {
 	d.Helper()
-	t, err := terms.Parse(filepath.Join(d.dir, "terms.yaml"), []byte(someTerms), nil)
+	d.settleBy(someTerms)
+}
+
+func (d *desk) settleBy(text string) {
+	d.Helper()
+	t, err := terms.Parse(filepath.Join(d.dir, "terms.yaml"), []byte(text), nil)
 	must(d, err)
 	draft, err := settle.Prepare(d.Context(), d.Session, t, "2026-11", settle.Options{})
 	if must(d, err); draft.ID != 0 {
 		_, err = settle.Approve(d.Context(), bookstest.As(d.Session, "bo"), draft.ID, "")
 		must(d, err)
 	}
+}
+
+func (d *desk) totals() []settle.Total {
+	d.Helper()
+	totals, err := settle.Owed(d.Context(), d.Session, "")
+	must(d, err)
+	return totals.Parties
 }
 
 // owed settles, checks that all the settlements together have paid once for each matched row, and returns their totals.
@@ -54,9 +66,7 @@ func (d *desk) owed() (lines []string) {
 			add("till", f.Amount, -10)
 		}
 	}
-	totals, err := settle.Owed(d.Context(), d.Session, "")
-	must(d, err)
-	for _, t := range totals.Parties {
+	for _, t := range d.totals() {
 		add(t.Party, t.Net, -10)
 		lines = append(lines, fmt.Sprint(t))
 	}

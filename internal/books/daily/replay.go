@@ -22,6 +22,9 @@ func (r *recording) replayLater(run *books.Run, isLast bool) error {
 		if err != nil {
 			return err
 		}
+		if p.WroteTo != "" && !run.Place.IsAdjustment() { // a table has a closed date as it would have matched then
+			r.outdated[p.WroteTo] = append(r.outdated[p.WroteTo], run.Date)
+		}
 		return r.replay(p, run, nil, isLast)
 	})
 	if err != nil {

@@ -46,6 +46,7 @@ type Report struct {
 	Before      *books.Figures   `json:"before,omitempty"`
 	RowsAdded   [2]int64         `json:"rows_added"`
 	RowsRemoved [2]int64         `json:"rows_removed"`
+	RowsChanged [2]int64         `json:"rows_changed"` // in what rules made of them
 	Replayed    []Replay         `json:"replayed,omitempty"`
 	Changes     map[Change]int64 `json:"changes,omitempty"`
 	Examples    []Example        `json:"examples,omitempty"` // the first few of those

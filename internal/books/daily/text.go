@@ -63,7 +63,11 @@ func fromTo(before, after int64) string {
 
 func (r *Report) writeRows(line func(string, ...any)) {
 	for side, name := range r.Run.Sides {
-		line("  %s: %s added, %s removed", name, report.Counted(r.RowsAdded[side], "row", "rows"), report.Count(r.RowsRemoved[side]))
+		changed := ""
+		if n := r.RowsChanged[side]; n > 0 {
+			changed = ", " + report.Count(n) + " changed"
+		}
+		line("  %s: %s added, %s removed%s", name, report.Counted(r.RowsAdded[side], "row", "rows"), report.Count(r.RowsRemoved[side]), changed)
 	}
 }
 

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/books/matched"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/summary"
 )
 
@@ -124,6 +126,40 @@ func (r *recording) warnOfFields(old *books.Run) error {
 		if changed := slices.Concat(onlyIn(shape, was), onlyIn(was, shape)); changed != nil {
 			r.warn("%s reads other fields than when %s was last run (%s), so its rows count as new ones, and people's decisions on the old ones do not pass to them",
 				shape.Side, old.Date, figures.Few(changed))
+		}
+	}
+	return nil
+}
+
+// warnOfTables names the replayed dates, which write_back has as they were: a replay reaches no server.
+func (r *recording) warnOfTables() {
+	for _, table := range slices.Sorted(maps.Keys(r.outdated)) {
+		dates := r.outdated[table]
+		which := dates[0]
+		if len(dates) > 1 {
+			which = fmt.Sprintf("%d dates from %s to %s", len(dates), dates[0], dates[len(dates)-1])
+		}
+		r.warn("the table %s still has the old results of %s; to replace them, run each date again with its own plan and files, which leaves the books as they are", table, which)
+	}
+}
+
+// warnOfLookups says that a closed date's matches stand, though a pass might no longer make them.
+func (r *recording) warnOfLookups(old *books.Run) error {
+	was, err := r.tx.Summary(old)
+	if err != nil {
+		return err
+	}
+	for _, table := range r.first.plan.Tables {
+		if slices.ContainsFunc(was.Tables, func(t summary.Table) bool { return t.Name == table.Name && t.Digest == table.Digest }) {
+			continue
+		}
+		reads := func(c *plan.Condition) bool { return strings.Contains(c.Text, "'"+table.Name+"'") }
+		for _, pass := range r.first.plan.Passes {
+			if slices.ContainsFunc(slices.Concat(pass.Where, pass.Agree), reads) {
+				r.warn("%s has changed, and the pass %s reads it, but the matches of rows that are as they were stand, since %s is closed; "+
+					"compare them with %s, and undo wrong ones with tieout breaks unmatch", fault.Quote(table.Name), fault.Quote(pass.Name), old.Date, r.options.Out)
+				return nil
+			}
 		}
 	}
 	return nil

@@ -26,6 +26,9 @@ func (o *Orders) Has(order int64) bool {
 	return int(order>>6) < len(o.bits) && o.bits[order>>6]>>(order&63)&1 != 0
 }
 
+// IsEmpty reports whether none was put in.
+func (o *Orders) IsEmpty() bool { return len(o.bits) == 0 }
+
 // CheckKept returns an error if a run's files are no longer there.
 func CheckKept(r *books.Run) error {
 	if !r.Pruned {

@@ -40,6 +40,7 @@ type Plan struct {
 
 	TimeZone  string           // on whose clock timestamps are held; "" is UTC
 	WriteBack *database.Target // nil if the results go only to the folder
+	WroteTo   string           // in a thawed plan, the table that WriteBack had
 	Keeping   Keeping
 
 	made makings

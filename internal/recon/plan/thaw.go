@@ -44,6 +44,9 @@ func Thaw(r io.Reader) (*Plan, error) {
 	case !errors.Is(err, io.EOF):
 		return nil, damaged(err)
 	}
+	if p.WriteBack != nil {
+		p.WroteTo = p.WriteBack.Table
+	}
 	p.Digest, p.Tables, p.WriteBack = t.Digest, t.Tables, nil
 	return p, nil
 }
