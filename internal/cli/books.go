@@ -154,7 +154,10 @@ func (f *upkeepFlags) restoreCommand() *cobra.Command {
 		Short: "Put a backup into new books, or in the place of what books hold",
 		Long: `Check a backup, and put it into books of either kind, whole or not at all. They
 must be new or empty, unless --replace is given. Those who are using them see
-the old contents or the new.`,
+the old contents or the new.
+
+Settlements approved after the backup are forgotten, and their rows would be
+paid again.`,
 		Args: oneBackup,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := interruptible(cmd.Context())

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,6 +89,33 @@ func TestARerunWhoseDateChangesMeanwhile(t *testing.T) {
 	d.meanwhile(func(d *desk) { d.run(2, "", "b,2") })
 	d.says(d.run(2, "", "a,1"), "nothing changed")
 	d.expect("shop 1 a,1 open", "bank 2 b,2 open")
+	d.audit()
+}
+
+func TestARestoreNamesTheSettlementsThatItForgets(t *testing.T) {
+	d, backup := newDesk(t, exact), filepath.Join(t.TempDir(), "backup")
+	d.run(1, "a,10", "a,10")
+	d.settle()
+	_, err := upkeep.Backup(t.Context(), d.Session, backup)
+	must(t, err)
+	d.run(2, "b,20", "b,20")
+	d.settle()
+	other := *d
+	other.Workspace = "other"
+	other.run(1, "c,30", "c,30")
+	other.settle()
+
+	archive, err := upkeep.OpenArchive(t.Context(), backup)
+	must(t, err)
+	defer archive.Close()
+	restored, err := upkeep.Restore(t.Context(), d.Session, archive, true)
+	must(t, err)
+	var text strings.Builder
+	must(t, restored.WriteText(&text))
+	want := `would pay its rows again.*\n.*forgotten:\n  settlement 2 of payouts through 2026-11-30, .* ` + d.Workspace + `\n  settlement 1 of .* other\n$`
+	if !regexp.MustCompile(want).MatchString(text.String()) {
+		t.Errorf("it says\n%s", &text)
+	}
 	d.audit()
 }
 

@@ -18,6 +18,10 @@ const restoring = "books.restore"
 type Restored struct {
 	Contents
 	Books string `json:"books"`
+	// Forgotten are the approved settlements that the books had and the backup lacks.
+	Forgotten []Approval `json:"forgotten_settlements,omitempty"`
+	// Warning is always given, since new books cannot know what others have approved since.
+	Warning string `json:"warning"`
 }
 
 // Restoring is the detail of the log's entry "restore".
@@ -26,6 +30,29 @@ type Restoring struct {
 	At       string `json:"backed_up_at"`
 	// Replaced is the head of the log that the workspace had until then, if it had one.
 	Replaced string `json:"replaced_head,omitempty"`
+	// Forgotten are those of all workspaces, since one that the backup lacks has no log.
+	Forgotten []Approval `json:"forgotten_settlements,omitempty"`
+}
+
+// Approval names an approved settlement.
+type Approval struct {
+	Workspace string `json:"workspace"`
+	ID        int64  `json:"id"`
+	Name      string `json:"name"`
+	Through   string `json:"through"`
+	Digest    string `json:"digest"`
+	PayOn     string `json:"pay_on"`
+}
+
+// approvals returns those of all workspaces.
+func approvals(tx *books.Tx) (all []Approval, err error) {
+	err = tx.Each(`SELECT workspace, id, name, through, content, pay_on FROM settlements WHERE state = 'approved' ORDER BY workspace, id`, nil, func(scan books.Scan) error {
+		var a Approval
+		err := scan(&a.Workspace, &a.ID, &a.Name, &a.Through, &a.Digest, &a.PayOn)
+		all = append(all, a)
+		return err
+	})
+	return all, err
 }
 
 // Restore puts a backup in the place of all that the books hold, whole or not at all. Unless replace is set,
@@ -36,11 +63,15 @@ func Restore(ctx context.Context, s books.Session, a *Archive, replace bool) (*R
 		return nil, err
 	}
 	heads := map[string]string{}
-	admit := func(tx *books.Tx) error {
+	var approved []Approval
+	admit := func(tx *books.Tx) (err error) {
 		if !replace {
 			if err := requireEmpty(tx, tables, s.String()); err != nil {
 				return err
 			}
+		}
+		if approved, err = approvals(tx); err != nil {
+			return err
 		}
 		return tx.Each(`SELECT workspace, hash FROM log_heads`, nil, func(scan books.Scan) error {
 			var workspace, hash string
@@ -52,7 +83,11 @@ func Restore(ctx context.Context, s books.Session, a *Archive, replace bool) (*R
 	if err := s.Read(ctx, restoring, admit); err != nil { // before the slow part, and again once it is alone
 		return nil, err
 	}
-	done := &Restored{Contents{File: a.path, At: a.At, Checksum: a.checksum, Bytes: a.size + trailerLength}, s.String()}
+	done := &Restored{
+		Contents: Contents{File: a.path, At: a.At, Checksum: a.checksum, Bytes: a.size + trailerLength}, Books: s.String(),
+		Warning: "these books know of no settlement approved after " + a.At + ", and would pay its rows again; " +
+			"compare tieout settle list with what the bank has been sent before you send another",
+	}
 	err = a.each(filesFolder, func(name string, content io.Reader) error {
 		f, err := s.Files.Add(ctx, content)
 		if done.Files++; err == nil && f.Digest != name {
@@ -74,7 +109,12 @@ func Restore(ctx context.Context, s books.Session, a *Archive, replace bool) (*R
 		},
 		After: func(tx *books.Tx) error {
 			done.Workspaces = append(done.Workspaces, tx.Workspace)
-			_, err := tx.Log("restore", "books", Restoring{a.checksum, a.At, heads[tx.Workspace]})
+			known, err := approvals(tx)
+			if err != nil {
+				return err
+			}
+			done.Forgotten = slices.DeleteFunc(slices.Clone(approved), func(was Approval) bool { return slices.Contains(known, was) })
+			_, err = tx.Log("restore", "books", Restoring{a.checksum, a.At, heads[tx.Workspace], done.Forgotten})
 			return err
 		},
 	})

@@ -78,5 +78,12 @@ func (b *BackedUp) WriteText(w io.Writer) error {
 
 // WriteText says what the books now hold.
 func (r *Restored) WriteText(w io.Writer) error {
-	return say(w, fmt.Sprintf("Restored %s to %s, as they were at %s.", r.counts(), r.Books, r.At), "Checksum: "+r.Checksum)
+	lines := []string{fmt.Sprintf("Restored %s to %s, as they were at %s.", r.counts(), r.Books, r.At), "Checksum: " + r.Checksum, "Warning: " + r.Warning + "."}
+	if len(r.Forgotten) > 0 {
+		lines = append(lines, "These were approved, and are now forgotten:")
+	}
+	for _, a := range r.Forgotten {
+		lines = append(lines, fmt.Sprintf("  settlement %d of %s through %s, to be paid on %s, in the workspace %s", a.ID, a.Name, a.Through, a.PayOn, a.Workspace))
+	}
+	return say(w, lines...)
 }
