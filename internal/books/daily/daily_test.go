@@ -266,6 +266,18 @@ func TestManyBreaksAtOnce(t *testing.T) {
 	d.audit()
 }
 
+func TestMoreBreaksVanishThanFitInMemory(t *testing.T) {
+	daily.LeaveNoRoomForVanished(t)
+	d := newDesk(t, exact)
+	var rows []string
+	for i := range 5000 {
+		rows = append(rows, fmt.Sprint(i, ",1"))
+	}
+	d.run(1, strings.Join(rows, " "), "")
+	d.says(d.run(1, strings.Join(rows[:3100], " "), strings.Join(rows[:3000], " ")), "breaks: 3,000 cleared, 1,900 withdrawn", "100 breaks, 0 pending")
+	d.audit()
+}
+
 func TestTheSameFilesInAnotherPartitionDrawAWarning(t *testing.T) {
 	d := newDesk(t, exact)
 	d.args.Partition = "north"

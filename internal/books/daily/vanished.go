@@ -1,28 +1,52 @@
 package daily
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+	"unsafe"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/books/matched"
 )
 
-// endVanished deals with the date's breaks that its run no longer has: each is now matched at once, or its row has gone.
+// vanished is a break that its date's run no longer has: it is now matched at once, or its row has gone.
+type vanished struct {
+	id        [kept.IDLength]byte
+	isMatched bool
+}
+
+func (v vanished) compare(id []byte) int { return bytes.Compare(v.id[:], id) }
+
+// memoryPerVanished lets them take an eighth of the run's memory. Each lot of them costs one reading of the date's rows.
+var memoryPerVanished = 8 * int64(unsafe.Sizeof(vanished{}))
+
+// endVanished deals with the date's breaks that are not among those seen.
 func (r *recording) endVanished(m *matching, seen []uint64) error {
-	vanished := map[string]bool{}
-	err := r.tx.EachBreakOn(m.run.Series, m.run.Date, func(b *books.Break) error {
-		if _, found := slices.BinarySearch(seen, hashOf(b.ID)); !found && b.Place == m.run.Place {
-			vanished[b.ID] = true
+	var lot []vanished
+	err := r.tx.EachPageOn(m.run.Series, m.run.Date, func(page []*books.Break) error {
+		for _, b := range page {
+			if _, found := slices.BinarySearch(seen, hashOf(b.ID)); !found && b.Place == m.run.Place {
+				lot = append(lot, vanished{id: [kept.IDLength]byte([]byte(b.ID))})
+			}
 		}
-		return nil
+		if int64(len(lot)) <= r.options.Memory/memoryPerVanished {
+			return nil
+		}
+		full := lot
+		lot = lot[:0]
+		return r.endLot(m, full)
 	})
-	if err != nil || len(vanished) == 0 {
+	if err != nil || len(lot) == 0 {
 		return err
 	}
+	return r.endLot(m, lot)
+}
+
+func (r *recording) endLot(m *matching, lot []vanished) error {
+	slices.SortFunc(lot, func(a, b vanished) int { return a.compare(b.id[:]) }) // the database may have another collation
 	if m.run == r.first.run {
 		if err := r.first.stored(); err != nil {
 			return err
@@ -31,21 +55,22 @@ func (r *recording) endVanished(m *matching, seen []uint64) error {
 	used, err := matched.Used(r.tx, m.run)
 	for side := range used {
 		if err == nil {
-			err = r.clearMatched(m, side, &used[side], vanished)
+			err = r.clearMatched(m, side, &used[side], lot)
 		}
 	}
-	for _, id := range slices.Sorted(maps.Keys(vanished)) {
-		if err == nil {
-			err = r.withdraw(id)
+	for _, v := range lot {
+		if err != nil || v.isMatched {
+			continue
 		}
-		if err == nil { // its old place in the file is another row's now
+		id := string(v.id[:])
+		if err = r.withdraw(id); err == nil { // its old place in the file is another row's now
 			_, err = r.tx.Exec(`UPDATE breaks SET ord = 0 WHERE id = $1 AND ord <> 0`, id)
 		}
 	}
 	return err
 }
 
-func (r *recording) clearMatched(m *matching, side int, used *matched.Orders, vanished map[string]bool) error {
+func (r *recording) clearMatched(m *matching, side int, used *matched.Orders, lot []vanished) error {
 	shape, err := r.tx.AddShape(m.shapes[side])
 	if err != nil {
 		return err
@@ -56,10 +81,12 @@ func (r *recording) clearMatched(m *matching, side int, used *matched.Orders, va
 			if !used.Has(order) {
 				continue
 			}
-			if id = namer.AppendID(id[:0], rows, i); !vanished[string(id)] {
+			id = namer.AppendID(id[:0], rows, i)
+			at, found := slices.BinarySearchFunc(lot, id, vanished.compare)
+			if !found {
 				continue
 			}
-			delete(vanished, string(id))
+			lot[at].isMatched = true
 			old, err := r.tx.Break(string(id))
 			if err != nil {
 				return err
