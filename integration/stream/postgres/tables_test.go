@@ -36,10 +36,12 @@ func TestIncludeWaitsForWritersInFlightAndKeepsIDs(t *testing.T) {
 	}
 }
 
-func TestOnlyARewriteThatNothingElseShowsReplacesATable(t *testing.T) {
-	s, at := started(t, accounts)
+func TestOnlyWhatMayChangeOldValuesReplacesATable(t *testing.T) {
+	s, at := started(t, accounts, `CREATE TYPE state AS ENUM ('new'); ALTER TABLE accounts ADD s state, ADD code varchar(5), ADD spare int`)
 	id := s.tables()[0].ID
-	for _, sql := range []string{`VACUUM FREEZE`, `VACUUM FULL`, `TRUNCATE accounts`, `ALTER TABLE accounts ALTER note SET NOT NULL`, `ALTER TABLE accounts ALTER id TYPE bigint`} {
+	for _, sql := range []string{`VACUUM FREEZE`, `VACUUM FULL`, `TRUNCATE accounts`, `ALTER TABLE accounts ALTER note SET NOT NULL`,
+		`ALTER TABLE accounts ALTER code TYPE varchar(9)`, `ALTER TABLE accounts DROP spare`, `ALTER TABLE accounts ADD fee int DEFAULT 1`,
+		`ALTER TYPE state ADD VALUE 'first' BEFORE 'new'`, `ALTER TYPE state ADD VALUE 'last'`, `ALTER TYPE state RENAME TO status`} {
 		if s.admin.run(sql); s.tables()[0].ID != id {
 			t.Fatalf("%s changed the ID", sql)
 		}
@@ -56,6 +58,33 @@ func TestAColumnThatIsDroppedAndAddedAgainReplacesATable(t *testing.T) {
 	was := s.tables()[0]
 	if s.admin.run(`ALTER TABLE accounts DROP fee, ADD fee int DEFAULT 2`); s.tables()[0].ID == was.ID {
 		t.Error("new values for every row left the ID as it was")
+	}
+}
+
+func TestASwapOfNamesInStepsReplacesATable(t *testing.T) {
+	s, _ := started(t, accounts, `ALTER TABLE accounts ADD memo text`)
+	s.admin.run(`ALTER TABLE accounts RENAME note TO spare`)
+	before := s.tables()
+	s.admin.run(`ALTER TABLE accounts RENAME memo TO note`)
+	if s.open(); s.tables()[0].ID == before[0].ID {
+		t.Error("another column under an old name left the ID as it was")
+	}
+}
+
+func TestARewriteIsSeenWithoutARoster(t *testing.T) {
+	s, _ := started(t, accounts, `CREATE TYPE state AS ENUM ('new'); ALTER TABLE accounts ADD s state`)
+	id := func() string {
+		s.admin.run("COMMENT ON PUBLICATION " + s.slot() + " IS NULL") // as for a user who does not own it
+		s.open()
+		return s.tables()[0].ID
+	}
+	for sql, replaced := range map[string]bool{
+		`VACUUM FULL accounts`: false, `ALTER TYPE state RENAME VALUE 'new' TO 'open'`: true, `ALTER TABLE accounts ALTER id TYPE bigint USING id + 1`: true,
+	} {
+		was := id()
+		if s.admin.run(sql); (id() != was) != replaced {
+			t.Errorf("%s: a new ID should be %v", sql, replaced)
+		}
 	}
 }
 

@@ -57,6 +57,31 @@ func TestRetiringWaitsForASnapshot(t *testing.T) {
 	w.holds(want...)
 }
 
+func TestASafePointWaitsForATableThatIsRenamedIn(t *testing.T) {
+	w := newWorld(t, "a")
+	w.create("a/pay.trade", "1 1.00")
+	w.create("a/old.trade", "2 2.00")
+	w.start()
+	w.settle()
+	var renamed int64
+	w.at("a/old.trade", func(tx *sourcetest.Tx, n source.Name) {
+		tx.Rename(n, source.Name{Space: "pay", Table: "trade_2"})
+		renamed = time.Now().UnixMicro()
+	})
+	stalled, release := context.WithCancel(w.ctx)
+	defer release()
+	w.servers["a"].Do(func(tx *sourcetest.Tx) { tx.Break(func() bool { <-stalled.Done(); return false }) })
+	w.must(w.control.View.Notes.Await(w.ctx, func() (bool, error) {
+		at, err := state.Checkpoints.Copy(w.control.View, "a")
+		if err == nil && at.Safe >= renamed && len(at.Loading) == 0 && at.Changes < 2 {
+			err = errors.New("the source's safe point passed the rename, without the table's rows")
+		}
+		return err == nil && at.Committed >= renamed, err
+	}))
+	release()
+	w.holds("1 1.00", "2 2.00")
+}
+
 func TestWhatWasRetiredCanStillBeCleared(t *testing.T) {
 	w := newWorld(t, "a", "b")
 	w.create("a/pay.trade", "1 1.00")

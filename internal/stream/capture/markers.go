@@ -20,8 +20,8 @@ func (s *session) prepareMarker(m *state.Marker) (_ func() error, err error) {
 			return nil, source.Stopped(fmt.Sprintf("some of transaction %s was published, and this server's log does not have it", id), source.Resync(s.spec.Name))
 		}
 	}
-	// A command's marker must not pass a table that was made before it.
-	if own := m.Act == state.Beat || m.Act == state.Chunk; !own || time.Now().After(s.nextListing) {
+	// A command's marker must not pass a table that was made before it, nor a chunk's what has made its rows stale.
+	if spared := m.Act == state.Beat || m.Act == state.Chunk && !s.unlisted; !spared || time.Now().After(s.nextListing) {
 		if err := s.list(); err != nil {
 			return nil, err
 		}

@@ -25,6 +25,7 @@ type session struct {
 	marker       *state.Marker   // of the open transaction
 	began        time.Time       // to follow
 	nextListing  time.Time
+	unlisted     bool // the catalogue may show something that happened before this place in the log
 	snapshots    snapshots
 
 	matched                        map[source.Name]bool // against the file's patterns

@@ -123,14 +123,23 @@ func (r *runner) reload(s *shardState, next state.Snapshot) {
 	s.serial++
 }
 
-// listEvery is how soon a new table is found in a database whose log does not tell of it.
-const listEvery = 10 // heartbeats
+const (
+	// listEvery is the most heartbeats between two readings of the catalogue.
+	listEvery = 10
+	// listRest leaves most of the time to the log, where a catalogue that is read at each heartbeat is slow.
+	listRest = 3
+)
 
 // list reads the catalogue, which may be ahead of the log. So it only asks for snapshots, which find their own place there.
 func (s *session) list() error {
+	began := time.Now()
 	tables, err := s.db.Tables(s.ctx)
 	if err != nil {
 		return err
+	}
+	rest := listEvery * s.Capture.Heartbeat
+	if !s.db.Announces() {
+		rest = min(rest, listRest*time.Since(began))
 	}
 	found := map[*shardState]*shard.Shape{}
 	var fresh []*source.Table
@@ -167,7 +176,7 @@ func (s *session) list() error {
 	if !s.listed {
 		s.listed, s.out.holding = true, true
 	}
-	s.nextListing = time.Now().Add(listEvery * s.Capture.Heartbeat)
+	s.nextListing, s.unlisted = time.Now().Add(rest), false
 	return nil
 }
 

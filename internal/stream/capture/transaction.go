@@ -32,7 +32,7 @@ func (s *session) Begin(txn source.Txn) error {
 	if t.resumed = s.at.Partial[txn.ID]; t.resumed != nil {
 		t.time, t.seq = t.resumed.Time, t.resumed.Seq
 	}
-	s.marker = nil
+	s.marker, s.unlisted = nil, s.unlisted || s.db != nil && !s.db.Announces()
 	return nil
 }
 
@@ -91,11 +91,14 @@ func (s *session) strangeMarker(what string) error {
 // Commit moves the position, together with whatever the transaction's marker does.
 func (s *session) Commit(at source.Position) error {
 	var effect func() error
+	var err error
 	if s.marker != nil {
-		var err error
-		if effect, err = s.prepareMarker(s.marker); err != nil {
-			return err
-		}
+		effect, err = s.prepareMarker(s.marker)
+	} else if s.unlisted && !s.db.Announces() && time.Since(s.nextListing) > s.Capture.Heartbeat {
+		err = s.list() // what was written while capture was down has no markers
+	}
+	if err != nil {
+		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -111,7 +114,7 @@ func (s *session) Commit(at source.Position) error {
 	t.open = false
 	delete(s.at.Partial, t.ID)
 	s.at.Clock, s.at.Committed = max(s.at.Clock, t.time), t.Committed
-	if s.db != nil {
+	if s.db != nil && !s.unlisted {
 		s.promise(s.at.Clock)
 	}
 	if s.progress(at); t.seq > 0 || s.marker != nil {
@@ -153,9 +156,9 @@ func (s *session) progress(at source.Position) {
 	s.at.Position = at
 }
 
-// Altered has the catalogue read at the next marker.
+// Altered has the catalogue read at the next marker, and the safe point wait for that.
 func (s *session) Altered() error {
-	s.nextListing = time.Time{}
+	s.nextListing, s.unlisted = time.Time{}, s.db != nil
 	return nil
 }
 

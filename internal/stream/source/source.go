@@ -68,6 +68,8 @@ type Database interface {
 	Source
 	// Tables lists the wanted tables as they are now.
 	Tables(ctx context.Context) ([]*Table, error)
+	// Announces reports whether the log says Altered or Replaced of all that Tables can show. If not, Tables is called at each heartbeat.
+	Announces() bool
 	// Include makes sure that, from its return, each write to these tables reaches the log with whole images.
 	Include(ctx context.Context, tables []*Table) error
 	// Mark commits a transaction that reaches Receiver.Marker, with a payload of up to 16 KiB of

@@ -41,6 +41,9 @@ type catalogue struct {
 // catalogueLife bounds how long a change that bypasses the log goes unseen.
 const catalogueLife = time.Minute
 
+// Announces is true since the log has every statement that defines a table.
+func (*shard) Announces() bool { return true }
+
 func (d *shard) Tables(ctx context.Context) (tables []*source.Table, err error) {
 	err = d.onPrimary(ctx, "listing the tables", func(s *server, _ *facts) error {
 		all, err := d.tables(ctx, s)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/source"
 )
 
@@ -111,6 +112,12 @@ func (d *decoder) define(r description) error {
 		}
 		l.add(c.name, dataType, c.modifier)
 	}
+	// Columns keep their order, so these have exchanged names. The catalogue will not show that if they change back.
+	if listed := d.listed(r.oid); listed != nil && !d.repeated && reordered(listed.Columns, l.columns) {
+		if err := d.to.Replaced(r.name); err != nil {
+			return err
+		}
+	}
 	same := func(t *source.Table) bool { return t != nil && t.Name == r.name && slices.Equal(t.Columns, l.columns) }
 	if t.Table, t.types = was, l.types; same(was) {
 		return nil
@@ -120,6 +127,16 @@ func (d *decoder) define(r description) error {
 		return nil
 	}
 	return d.to.Altered()
+}
+
+func reordered(was, now []change.Column) bool {
+	var places []int
+	for _, c := range now {
+		if at := change.Find(was, c.Name); at >= 0 {
+			places = append(places, at)
+		}
+	}
+	return !slices.IsSorted(places)
 }
 
 // replaced passes a name from one table to another, where 0 is none, if the first still has it.

@@ -39,7 +39,8 @@ type database struct {
 	types types
 	acked atomic.Pointer[position]
 
-	surveying sync.Mutex // held through a survey
+	surveying sync.Mutex // held through a survey, and guards the next
+	last      listing
 
 	mu       sync.Mutex
 	shapes   map[uint32]*shape

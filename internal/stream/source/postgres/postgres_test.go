@@ -51,8 +51,8 @@ func TestLongNamesStayApart(t *testing.T) {
 }
 
 func TestARosterOfThisFormatIsReadAndALaterOneRefused(t *testing.T) {
-	r, err := parseRoster(`{"tieout":1,"made":true,"tables":{"16400":{"id":"x","member":5,"settled":true,"parts":[[1,2,3]],"file":6,"stamp":-7,"columns":8,"numbers":3}}}`)
-	if err != nil || !r.Made || !r.Tables[16400].equal(entry{"x", 5, true, []part{{1, 2, 3}}, revision{6, -7}, 8, 3}) {
+	r, err := parseRoster(`{"tieout":1,"made":true,"tables":{"16400":{"id":"x","member":5,"settled":true,"parts":[[1,2,3]],"file":6,"stamp":-7,"names":{"id":8},"types":{"9":{"parts":2,"digest":3}}}}}`)
+	if err != nil || !r.Made || !r.Tables[16400].equal(entry{"x", 5, true, []part{{1, 2, 3}}, revision{6, -7}, map[string]int16{"id": 8}, map[uint32]typeMark{9: {2, 3}}}) {
 		t.Errorf("got %v, %v", r, err)
 	}
 	if r, err := parseRoster(`{"made":true}`); err != nil || r.Made {

@@ -25,6 +25,7 @@ type relation struct {
 	eclipsed   *relation   // a table above it that is not wanted, as which it is published
 	keyed      bool        // the file names its key
 	shape      *shape
+	userTypes  []userType
 	table      *source.Table
 }
 

@@ -3,6 +3,7 @@ package postgres
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/zeebo/xxh3"
@@ -13,8 +14,8 @@ import (
 const rosterFormat = 1
 
 // roster is what was last seen of the tables, kept as the publication's comment. The log says nothing when a
-// table leaves the publication for a while, or when a partition comes, goes or is truncated. With the roster,
-// a table's ID changes in just those cases, even if capture was down. Without it, it changes for any new partition too.
+// table leaves the publication for a while, when a partition comes, goes or is truncated, or when an ALTER gives rows other values.
+// With the roster, a table's ID changes in just those cases, even if capture was down. Without it, it changes for any new partition or definition too.
 type roster struct {
 	Format int `json:"tieout"`
 	// Made says that capture made the publication, and may drop it.
@@ -30,8 +31,9 @@ type entry struct {
 	Settled bool   `json:"settled,omitempty"`
 	Parts   []part `json:"parts,omitempty"`
 	revision
-	Columns uint64 `json:"columns,omitempty"` // their digest
-	Numbers int64  `json:"numbers,omitempty"` // see shape.numbers
+	// Names has the column that last had each name, even one that is now free, since a swap may take several steps.
+	Names map[string]int16    `json:"names,omitempty"`
+	Types map[uint32]typeMark `json:"types,omitempty"`
 }
 
 // part is a partition: its oid, its file, which a truncation replaces, and the transaction that attached it.
@@ -63,7 +65,7 @@ func (d *database) storeRoster(r *roster) string {
 
 func (e entry) equal(other entry) bool {
 	return e.ID == other.ID && e.Member == other.Member && e.Settled == other.Settled &&
-		e.revision == other.revision && e.Columns == other.Columns && e.Numbers == other.Numbers && slices.Equal(e.Parts, other.Parts)
+		e.revision == other.revision && maps.Equal(e.Names, other.Names) && maps.Equal(e.Types, other.Types) && slices.Equal(e.Parts, other.Parts)
 }
 
 // gained returns the partitions that are new, and whether all the old ones are still there untouched.
@@ -82,12 +84,34 @@ func (e entry) gained(now []part) (added []uint32, kept bool) {
 
 // next returns the entry of a table as it is now. It keeps its ID if the log has told all that happened to its rows.
 func (e entry) next(r *relation, partsTold bool) entry {
-	now := entry{ID: e.ID, Member: r.member, Settled: e.Settled && e.Member == r.member, Parts: r.parts(), revision: r.shape.revision, Columns: r.shape.digest, Numbers: r.shape.numbers}
-	// ALTER COLUMN ... TYPE ... USING can give every row a new value, and leave the columns looking as they did.
-	// So can dropping the last column and adding it again, which needs no new file.
-	rewritten := (now.File != e.File && now.Stamp != e.Stamp || now.Numbers != e.Numbers) && now.Columns == e.Columns
-	if e.ID == "" || !partsTold || rewritten || e.Member != 0 && e.Member != r.member {
-		now.ID = fmt.Sprintf("%d-%016x", r.oid, xxh3.HashString(fmt.Sprintln(e.ID, now.Member, now.Parts, partsTold)))
+	now := entry{
+		ID: e.ID, Member: r.member, Settled: e.Settled && e.Member == r.member, Parts: r.parts(), revision: r.shape.revision,
+		Names: map[string]int16{}, Types: map[uint32]typeMark{},
+	}
+	maps.Copy(now.Names, e.Names)
+	maps.Copy(now.Names, r.shape.numbers)
+	for _, t := range r.userTypes {
+		now.Types[t.oid] = t.mark(len(t.parts))
+	}
+	if e.ID == "" || !partsTold || e.rewritten(r) || e.Member != 0 && e.Member != r.member {
+		// Where no roster can be stored, each survey comes here, and any new definition makes a new ID.
+		now.ID = fmt.Sprintf("%d-%016x", r.oid, xxh3.HashString(fmt.Sprintln(e.ID, now.Member, now.Parts, partsTold, now.Stamp, now.Types)))
 	}
 	return now
+}
+
+// rewritten reports whether old rows may read otherwise than they did, under a name that they had.
+func (e entry) rewritten(r *relation) bool {
+	for name, number := range r.shape.numbers {
+		if was, known := e.Names[name]; known && was != number {
+			return true
+		}
+	}
+	for _, t := range r.userTypes {
+		if was, known := e.Types[t.oid]; known && was != t.mark(was.Parts) {
+			return true
+		}
+	}
+	// The catalogue does not say whether an ALTER that wrote a new file had a USING.
+	return r.shape.File != e.File && r.shape.Stamp != e.Stamp
 }

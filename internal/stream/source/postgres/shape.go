@@ -2,11 +2,9 @@ package postgres
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/zeebo/xxh3"
 
 	"github.com/tieout/tieout/internal/stream/change"
 )
@@ -17,10 +15,9 @@ type shape struct {
 	layout
 	nullable []bool
 	key      []string
-	digest   uint64   // of the columns
-	numbers  int64    // the sum of their numbers in the catalogue, which are never used again
-	virtual  []string // generated columns that are not stored
-	deferred bool     // the primary key is DEFERRABLE
+	numbers  map[string]int16 // of the columns in the catalogue, where none is used again
+	virtual  []string         // generated columns that are not stored
+	deferred bool             // the primary key is DEFERRABLE
 }
 
 // revision tells the states of a table's definition apart.
@@ -55,7 +52,7 @@ func (d *database) readShapes(ctx context.Context, q querier, oids []uint32) (ma
 		d.mu.Lock()
 		defer d.mu.Unlock()
 		if shapes[oid] = d.shapes[oid]; shapes[oid] == nil || shapes[oid].revision != now {
-			shapes[oid], changed = &shape{revision: now}, append(changed, oid)
+			shapes[oid], changed = &shape{revision: now, numbers: map[string]int16{}}, append(changed, oid)
 		}
 		return nil
 	})
@@ -68,8 +65,7 @@ func (d *database) readShapes(ctx context.Context, q querier, oids []uint32) (ma
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, oid := range changed {
-		text, _ := json.Marshal(shapes[oid].columns) // it holds only text and numbers
-		shapes[oid].digest, d.shapes[oid] = xxh3.Hash(text), shapes[oid]
+		d.shapes[oid] = shapes[oid]
 	}
 	return shapes, nil
 }
@@ -78,7 +74,7 @@ func (d *database) fillShapes(ctx context.Context, q querier, oids []uint32, sha
 	type attribute struct {
 		Table, Type uint32
 		Modifier    int32
-		Number      int64
+		Number      int16
 		Name        string
 		Generated   string
 		Nullable    bool
@@ -108,7 +104,7 @@ func (d *database) fillShapes(ctx context.Context, q querier, oids []uint32, sha
 				return err
 			}
 			s.add(a.Name, t, a.Modifier)
-			s.nullable, s.numbers = append(s.nullable, a.Nullable), s.numbers+a.Number
+			s.nullable, s.numbers[a.Name] = append(s.nullable, a.Nullable), a.Number
 		}
 	}
 	return nil

@@ -40,6 +40,10 @@ func (d *database) update(ctx context.Context, q querier, s *survey, logged []pa
 		return err
 	}
 	s.wanted = slices.DeleteFunc(s.wanted, func(r *relation) bool { return shapes[r.oid] == nil })
+	userTypes, err := readUserTypes(ctx, q, oidsOf(s.wanted))
+	if err != nil {
+		return err
+	}
 	present := make(map[uint32]*relation, len(all))
 	for _, r := range all {
 		present[r.oid] = r
@@ -58,7 +62,7 @@ func (d *database) update(ctx context.Context, q querier, s *survey, logged []pa
 		if before := d.lastListed(r.oid); r.member == 0 && (old.Member != 0 || before != nil && before.member != 0) {
 			s.removed = append(s.removed, r)
 		}
-		r.shape, r.keyed = shapes[r.oid], d.Keyed != nil && d.Keyed(r.Name)
+		r.shape, r.userTypes, r.keyed = shapes[r.oid], userTypes[r.oid], d.Keyed != nil && d.Keyed(r.Name)
 		now := old.next(r, told && !fleeting[r.oid])
 		s.roster.Tables[r.oid], s.stale = now, s.stale || !now.equal(old)
 		r.table = &source.Table{Name: r.Name, Columns: r.shape.columns, Key: r.shape.key, ID: now.ID, Warning: warning(r)}
@@ -106,13 +110,31 @@ func (d *database) sound(s *survey) error {
 	return stopFor(found...)
 }
 
+// listing is the answer of Tables, which holds while the catalogue keeps its stamp.
+type listing struct {
+	tables  []*source.Table
+	watched []uint32 // the relations whose columns it rests on
+	stamp   int64
+}
+
+// Announces is false since the log has no statements.
+func (*database) Announces() bool { return false }
+
 func (d *database) Tables(ctx context.Context) ([]*source.Table, error) {
 	d.surveying.Lock()
 	defer d.surveying.Unlock()
 	d.mu.Lock()
-	logged := slices.Collect(maps.Keys(d.logged))
+	logged, known := slices.Collect(maps.Keys(d.logged)), d.listed != nil
 	d.mu.Unlock()
 
+	// The stamp is taken first, so what the survey misses changes the next one.
+	stamp, err := d.stamp(ctx, d.last.watched)
+	if err != nil {
+		return nil, d.explain("list the tables", err)
+	}
+	if known && stamp == d.last.stamp && len(logged) == 0 {
+		return d.last.tables, nil
+	}
 	s, err := d.survey(ctx, d.pool, logged)
 	if err == nil && s.stale && s.owned {
 		err = d.revise(ctx, logged, func(_ pgx.Tx, again *survey) error { s = again; return nil })
@@ -124,8 +146,14 @@ func (d *database) Tables(ctx context.Context) ([]*source.Table, error) {
 	}
 
 	tables, listed := make([]*source.Table, len(s.wanted)), make(map[uint32]*relation, len(s.wanted))
+	d.last = listing{tables: tables, watched: oidsOf(s.wanted), stamp: stamp}
 	for i, r := range s.wanted {
 		tables[i], listed[r.oid] = r.table, r
+		for _, t := range r.userTypes {
+			if t.relation != 0 {
+				d.last.watched = append(d.last.watched, t.relation)
+			}
+		}
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()

@@ -132,4 +132,5 @@ func (c *connection) Retained(_ context.Context, after source.Position) (int64, 
 func (*connection) Include(context.Context, []*source.Table) error  { return nil }
 func (*connection) Check(context.Context) ([]source.Finding, error) { return nil, nil }
 func (*connection) Release(context.Context) error                   { return nil }
+func (*connection) Announces() bool                                 { return true }
 func (*connection) Close()                                          {}
