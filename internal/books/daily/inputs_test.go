@@ -161,7 +161,7 @@ func TestAReplayNamesTheDatesThatATableHasOutOfDate(t *testing.T) {
 
 	db, err := sql.Open("sqlite", filepath.Join(d.dir, "results.db"))
 	must(t, err)
-	defer db.Close()
+	t.Cleanup(func() { must(t, db.Close()) })
 	var refs string
 	must(t, db.QueryRow(`SELECT group_concat(fields ->> 'ref', ' ' ORDER BY row_no) FROM results WHERE run_date = '2026-11-02'`).Scan(&refs))
 	if refs != "c b" {
