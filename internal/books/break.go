@@ -90,19 +90,8 @@ func (tx *Tx) Break(id string) (*Break, error) {
 	return b, nil
 }
 
-// EachBreakOn visits the breaks of a series' business date, in any state and any order. A break lasts until the next.
-func (tx *Tx) EachBreakOn(series int64, date string, visit func(*Break) error) error {
-	var b Break
-	first, last := kept.IDRange(series, date)
-	return tx.Each(`SELECT `+BreakColumns+` FROM breaks WHERE id BETWEEN $1 AND $2`, []any{first, last}, func(scan Scan) error {
-		if err := ScanBreak(scan, &b); err != nil || b.Series != series {
-			return err
-		}
-		return visit(&b)
-	})
-}
-
-// EachPageOn is EachBreakOn for a visit that uses the transaction. The breaks come by ID, some at a time, and are the visit's to keep.
+// EachPageOn visits the breaks of a series' business date, in any state, by ID and some at a time.
+// A visit may keep them, and use the transaction.
 func (tx *Tx) EachPageOn(series int64, date string, visit func([]*Break) error) error {
 	const size = 2048
 	first, last := kept.IDRange(series, date)

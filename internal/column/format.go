@@ -2,6 +2,7 @@ package column
 
 import (
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -35,6 +36,14 @@ func (x Value) Append(dst []byte, t Type) []byte {
 }
 
 const zero = "0.00000000000000000000000000000000000000"
+
+// TrimFraction drops the zeros that a fraction ends in, and then a bare point, so that equal numbers are spelled alike.
+func TrimFraction(number string) string {
+	if !strings.Contains(number, ".") {
+		return number
+	}
+	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+}
 
 // AppendNumber spells x with exactly scale decimal places.
 func AppendNumber(dst []byte, x Int128, scale int) []byte {

@@ -6,6 +6,8 @@ import (
 	"math/big"
 	"slices"
 	"strings"
+
+	"github.com/tieout/tieout/internal/column"
 )
 
 // day is the date by which a statement takes its place: its own, if it has one.
@@ -30,14 +32,6 @@ func minus(a, b string) string {
 
 func isZero(amount string) bool { return strings.Trim(amount, "-0.") == "" }
 
-// plain spells equal amounts alike.
-func plain(amount string) string {
-	if strings.Contains(amount, ".") {
-		return strings.TrimSuffix(strings.TrimRight(amount, "0"), ".")
-	}
-	return amount
-}
-
 // arrange puts statements in the order of their dates. Files may list one day's in any order, so their balances settle that.
 func arrange(all []*Statement) {
 	slices.SortStableFunc(all, func(a, b *Statement) int { return cmp.Compare(a.Date, b.Date) })
@@ -57,7 +51,7 @@ func arrange(all []*Statement) {
 		if to-from > 1 {
 			at := ""
 			if from > 0 {
-				at = plain(all[from-1].end())
+				at = column.TrimFraction(all[from-1].end())
 			}
 			link(all[from:to], at)
 		}
@@ -68,19 +62,19 @@ func arrange(all []*Statement) {
 func link(day []*Statement, at string) {
 	starts, ends := map[string][]*Statement{}, map[string]int{}
 	for _, s := range day {
-		start := plain(s.start())
+		start := column.TrimFraction(s.start())
 		starts[start] = append(starts[start], s)
-		ends[plain(s.end())]++
+		ends[column.TrimFraction(s.end())]++
 	}
 	// A chain begins at a balance that is left more often than it is reached.
 	heads := []string{at}
 	for _, s := range day {
-		if start := plain(s.start()); len(starts[start]) > ends[start] {
+		if start := column.TrimFraction(s.start()); len(starts[start]) > ends[start] {
 			heads = append(heads, start)
 		}
 	}
 	for _, s := range day {
-		heads = append(heads, plain(s.start()))
+		heads = append(heads, column.TrimFraction(s.start()))
 	}
 	// A balance may recur, so this is Hierholzer's walk, which leaves no loop behind.
 	var ordered []*Statement
@@ -88,10 +82,10 @@ func link(day []*Statement, at string) {
 		var path, done []*Statement
 		for at = head; len(starts[at]) > 0 || len(path) > 0; {
 			if next := starts[at]; len(next) > 0 {
-				starts[at], path, at = next[1:], append(path, next[0]), plain(next[0].end())
+				starts[at], path, at = next[1:], append(path, next[0]), column.TrimFraction(next[0].end())
 			} else {
 				last := path[len(path)-1]
-				path, done, at = path[:len(path)-1], append(done, last), plain(last.start())
+				path, done, at = path[:len(path)-1], append(done, last), column.TrimFraction(last.start())
 			}
 		}
 		slices.Reverse(done)

@@ -150,7 +150,7 @@ func (r *recording) identities(run *books.Run, side int, derived []string, share
 				text = v.Append(text[:0], i)
 				cell := column.String(text)
 				if v.Type.IsNumber() {
-					cell = withoutScale(cell)
+					cell = column.TrimFraction(cell)
 				}
 				row.derived = xxh3.HashStringSeed(cell, row.derived+1)
 			}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/kept"
@@ -80,7 +79,7 @@ func (m *matching) checkValues(eval *expr.Evaluator, side int, fields *column.Ba
 	}
 	amount, currency := speller(planned.Amount), speller(planned.Currency)
 	for i, was := range values {
-		if now := amount(i); withoutScale(now) != withoutScale(was.amount) {
+		if now := amount(i); column.TrimFraction(now) != column.TrimFraction(was.amount) {
 			return differs(was.id, "amount", was.amount, now)
 		}
 		if now := currency(i); now != was.currency {
@@ -88,13 +87,6 @@ func (m *matching) checkValues(eval *expr.Evaluator, side int, fields *column.Ba
 		}
 	}
 	return nil
-}
-
-func withoutScale(number string) string {
-	if !strings.Contains(number, ".") {
-		return number
-	}
-	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
 }
 
 func (m *matching) misfit(id, problem, mend string) error {

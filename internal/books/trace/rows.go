@@ -2,7 +2,6 @@ package trace
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/figures"
@@ -45,7 +44,7 @@ func take(d day, b *matched.Block, i int) *row {
 func appendKeyPart(key, value []byte, t column.Type) []byte {
 	text := column.String(value)
 	if t.IsNumber() && t.Scale > 0 {
-		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+		text = column.TrimFraction(text)
 	}
 	return wire.AppendText(key, text)
 }

@@ -2,7 +2,6 @@ package cause
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/summary"
@@ -49,7 +48,7 @@ func (m *model) describe(of Measure) *Cause {
 
 // trimmed spells a decimal without the zeros at its end.
 func trimmed(units int64, places int) string {
-	return strings.TrimSuffix(strings.TrimRight(string(column.AppendNumber(nil, column.Int(units), places)), "0"), ".")
+	return column.TrimFraction(string(column.AppendNumber(nil, column.Int(units), places)))
 }
 
 func spellShift(later int64, unit Unit) string {

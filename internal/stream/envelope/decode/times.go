@@ -97,9 +97,7 @@ func appendClockText(dst []byte, text string) ([]byte, bool) {
 }
 
 func appendZeroDate(dst []byte, kind change.Kind, text string) []byte {
-	if strings.Contains(text, ".") {
-		text = strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
-	}
+	text = column.TrimFraction(text)
 	if kind == change.Instant {
 		text = strings.TrimSuffix(strings.Replace(text, " ", "T", 1), "Z") + "Z"
 	}
