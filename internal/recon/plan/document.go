@@ -21,7 +21,12 @@ type (
 
 // ReadDocument parses a file. The node is nil if that cannot be done.
 func ReadDocument(path string, text []byte, resolver *connect.Resolver) (Document, *Node) {
-	l := newLoader(path, Args{Resolver: resolver})
+	return ReadDocumentWith(path, text, Args{Resolver: resolver})
+}
+
+// ReadDocumentWith is ReadDocument for a file whose expressions may use a run's values.
+func ReadDocumentWith(path string, text []byte, args Args) (Document, *Node) {
+	l := newLoader(path, args)
 	root := l.document(text)
 	for _, e := range l.errors.found {
 		e.Problem = strings.Replace(e.Problem, "the plan", "the file", 1)
@@ -38,6 +43,9 @@ func (d Document) Fail(n *Node, problem, mend string) { d.fail(d.place(n), probl
 
 // Report reports a fault that has its place.
 func (d Document) Report(e *fault.Error) { d.errors.keep(*e) }
+
+// FailIn reports faults of the expression in a value, each at its own character. It returns whether there were none.
+func (d Document) FailIn(n *Node, errs ...*expr.Error) bool { return d.report(n, errs...) }
 
 // FailWith reports an error that may have a place of its own.
 func (d Document) FailWith(n *Node, err error) { d.failWith(d.place(n), err) }
@@ -111,6 +119,18 @@ func (d Document) ReadReferences(lookups, calendars *Node) (digests []string) {
 		digests = append(digests, t.Digest)
 	}
 	return digests
+}
+
+// Find returns the value of a key, or nil. It checks nothing, and may be called on nil.
+func (n *Node) Find(key string) *Node {
+	if n != nil {
+		for _, e := range n.entries {
+			if e.key.text == key {
+				return e.value
+			}
+		}
+	}
+	return nil
 }
 
 // IsSingleQuoted reports whether a value stands between single quotes.

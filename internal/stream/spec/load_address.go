@@ -66,7 +66,7 @@ func (l *loader) addresses(m entry, count int, allowed ...family) written {
 		return written{}
 	}
 	if location.HoldsSecret(text) || strings.Contains(text, "@") && !location.IsURL(text) {
-		l.Fail(n, "this address holds a password or a token, and a capture's file may not", "put the server and its credentials in a named connection, and leave them out here")
+		l.Fail(n, "this address holds a password or a token, and this file may not", "put the server and its credentials in a named connection, and leave them out here")
 		return written{}
 	}
 	w, ok := written{Address: Address{Place: l.Place(n)}, node: n}, false

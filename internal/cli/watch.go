@@ -1,0 +1,105 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/watch/service"
+)
+
+// watchFlags are those of every command that works on a watch's file.
+type watchFlags struct {
+	resolver connect.Resolver
+	args     plan.Args
+	jsonLog  bool
+}
+
+// add gives the flags to a command and to those below it.
+func (f *watchFlags) add(cmd *cobra.Command) {
+	flags := cmd.PersistentFlags()
+	flags.StringVar(&f.resolver.Connections, "connections", "", "read named connections from `FILE` (default: $TIEOUT_CONNECTIONS, or the user's own)")
+	flags.Var((*setFlag)(&f.args.Set), "set", "give {name} and :name a value, as `name=value`; may be repeated")
+}
+
+// with runs a command's work on the watch at path, and reports its failure. The work may return an exitStatus.
+func (f *watchFlags) with(cmd *cobra.Command, path string, work func(context.Context, *service.Service) error) error {
+	f.args.Resolver = &f.resolver
+	file, err := service.Load(path, f.args)
+	if err != nil {
+		printPlanError(cmd.ErrOrStderr(), path, err)
+		return exitStatus(exitFailed)
+	}
+	ctx, stop := interruptible(cmd.Context())
+	defer stop()
+	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	if f.jsonLog {
+		log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+	}
+	s, err := service.Open(ctx, file, log)
+	if err == nil {
+		defer s.Close()
+		err = work(ctx, s)
+	}
+	if _, said := errors.AsType[exitStatus](err); said {
+		return err
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Canceled
+	}
+	return conclude(cmd, err, false)
+}
+
+// watchFile is captureFile for a watch.
+func watchFile(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return fmt.Errorf("no file was given; name the watch's, as in: %s draw.yaml", cmd.CommandPath())
+		}
+		return captureFile(least, most)(cmd, args)
+	}
+}
+
+func watchCommand() *cobra.Command {
+	var on watchFlags
+	var options service.Options
+	cmd := &cobra.Command{
+		Use:   "watch FILE",
+		Short: "Reconcile live, check invariants, and keep wide tables and metrics current",
+		Long: `Follow a file's tables and run its plan, invariants, wide tables, metrics,
+warehouses and alerts, until Ctrl-C or SIGTERM. However it ends, the next start
+goes on from where it was. With Kafka, start more processes to share the work.
+
+Exit status:
+  0  it was stopped by a signal
+  2  it could not start, or met a fault that needs a person`,
+		Example: `  tieout watch draw.yaml --capture
+  tieout watch status draw.yaml
+  tieout gate draw.yaml --through now`,
+		SuggestionsMinimumDistance: 2,
+		Args:                       watchFile(0, 0),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return on.with(cmd, args[0], func(ctx context.Context, s *service.Service) error {
+				s.Log.Info("starting", "watch", s.Watch.Title, "partitions", s.Watch.Partitions)
+				if err := s.Run(ctx, options); ctx.Err() == nil {
+					return err
+				}
+				s.Log.Info("ended", "cause", context.Cause(ctx))
+				return nil
+			})
+		},
+	}
+	on.add(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&options.Capture, "capture", false, "run the file's capture in this process too")
+	flags.StringVar(&options.Listen, "listen", "", "serve the gate, posted events and metrics at `ADDR`, as host:port, or as a port of this machine alone")
+	flags.Var((*sizeFlag)(&options.Memory), "memory", "keep to about `SIZE` (default 512MiB)")
+	flags.StringSliceVar(&options.Reset, "reset", nil, "drop the state of a changed `JOB`, such as plan or invariant/pool")
+	flags.BoolVar(&on.jsonLog, "json", false, "log as JSON Lines")
+	return cmd
+}

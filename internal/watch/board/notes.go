@@ -1,0 +1,91 @@
+package board
+
+import (
+	"context"
+	"crypto/rand"
+
+	"github.com/tieout/tieout/internal/stream/bus"
+	"github.com/tieout/tieout/internal/stream/change"
+	"github.com/tieout/tieout/internal/stream/state"
+	"github.com/tieout/tieout/internal/watch/job"
+)
+
+// The notes that several parts share. Those of which there is only one are named "".
+const (
+	// Progressed is committed with what a round publishes, and at least once a second while rounds wait.
+	Progressed state.Note[Progress] = "progress"
+	// Tables has each input's and each output's schema, by name. The schema's own note is committed with it.
+	Tables state.Note[Table] = "table/"
+	// Orders are by ID. Whoever has done one removes it: rounds do for a job, and an input does for input/NAME.
+	Orders state.Note[job.Order] = "order/"
+	// Duties has, by name, the trouble of each that has any.
+	Duties state.Note[Trouble] = "duty/"
+)
+
+// Progress is how far the rounds have got.
+type Progress struct {
+	Round   int64 `json:"round"`
+	Through int64 `json:"through,omitempty"`
+	// Checked is the time through which every job has decided everything, and is the safe point of the findings.
+	// Why says what keeps it below Through.
+	Checked int64  `json:"checked,omitempty"`
+	Why     string `json:"why,omitempty"`
+	// Tables has the safe point of each table that is read, as far as it has been read. The least holds Through back.
+	Tables map[string]state.Point `json:"tables,omitempty"`
+	// Changes counts those that rounds have taken. Figures are by job.
+	Changes int64                       `json:"changes,omitempty"`
+	Figures map[string]map[string]int64 `json:"figures,omitempty"`
+	// Owners has the host and process of each partition.
+	Owners []string `json:"owners,omitempty"`
+	// Written is when, by the process's clock. It is only for people.
+	Written int64 `json:"written"`
+}
+
+// Table is an input or an output.
+type Table struct {
+	Schema change.SchemaID `json:"schema"`
+	// Why, for an input, says what its safe point is waiting for, if that is anything unusual.
+	Why string `json:"why,omitempty"`
+}
+
+// Trouble is why a duty, or the rounds under the name rounds, cannot go on.
+type Trouble struct {
+	Problem string `json:"problem"`
+	Since   int64  `json:"since"`
+}
+
+// Give leaves orders, which outlast the call, and returns once they have been done.
+func (b *Board) Give(ctx context.Context, orders ...job.Order) error {
+	var batch bus.Batch
+	for _, o := range orders {
+		o.ID = rand.Text()
+		Orders.Put(&batch, o.ID, &o)
+	}
+	w, err := b.Bus.Claim(ctx, "order/"+rand.Text())
+	if err != nil {
+		return err
+	}
+	err = w.Commit(ctx, &batch)
+	if w.Close(); err == nil {
+		err = b.Bus.Sync(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return b.Bus.Notes().Await(ctx, func() (bool, error) {
+		for key := range batch.Notes {
+			if b.Bus.Notes().Get(key) != nil {
+				return false, nil
+			}
+		}
+		return true, nil
+	})
+}
+
+// Done adds the removal of an order to a commit.
+func Done(batch *bus.Batch, id string) {
+	if batch.Notes == nil {
+		batch.Notes = map[string][]byte{}
+	}
+	batch.Notes[string(Orders)+id] = nil
+}

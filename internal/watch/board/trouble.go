@@ -1,0 +1,35 @@
+package board
+
+import (
+	"context"
+	"time"
+
+	"github.com/tieout/tieout/internal/stream/bus"
+)
+
+// NoteTrouble logs why a duty cannot go on, or with nil that it can, and tells the other parts. It does neither if that is no news.
+func (b *Board) NoteTrouble(ctx context.Context, duty string, cause error) {
+	was, _ := Duties.Get(b.View, duty) // one that cannot be read is replaced
+	batch := bus.Batch{Notes: map[string][]byte{string(Duties) + duty: nil}}
+	switch {
+	case cause == nil && was == nil, cause != nil && was != nil && was.Problem == cause.Error():
+		return
+	case cause == nil:
+		b.Log.Info("working again", "work", duty)
+	default:
+		b.Log.Warn("interrupted, and trying again", "work", duty, "cause", cause)
+		now := Trouble{Problem: cause.Error(), Since: time.Now().UnixMicro()}
+		if was != nil {
+			now.Since = was.Since
+		}
+		Duties.Put(&batch, duty, &now)
+	}
+	w, err := b.Bus.Claim(ctx, string(Duties)+duty)
+	if err == nil {
+		err = w.Commit(ctx, &batch)
+		w.Close()
+	}
+	if err != nil && ctx.Err() == nil {
+		b.Log.Debug("the trouble could not be noted", "work", duty, "cause", err)
+	}
+}

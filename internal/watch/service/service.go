@@ -1,0 +1,128 @@
+// Package service runs a whole watch, or one process's share of it.
+package service
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/plan"
+	capture "github.com/tieout/tieout/internal/stream/service"
+	"github.com/tieout/tieout/internal/watch/alert"
+	"github.com/tieout/tieout/internal/watch/board"
+	"github.com/tieout/tieout/internal/watch/gate"
+	"github.com/tieout/tieout/internal/watch/intake"
+	"github.com/tieout/tieout/internal/watch/invariant"
+	"github.com/tieout/tieout/internal/watch/matching"
+	"github.com/tieout/tieout/internal/watch/metric"
+	"github.com/tieout/tieout/internal/watch/rounds"
+	"github.com/tieout/tieout/internal/watch/spec"
+	"github.com/tieout/tieout/internal/watch/warehouse"
+	"github.com/tieout/tieout/internal/watch/wide"
+)
+
+var readers = []func(*spec.Watch) board.Part{
+	intake.Read, matching.Read, invariant.Read, wide.Read, metric.Read, warehouse.Read, gate.Read, alert.Read,
+}
+
+// File is a checked watch.
+type File struct {
+	*spec.Watch
+	Parts []board.Part
+}
+
+// Load reads a file, and reports all that is wrong with it as far as that shows without the tables' columns.
+func Load(path string, args plan.Args) (*File, error) {
+	args.Resolver = cmp.Or(args.Resolver, new(connect.Resolver))
+	w, err := spec.Load(path, args)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{Watch: w}
+	for _, read := range readers {
+		f.Parts = append(f.Parts, read(w))
+	}
+	if w.Err() == nil && !slices.ContainsFunc(f.Parts, func(p board.Part) bool { return len(p.Jobs) > 0 }) {
+		w.Report(&fault.Error{Place: fault.Place{File: path}, Problem: "there is nothing to watch", Mend: "add a plan's sides: and match:, or invariants:, wide:, metrics: or warehouses:"})
+	}
+	return f, w.Err()
+}
+
+// Service is a watch whose buses are open. Opening one starts nothing.
+type Service struct {
+	*board.Board
+	Parts []board.Part
+	// Capturing is nil if the watch has no capture.
+	Capturing *capture.Service
+}
+
+// Open reaches the watch's bus, and its capture's.
+func Open(ctx context.Context, f *File, log *slog.Logger) (*Service, error) {
+	b, err := board.Open(ctx, f.Args.Resolver, f.Watch, log)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{Board: b, Parts: f.Parts}
+	if f.Capture != nil {
+		if s.Capturing, err = capture.Open(ctx, b.Resolver, f.Capture); err != nil {
+			b.Close()
+			return nil, err
+		}
+		b.Capture = &s.Capturing.Control
+	}
+	return s, nil
+}
+
+// Close is for after Run has returned.
+func (s *Service) Close() {
+	if s.Board.Close(); s.Capturing != nil {
+		s.Capturing.Close()
+	}
+}
+
+// Options say how one process runs. Zero values are defaults.
+type Options struct {
+	// Capture runs the watch's capture in this process too.
+	Capture bool
+	// Listen takes the place of the file's. Listening hears of the URL at which the routes are served.
+	Listen    string
+	Listening func(url string)
+	Memory    int64
+	Reset     []string
+}
+
+// DefaultMemory is a process's budget in bytes.
+const DefaultMemory = 512 << 20
+
+// Run works until the context ends, and then returns nil.
+func (s *Service) Run(ctx context.Context, o Options) error {
+	work := rounds.Options{Memory: cmp.Or(o.Memory, DefaultMemory), Reset: o.Reset, Lead: s.lead}
+	for _, p := range s.Parts {
+		work.Jobs, work.Inputs, work.Wanted = append(work.Jobs, p.Jobs...), append(work.Inputs, p.Inputs...), append(work.Wanted, p.Wants...)
+	}
+	streams := append([]string{board.Findings}, work.Wanted...)
+	for _, in := range work.Inputs {
+		streams = append(streams, board.InputStream(in.Table))
+	}
+	for _, stream := range streams {
+		if err := s.Bus.Prepare(ctx, stream, 1); err != nil {
+			return err
+		}
+	}
+	stop, err := s.listen(ctx, o)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	group, ctx := errgroup.WithContext(ctx)
+	if o.Capture && s.Capturing != nil {
+		group.Go(func() error { return s.Capturing.Run(ctx, s.Log.With("capture", s.Watch.Capture.Name)) })
+	}
+	group.Go(func() error { return rounds.Run(ctx, s.Board, work) })
+	return group.Wait()
+}

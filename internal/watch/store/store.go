@@ -1,0 +1,109 @@
+// Package store keeps one partition's state in Pebble. A round's writes are one batch.
+package store
+
+import (
+	"bytes"
+	"errors"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/tieout/tieout/internal/watch/job"
+)
+
+// Store is not for concurrent use.
+type Store struct {
+	db    *pebble.DB
+	batch *pebble.Batch
+	err   error
+}
+
+// Open makes the store if it is not there.
+func Open(dir string, options *pebble.Options) (*Store, error) {
+	db, err := pebble.Open(dir, options)
+	if err != nil {
+		return nil, err
+	}
+	return &Store{db: db, batch: db.NewIndexedBatch()}, nil
+}
+
+// Err returns the first failure of a read or a write.
+func (s *Store) Err() error { return s.err }
+
+// Commit makes the writes so far durable.
+func (s *Store) Commit() error {
+	if s.err == nil {
+		s.err = errors.Join(s.batch.Commit(pebble.Sync), s.batch.Close())
+		s.batch = s.db.NewIndexedBatch()
+	}
+	return s.err
+}
+
+// Abandon forgets the writes since the last commit.
+func (s *Store) Abandon() { s.batch.Reset() }
+
+// Close abandons what is not committed.
+func (s *Store) Close() error { return errors.Join(s.batch.Close(), s.db.Close()) }
+
+func (s *Store) note(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+// Of returns the keys that go by a name.
+func (s *Store) Of(name string) job.State {
+	prefix := append([]byte(name), 0)
+	return &keys{Store: s, prefix: prefix, buf: bytes.Clone(prefix)}
+}
+
+type keys struct {
+	*Store
+	prefix, buf []byte
+}
+
+func (k *keys) whole(key []byte) []byte {
+	k.buf = append(k.buf[:len(k.prefix)], key...)
+	return k.buf
+}
+
+func (k *keys) span(low, high []byte) (from, to []byte) {
+	if from = bytes.Clone(k.whole(low)); high == nil {
+		return from, job.After(k.prefix)
+	}
+	return from, bytes.Clone(k.whole(high))
+}
+
+func (k *keys) Get(key []byte) []byte {
+	value, closer, err := k.batch.Get(k.whole(key))
+	if err != nil {
+		if !errors.Is(err, pebble.ErrNotFound) {
+			k.note(err)
+		}
+		return nil
+	}
+	value = append([]byte{}, value...)
+	k.note(closer.Close())
+	return value
+}
+
+func (k *keys) Scan(low, high []byte, visit func(key, value []byte) bool) {
+	from, to := k.span(low, high)
+	it, err := k.batch.NewIter(&pebble.IterOptions{LowerBound: from, UpperBound: to})
+	if err != nil {
+		k.note(err)
+		return
+	}
+	for ok := it.First(); ok && visit(it.Key()[len(k.prefix):], it.Value()); {
+		ok = it.Next()
+	}
+	k.note(it.Close())
+}
+
+func (k *keys) Set(key, value []byte) { k.note(k.batch.Set(k.whole(key), value, nil)) }
+
+func (k *keys) Delete(key []byte) { k.note(k.batch.Delete(k.whole(key), nil)) }
+
+func (k *keys) DeleteRange(low, high []byte) {
+	from, to := k.span(low, high)
+	k.note(k.batch.DeleteRange(from, to, nil))
+}
