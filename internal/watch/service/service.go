@@ -22,12 +22,13 @@ import (
 	"github.com/tieout/tieout/internal/watch/metric"
 	"github.com/tieout/tieout/internal/watch/rounds"
 	"github.com/tieout/tieout/internal/watch/spec"
+	"github.com/tieout/tieout/internal/watch/status"
 	"github.com/tieout/tieout/internal/watch/warehouse"
 	"github.com/tieout/tieout/internal/watch/wide"
 )
 
 var readers = []func(*spec.Watch) board.Part{
-	intake.Read, matching.Read, invariant.Read, wide.Read, metric.Read, warehouse.Read, gate.Read, alert.Read,
+	intake.Read, matching.Read, invariant.Read, wide.Read, metric.Read, warehouse.Read, gate.Read, alert.Read, status.Part,
 }
 
 // File is a checked watch.
