@@ -115,6 +115,8 @@ type Bad struct {
 // Loader fills batches. It serves one goroutine.
 type Loader struct {
 	Fields []Field
+	// Parse, if it is set, takes the place of the package's. It is given the field's place.
+	Parse func(field int, cell change.Cell) (column.Value, error)
 
 	places map[*change.Schema][]int
 	cells  []change.Cell
@@ -138,7 +140,7 @@ func (l *Loader) Load(cols []column.Vector, n int, row func(i int) (*change.Sche
 			if len(r) > 0 && places[f] >= 0 {
 				cell = l.cells[places[f]]
 			}
-			v, err := Parse(cell, field.Type)
+			v, err := l.parse(f, cell)
 			if err != nil {
 				v = column.Value{Null: true}
 				bad = append(bad, Bad{i, fmt.Sprintf("%s is %s, which cannot be read as %s: %v", field.Name, fault.Quote(string(cell)), field.Type, err)})
@@ -147,6 +149,13 @@ func (l *Loader) Load(cols []column.Vector, n int, row func(i int) (*change.Sche
 		}
 	}
 	return bad
+}
+
+func (l *Loader) parse(field int, cell change.Cell) (column.Value, error) {
+	if l.Parse != nil {
+		return l.Parse(field, cell)
+	}
+	return Parse(cell, l.Fields[field].Type)
 }
 
 func (l *Loader) placesIn(s *change.Schema) []int {
