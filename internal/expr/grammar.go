@@ -169,6 +169,9 @@ func (p *Parser) signed() *Expr {
 }
 
 func (p *Parser) primary() *Expr {
+	if e := p.extended(); e != nil {
+		return e
+	}
 	t := p.next
 	switch {
 	case p.advanceIf(t.kind == numberToken):

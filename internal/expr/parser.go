@@ -27,6 +27,7 @@ type Parser struct {
 	next    token
 	last    int // where the token before next ended
 	nesting int
+	own     Extension
 }
 
 // NewParser returns a parser at the start of src.
