@@ -1,0 +1,223 @@
+// A card shows one metric. Only the rows in sight are in the document, and values enter it only as text.
+import {isNumber, placesFor, size, spell, unitsOf} from "./numbers.js";
+
+const rowHeight = 36, rowsDrawn = 40, rowsAbove = 12, fewRows = 10;
+const collator = new Intl.Collator(undefined, {numeric: true});
+const isMoment = column => column.kind === "date" || column.kind === "timestamp";
+const calm = matchMedia("(prefers-reduced-motion: reduce)");
+
+export function titled(name) {
+  const words = name.replace(/[_-]+/g, " ").trim() || name;
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+function add(parent, tag, text = "") {
+  const child = parent.appendChild(document.createElement(tag));
+  child.textContent = text;
+  return child;
+}
+
+function flash(cell) {
+  if (!calm.matches) cell.animate([{backgroundColor: "#ffc40059"}, {backgroundColor: "#ffc40000"}], 1200);
+}
+
+export class Card {
+  columns = [];
+  rows = new Map(); // by key
+  sorted = null; // until it is next needed
+  shown = [];
+  drawn = new Map(); // table rows, by key
+
+  constructor(metric) {
+    this.element = document.getElementById("card").content.firstElementChild.cloneNode(true);
+    const parts = {heading: "h2", count: ".count", filter: "input", note: ".note", tiles: ".tiles", scroller: ".scroller", table: "table", head: "thead tr", body: "tbody", foot: "tfoot tr"};
+    for (const [name, selector] of Object.entries(parts)) this[name] = this.element.querySelector(selector);
+    this.heading.textContent = titled(metric.name);
+    this.heading.title = metric.select;
+    this.filter.ariaLabel = "Filter " + titled(metric.name);
+    this.filter.oninput = () => { this.scroller.scrollTop = 0; this.draw(); };
+    this.scroller.onscroll = () => this.drawRows();
+  }
+
+  receive(message) {
+    if (message.type === "waiting") {
+      this.why = message.why;
+    } else if (message.type === "snapshot" || message.type === "changes") {
+      const isNews = this.why || message.columns || message.rows.length || message.removed.length;
+      this.why = "";
+      this.resume = message.resume;
+      this.through = new Date(message.through);
+      if (!isNews) return;
+      this.apply(message);
+    }
+    this.frame ??= requestAnimationFrame(() => { this.frame = null; this.draw(); });
+  }
+
+  apply(message) {
+    if (message.columns) {
+      this.layOut(message.columns.filter(c => c.role !== "key"));
+      this.rows.clear();
+      this.sorted = null;
+    }
+    for (const key of message.removed ?? []) {
+      this.rows.delete(key);
+      this.sorted = null;
+    }
+    for (const object of message.rows) {
+      const values = this.columns.map(c => isNumber(c) ? unitsOf(object[c.name]) : object[c.name]);
+      let row = this.rows.get(object._group);
+      if (!row || this.order.some(({at}) => row.values[at] !== values[at])) this.sorted = null;
+      if (!row) this.rows.set(object._group, row = {key: object._group, values: [], changed: new Set()});
+      if (!message.columns) values.forEach((value, at) => value !== row.values[at] && row.changed.add(at));
+      row.values = values;
+      row.text = this.dimensions.map(({name}) => object[name] ?? "").join(" ").toLowerCase();
+    }
+  }
+
+  layOut(columns) {
+    if (this.layout === (this.layout = JSON.stringify(columns))) return;
+    this.columns = columns.map((c, at) => ({...c, at, scale: c.scale ?? 0, isFigure: isNumber(c) && c.role !== "dimension", width: 0}));
+    this.dimensions = this.columns.filter(c => c.role === "dimension");
+    // The latest day comes first.
+    const moments = this.dimensions.filter(isMoment), others = this.dimensions.filter(c => !isMoment(c));
+    this.usualOrder = this.order = [...moments.map(({at}) => ({at, sign: -1})), ...others.map(({at}) => ({at, sign: 1}))];
+    const totals = this.columns.filter(c => c.role === "total" && c.isFigure);
+    this.barred = totals.find(c => c.kind === "decimal") ?? totals[0];
+    this.element.classList.toggle("broad", columns.length > 4);
+    this.element.classList.toggle("whole", columns.length > 6);
+    this.drawn.clear();
+    for (const part of [this.head, this.foot, this.tiles]) part.replaceChildren();
+    for (const c of this.columns) {
+      const th = add(this.head, "th"), tile = add(this.tiles, "div");
+      th.classList.toggle("number", c.isFigure);
+      add(th, "button", titled(c.name)).onclick = () => this.sortBy(c);
+      add(this.foot, "td");
+      add(tile, "dt", titled(c.name));
+      add(tile, "dd");
+    }
+  }
+
+  sortBy({at, isFigure}) {
+    const [first] = this.order;
+    this.order = [{at, sign: first?.at === at ? -first.sign : isFigure ? -1 : 1}, ...this.usualOrder];
+    this.sorted = null;
+    this.scroller.scrollTop = 0;
+    this.draw();
+  }
+
+  compare(a, b) {
+    for (const {at, sign} of this.order) {
+      const x = a.values[at], y = b.values[at];
+      if (x === y) continue;
+      if (x === null || y === null) return x === null ? 1 : -1;
+      return sign * (this.columns[at].kind === "text" ? collator.compare(x, y) : x < y ? -1 : 1);
+    }
+    return a.key < b.key ? -1 : 1;
+  }
+
+  draw() {
+    const isHeadline = this.rows.size === 1 && !this.dimensions.length;
+    this.element.classList.toggle("headline", isHeadline);
+    this.tiles.hidden = !isHeadline;
+    this.scroller.hidden = isHeadline || !this.rows.size;
+    this.filter.hidden = this.rows.size <= fewRows && !this.filter.value;
+    this.note.textContent = this.why ? titled(this.why.slice(0, 1)) + this.why.slice(1) + "." : this.rows.size ? "" : "Nothing yet.";
+    this.note.hidden = !this.note.textContent;
+
+    this.sorted ??= [...this.rows.values()].sort((a, b) => this.compare(a, b));
+    const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
+    this.shown = words.length ? this.sorted.filter(row => words.every(word => row.text.includes(word))) : this.sorted;
+    const all = this.rows.size.toLocaleString() + (this.rows.size === 1 ? " row" : " rows");
+    this.count.textContent = this.scroller.hidden ? "" : words.length ? `${this.shown.length.toLocaleString()} of ${all}` : all;
+    this.addUp();
+    if (isHeadline) {
+      const [row] = this.sorted;
+      this.columns.forEach(c => this.fill(this.tiles.children[c.at].lastChild, c, row.values[c.at], row.changed.has(c.at)));
+    } else if (this.rows.size) {
+      this.drawEnds();
+      this.drawRows();
+    }
+    for (const row of this.sorted) row.changed.clear();
+  }
+
+  addUp() {
+    for (const c of this.columns.filter(c => c.isFigure)) {
+      c.total = c.largest = 0n;
+      for (const {values} of this.shown) {
+        const units = values[c.at] ?? 0n;
+        c.total += units;
+        if (size(units) > c.largest) c.largest = size(units);
+      }
+      c.places = placesFor(c.scale, c.largest);
+    }
+  }
+
+  drawEnds() {
+    // Amounts in several currencies have no total.
+    const isMixed = this.dimensions.some(({name, at}) => /currency|ccy|币种/i.test(name) && this.shown.some(row => row.values[at] !== this.shown[0].values[at]));
+    const adds = c => c.role === "total" && c.isFigure && !(isMixed && c.kind === "decimal");
+    this.foot.hidden = !this.columns.some(adds);
+    for (const c of this.columns) {
+      const th = this.head.children[c.at], td = this.foot.children[c.at];
+      th.ariaSort = this.order[0]?.at !== c.at ? null : this.order[0].sign > 0 ? "ascending" : "descending";
+      if (adds(c)) {
+        this.fill(td, c, c.total, td.total !== undefined && td.total !== c.total && td.filter === this.filter.value);
+        Object.assign(td, {total: c.total, filter: this.filter.value});
+      } else {
+        td.textContent = c.at ? "" : "Total";
+      }
+      // A column only ever widens, so that nothing jumps as the rows scroll or change.
+      const texts = [c.name + " ↓", td.textContent, ...c.isFigure ? [this.spell(c, c.largest)] : this.shown.slice(0, 200).map(row => this.spell(c, row.values[c.at]))];
+      c.width = Math.min(32, Math.max(c.width, ...texts.map(text => text.length + (text.match(/[\u2e80-\uffff]/g)?.length ?? 0))));
+    }
+    const room = c => c.width + (c === this.barred ? 8 : 4), whole = this.columns.reduce((sum, c) => sum + room(c), 0);
+    this.columns.forEach(c => this.head.children[c.at].style.width = 100 * room(c) / whole + "%");
+    this.table.style.minWidth = 0.92 * whole + "ch";
+  }
+
+  drawRows() {
+    const first = Math.max(0, Math.min(Math.floor(this.scroller.scrollTop / rowHeight) - rowsAbove, this.shown.length - rowsDrawn));
+    const inSight = this.shown.slice(first, first + rowsDrawn), drawn = new Map();
+    for (const row of inSight) {
+      const tr = this.drawn.get(row.key) ?? document.createElement("tr");
+      for (const c of this.columns) {
+        const td = tr.children[c.at] ?? add(tr, "td"), value = row.values[c.at];
+        this.fill(td, c, value, row.changed.has(c.at));
+        if (c === this.barred) {
+          td.classList.add("bar");
+          td.style.setProperty("--share", (value ? 100 * Number(size(value)) / Number(c.largest) : 0) + "%");
+        }
+      }
+      drawn.set(row.key, tr);
+    }
+    this.drawn = drawn;
+    this.body.replaceChildren(this.gap(first), ...drawn.values(), this.gap(this.shown.length - first - inSight.length));
+  }
+
+  gap(rows) {
+    const tr = document.createElement("tr");
+    Object.assign(tr, {className: "gap", hidden: !rows, ariaHidden: "true"});
+    tr.style.height = rows * rowHeight + "px";
+    add(tr, "td").colSpan = this.columns.length;
+    return tr;
+  }
+
+  spell(c, value) {
+    if (value === null) return c.role === "dimension" ? "(none)" : "–";
+    if (value === "") return "(empty)";
+    if (c.isFigure) return spell(value, c.scale, c.places);
+    if (isNumber(c)) return c.scale ? spell(value, c.scale, c.scale) : String(value); // a year or a code takes no separators
+    if (c.kind === "boolean") return value ? "Yes" : "No";
+    return c.kind === "timestamp" ? value.replace(/ 00:00:00$/, "") : value;
+  }
+
+  fill(cell, c, value, hasChanged) {
+    const text = this.spell(c, value);
+    if (cell.textContent !== text) cell.textContent = text;
+    cell.title = c.isFigure && value !== null ? spell(value, c.scale, c.scale) : text;
+    cell.classList.toggle("number", c.isFigure);
+    cell.classList.toggle("negative", c.isFigure && value < 0n);
+    cell.classList.toggle("nothing", value === null || value === "");
+    if (hasChanged) flash(cell);
+  }
+}
