@@ -84,6 +84,17 @@ type Start struct {
 	Since int64
 	// Salvage delivers what the bus finds damaged as one record with no value or time, in place of an error.
 	Salvage bool
+	// Share, if it is set, takes the place of Position.
+	Share *Share
+}
+
+// Share is one reader's part of some streams that several divide. Each record is delivered to one
+// of them, in order within its partition only. The safe points are those of the reader's own records.
+type Share struct {
+	// Slots is the number of parts. A partition of a stream always belongs to the same one.
+	Slots int
+	// Positions has the reader's slots, each with where the last reader that had it got to. A journal's reader has them all.
+	Positions map[int]Position
 }
 
 // Values of Since that are not times.
@@ -103,6 +114,8 @@ type Reader interface {
 	Next(ctx context.Context) (*Delivery, error)
 	// Position is the place after the last delivery, or the start before there is one.
 	Position() Position
+	// Abreast says whether to leave unread, for now, what has a later safe point than the least of all. It is for the reader of a Share.
+	Abreast(on bool)
 	Close()
 }
 

@@ -47,7 +47,7 @@ func (f *Feed) Next(ctx context.Context) (*Batch, error) {
 	b := &Batch{Changes: make([]change.Change, len(d.Records)), Safe: d.Safe, Position: f.Position()}
 	good := 0
 	for _, r := range d.Records {
-		damage, err := f.load(ctx, &b.Changes[good], r.Value)
+		damage, err := f.Load(ctx, &b.Changes[good], r.Value)
 		switch {
 		case err != nil:
 			return nil, err
@@ -66,7 +66,8 @@ func (f *Feed) Next(ctx context.Context) (*Batch, error) {
 	return b, nil
 }
 
-func (f *Feed) load(ctx context.Context, c *change.Change, stored []byte) (damage, err error) {
+// Load reads one record, for a consumer that takes deliveries from the Reader itself. Damage is why it is no change.
+func (f *Feed) Load(ctx context.Context, c *change.Change, stored []byte) (damage, err error) {
 	id, damage := change.SchemaOf(stored)
 	if damage != nil {
 		return damage, nil

@@ -5,6 +5,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
+	"math"
 	"slices"
 
 	"github.com/tieout/tieout/internal/fault"
@@ -37,10 +39,14 @@ type reader struct {
 	journal *journal
 	place
 	salvage bool
+	abreast bool
 	err     error
 }
 
 func (j *journal) Read(ctx context.Context, from bus.Start) (bus.Reader, error) {
+	if from.Share != nil {
+		from.Position = from.Share.Positions[0]
+	}
 	saved := place{Journal: j.id}
 	if err := from.Position.Load(positionKind, &saved); err != nil {
 		return nil, err
@@ -92,6 +98,22 @@ func (r *reader) check(name string, c *cursor, e extent) error {
 
 func (r *reader) Position() bus.Position { return bus.NewPosition(positionKind, r.place) }
 
+func (r *reader) Abreast(on bool) { r.abreast = on }
+
+// due returns the streams to read now.
+func (r *reader) due() map[string]*cursor {
+	if !r.abreast {
+		return r.Streams
+	}
+	least := int64(math.MaxInt64)
+	for _, c := range r.Streams {
+		least = min(least, c.safe)
+	}
+	due := maps.Clone(r.Streams)
+	maps.DeleteFunc(due, func(_ string, c *cursor) bool { return c.safe > least })
+	return due
+}
+
 func (r *reader) Close() { r.err = bus.ErrClosed }
 
 func (r *reader) Next(ctx context.Context) (*bus.Delivery, error) {
@@ -128,7 +150,8 @@ type stored struct {
 
 // step delivers what there is, which may be nothing. The position moves only if it succeeds.
 func (r *reader) step() (d *bus.Delivery, more bool, err error) {
-	blocks, ended, err := r.fetch()
+	due := r.due()
+	blocks, ended, err := r.fetch(due)
 	if err != nil {
 		return nil, false, err
 	}
@@ -165,7 +188,7 @@ func (r *reader) step() (d *bus.Delivery, more bool, err error) {
 	for name, e := range ended {
 		pass(name, e.last, e.safe)
 	}
-	return d, len(ended) < len(r.Streams), nil
+	return d, len(ended) < len(due), nil
 }
 
 func (r *reader) damaged(b stored, err error) error {
@@ -176,7 +199,7 @@ func (r *reader) damaged(b stored, err error) error {
 }
 
 // fetch returns the next blocks in order, and the streams that have none after them, all as of one moment.
-func (r *reader) fetch() (blocks []stored, ended map[string]extent, err error) {
+func (r *reader) fetch(due map[string]*cursor) (blocks []stored, ended map[string]extent, err error) {
 	tx, err := r.journal.db.BeginTx(context.Background(), &sql.TxOptions{ReadOnly: true})
 	if err != nil {
 		return nil, nil, err
@@ -186,8 +209,8 @@ func (r *reader) fetch() (blocks []stored, ended map[string]extent, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	ended = make(map[string]extent, len(r.Streams))
-	for name, c := range r.Streams {
+	ended = make(map[string]extent, len(due))
+	for name, c := range due {
 		e, b, before := extents[name], stored{stream: name}, len(blocks)
 		if err = r.check(name, c, e); err == nil && c.After < e.last {
 			err = each(tx, []any{&b.seq, &b.size}, func() { blocks = append(blocks, b) },

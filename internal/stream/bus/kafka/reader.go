@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -39,12 +40,15 @@ type reader struct {
 	client  *kgo.Client
 	streams map[string]*stream
 	limit   int64 // of a fetch
+	abreast bool
 	looked  time.Time
 	err     error
 	unwatch func() bool
 }
 
 func (r *reader) Position() bus.Position { return bus.NewPosition(positionKind, r.streams) }
+
+func (r *reader) Abreast(on bool) { r.abreast = on }
 
 func (r *reader) Close() {
 	if r.err = bus.ErrClosed; r.unwatch() {
@@ -70,13 +74,16 @@ func (r *reader) Next(ctx context.Context) (*bus.Delivery, error) {
 
 // deliver takes what it can from the fetched records. Maps are visited in no fixed order, so no stream starves.
 func (r *reader) deliver() *bus.Delivery {
-	queued := 0
+	queued, limit := 0, int64(math.MaxInt64)
 	for _, s := range r.streams {
+		if r.abreast {
+			limit = min(limit, s.safe())
+		}
 		for _, p := range s.Partitions {
 			queued += len(p.queue)
 		}
 	}
-	d := &delivery{room: deliveryBytes, expected: queued}
+	d := &delivery{room: deliveryBytes, expected: queued, limit: limit}
 	for name, s := range r.streams {
 		known := len(s.Partitions)
 		if r.err = s.advance(d); r.err != nil {
@@ -95,14 +102,15 @@ func (r *reader) deliver() *bus.Delivery {
 
 // consume starts to fetch a stream's partitions, from one on.
 func (r *reader) consume(s *stream, first int) {
-	if first == len(s.Partitions) {
-		return
-	}
 	offsets := map[int32]kgo.Offset{}
 	for i, p := range s.Partitions[first:] {
-		p.fetched, offsets[int32(first+i)] = p.Next, kgo.NoResetOffset().At(p.Next).WithEpoch(p.Epoch)
+		if p.role != others {
+			p.fetched, offsets[int32(first+i)] = p.Next, kgo.NoResetOffset().At(p.Next).WithEpoch(p.Epoch)
+		}
 	}
-	r.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{r.cluster.topicOf(s.name): offsets})
+	if len(offsets) > 0 {
+		r.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{r.cluster.topicOf(s.name): offsets})
+	}
 }
 
 // fetch is called when every partition is either empty or at a gate.
@@ -201,6 +209,7 @@ func (r *reader) look(ctx context.Context) error {
 		case s.Topic == "":
 			s.Topic = t.id
 			s.grow(1, 0) // partition 0 tells of the others
+			s.scout()
 			r.consume(s, 0)
 		default:
 			if s.misses++; t.id != "" || s.misses >= missesOfDeletion {

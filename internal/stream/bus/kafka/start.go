@@ -11,12 +11,12 @@ import (
 )
 
 func (k *cluster) Read(ctx context.Context, from bus.Start) (bus.Reader, error) {
-	var saved map[string]*stream
-	if err := from.Position.Load(positionKind, &saved); err != nil {
+	saved, err := savedStreams(from)
+	if err != nil {
 		return nil, err
 	}
 	r := &reader{cluster: k, streams: map[string]*stream{}, limit: leastFetchBytes}
-	err := k.call(ctx, "start reading", func(ctx context.Context) (err error) {
+	err = k.call(ctx, "start reading", func(ctx context.Context) (err error) {
 		var topics map[string]topic
 		if err := persist(ctx, func() error { topics, err = k.describe(ctx, from.Streams...); return err }); err != nil {
 			return err
@@ -31,10 +31,13 @@ func (k *cluster) Read(ctx context.Context, from bus.Start) (bus.Reader, error) 
 			default:
 				s, err = k.startOf(ctx, t, from.Since)
 			}
+			if err == nil {
+				s.name, s.share, r.streams[name] = name, from.Share, s
+				err = k.assign(ctx, s, t)
+			}
 			if err != nil {
 				return err
 			}
-			s.name, r.streams[name] = name, s
 		}
 		r.client, err = k.newClient(kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.FetchMaxWait(fetchWait),
 			kgo.FetchMaxBytes(leastFetchBytes), kgo.MaxConcurrentFetches(brokersAtOnce))
@@ -69,7 +72,7 @@ func (k *cluster) checkSaved(ctx context.Context, name string, s *stream, t topi
 		return err
 	}
 	for i, p := range s.Partitions {
-		if p.Next < starts[i] || p.Next > ends[i] {
+		if s.roleOf(i) == own && (p.Next < starts[i] || p.Next > ends[i]) {
 			return outOfRange(t.name, int32(i), p.Next)
 		}
 	}

@@ -27,6 +27,7 @@ type stream struct {
 	reported int64
 	turn     int
 	misses   int
+	share    *bus.Share
 }
 
 type partition struct {
@@ -39,11 +40,14 @@ type partition struct {
 	bytes   int
 	fetched int64 // the offset after the queue
 	paused  bool
+	role    role
 }
 
 type delivery struct {
 	bus.Delivery
 	room, expected int
+	// limit leaves alone the partitions whose safe point is above it.
+	limit int64
 }
 
 func sizeOf(r *kgo.Record) int { return len(r.Key) + len(r.Value) + recordBytes }
@@ -64,7 +68,7 @@ func (p *partition) enqueue(records []*kgo.Record) (size int) {
 // grow adds partitions. They have no record behind any safe point that was written without them.
 func (s *stream) grow(partitions int32, safe int64) {
 	for len(s.Partitions) < int(partitions) {
-		s.Partitions = append(s.Partitions, &partition{Epoch: -1, Safe: safe})
+		s.Partitions = append(s.Partitions, &partition{Epoch: -1, Safe: safe, role: s.roleOf(len(s.Partitions))})
 	}
 }
 
@@ -74,7 +78,9 @@ func (s *stream) safe() int64 {
 	}
 	least := int64(math.MaxInt64)
 	for _, p := range s.Partitions {
-		least = min(least, p.Safe)
+		if p.role != others {
+			least = min(least, p.Safe)
+		}
 	}
 	return least
 }
@@ -83,7 +89,7 @@ func (s *stream) safe() int64 {
 func (s *stream) advance(d *delivery) error {
 	for idle := 0; idle < len(s.Partitions) && d.room > 0; idle++ {
 		s.turn = (s.turn + 1) % len(s.Partitions)
-		for p := s.Partitions[s.turn]; len(p.queue) > 0 && d.room > 0; idle = 0 {
+		for p := s.Partitions[s.turn]; len(p.queue) > 0 && d.room > 0 && p.Safe <= d.limit; idle = 0 {
 			r := p.queue[0]
 			if passed, err := s.pass(p, r, d); err != nil {
 				return err
@@ -102,16 +108,18 @@ func (s *stream) pass(p *partition, r *kgo.Record, d *delivery) (bool, error) {
 	if r.Attrs.IsControl() {
 		return true, nil // the end of a transaction
 	}
-	switch string(header(r, kindHeader)) {
-	case "", copyKind:
+	switch kind := string(header(r, kindHeader)); kind {
+	case "", copyKind, copiedKind:
+		// A share has no order across partitions, and so takes the original in place of its copy.
+		if p.role == scouted || kind != "" && (kind == copiedKind) != (s.share != nil) {
+			return true, nil
+		}
 		if record := delivered(s.name, r); s.Since == 0 || record.Time >= s.Since {
 			if d.Records == nil {
 				d.Records = make([]bus.Record, 0, min(d.expected, deliveryBytes/sizeOf(r)+1))
 			}
 			d.Records, d.room = append(d.Records, record), d.room-sizeOf(r)
 		}
-		return true, nil
-	case copiedKind:
 		return true, nil
 	case controlKind:
 		return s.obey(p, r)
@@ -129,7 +137,7 @@ func (s *stream) obey(p *partition, r *kgo.Record) (bool, error) {
 		if other < 0 || other >= c.Partitions {
 			return false, unreadable(r)
 		}
-		if s.Partitions[other].Next <= offset {
+		if s.share == nil && s.Partitions[other].Next <= offset {
 			return false, nil
 		}
 	}
