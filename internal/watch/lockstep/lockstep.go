@@ -77,6 +77,8 @@ type Crew struct {
 	Partitions int
 	Members    []*Member
 	Exchange   Exchange // nil if the crew has every partition
+	// Behind has, by name, the jobs that still lack rows, with the safe point at which they stay. No round is whole for them.
+	Behind map[string]int64
 }
 
 // Run takes the members through a round. What they emit is given a time, which must be above that of earlier rounds.
@@ -85,9 +87,15 @@ func (c *Crew) Run(ctx context.Context, r job.Round, emitAt int64) error {
 	for i, j := range c.Jobs {
 		steps, rounds[i] = max(steps, j.First+j.Steps), r
 		rounds[i].Orders = slices.DeleteFunc(slices.Clone(r.Orders), func(o job.Order) bool { return o.Job != j.Name() })
+		if through, behind := c.Behind[j.Name()]; behind {
+			rounds[i].Through, rounds[i].Whole = through, false
+		}
 	}
 	for _, m := range c.Members {
-		m.Results = slices.Repeat([]job.Result{{Checked: r.Through}}, len(c.Jobs))
+		m.Results = make([]job.Result, len(c.Jobs))
+		for i := range rounds {
+			m.Results[i].Checked = rounds[i].Through
+		}
 	}
 	var last Mail
 	for step := range steps {
@@ -151,6 +159,7 @@ func (c *Crew) stamp(m *Member, j *Bound, emitted []change.Change, at int64) {
 
 func (m *Member) changesFor(j *Bound) (changes []*change.Change) {
 	reads := j.Reads()
+	changes = make([]*change.Change, 0, len(m.Changes))
 	var schema *change.Schema
 	wanted := false
 	for _, c := range m.Changes {

@@ -1,13 +1,39 @@
 // Package rounds reads a watch's tables, cuts their changes into rounds, and commits and publishes what the jobs make of each.
+//
+// The process that has the first partition leads: it plans each round from what all offer, gathers their outcomes,
+// and commits the round on the watch's bus, with a checkpoint. Nothing else counts. After any failure or rebalance
+// all begin a new attempt from that checkpoint, and its leader fences the last one.
 package rounds
 
 import (
 	"context"
 	"errors"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
 
+	"github.com/tieout/tieout/internal/stream/bus"
+	"github.com/tieout/tieout/internal/stream/bus/kafka"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/watch/board"
+	"github.com/tieout/tieout/internal/watch/group"
 	"github.com/tieout/tieout/internal/watch/job"
+	"github.com/tieout/tieout/internal/watch/lockstep"
+)
+
+// name is that of the rounds' writer, trouble and keys.
+const name = "rounds"
+
+// ResetAll, in Options.Reset, names every job.
+const ResetAll = "all"
+
+// The pauses between attempts. One that has run for steady is taken to be well.
+const (
+	shortestPause = 100 * time.Millisecond
+	longestPause  = 5 * time.Second
+	steady        = 5 * time.Second
 )
 
 // Options say what rounds run.
@@ -19,11 +45,120 @@ type Options struct {
 	Wanted []string
 	// Memory is the whole process's budget in bytes.
 	Memory int64
-	// Reset names jobs whose state is dropped if their digest has changed.
+	// Reset names jobs whose state is dropped if their digest has changed. With ResetAll, so is all state that cannot be gone on with.
 	Reset []string
 	// Lead runs while this process has the first partition, and returns once its context has ended.
 	Lead func(ctx context.Context)
 }
 
+// budget is a process's memory, of which each use has a part.
+type budget int64
+
+func (b budget) heap() int64      { return max(int64(b)*5/8, 128<<20) }
+func (b budget) tasks() int64     { return int64(b) / 4 }
+func (b budget) backlog() int64   { return int64(b) / 12 }
+func (b budget) round() int64     { return int64(b) / 32 }
+func (b budget) cache() int64     { return int64(b) / 5 } // outside the heap, and with the memtables
+func (b budget) memtables() int64 { return int64(b) / 24 }
+func (b budget) logSlack() int64  { return int64(b) / 8 }
+
+// process is what outlasts attempts.
+type process struct {
+	*board.Board
+	Options
+	budget budget
+	folder *folder
+
+	jobs    []*lockstep.Bound
+	schemas map[string]change.SchemaID // of the captured tables, as the jobs were bound to them
+	// lost is the history that this process has found it cannot go on with, or 0.
+	lost     uint64
+	troubled atomic.Bool
+}
+
+// stop is a fault that waiting will not mend.
+type stop struct{ error }
+
+// errRegroup ends an attempt that has no fault of its own.
+var errRegroup = errors.New("the processes are starting a new attempt")
+
 // Run works until the context ends, and then returns nil. It returns an error only for a fault that waiting will not mend.
-func Run(context.Context, *board.Board, Options) error { return errors.ErrUnsupported }
+func Run(ctx context.Context, b *board.Board, o Options) error {
+	p := &process{Board: b, Options: o, budget: budget(o.Memory)}
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), p.budget.heap())))
+	if _, err := p.committed(); err != nil {
+		return cause(ctx, err)
+	}
+	var err error
+	if p.folder, err = takeFolder(b); err != nil {
+		return err
+	}
+	defer p.folder.release()
+	p.troubled.Store(true) // an earlier process may have been
+	cluster, shared := b.Bus.(kafka.Cluster)
+	if !shared {
+		return cause(ctx, p.hold(ctx, nil))
+	}
+	return cause(ctx, group.Run(ctx, group.Options{
+		Cluster: cluster, Partitions: b.Watch.Partitions, Instance: p.folder.instance, Trouble: func(err error) { p.trouble(ctx, err) },
+	}, p.hold))
+}
+
+func cause(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	if s, ok := errors.AsType[stop](err); ok {
+		return s.error
+	}
+	return err
+}
+
+// hold makes one attempt after another, for as long as the process has some partitions. Without Kafka, the term is nil.
+func (p *process) hold(ctx context.Context, term *group.Term) error {
+	var leading sync.WaitGroup
+	defer leading.Wait()
+	ctx, end := context.WithCancel(ctx)
+	defer end()
+	if term != nil {
+		p.Log.Info("taking partitions", "partitions", term.Partitions)
+	}
+	if p.Lead != nil && (term == nil || term.Box() == 0) {
+		leading.Go(func() { p.Lead(ctx) })
+	}
+	for pause := shortestPause; ; {
+		began := time.Now()
+		err := p.attempt(ctx, term)
+		if _, final := errors.AsType[stop](err); final || ctx.Err() != nil {
+			return err
+		}
+		if time.Since(began) > steady {
+			pause = shortestPause
+		}
+		switch {
+		case errors.Is(err, errRegroup):
+			continue
+		case errors.Is(err, bus.ErrFenced):
+			pause = max(pause, time.Second) // time enough to hear of a rebalance
+		default:
+			p.trouble(ctx, err)
+		}
+		select {
+		case <-time.After(pause):
+			pause = min(2*pause, longestPause)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// trouble tells the other parts why rounds cannot go on, or with nil that they can.
+func (p *process) trouble(ctx context.Context, err error) {
+	if was := p.troubled.Swap(err != nil); was || err != nil {
+		p.NoteTrouble(ctx, name, err)
+	}
+}
+
+func (p *process) resets(job string) bool {
+	return slices.Contains(p.Reset, job) || slices.Contains(p.Reset, ResetAll)
+}

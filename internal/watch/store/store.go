@@ -30,9 +30,11 @@ func Open(dir string, options *pebble.Options) (*Store, error) {
 func (s *Store) Err() error { return s.err }
 
 // Commit makes the writes so far durable.
-func (s *Store) Commit() error {
+func (s *Store) Commit() error { return s.commit(pebble.Sync) }
+
+func (s *Store) commit(how *pebble.WriteOptions) error {
 	if s.err == nil {
-		s.err = errors.Join(s.batch.Commit(pebble.Sync), s.batch.Close())
+		s.err = errors.Join(s.batch.Commit(how), s.batch.Close())
 		s.batch = s.db.NewIndexedBatch()
 	}
 	return s.err

@@ -1,0 +1,209 @@
+package rounds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/stream/bus"
+	"github.com/tieout/tieout/internal/stream/shard"
+	"github.com/tieout/tieout/internal/stream/state"
+	"github.com/tieout/tieout/internal/watch/backlog"
+	"github.com/tieout/tieout/internal/watch/job"
+	"github.com/tieout/tieout/internal/watch/lockstep"
+)
+
+// setup is what an attempt's first round does, to make the state agree with the file.
+type setup struct {
+	// Drop names the jobs whose state goes.
+	Drop []string
+	// Rebuilt are the jobs, by place, that will emit all their rows anew. Those who read them first get a Truncate.
+	Rebuilt []int
+	// Restated are those whose output the bus lacks.
+	Restated []int
+	Orders   []job.Order
+}
+
+// reconcile changes the checkpoint to suit the file.
+func (l *leader) reconcile(ctx context.Context) (s setup, err error) {
+	c, passed := l.checkpoint, l.checkpoint.Changes > 0
+	var reload []string
+	was := c.Jobs
+	c.Jobs, c.Schemas = map[string]jobState{}, l.schemas
+	restate := func(i int) {
+		if !slices.Contains(s.Rebuilt, i) && !slices.ContainsFunc(s.Orders, func(o job.Order) bool { return o.Job == l.jobs[i].Name() }) {
+			s.Orders = append(s.Orders, job.Order{ID: fmt.Sprint(name, "/", c.Round+1, "/", i), Job: l.jobs[i].Name(), Act: job.Restate})
+		}
+	}
+	for i, j := range l.jobs {
+		now, known := was[j.Name()]
+		if known && now.Digest != j.Digest {
+			if err := l.mayDrop(j); passed && err != nil {
+				return s, stop{err}
+			}
+			l.Log.Info("dropping the state of a job that has changed", "job", j.Name())
+			s.Drop, now, known = append(s.Drop, j.Name()), jobState{}, false
+		}
+		switch {
+		case !known && j.NeedsAllRows:
+			lacked, err := l.lacked(ctx, j, passed)
+			if err != nil {
+				return s, err
+			}
+			reload, now.Lacking = append(reload, lacked...), len(lacked) > 0 || passed && len(j.From) > 0
+			if passed {
+				s.Rebuilt = append(s.Rebuilt, i)
+				for _, from := range j.From {
+					restate(from)
+				}
+			}
+		case known && passed && l.published(j) && !now.Wanted:
+			s.Restated = append(s.Restated, i)
+			restate(i)
+		}
+		for _, from := range j.From {
+			now.Lacking = now.Lacking || c.Jobs[l.jobs[from].Name()].Lacking
+		}
+		now.Digest, now.Wanted = j.Digest, l.published(j)
+		c.Jobs[j.Name()] = now
+	}
+	for job := range was {
+		if _, stays := c.Jobs[job]; !stays {
+			l.Log.Info("dropping the state of a job that has left the file", "job", job)
+			s.Drop = append(s.Drop, job)
+		}
+	}
+	l.reconcileTables()
+	return s, l.orderSnapshots(ctx, reload)
+}
+
+// mayDrop refuses to lose what cannot be made anew, unless a person has asked for that.
+func (l *leader) mayDrop(j *lockstep.Bound) error {
+	why := "it cannot be made anew"
+	switch input := slices.IndexFunc(j.Reads(), l.Watch.IsInput); {
+	case l.resets(j.Name()), j.NeedsAllRows && input < 0:
+		return nil
+	case j.NeedsAllRows:
+		why = "the input " + j.Reads()[input] + " cannot give its rows again"
+	}
+	return &fault.Error{
+		Place: fault.Place{File: l.Watch.File}, Problem: fmt.Sprintf("%s has changed so that its state no longer fits, and %s", j.Name(), why),
+		Mend: fmt.Sprintf("undo the change, or run the watch once with --reset %s, which drops that state", j.Name()),
+	}
+}
+
+// lacked returns the captured tables of which a job with no state would miss rows.
+func (l *leader) lacked(ctx context.Context, j *lockstep.Bound, passed bool) (tables []string, err error) {
+	for _, table := range j.Reads() {
+		_, read := l.checkpoint.Taken[table]
+		switch {
+		case l.Watch.IsInput(table) && read && passed:
+			l.Log.Warn("a job starts without the rows that an input has already given", "job", j.Name(), "input", table)
+		case !l.Watch.IsCaptured(table):
+		case passed || l.checkpoint.newest() > 0:
+			tables = append(tables, table)
+		default:
+			r, err := l.Capture.Bus.Read(ctx, bus.Start{Streams: []string{table}, Since: bus.Beginning})
+			if errors.Is(err, bus.ErrExpired) {
+				tables = append(tables, table)
+			} else if err != nil {
+				return nil, err
+			} else {
+				r.Close()
+			}
+		}
+	}
+	return tables, nil
+}
+
+// reconcileTables has a captured table join where the others are. An input gives all that it has, since nothing else will.
+func (l *leader) reconcileTables() {
+	c, taken := l.checkpoint, map[string]backlog.Mark{}
+	var furthest backlog.Mark
+	if len(c.Taken) > 0 {
+		furthest = slices.MaxFunc(slices.Collect(maps.Values(c.Taken)), backlog.Mark.Compare)
+	}
+	for _, table := range l.captured() {
+		taken[table] = furthest
+	}
+	for _, in := range l.Inputs {
+		mark, read := c.Taken[in.Table]
+		taken[in.Table], c.Whole = mark, c.Whole && read
+	}
+	c.Taken = taken
+	c.Reloading = slices.DeleteFunc(c.Reloading, func(table string) bool { return !slices.Contains(l.captured(), table) })
+}
+
+func (l *leader) orderSnapshots(ctx context.Context, tables []string) error {
+	if len(tables) == 0 {
+		return nil
+	}
+	c := l.checkpoint
+	slices.Sort(tables)
+	tables = slices.Compact(tables)
+	c.Reloading, c.Reloaded = slices.Compact(slices.Sorted(slices.Values(append(c.Reloading, tables...)))), 0
+	l.Log.Info("ordering a snapshot, for jobs that need every row", "tables", tables)
+	return l.Capture.Snapshot(ctx, tables)
+}
+
+// followReloads notes a time by which the ordered snapshots had ended, once they all have.
+func (l *leader) followReloads() error {
+	c, latest := l.checkpoint, int64(1)
+	if len(c.Reloading) == 0 || c.Reloaded != 0 {
+		return nil
+	}
+	for _, table := range c.Reloading {
+		order, err := state.Reloads.Copy(l.Capture.View, table)
+		if err != nil {
+			return err
+		}
+		for _, s := range l.Capture.Capture.Sources {
+			if !l.Capture.Capture.Table(table).FedBy(s.Name) {
+				continue
+			}
+			clock, ended, err := reloaded(l.Capture.View, s.Name, table, order.ID)
+			if !ended {
+				return err
+			}
+			latest = max(latest, clock)
+		}
+	}
+	c.Reloaded = latest
+	return nil
+}
+
+// reloaded reads each note after the one whose news it must include.
+func reloaded(v *state.View, source, table, order string) (clock int64, ended bool, err error) {
+	at, err := state.Checkpoints.Get(v, source)
+	if at == nil || at.Retired || at.Reloaded[table] != order {
+		return 0, at != nil && at.Retired, err
+	}
+	holding, err := state.Holdings.Get(v, source)
+	if err != nil || holding != nil && slices.ContainsFunc(holding.Shards, func(s *state.Shard) bool { return s.Table == table && shard.Due(s) }) {
+		return 0, false, err
+	}
+	if at, err = state.Checkpoints.Get(v, source); at == nil {
+		return 0, false, err
+	}
+	return at.Clock, true, nil
+}
+
+// supplied reports whether the jobs that lacked rows have them all, in a whole round through a time.
+func (c *checkpoint) supplied(through int64) bool {
+	return !c.Again && (len(c.Reloading) == 0 || c.Reloaded != 0 && through >= c.Reloaded)
+}
+
+func (c *checkpoint) lacking() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(c.Jobs)), func(j jobState) bool { return j.Lacking })
+}
+
+func (c *checkpoint) whyLacking(job string) string {
+	if len(c.Reloading) == 0 {
+		return job + " is being given all its rows"
+	}
+	return job + " is waiting for a new snapshot of " + strings.Join(c.Reloading, ", ")
+}

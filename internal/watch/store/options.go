@@ -1,0 +1,36 @@
+package store
+
+import (
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/bloom"
+)
+
+// Options returns those of a store whose memtables each take some bytes, out of the cache.
+func Options(cache *pebble.Cache, memtable int64, log *slog.Logger) *pebble.Options {
+	o := &pebble.Options{
+		Cache: cache, MemTableSize: uint64(min(max(memtable, 256<<10), 1<<30)), Logger: logger{log},
+		FormatMajorVersion: pebble.FormatColumnarBlocks, L0CompactionThreshold: 4, L0StopWritesThreshold: 24,
+	}
+	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // the other levels follow it
+	return o
+}
+
+type logger struct{ *slog.Logger }
+
+func (l logger) Infof(format string, args ...any) {
+	l.Debug("store", "said", fmt.Sprintf(format, args...))
+}
+
+func (l logger) Errorf(format string, args ...any) {
+	l.Error("the store has trouble", "cause", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return. Pebble calls it when it cannot write its log, as on a full disk.
+func (l logger) Fatalf(format string, args ...any) {
+	l.Error("the store cannot go on; mend its disk and start again, which loses nothing", "cause", fmt.Sprintf(format, args...))
+	os.Exit(2)
+}
