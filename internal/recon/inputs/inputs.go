@@ -37,6 +37,13 @@ func NewOpener(p *plan.Plan, scratch func() (*disk.File, error), tuning delimite
 func (o *Opener) Find(ctx context.Context, side *plan.Side) (files []*File, faults fault.List) {
 	for i := range side.Sources {
 		source := &side.Sources[i]
+		if source.IsLive() {
+			faults = append(faults, &fault.Error{
+				Place: source.Place, Problem: "the rows of " + side.Name + " keep coming, and a run needs a file or a query",
+				Mend: "use tieout watch; or put this under live:, and give from: what the nightly run reads",
+			})
+			continue
+		}
 		if source.Query != "" {
 			files = append(files, &File{Source: source, Name: o.query(source).String()})
 			continue

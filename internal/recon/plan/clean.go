@@ -87,6 +87,9 @@ func (s *sideScope) rule(n *node, in *gate) *Rule {
 	if w.when != nil {
 		rule.When = s.condition(n, w.when)
 	}
+	if w.kind == Sum || w.kind == Dedupe {
+		s.readTime(true)
+	}
 	switch w.kind {
 	case Set:
 		s.set(n, w, rule, in)

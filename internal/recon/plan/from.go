@@ -36,7 +36,10 @@ type reading struct {
 // readSources reads a side's files, and gives the side the union of their fields.
 func (s *sideScope) readSources(m *settings) {
 	s.amountName, s.currencyName = scalarText(m.get("amount")), scalarText(m.get("currency"))
-	s.readFrom(m, reading{options: format.Options{Calendar: s.calendar}, request: location.Request{Dir: filepath.Dir(s.path)}})
+	r := s.readLayout(m, reading{options: format.Options{Calendar: s.calendar}, request: location.Request{Dir: filepath.Dir(s.path)}})
+	if !s.readLive(m, r) {
+		s.readFrom(m, r)
+	}
 	if len(s.names) == 0 {
 		s.open = true
 	}
@@ -50,11 +53,10 @@ func (s *sideScope) readSources(m *settings) {
 	}
 }
 
-// readFrom reads a side or an entry of a from. An entry takes over the reading
-// settings around it one by one, but the fields only as a whole: its own
+// readFrom reads a side or an entry of a from, given its layout. An entry takes over
+// the reading settings around it one by one, but the fields only as a whole: its own
 // describe a file of another shape.
 func (s *sideScope) readFrom(m *settings, r reading) {
-	r = s.readLayout(m, r)
 	s.readArrival(m, &r.request)
 	lacksFields := false
 	add := func(at *node, source Source) {
@@ -77,7 +79,7 @@ func (s *sideScope) readFrom(m *settings, r reading) {
 		if item.kind == mappingNode && !s.src.isPlaceholder(item) {
 			entry := s.mapping(item, "an entry of from", sourceKeys...)
 			s.open = s.open || entry.hides
-			s.readFrom(entry, r)
+			s.readFrom(entry, s.readLayout(entry, r))
 			continue
 		}
 		if len(s.side.Sources) == maxSources {

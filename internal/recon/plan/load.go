@@ -123,7 +123,7 @@ func newLoader(path string, args Args) *loader {
 // Keys are those of a plan's file. A run ignores the ones from window on, which are for a watch.
 var Keys = []string{
 	"name", "description", "sides", "match", "key", "timezone", "cutoff", "lookups", "calendars", "templates", "write_back", "partition", "grace", "breaks",
-	"window", "capture", "inputs", "invariants", "wide", "metrics", "warehouses", "alerts", "books", "state", "kafka", "partitions", "retention", "listen", "token",
+	"window", "remember", "capture", "inputs", "invariants", "wide", "metrics", "warehouses", "alerts", "books", "state", "kafka", "partitions", "retention", "listen", "token",
 }
 
 func (l *loader) plan(p *Plan, root *node) {

@@ -71,6 +71,8 @@ type Side struct {
 	CurrencyAt Origin
 	MaxRejects int64
 	Continues  []Link
+	Live       *Live  // nil unless a watch can read it
+	Time       *Clock // nil if not given
 	// Totals are the types of the columns that follow the fields, one for each Total of the passes.
 	Totals []column.Type
 }

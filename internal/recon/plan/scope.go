@@ -29,6 +29,7 @@ type sideScope struct {
 	amountName, currencyName string // as written, for the readers' sake
 
 	amount, currency formula
+	time             formula
 	sets             []assignment
 	sums             []*sumSite
 	dropping         []*Rule

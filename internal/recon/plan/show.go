@@ -31,6 +31,9 @@ func (s *sideScope) readShown(n *node) {
 		default:
 			f := format.Field{Name: name, Column: heading, Type: textType, Slot: len(s.side.Fields)}
 			s.side.Fields = append(s.side.Fields, Field{Name: name, Read: textType, Type: textType, Shown: true})
+			if live := s.side.Live; live != nil {
+				live.Fields, live.Shown = append(slices.Clip(live.Fields), f), live.Shown+1
+			}
 			for i := range s.side.Sources {
 				source := &s.side.Sources[i]
 				source.Fields = append(slices.Clip(source.Fields), f)

@@ -19,7 +19,7 @@ var (
 	booleanType = column.Type{Kind: column.Boolean}
 )
 
-var sideKeys = slices.Concat([]string{"from", "fields", "amount", "currency", "clean", "show", "max_rejects", "continues"},
+var sideKeys = slices.Concat([]string{"from", "fields", "amount", "currency", "clean", "show", "max_rejects", "continues", "live", "time"},
 	slices.DeleteFunc(slices.Clone(sourceKeys), func(key string) bool { return key == "from" || key == "fields" }))
 
 // readSides always leaves two scopes behind. One that could not be read is open.
@@ -85,9 +85,11 @@ func (s *sideScope) read(e entry) {
 		s.side.Sources[i].Options.OfferRejects = s.side.MaxRejects == 0
 	}
 	s.amount, s.currency = s.money(m.get("amount"), "amount"), s.money(m.get("currency"), "currency")
+	s.time = s.money(m.get("time"), "time")
 	s.cleaning = true
 	s.side.Rules = s.rules(s.list(m.get("clean")), nil)
 	s.cleaning = false
+	s.readTime(false)
 
 	if n := s.amount.node; n != nil {
 		s.side.AmountAt = s.origin(n)
