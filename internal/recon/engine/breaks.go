@@ -7,6 +7,7 @@ import (
 	"github.com/tieout/tieout/internal/expr"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/exchange"
+	"github.com/tieout/tieout/internal/recon/explain"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/result"
@@ -86,7 +87,7 @@ func (b *breakWriter) flush() {
 			if at.Third != 0 { // an offset's candidates are not of the other side
 				b.linesCell(other, at.Third, counterpart, uncounted)
 			}
-			if b.spellDetail(reason, b.plan.Passes[at.Fourth], finding); reason == tally.Differs {
+			if b.text = explain.AppendDetail(b.text, b.plan, reason, b.plan.Passes[at.Fourth], finding); reason == tally.Differs {
 				b.addDifference(at, brief(others), counterpart, string(finding))
 				b.witness.compared[i] = match.Comparison(finding)
 			}
@@ -116,7 +117,7 @@ func (b *breakWriter) flush() {
 	}
 	if b.witness.compared = b.witness.compared[:0]; b.lasting.watcher != nil {
 		all := b.decoders[0].All()
-		told.Keys = b.keys(told.Keys, rows, all)
+		told.Keys = explain.Keys(told.Keys, &b.keyEval, b.plan, s.Index, rows, all)
 		b.lastingRows(&told.Cleaned, s, rows, all)
 		b.tell(b.lasting.watcher.Unmatched(s.Index, told))
 	}
@@ -165,41 +166,6 @@ func (b *breakWriter) describe(at exchange.Position, rows *column.Batch, amounts
 	if amounts.Values != nil {
 		out.Amount = new(string(amounts.Values.Append(nil, i)))
 	}
-	out.Key = b.keys(nil, rows, []int32{int32(i)})[i]
+	out.Key = explain.Keys(nil, &b.keyEval, b.plan, s.Index, rows, []int32{int32(i)})[i]
 	return out
-}
-
-// keys spells, for some rows, the values by which a counterpart was sought.
-func (b *breakWriter) keys(keys []string, rows *column.Batch, some []int32) []string {
-	keys = column.Sized(keys, rows.Len)
-	clear(keys)
-	var values []*column.Vector
-	var text []byte
-	for _, key := range b.plan.Keys {
-		values = values[:0]
-		for _, c := range key {
-			for _, e := range c.Shown[b.side.Index] {
-				values = append(values, b.keyEval.Eval(e, expr.OneSide(b.side.Index, rows), some))
-			}
-		}
-		var lacking []int32
-		for _, r := range some {
-			text = text[:0]
-			for _, v := range values {
-				if !v.IsNull(int(r)) {
-					text = v.Append(append(text, ", "...), int(r))
-				}
-			}
-			if len(text) == 0 {
-				lacking = append(lacking, r)
-			} else {
-				keys[r] = fault.Shorten(string(text[2:]), 200)
-			}
-		}
-		if b.keyEval.Reset(); len(lacking) == 0 {
-			break
-		}
-		some = lacking
-	}
-	return keys
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/pbnjay/memory"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/subset"
 )
@@ -112,7 +113,7 @@ func (b *budget) allowFor(p *plan.Plan, rows int64) {
 		b.store -= int64(b.workers) * subset.Bytes
 	}
 	if texts {
-		b.store -= max(b.index+min(linkBytes*rows, b.mostLinks()), b.mostLinks())
+		b.store -= max(b.index+min(match.SetBytes*rows, b.mostLinks()), b.mostLinks())
 	}
 	t := b.tuned
 	b.page, b.store, b.sorter = cmp.Or(t.PageSize, b.page), cmp.Or(t.StoreBytes, max(b.store, b.memory/16)), cmp.Or(t.SortBytes, b.sorter)
@@ -123,7 +124,7 @@ const linksShare = 4
 
 // mostLinks is the most bytes that linking rows into sets may take, and so may settling one set.
 func (b budget) mostLinks() int64 {
-	return min(max(b.memory/linksShare, 32*mib), linkBytes*math.MaxInt32)
+	return min(max(b.memory/linksShare, 32*mib), match.SetBytes*math.MaxInt32)
 }
 
 // partitionsFor returns how many partitions suit so many bytes of records:

@@ -29,7 +29,7 @@ type linker struct {
 	indexed int  // the side
 	counts  [2]int64
 	firsts  [2][]uint32 // by partition: the number of its first row, among those of both sides
-	sets    linkedSets
+	sets    match.Sets
 	edges   *exchange.Set // each after the number of one of its rows
 
 	// What a sample of the rows foretells, and what would be as bad as all pairs.
@@ -63,7 +63,7 @@ func (r *run) link(stage match.Stage, rows [2]*exchange.Set, drain bool) (out [2
 	return out, r.scan(l.edges, true, func(w *worker, edges []string) {
 		for _, edge := range edges {
 			in := wire.Reader(edge)
-			if set := l.sets.of(uint32(in.Int())); set != match.Unlinked {
+			if set := l.sets.Of(uint32(in.Int())); set != match.Unlinked {
 				w.record = match.LinkEdge(w.record[:0], set, string(in))
 				out[plan.Left].Writer(w.id).Add(out[plan.Left].ByHash(row.Mix(uint64(set))), column.String(w.record))
 			}
@@ -72,11 +72,11 @@ func (r *run) link(stage match.Stage, rows [2]*exchange.Set, drain bool) (out [2
 }
 
 func (l *linker) connect(total int64) (err error) {
-	if linkBytes*total > l.budget.mostLinks() {
-		return l.lacksMemory(l.step, fmt.Sprintf("has %d rows to look up", total), linkBytes*total, "put a pass on a key before this one")
+	if match.SetBytes*total > l.budget.mostLinks() {
+		return l.lacksMemory(l.step, fmt.Sprintf("has %d rows to look up", total), match.SetBytes*total, "put a pass on a key before this one")
 	}
 	l.choose()
-	l.sets = make(linkedSets, total)
+	l.sets = make(match.Sets, total)
 	l.store.Guard(func() { err = l.eachBlock() })
 	if err = l.failed(cmp.Or(err, l.store.Err())); err != nil || !l.isTooMuch() {
 		return err
@@ -120,7 +120,7 @@ func (l *linker) route(w *worker, side, p int, out *exchange.Set, drain bool) {
 	}
 	for records := reader.Next(); records != nil; records = reader.Next() {
 		for _, record := range records {
-			set := l.sets.of(id)
+			set := l.sets.Of(id)
 			hash := row.Mix(uint64(set))
 			if id++; set == match.Unlinked {
 				hash = row.Mix(uint64(id))

@@ -147,7 +147,7 @@ func (p *prober) probe(records []string, first uint32) {
 func (p *prober) keepEdges() {
 	w := p.w
 	p.judge.Edges(p.step, p.pairs, func(pair int, edge []byte) {
-		p.sets.join(p.numbers[pair][0], p.numbers[pair][1])
+		p.sets.Join(p.numbers[pair][0], p.numbers[pair][1])
 		w.record = append(wire.AppendInt(w.record[:0], int64(p.numbers[pair][0])), edge...)
 		p.edges.Writer(w.id).Add(w.id, column.String(w.record))
 	})

@@ -16,13 +16,19 @@ type Stage struct {
 }
 
 // Stages groups steps for as long as they have an equality in common.
-func Stages(steps []*Step) (stages []Stage) {
+func Stages(steps []*Step) []Stage { return stagesOf(steps, false) }
+
+// FineStages is Stages for a caller that cannot Split once it sees the rows: a stage's key is the whole key of one of its steps.
+func FineStages(steps []*Step) []Stage { return stagesOf(steps, true) }
+
+func stagesOf(steps []*Step, fine bool) (stages []Stage) {
 	var common []*plan.Condition
 	for _, s := range steps {
 		shared := slices.DeleteFunc(slices.Clone(common), func(c *plan.Condition) bool {
 			return !slices.ContainsFunc(s.shared, func(d *plan.Condition) bool { return sameEquality(c, d) })
 		})
-		if common = shared; len(shared) == 0 || s.standsAlone() {
+		coarse := fine && len(shared) < min(len(common), len(s.shared))
+		if common = shared; len(shared) == 0 || coarse || s.standsAlone() {
 			common, stages = s.shared, append(stages, Stage{})
 		}
 		last := &stages[len(stages)-1]

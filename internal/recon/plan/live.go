@@ -79,8 +79,8 @@ func (s *sideScope) readTime(beforeMerge bool) {
 	}
 	e, errs := expr.Check(tree, s)
 	for _, err := range errs {
-		if beforeMerge && strings.HasPrefix(err.Mend, "list it under fields:") {
-			err.Mend = "list it under fields:, or set it before the first sum or dedupe"
+		if beforeMerge && strings.Contains(err.Problem, "has no field") {
+			err.Problem += " before the first sum or dedupe"
 		}
 	}
 	if !s.report(n, errs...) {

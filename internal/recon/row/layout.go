@@ -116,6 +116,11 @@ func Order(record string) int64 {
 	return int64(binary.LittleEndian.Uint64(wire.Bytes(record)) >> leadBits)
 }
 
+// SetOrder gives a record another place in file order.
+func SetOrder(record []byte, order int64) {
+	binary.LittleEndian.PutUint64(record, uint64(order)<<leadBits|uint64(binary.LittleEndian.Uint16(record)))
+}
+
 // Lead returns a shorter record that has at least the leading part.
 func Lead(record string) string {
 	if n := binary.LittleEndian.Uint16(wire.Bytes(record)); n != 0 {

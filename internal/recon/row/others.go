@@ -25,7 +25,7 @@ func Count(others string) int64 {
 
 // Merger builds the Others column of a merged row.
 type Merger struct {
-	Store  *exchange.Store
+	Store  *exchange.Store // nil keeps every list in its row
 	count  int64
 	lists  int64
 	parked []byte
@@ -36,7 +36,7 @@ type Merger struct {
 // Add takes in one record.
 func (m *Merger) Add(order int64) {
 	m.count++
-	if m.orders = append(m.orders, order); len(m.orders) == parkedOrders {
+	if m.orders = append(m.orders, order); len(m.orders) == parkedOrders && m.Store != nil {
 		m.buffer = m.appendOrders(m.buffer[:0])
 		m.parked = wire.AppendInt(wire.AppendInt(m.parked, m.Store.Park(m.buffer)), len(m.buffer))
 		m.lists++

@@ -1,4 +1,5 @@
-package engine
+// Package explain puts into words what is known of a break, for a run and for a watch.
+package explain
 
 import (
 	"strconv"
@@ -10,9 +11,9 @@ import (
 	"github.com/tieout/tieout/internal/wire"
 )
 
-// spellDetail puts a finding, in words, in b.text.
-func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding wire.Reader) {
-	text := append(append(b.text, report.PassLabel(pass.Name)...), ": "...)
+// AppendDetail adds a finding in words. That is a number of candidates for an ambiguous row, and a match.Comparison for one that differs.
+func AppendDetail(text []byte, p *plan.Plan, reason tally.Reason, pass *plan.Pass, finding wire.Reader) []byte {
+	text = append(append(text, report.PassLabel(pass.Name)...), ": "...)
 	switch comparison := match.Comparison(finding); {
 	case reason == tally.CounterpartTaken:
 		text = append(text, "the counterpart was a candidate, but went to another row"...)
@@ -36,21 +37,21 @@ func (b *breakWriter) spellDetail(reason tally.Reason, pass *plan.Pass, finding 
 		text = append(text, "no condition fails, but max_candidates kept the pass from finding this pair"...)
 	default:
 		separator := ""
-		for d := range comparison.Differences(b.plan) {
+		for d := range comparison.Differences(p) {
 			text, separator = append(append(text, separator...), d.Condition.Text...), "; "
-			text = b.appendValues(text, d.Values)
+			text = appendValues(text, p, d.Values)
 		}
 	}
-	b.text = text
+	return text
 }
 
-func (b *breakWriter) appendValues(text []byte, values [2]match.Shown) []byte {
+func appendValues(text []byte, p *plan.Plan, values [2]match.Shown) []byte {
 	separator, end := " (", ""
 	for side, v := range values {
 		if v.Kind == match.Unread {
 			continue
 		}
-		text = append(append(append(text, separator...), b.sides[side].Name...), ' ')
+		text = append(append(append(text, separator...), p.Sides[side].Name...), ' ')
 		if separator, end = ", ", ")"; v.Kind == match.Null {
 			text = append(text, "null"...)
 		}
