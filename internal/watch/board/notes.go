@@ -3,6 +3,7 @@ package board
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/change"
@@ -30,6 +31,8 @@ type Progress struct {
 	// Why says what keeps it below Through.
 	Checked int64  `json:"checked,omitempty"`
 	Why     string `json:"why,omitempty"`
+	// Began is the earliest moment of which the watch has a whole picture: that of its first change or safe point, or the end of its first snapshots.
+	Began int64 `json:"began,omitempty"`
 	// Tables has the safe point of each table that is read, as far as it has been read. The least holds Through back.
 	Tables map[string]state.Point `json:"tables,omitempty"`
 	// Changes counts those that rounds have taken. Figures are by job.
@@ -54,26 +57,34 @@ type Trouble struct {
 	Since   int64  `json:"since"`
 }
 
-// Give leaves orders, which outlast the call, and returns once they have been done.
-func (b *Board) Give(ctx context.Context, orders ...job.Order) error {
+// Leave leaves orders, which outlast the call, and returns the keys of their notes. Their IDs sort in the order given.
+func (b *Board) Leave(ctx context.Context, orders ...job.Order) (keys []string, err error) {
 	var batch bus.Batch
-	for _, o := range orders {
-		o.ID = rand.Text()
+	name := rand.Text()
+	for i, o := range orders {
+		o.ID = fmt.Sprintf("%s-%07d", name, i)
 		Orders.Put(&batch, o.ID, &o)
+		keys = append(keys, string(Orders)+o.ID)
 	}
-	w, err := b.Bus.Claim(ctx, "order/"+rand.Text())
+	w, err := b.Bus.Claim(ctx, "order/"+name)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	err = w.Commit(ctx, &batch)
 	if w.Close(); err == nil {
 		err = b.Bus.Sync(ctx)
 	}
+	return keys, err
+}
+
+// Give leaves orders, and returns once they have been done.
+func (b *Board) Give(ctx context.Context, orders ...job.Order) error {
+	keys, err := b.Leave(ctx, orders...)
 	if err != nil {
 		return err
 	}
 	return b.Bus.Notes().Await(ctx, func() (bool, error) {
-		for key := range batch.Notes {
+		for _, key := range keys {
 			if b.Bus.Notes().Get(key) != nil {
 				return false, nil
 			}

@@ -48,7 +48,9 @@ type Watch struct {
 	// State is the folder for the stores, the journal and scratch files.
 	State string
 	// Books is a folder's absolute path, or a PostgreSQL URL.
-	Books      string
+	Books string
+	// Workspace is the one that a command names in the books, or "".
+	Workspace  string
 	Capture    *capture.Capture // nil if no logical table is read
 	Kafka      *capture.Kafka   // the capture's by default; nil for one process with a journal
 	Partitions int              // of the state
