@@ -42,6 +42,10 @@ func (c *Control) source(name string) (*spec.Source, error) {
 	return nil, refusal(fault.DidYouMean(name, names), "%s has no source %s", c.Capture.File, fault.Quote(name))
 }
 
+func needsDatabase(name string) error {
+	return refusal("", "source %s is a stream of topics, and this needs a database", name)
+}
+
 // with opens a source that is a database.
 func (c *Control) with(ctx context.Context, name string, use func(source.Database) error) error {
 	s, err := c.source(name)
@@ -49,7 +53,7 @@ func (c *Control) with(ctx context.Context, name string, use func(source.Databas
 		return err
 	}
 	if s.Format != "" {
-		return refusal("", "source %s is a stream of topics, and this needs a database", name)
+		return needsDatabase(name)
 	}
 	src, err := c.Open(ctx, s)
 	if err == nil {
@@ -133,13 +137,14 @@ func (c *Control) watch(ctx context.Context, name string, done func(*state.Check
 	silent := errors.New("silent")
 	timer := time.AfterFunc(c.silence(), func() { cancel(silent) })
 	defer timer.Stop()
-	last := &state.Checkpoint{}
+	last, s := &state.Checkpoint{}, c.Capture.Source(name)
+	quiet := s != nil && s.Format != "" // nothing of ours moves its position
 	err := c.View.Notes.Await(ctx, func() (bool, error) {
 		now, err := state.Checkpoints.Get(c.View, name)
 		if now == nil {
 			return false, err
 		}
-		if now.Position != last.Position || now.Changes != last.Changes {
+		if now.Position != last.Position || now.Changes != last.Changes || quiet && now.Written != last.Written && now.Problem == "" {
 			timer.Reset(c.silence())
 		}
 		last = now
@@ -158,9 +163,8 @@ func (c *Control) watch(ctx context.Context, name string, done func(*state.Check
 const atOnce = 32
 
 // Now writes a marker through each source of some tables. A safe point at or past the result covers
-// all that was committed before the call. For topics, which take no marker, it trusts this machine's clock.
+// all that was committed before the call. This machine's clock plays no part.
 func (c *Control) Now(ctx context.Context, tables ...*spec.Table) (now int64, err error) {
-	start := time.Now().UnixMicro()
 	if err := c.Bus.Sync(ctx); err != nil {
 		return 0, err
 	}
@@ -176,25 +180,49 @@ func (c *Control) Now(ctx context.Context, tables ...*spec.Table) (now int64, er
 			continue
 		}
 		group.Go(func() error {
-			at := start
-			if s.Format == "" {
-				marker, err := c.mark(ctx, s.Name, state.Marker{Act: state.Ping})
-				if err != nil {
-					return err
-				}
-				answer, err := c.answer(ctx, s.Name, marker)
-				if err != nil {
-					return err
-				}
-				at = answer.Time
+			ping := c.ping
+			if s.Format != "" {
+				ping = c.outwait
 			}
+			at, err := ping(ctx, s.Name)
 			mu.Lock()
 			defer mu.Unlock()
 			now = max(now, at)
-			return nil
+			return err
 		})
 	}
 	err = group.Wait()
+	return now, err
+}
+
+func (c *Control) ping(ctx context.Context, name string) (int64, error) {
+	marker, err := c.mark(ctx, name, state.Marker{Act: state.Ping})
+	if err != nil {
+		return 0, err
+	}
+	answer, err := c.answer(ctx, name, marker)
+	return answer.Time, err
+}
+
+// outwait stands in for a marker in other people's topics, which take none. The second new checkpoint was begun after
+// the call, so it has a later moment by the clock that the source's lateness is measured on. Once the source
+// is through that, and has moved since, it has handed over all that came before, and timed it no later than its clock.
+func (c *Control) outwait(ctx context.Context, name string) (now int64, err error) {
+	last, err := state.Checkpoints.Copy(c.View, name)
+	if err != nil {
+		return 0, err
+	}
+	var seen int
+	var after int64
+	err = c.watch(ctx, name, func(at *state.Checkpoint) (bool, error) {
+		if at.Written != last.Written {
+			if seen++; seen == 2 {
+				after = max(at.Written, at.Safe+1)
+			}
+		}
+		last, now = at, at.Clock
+		return seen >= 2 && at.Safe >= after, nil
+	})
 	return now, err
 }
 

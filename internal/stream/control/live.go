@@ -102,6 +102,11 @@ func (s *liveShard) convert(row change.Row) (*change.Change, error) {
 
 // Schema returns the shape in which Scan and Lookup give rows, once no snapshot is still filling in copies.
 func (l *Live) Schema(ctx context.Context) (*change.Schema, error) {
+	for _, name := range l.Table.Sources {
+		if s := l.Capture.Source(name); s != nil && s.Format != "" { // before its lateness is waited out for nothing
+			return nil, needsDatabase(name)
+		}
+	}
 	if _, err := l.Now(ctx); err != nil {
 		return nil, err
 	}
