@@ -12,6 +12,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -49,6 +52,7 @@ type Books struct {
 	home     home
 	id       string
 	holds    holds
+	file     fs.FileInfo // of SQLite's database, as it was opened
 }
 
 // home is what differs between the two databases. Its String holds no secret.
@@ -71,7 +75,10 @@ type home interface {
 	explain(err error) *fault.Error
 }
 
-var errNoBooks = errors.New("there are no books here")
+// NoBooks is the problem of a place that has none.
+const NoBooks = "there are no books here"
+
+var errNoBooks = errors.New(NoBooks)
 
 var scheme = regexp.MustCompile(`^(?i)([a-z][a-z0-9+.-]+)://|^(postgres|postgresql|connection):`)
 
@@ -117,8 +124,19 @@ func Open(ctx context.Context, where string, o Options) (*Books, error) {
 		_ = b.Close() // the first error says it all
 		return nil, b.explain(ctx, err)
 	}
+	b.file = b.stat()
 	return b, nil
 }
+
+func (b *Books) stat() (file fs.FileInfo) {
+	if !b.postgres {
+		file, _ = os.Stat(filepath.Join(b.home.dir(), databaseName))
+	}
+	return file
+}
+
+// Moved reports whether the folder has lost the database that was opened, which would go on working unseen.
+func (b *Books) Moved() bool { return !b.postgres && !os.SameFile(b.file, b.stat()) }
 
 func (b *Books) open(ctx context.Context) error {
 	found, err := b.survey(ctx)

@@ -16,7 +16,7 @@ type State string
 // The states.
 const (
 	Opened     State = "open"
-	Cleared    State = "cleared"     // a run or a stream found its counterpart
+	Cleared    State = "cleared"     // a run or a watch found its counterpart
 	Matched    State = "matched"     // by hand
 	WrittenOff State = "written_off" // by hand, or with no Decision by a rule
 	Withdrawn  State = "withdrawn"   // a correction took its row away
@@ -33,9 +33,9 @@ type Break struct {
 	// It is carried into the runs after Place, up to and including Until. Until is Forever
 	// while it is open, the place of the run that cleared it or wrote it off, and Never
 	// if no run may match it: people have decided or hold it, it is withdrawn, or it
-	// came from outside a run, in which case Place is Never too.
+	// is live, in which case Place is Never too.
 	Place, Until Place
-	Order        int64  // in the file order of its date
+	Order        int64  // in the file order of its date, or the time of a live one
 	Due          string // the first business date on which it is no longer pending
 	EndedOn      string // the business date on which it ceased to be open
 
@@ -60,6 +60,9 @@ const BreakColumns = `id, series, side, date, state, place, until, ord, due, end
 
 // OpenLabel is spelled as in the two indexes of open breaks.
 const OpenLabel = `('<' || side || '|' || reason || '/' || currency || '@' || assignee || '>')`
+
+// IsOpenLive is spelled as in the index of live breaks, which has them by series, ord and id.
+const IsOpenLive = `state = 'open' AND place = 0`
 
 // OpenBetween returns a table of some columns of the open breaks of the series $1 whose IDs are from $2 to $3. It has
 // them read by age, which is how they are stored. By the index of amounts, each would be a read from disk of its own.

@@ -7,9 +7,12 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-const guardsVersion = 4
+const (
+	guardsVersion     = 4
+	collationsVersion = 6
+)
 
-// guards is the one migration that differs by database, since the two write triggers and collations differently.
+// guards is a migration that differs by database, since the two write triggers and collations differently.
 func guards(postgres bool) *goose.Migration {
 	triggers := sqliteTriggers
 	if postgres {
@@ -17,6 +20,16 @@ func guards(postgres bool) *goose.Migration {
 	}
 	return goose.NewGoMigration(guardsVersion, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, guardTables+triggers)
+		return err
+	}}, nil)
+}
+
+// collations gives the IDs of findings the order of their bytes, as guards does for those of breaks.
+func collations(postgres bool) *goose.Migration {
+	return goose.NewGoMigration(collationsVersion, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) (err error) {
+		if postgres {
+			_, err = tx.ExecContext(ctx, `ALTER TABLE findings ALTER name TYPE TEXT COLLATE "C"; ALTER TABLE quarantine ALTER id TYPE TEXT COLLATE "C"`)
+		}
 		return err
 	}}, nil)
 }

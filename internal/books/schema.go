@@ -25,7 +25,7 @@ const (
 
 // SchemaVersion is the number of the last migration.
 var SchemaVersion = sync.OnceValue(func() int64 {
-	last := int64(guardsVersion)
+	last := int64(collationsVersion)
 	scripts, _ := migrations.ReadDir("migrations") // they are in the program
 	for _, script := range scripts {
 		number, _, _ := strings.Cut(script.Name(), "_")
@@ -46,7 +46,7 @@ func migrate(ctx context.Context, db *sql.DB, postgres bool, version int64) erro
 		return err
 	}
 	provider, err := goose.NewProvider(dialect, db, scripts,
-		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true), goose.WithGoMigrations(guards(postgres)))
+		goose.WithTableName(versionTable), goose.WithDisableGlobalRegistry(true), goose.WithGoMigrations(guards(postgres), collations(postgres)))
 	if err == nil {
 		_, err = provider.UpTo(ctx, version)
 	}

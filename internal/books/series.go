@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/wire"
@@ -15,17 +17,39 @@ type Series struct {
 	ID        int64  `json:"-"`
 	Plan      string `json:"plan"`
 	Partition string `json:"partition"`
+	// Live says that a watch feeds it. It has breaks and no runs, and shares nothing with the plan's series that do.
+	Live bool `json:"live,omitempty"`
 	// Revision grows with every change that bears on what a run would match.
 	Revision      int64  `json:"-"`
 	ClosedThrough string `json:"closed_through,omitempty"`
 }
 
 func (s *Series) String() string {
-	if s.Partition == "" {
-		return s.Plan
+	switch {
+	case s.Live && s.Partition != "":
+		return fmt.Sprintf("%s (%s, live)", s.Plan, s.Partition)
+	case s.Live:
+		return s.Plan + " (live)"
+	case s.Partition != "":
+		return fmt.Sprintf("%s (%s)", s.Plan, s.Partition)
 	}
-	return fmt.Sprintf("%s (%s)", s.Plan, s.Partition)
+	return s.Plan
 }
+
+// Number spells its ID for a statement.
+func (s *Series) Number() string { return strconv.FormatInt(s.ID, 10) }
+
+// livePart starts the stored partition of a live series. No run can name it, since no partition has a tab.
+const livePart = "live\t"
+
+func (s *Series) part() string {
+	if s.Live {
+		return livePart + s.Partition
+	}
+	return s.Partition
+}
+
+func (s *Series) readPart() { s.Partition, s.Live = strings.CutPrefix(s.Partition, livePart) }
 
 // numberOf turns some names into a number above zero.
 func numberOf(names ...string) int64 {
@@ -44,24 +68,45 @@ func (tx *Tx) Series(plan, partition string) (*Series, error) {
 	return s, err
 }
 
+// LiveSeries is Series for what a watch finds.
+func (tx *Tx) LiveSeries(plan, partition string) (*Series, error) {
+	s, err := tx.Series(plan, livePart+partition)
+	s.readPart()
+	return s, err
+}
+
 // SeriesByID returns the series of a break or a run.
 func (tx *Tx) SeriesByID(id int64) (*Series, error) {
 	s := &Series{ID: id}
 	found, err := tx.Get(`SELECT plan, part, revision, closed_through FROM series WHERE id = $1 AND workspace = $2`, []any{id, tx.Workspace},
 		&s.Plan, &s.Partition, &s.Revision, &s.ClosedThrough)
-	if err == nil && !found {
+	if s.readPart(); err == nil && !found {
 		err = fmt.Errorf("the books have no series %d", id)
 	}
 	return s, err
 }
 
-// FindSeries returns the workspace's series by plan and partition. An empty name stands for
-// all, and one that the books do not know is an error.
-func (tx *Tx) FindSeries(plan, partition string) (found []*Series, err error) {
+// FindSeries returns the workspace's series of runs by plan and partition. An empty name stands for all, and one that
+// the books do not know is an error. Whatever settles, proves, traces or closes starts here, and so never meets a live row.
+func (tx *Tx) FindSeries(plan, partition string) ([]*Series, error) {
+	all, err := tx.AllSeries(plan, partition)
+	if all = slices.DeleteFunc(all, func(s *Series) bool { return s.Live }); len(all) > 0 || plan+partition == "" || err != nil {
+		return all, err
+	}
+	return nil, &fault.Error{
+		Problem: fmt.Sprintf("the books have only live results of %s, and it is a plan's nightly runs that are settled, proved, traced and closed",
+			strings.TrimSpace((&Series{Plan: plan, Partition: partition}).String())),
+		Mend: "give each side a from: that is a query or an export, keep its stream under live:, and record each date with tieout run PLAN --date DATE --books",
+	}
+}
+
+// AllSeries is FindSeries with the live ones too, which follow the others of their plan.
+func (tx *Tx) AllSeries(plan, partition string) (found []*Series, err error) {
 	var plans, partitions []string
 	err = tx.Each(`SELECT id, plan, part, revision, closed_through FROM series WHERE workspace = $1`, []any{tx.Workspace}, func(scan Scan) error {
 		s := new(Series)
 		err := scan(&s.ID, &s.Plan, &s.Partition, &s.Revision, &s.ClosedThrough)
+		s.readPart()
 		if plans = append(plans, s.Plan); plan == "" || plan == s.Plan {
 			if partitions = append(partitions, s.Partition); partition == "" || partition == s.Partition {
 				found = append(found, s)
@@ -78,7 +123,7 @@ func (tx *Tx) FindSeries(plan, partition string) (found []*Series, err error) {
 		return nil, unknown("partition", partition, partitions)
 	}
 	slices.SortFunc(found, func(a, b *Series) int {
-		return slices.Compare([]string{a.Plan, a.Partition}, []string{b.Plan, b.Partition})
+		return slices.Compare([]string{a.Plan, strconv.FormatBool(a.Live), a.Partition}, []string{b.Plan, strconv.FormatBool(b.Live), b.Partition})
 	})
 	return found, nil
 }
@@ -97,7 +142,7 @@ func (tx *Tx) Revise(s *Series) error {
 	s.Revision++
 	_, err := tx.Exec(`INSERT INTO series (id, workspace, plan, part, revision, closed_through) VALUES ($1, $2, $3, $4, 1, $5)
 		ON CONFLICT (id) DO UPDATE SET revision = series.revision + 1, closed_through = excluded.closed_through`,
-		s.ID, tx.Workspace, s.Plan, s.Partition, s.ClosedThrough)
+		s.ID, tx.Workspace, s.Plan, s.part(), s.ClosedThrough)
 	return err
 }
 

@@ -69,10 +69,10 @@ func (s Session) Write(ctx context.Context, operation string, do func(*Tx) error
 	if err := do(tx); err != nil {
 		return err
 	}
-	if !tx.changed {
+	if !tx.changed && !tx.bookmarked {
 		return nil
 	}
-	if !tx.logged {
+	if tx.changed && !tx.logged {
 		return fmt.Errorf("%s would change the books without a trace in their log; this is a fault in Tieout, so please report it", operation)
 	}
 	return s.explain(ctx, tx.sql.Commit())

@@ -23,6 +23,7 @@ type Tx struct {
 	inserts         [addedAtOnce + 1]string // by their number of breaks
 	noted           Break                   // the last whose grace was
 	changed, logged bool
+	bookmarked      bool
 }
 
 // Scan copies a row's columns, as [sql.Rows.Scan] does.

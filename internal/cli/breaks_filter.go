@@ -43,6 +43,8 @@ func addBreaksFilter(cmd *cobra.Command, f *breaks.Filter, usual string) {
 	flags := cmd.Flags()
 	text := func(into *string, name, usage string) { flags.Var((*narrowFlag)(into), name, usage) }
 	addSeriesFilter(cmd, &f.Plan, &f.Partition)
+	flags.BoolVar(&f.Live, "live", false, "only those that a watch found")
+	flags.BoolVar(&f.Nightly, "nightly", false, "only those of runs")
 	text(&f.Side, "side", "only the side with this `NAME`")
 	text(&f.State, "state", "only this `STATE`: open, cleared, matched, written_off, withdrawn or all (default: "+usual+")")
 	text(&f.Reason, "reason", "only this `REASON`, such as no_counterpart")

@@ -34,7 +34,7 @@ Exit status:
 				if err == nil {
 					err = present(cmd.OutOrStdout(), report, asJSON)
 				}
-				if err == nil && failOnBreaks && report.Overdue > 0 {
+				if err == nil && failOnBreaks && report.Overdue+report.LiveOverdue > 0 {
 					return exitStatus(exitBreaks)
 				}
 				return err

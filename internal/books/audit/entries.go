@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -31,11 +32,19 @@ func (c *check) readEntry(e *books.Entry) error {
 		c.tally.log(e.Seq, kindRun, runKey(detail.Run), runText(detail.Run))
 		return c.readChanges(e.Seq, detail.Run, detail.Changes)
 	}
-	var people struct{ States map[string][]string }
+	var people struct {
+		States, Quarantine map[string][]string
+		Series             int64
+	}
 	_ = json.Unmarshal(e.Detail, &people) // most have none, and one that should will be missed
 	for state, ids := range people.States {
 		for _, id := range ids {
 			c.tally.log(e.Seq, kindBreak, id, state)
+		}
+	}
+	for state, ids := range people.Quarantine {
+		for _, id := range ids {
+			c.tally.log(e.Seq, kindQuarantine, quarantineKey(people.Series, id), state)
 		}
 	}
 	return c.readApproval(e)
@@ -79,6 +88,18 @@ func (c *check) readBreaks() error {
 		err := scan(&id, &state, &series, &date)
 		c.Breaks++
 		c.tally.add(kindBreak, id, 0, cmp.Or(state, "without a state"), series, date)
+		return err
+	})
+}
+
+func quarantineKey(series int64, id string) string { return fmt.Sprint(id, " of series ", series) }
+
+func (c *check) readQuarantine() error {
+	return c.tx.Each(`SELECT series, id, state FROM quarantine WHERE workspace = $1`, []any{c.Workspace}, func(scan books.Scan) error {
+		var series int64
+		var id, state string
+		err := scan(&series, &id, &state)
+		c.tally.hold(kindQuarantine, quarantineKey(series, id), cmp.Or(state, "without a state"))
 		return err
 	})
 }

@@ -20,6 +20,7 @@ const (
 	kindRequest    = "approved request"
 	kindSettlement = "approved settlement"
 	kindPaid       = "paid"
+	kindQuarantine = "quarantine entry"
 )
 
 // account is what the log last said of a thing, and what the books hold of it. Either may be "".
@@ -90,7 +91,7 @@ func (c *check) compare(a *account) {
 		c.Unproved++
 	case a.logged == "":
 		c.find(0, "%s is in the books, but not in the log", what)
-	case a.kind != kindBreak:
+	case a.kind != kindBreak && a.kind != kindQuarantine:
 		c.find(a.entry, "%s differs from this entry in %s", what, differingFields(a.logged, a.held))
 	default:
 		c.find(a.entry, "it has %s as %s, but the books have it as %s", what, a.logged, a.held)

@@ -90,7 +90,7 @@ func Verify(ctx context.Context, s books.Session, o Options) (*Verdict, error) {
 	err := s.ReadWhole(ctx, "audit.verify", func(tx *books.Tx) (err error) {
 		c := &check{Verdict: v, tx: tx, options: o, tally: &tally{sorter: store.NewSorter(int(o.Memory / 16))}}
 		store.Guard(func() {
-			for _, step := range []func() error{c.readPrunes, c.walkLog, c.checkFiles, c.readRuns, c.readBreaks, c.readApprovals} {
+			for _, step := range []func() error{c.readPrunes, c.walkLog, c.checkFiles, c.readRuns, c.readBreaks, c.readQuarantine, c.readApprovals} {
 				if err = step(); err != nil {
 					return
 				}

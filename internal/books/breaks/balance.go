@@ -30,6 +30,10 @@ func (c *change) balanceOf(list []*books.Break) (Balance, error) {
 		if err := cmp.Or(c.meet(b.Series), totals.Add(b.Side, b.Currency, b.Amount)); err != nil {
 			return Balance{}, err
 		}
+		if c.series[b.Series].Live != c.series[list[0].Series].Live {
+			return Balance{}, refuse("choose with --live or --nightly, and ask for each on its own",
+				"of the breaks %s and %s one is live and one is a run's, and they may be the same money", list[0].ID, b.ID)
+		}
 		if name := c.series[b.Series].Plan; !slices.Contains(balance.Plans, name) {
 			balance.Plans = append(balance.Plans, name)
 		}
@@ -51,8 +55,12 @@ func sidesOf(tx *books.Tx, list []*books.Break) (*sides, error) {
 		return nil, nil
 	}
 	runs, err := tx.Runs(list[0].Series, `place = (SELECT max(place) FROM runs WHERE series = $1 AND pruned = 0)`)
-	if len(runs) == 0 || err != nil { // as for a stream
-		return &sides{same: true}, err
+	if err != nil {
+		return nil, err
+	}
+	if len(runs) == 0 {
+		w, err := tx.Watch(list[0].Series)
+		return &sides{w.Customs.Left, w.Customs.Same, w.Customs.Opposite}, err
 	}
 	p, err := matched.ReadPlan(tx, runs[0])
 	if err != nil {
@@ -77,6 +85,8 @@ func (s *sides) weigh(c *change, list []*books.Break, balance *Balance) error {
 	}
 	names, currencies = slices.Compact(names), slices.Compact(slices.Sorted(slices.Values(currencies)))
 	switch {
+	case slices.ContainsFunc(names, isViolation):
+		return refuse("mend its cause, or write it off", "a violation has no counterpart to match")
 	case len(list) < 2:
 		return refuse("add its counterpart, or write it off", "a match needs two breaks or more, and there is only %s", list[0].ID)
 	case len(balance.Plans) > 1:

@@ -1,4 +1,4 @@
-// Package breaks is what people and streams do with breaks: find them, own them, and end them.
+// Package breaks is what people and watches do with breaks: find them, own them, and end them.
 //
 // An operation changes all the breaks that it is given, or none. Doing it again changes nothing. No
 // one person can end a break: a match or a write-off is a request, which a second person approves,
@@ -22,6 +22,7 @@ type Item struct {
 	Workspace string      `json:"workspace"`
 	Plan      string      `json:"plan"`
 	Partition string      `json:"partition"`
+	Live      bool        `json:"live,omitempty"` // a watch found it
 	Side      string      `json:"side"`
 	Date      string      `json:"date"`
 	Lines     string      `json:"lines"`
@@ -106,7 +107,7 @@ func (v *viewer) item(b *books.Break) (*Item, error) {
 	}
 	series, today := v.series[b.Series], v.today[b.Series]
 	item := &Item{
-		ID: b.ID, Version: b.Version, Workspace: v.tx.Workspace, Plan: series.Plan, Partition: series.Partition,
+		ID: b.ID, Version: b.Version, Workspace: v.tx.Workspace, Plan: series.Plan, Partition: series.Partition, Live: series.Live,
 		Side: b.Side, Date: b.Date, Lines: b.Lines, State: b.State, Pending: b.State == books.Opened && today < b.Due, Held: isHeld(b),
 		Due: b.Due, EndedOn: b.EndedOn, Request: b.Decision, Reason: b.Reason, Detail: b.Detail, Key: b.Key,
 		Currency: b.Currency, Assignee: b.Assignee, Flag: b.Flag,

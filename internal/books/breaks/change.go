@@ -50,7 +50,8 @@ type detail struct {
 	Requests []int64                  `json:"requests,omitempty"`
 	Voided   []int64                  `json:"voided,omitempty"`
 	Balance  *Balance                 `json:"balance,omitempty"`
-	Flags    map[string]string        `json:"flags,omitempty"` // those that were cleared
+	Flags    map[string]string        `json:"flags,omitempty"`   // those that were cleared
+	Revised  int                      `json:"revised,omitempty"` // how many more a watch told of anew
 }
 
 // change is an operation under way.
@@ -65,13 +66,18 @@ type change struct {
 
 var errDryRun = errors.New("dry run")
 
+func newChange(action string) *change {
+	return &change{Outcome: Outcome{Action: action}, revised: map[int64]bool{}, booking: map[int64]string{}}
+}
+
 // apply runs an operation, and logs it if it touched a break.
 func apply(ctx context.Context, s books.Session, action, note string, dryRun bool, do func(*change) error) (*Outcome, error) {
 	const longestNote = 10_000
 	if note = strings.TrimSpace(note); len(note) > longestNote || books.Storable(note) != note {
 		return nil, refuse("write at most "+figures.Count(longestNote)+" bytes of UTF-8", "the note cannot be stored")
 	}
-	c := &change{Outcome: Outcome{Action: action, DryRun: dryRun}, detail: detail{Note: note}, revised: map[int64]bool{}, booking: map[int64]string{}}
+	c := newChange(action)
+	c.DryRun, c.detail.Note = dryRun, note
 	err := s.Write(ctx, action, func(tx *books.Tx) (err error) {
 		if c.viewer, err = newViewer(tx); err != nil {
 			return err
@@ -93,23 +99,30 @@ func apply(ctx context.Context, s books.Session, action, note string, dryRun boo
 	return &c.Outcome, nil
 }
 
-func (c *change) record() (err error) {
-	for _, series := range slices.Sorted(maps.Keys(c.revised)) {
-		if err := c.tx.Revise(c.series[series]); err != nil {
-			return err
-		}
-	}
+func (c *change) record() error {
 	subject := report.Counted(int64(len(c.touched)), "break", "breaks")
 	if len(c.detail.Requests) == 1 {
 		subject = "request " + strconv.FormatInt(c.detail.Requests[0], 10)
 	} else if len(c.touched) == 1 {
 		subject = c.touched[0].ID
 	}
-	c.Entry, err = c.tx.Log(c.Action, subject, c.detail)
-	for i := 0; err == nil && i < len(c.touched); i++ {
-		_, err = c.tx.Exec(`INSERT INTO break_entries (workspace, break, seq) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, c.tx.Workspace, c.touched[i].ID, c.Entry)
+	return c.recordAs(subject)
+}
+
+func (c *change) recordAs(subject string) (err error) {
+	for _, series := range slices.Sorted(maps.Keys(c.revised)) {
+		if err := c.tx.Revise(c.series[series]); err != nil {
+			return err
+		}
 	}
-	return err
+	if c.Entry, err = c.tx.Log(c.Action, subject, c.detail); err != nil {
+		return err
+	}
+	var values []any
+	for _, b := range c.touched {
+		values = append(values, c.tx.Workspace, b.ID, c.Entry)
+	}
+	return c.tx.Put(`break_entries (workspace, break, seq)`, `ON CONFLICT DO NOTHING`, values)
 }
 
 // mention puts the operation into a break's history.
@@ -146,9 +159,17 @@ func (c *change) end(b *books.Break, state books.State, request int64) error {
 	return c.move(b)
 }
 
-// open opens a break for good: no rule will write it off.
+// open opens a break for good: no rule will write it off. A live one that its watch has ended meanwhile is cleared, since nothing would end it again.
 func (c *change) open(b *books.Break, hold bool) error {
-	b.State, b.Until, b.Decision, b.EndedOn, b.Reopened = books.Opened, books.Forever, 0, "", true
+	found, err := foundOf(c.tx, b)
+	if err != nil {
+		return err
+	}
+	if b.Until, b.Decision, b.Reopened = books.Forever, 0, true; found != nil && found.ended {
+		b.State = books.Cleared
+	} else {
+		b.State, b.EndedOn = books.Opened, ""
+	}
 	if hold || b.Place == books.Never {
 		b.Until = books.Never
 	}
@@ -168,10 +189,15 @@ func (c *change) move(b *books.Break) error {
 }
 
 func (c *change) noteState(b *books.Break) {
+	c.touched = append(c.touched, b)
+	c.logState(b)
+}
+
+func (c *change) logState(b *books.Break) {
 	if c.detail.States == nil {
 		c.detail.States = map[books.State][]string{}
 	}
-	c.touched, c.detail.States[b.State] = append(c.touched, b), append(c.detail.States[b.State], b.ID)
+	c.detail.States[b.State] = append(c.detail.States[b.State], b.ID)
 }
 
 func bit(is bool) int64 {

@@ -21,6 +21,9 @@ type Filter struct {
 	Plan      string `json:"plan,omitempty"`
 	Partition string `json:"partition,omitempty"`
 	Side      string `json:"side,omitempty"`
+	// Live picks those that a watch found, and Nightly those of runs.
+	Live    bool `json:"live,omitempty"`
+	Nightly bool `json:"nightly,omitempty"`
 	// State is by default open; with Flagged it is all, and for an operation what that can act on.
 	State      string `json:"state,omitempty"`
 	Reason     string `json:"reason,omitempty"`
@@ -75,6 +78,8 @@ func (f *Filter) check() error {
 		return refuse("give one of "+strings.Join(states, ", "), "%s is not a state", fault.Quote(f.State))
 	case f.Assignee != "" && f.Unassigned:
 		return refuse("ask for one of the two", "no break is both assigned and unassigned")
+	case f.Live && f.Nightly:
+		return refuse("ask for neither to get both", "no break is both live and nightly")
 	case f.Pending && f.Overdue:
 		return refuse("ask for neither to get both", "no break is both pending and overdue")
 	case f.Date != "" && f.From+f.Through != "":

@@ -43,7 +43,7 @@ func randomBooks(t *testing.T, r *rand.Rand) books.Session {
 			date := shop.Date(1 + r.IntN(5))
 			cells, _ := json.Marshal([]string{oneOfThese(r, memos...), oneOfThese(r, "1.50", "15.00")})
 			must(t, tx.AddBreak(&books.Break{
-				ID: kept.NewNamer(series.ID, date, shape).KeyID(fmt.Sprint(i)), Series: series.ID, Side: oneOfThese(r, "bank", "shop"), Date: date,
+				ID: kept.NamedID(series.ID, date, kept.FindingName(series.ID, fmt.Sprint(i))), Series: series.ID, Side: oneOfThese(r, "bank", "shop"), Date: date,
 				State: oneOfThese(r, books.Opened, books.Opened, books.Opened, books.Cleared), Due: books.AddDays(date, r.IntN(4)),
 				Reason: oneOfThese(r, "differs", "ambiguous"), Amount: oneOfThese(r, amounts...), Currency: oneOfThese(r, "EUR", "USD"),
 				Assignee: oneOfThese(r, people...), Flag: oneOfThese(r, "", "", "look"), Shape: number, Cells: string(cells),

@@ -37,7 +37,8 @@ func newQuery(tx *books.Tx, f Filter, usual string, args ...any) (q *query, err 
 		return nil, err
 	}
 	q = &query{viewer: v, Filter: f}
-	if q.chosen, err = v.tx.FindSeries(f.Plan, f.Partition); err != nil || len(q.chosen) == 0 {
+	q.chosen, err = v.tx.AllSeries(f.Plan, f.Partition)
+	if q.chosen = slices.DeleteFunc(q.chosen, func(s *books.Series) bool { return s.Live && f.Nightly || !s.Live && f.Live }); len(q.chosen) == 0 {
 		return q, err
 	}
 	for _, s := range q.chosen {

@@ -82,6 +82,13 @@ var errNoBreak = errors.New("no such break")
 // find returns the break that a person means.
 func find(tx *books.Tx, given string) (*books.Break, error) {
 	id, at, versioned := strings.Cut(strings.ToLower(strings.TrimSpace(given)), "@")
+	if findingID.MatchString(id) {
+		if own, err := breakOf(tx, id); err != nil {
+			return nil, err
+		} else if own != "" {
+			id = own
+		}
+	}
 	version, err := strconv.ParseInt(at, 10, 64)
 	if id == "" || len(id) > kept.IDLength || strings.Trim(id, "-0123456789abcdefghijklmnopqrstuvwxyz") != "" || versioned && err != nil {
 		return nil, refuse("give one that tieout breaks list shows, or its beginning, and perhaps @ and a version", "%s is not the ID of a break", fault.Quote(given))

@@ -16,7 +16,8 @@ import (
 // Story is all that the books know of a break.
 type Story struct {
 	*Item
-	// History is what people and streams did to it. What runs did is in its state and dates.
+	*Found // nil unless it is live
+	// History is what people and watches did to it. What runs did is in its state and dates.
 	History []Event `json:"history"`
 	// Requests are those that it is or was in, the latest last.
 	Requests []*Request `json:"requests"`
@@ -102,6 +103,11 @@ func (v *viewer) story(id string) (*Story, error) {
 	if err != nil {
 		return nil, err
 	}
+	if story.Found, err = foundOf(tx, b); err != nil {
+		return nil, err
+	} else if story.Found != nil {
+		entries = append([]int64{story.entry}, entries...)
+	}
 	for _, seq := range entries {
 		e, err := readEvent(tx, seq, id)
 		if err != nil {
@@ -152,7 +158,7 @@ func (v *viewer) sameKey(b *books.Break) ([]*Item, error) {
 	if b.Key == "" {
 		return []*Item{}, nil
 	}
-	series, err := v.tx.FindSeries(v.series[b.Series].Plan, "")
+	series, err := v.tx.AllSeries(v.series[b.Series].Plan, "")
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,13 @@
 package breaks
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/figures"
@@ -22,10 +25,15 @@ func (s *Story) WriteText(w io.Writer) error {
 			state += ", by a rule of the plan"
 		}
 		t.Line("Break %s@%d", s.ID, s.Version)
+		var moment, finding, ending string
+		if s.Found != nil {
+			moment, finding, ending = s.Time.Format(time.RFC3339Nano), s.Finding, s.Ending
+		}
 		for _, fact := range [][2]string{
 			{"State", state}, {"Flag", s.Flag}, {"Plan", s.series()}, {"Side", s.Side},
 			{"Date", fmt.Sprintf("%s, open for %s", s.Date, report.Counted(int64(s.Age), "day", "days"))},
 			{"Lines", report.Brief(s.Lines)}, {"Amount", s.money()}, {"Reason", s.Reason}, {"Detail", s.Detail}, {"Key", s.Key}, {"Assignee", s.Assignee},
+			{"Time", moment}, {"Finding", finding}, {"Ended", ending},
 		} {
 			if fact[1] != "" {
 				t.Line("  %-9s %s", fact[0], fact[1])
@@ -36,6 +44,9 @@ func (s *Story) WriteText(w io.Writer) error {
 			fields = append(fields, []string{"  " + f.Name, *cmp.Or(f.Value, new(""))})
 		}
 		t.Table([]string{"Fields", ""}, fields)
+		if s.Found != nil {
+			WriteEvidence(t, s.Evidence)
+		}
 		for _, e := range s.History {
 			history = append(history, []string{"  " + e.At, e.Actor, e.deed()})
 		}
@@ -43,6 +54,19 @@ func (s *Story) WriteText(w io.Writer) error {
 		tabulateRequests(t, s.Requests)
 		s.writeOthers(t)
 	})
+}
+
+// WriteEvidence lays out a finding's, if it has any.
+func WriteEvidence(t *figures.Text, evidence json.RawMessage) {
+	var laid bytes.Buffer
+	if json.Indent(&laid, evidence, "", "  ") != nil {
+		return
+	}
+	t.Line("")
+	t.Line("Evidence")
+	for line := range strings.SplitSeq(laid.String(), "\n") {
+		t.Line("  %s", line)
+	}
 }
 
 func (s *Story) writeOthers(t *figures.Text) {
@@ -74,7 +98,7 @@ func (e Event) deed() string {
 		text += " to " + cmp.Or(*e.Assignee, "nobody")
 	case e.Flag != "":
 		text += " (" + e.Flag + ")"
-	case e.Action == actReport:
+	case e.Action == actReport && e.State != "":
 		text += " as " + spoken(e.State)
 	}
 	if e.Note != "" {

@@ -1,181 +1,227 @@
 package breaks
 
 import (
-	"cmp"
-	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/books"
-	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/books/period"
 	"github.com/tieout/tieout/internal/digest"
-	"github.com/tieout/tieout/internal/fault"
 )
 
-// Sighting is what a source outside any run has seen of a row: that it is unmatched, or no longer is.
+// InvariantSide starts the side of a violation, which goes on with the invariant's name.
+const InvariantSide = "invariant/"
+
+// Sighting is what a watch has seen: that something is wrong, or no longer is.
 type Sighting struct {
-	// Side and PrimaryKey are the row's identity. It has one break, whatever else changes.
-	Side, PrimaryKey string
-	// Date is the business date of the sighting. One that is closed becomes the first open one.
-	Date string
-	// Position grows with each event of the source, so that a replayed one is passed over. 0 is unknown.
-	Position int64
+	// Finding is its identity. It has one break, whatever else changes.
+	Finding string
+	Ended   bool
+	// Time is in microseconds since 1970. Date is its business date; one that is closed becomes the first open one.
+	Time   int64
+	Date   string
+	Detail string
 
-	// Rows is nil if the row has found its counterpart, and otherwise has it at Row.
-	Rows                *kept.Rows
-	Row                 int
-	Reason, Detail, Key string
-	// Grace is for how many days a new break is pending.
-	Grace int
+	// The rest is for one that has not ended. The shape has its side, and the cells are as a break's.
+	Shape                      *books.Shape
+	Cells, Lines, Reason, Key  string
+	Amount, Currency, Evidence string
 }
 
-// Report opens, revises and clears breaks outside a run, in the order given and in one transaction. No run
-// carries them. A break keeps the date on which it was first seen, and is opened again if it had cleared. One that
-// people have ended is only flagged.
-func Report(ctx context.Context, s books.Session, plan, partition string, sightings ...Sighting) (*Outcome, error) {
-	err := books.CheckName("the plan", plan)
-	if partition != "" {
-		err = cmp.Or(err, books.CheckName("the partition", partition))
-	}
-	for i := 0; err == nil && i < len(sightings); i++ {
-		err = sightings[i].check()
-	}
-	if len(sightings) > MostAtOnce {
-		err = errTooMany
-	}
+// Rules are a plan's, for live breaks.
+type Rules interface {
+	// Due returns the first date on which a new break is no longer pending.
+	Due(b *books.Break) string
+	// Apply may assign open breaks, write them off or flag them.
+	Apply(shapes map[int64]*books.Shape, open []*books.Break)
+}
+
+// Report opens, revises and clears the breaks of a live series, in the order given. A break keeps the date on which it was first seen.
+// What people decided stands while the finding is as they saw it: one that changes or comes back is opened again, and flagged.
+func Report(tx *books.Tx, series *books.Series, rules Rules, sightings []Sighting) error {
+	f, err := newFeed(tx, series, rules)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return apply(ctx, s, actReport, "", false, func(c *change) error {
-		series, err := c.tx.Series(plan, partition)
-		if err != nil {
+	names := make([]string, len(sightings))
+	for i := range sightings {
+		names[i] = kept.FindingName(series.ID, sightings[i].Finding)
+	}
+	if err := f.load(slices.Compact(slices.Sorted(slices.Values(names)))); err != nil {
+		return err
+	}
+	for i := range sightings {
+		if err := f.take(names[i], &sightings[i]); err != nil {
 			return err
 		}
-		if series.ClosedThrough, err = period.ClosedThrough(c.tx, series); err != nil {
-			return err
-		}
-		c.series[series.ID] = series
-		if series.Revision == 0 { // it is new; otherwise nothing here bears on a run
-			c.revised[series.ID] = true
-		}
-		f := &feed{change: c, of: series, latest: map[string]*books.Break{}, shapeIDs: map[*kept.Shape]int64{}}
-		for _, sighting := range sightings {
-			if err := f.take(sighting); err != nil {
-				return err
-			}
-		}
-		f.conclude()
-		return nil
-	})
-}
-
-func (s Sighting) check() error {
-	switch {
-	case s.PrimaryKey == "" || s.Date == "" || s.Grace < 0:
-		return refuse("", "a sighting needs a primary key, a date, and no grace below zero")
-	case s.Rows != nil && (s.Rows.Shape.Side != s.Side || s.Reason == ""):
-		return refuse("", "the unmatched row %s needs a reason, and the fields of its side", fault.Quote(s.PrimaryKey))
 	}
-	return cmp.Or(books.CheckName("the side", s.Side), figures.CheckDates(s.Date))
+	return f.conclude()
 }
 
 // feed is a Report under way.
 type feed struct {
 	*change
-	of       *books.Series
-	latest   map[string]*books.Break
-	shapeIDs map[*kept.Shape]int64
+	of        *books.Series
+	rules     Rules
+	firstOpen string
+	findings  map[string]*finding // by name
+	shapeIDs  map[*books.Shape]int64
+	undone    map[int64]bool // the requests that have lost a break
 }
 
-func (f *feed) take(s Sighting) error {
-	tx, key := f.tx, digest.Of([]byte(s.PrimaryKey))
-	if f.of.ClosedThrough != "" {
-		s.Date = max(s.Date, books.AddDays(f.of.ClosedThrough, 1))
-	}
-	var id string
-	var position int64
-	known, err := tx.Get(`SELECT break, last_event FROM break_keys WHERE series = $1 AND side = $2 AND key_digest = $3`, []any{f.of.ID, s.Side, key}, &id, &position)
-	if err != nil {
-		return err
-	}
-	var b *books.Break
-	switch {
-	case !known && s.Rows != nil:
-		b, err = f.add(s)
-	case known && (s.Position == 0 || s.Position > position):
-		b, err = f.revise(id, s)
-	}
-	if b == nil || err != nil {
-		f.AlreadyDone++
-		return err
-	}
-	f.latest[b.ID] = b
-	_, err = tx.Exec(`INSERT INTO break_keys (workspace, series, side, key_digest, break, last_event) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (series, side, key_digest) DO UPDATE SET last_event = excluded.last_event`, tx.Workspace, f.of.ID, s.Side, key, b.ID, max(s.Position, position))
-	return err
+// finding is what a watch last said of a break.
+type finding struct {
+	name, id string
+	entry    int64 // of the log, in which it was first reported
+	// substance is a digest of what a decision rests on.
+	substance        string
+	ended            bool
+	ending, evidence string // neither is loaded
+	was, now         books.Break
+	seen             bool // in this report
 }
 
-func (f *feed) add(s Sighting) (*books.Break, error) {
-	b := &books.Break{
-		ID: kept.NewNamer(f.of.ID, s.Date, s.Rows.Shape).KeyID(s.PrimaryKey), Series: f.of.ID, Side: s.Side, Date: s.Date,
-		State: books.Opened, Place: books.Never, Until: books.Never, Due: books.AddDays(s.Date, s.Grace), Lines: books.Storable(s.PrimaryKey),
-	}
-	if err := f.fill(b, s); err != nil {
-		return nil, err
-	}
-	return b, f.tx.AddBreak(b)
-}
-
-// revise returns nil if the sighting is no news.
-func (f *feed) revise(id string, s Sighting) (*books.Break, error) {
-	was, err := f.tx.Break(id)
+func newFeed(tx *books.Tx, series *books.Series, rules Rules) (*feed, error) {
+	f := &feed{change: newChange(actReport), of: series, rules: rules, findings: map[string]*finding{}, shapeIDs: map[*books.Shape]int64{}, undone: map[int64]bool{}}
+	closed, err := period.ClosedThrough(tx, series)
 	if err != nil {
 		return nil, err
 	}
-	b := *was
-	if s.Rows != nil {
-		if err := f.fill(&b, s); err != nil {
-			return nil, err
-		}
+	if closed != "" {
+		f.firstOpen = books.AddDays(closed, 1)
 	}
-	switch decided := was.State != books.Opened && was.State != books.Cleared; {
-	case decided && s.Rows == nil:
-		b.Flag = "its counterpart arrived after it was " + spoken(was.State)
-	case decided:
-		changed := b.Cells != was.Cells || b.Amount != was.Amount || b.Currency != was.Currency
-		if b = *was; changed {
-			b.Flag = "its row changed after it was " + spoken(was.State)
+	f.viewer, err = newViewer(tx)
+	return f, err
+}
+
+func (f *feed) load(names []string) error {
+	var ids []string
+	err := f.tx.EachIn(`SELECT name, finding, break, entry, substance, ended FROM findings WHERE name IN`, names, func(scan books.Scan) error {
+		known := new(finding)
+		err := scan(&known.name, &known.id, &known.was.ID, &known.entry, &known.substance, &known.ended)
+		f.findings[known.name], ids = known, append(ids, known.was.ID)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return f.tx.EachIn(`SELECT `+books.BreakColumns+` FROM breaks WHERE id IN`, ids, func(scan books.Scan) error {
+		var b books.Break
+		if err := books.ScanBreak(scan, &b); err != nil {
+			return err
 		}
-	case s.Rows != nil:
+		known := f.findings[kept.NameIn(b.ID)]
+		known.was, known.now = b, b
+		return nil
+	})
+}
+
+func (f *feed) take(name string, s *Sighting) (err error) {
+	known, date := f.findings[name], max(s.Date, f.firstOpen)
+	if s.Ended {
+		if known != nil && !known.ended {
+			known.end(s, date)
+		}
+		return nil
+	}
+	if known == nil || known.now.State == "" {
+		known = &finding{name: name, id: s.Finding}
+		known.now = books.Break{ID: kept.NamedID(f.of.ID, date, name), Series: f.of.ID, Side: s.Shape.Side, Date: date, State: books.Opened, Lines: books.Storable(s.Lines)}
+		known.now.Due, f.findings[name] = f.rules.Due(&known.now), known
+	}
+	if f.shapeIDs[s.Shape] == 0 {
+		f.shapeIDs[s.Shape], err = f.tx.AddShape(s.Shape)
+	}
+	b, substance := &known.now, s.substance()
+	if isDecided := b.Decision != 0; b.State == books.Cleared || !isDecided && substance != known.substance {
 		b.State, b.EndedOn = books.Opened, ""
-	case was.State == books.Opened:
-		b.State, b.EndedOn = books.Cleared, max(s.Date, b.Date)
+	} else if isDecided && (known.ended || substance != known.substance) {
+		b.Flag = "it changed after it was " + spoken(b.State)
+		if known.ended {
+			b.Flag = "it came back after it was " + spoken(b.State)
+		}
+		f.undone[b.Decision] = true
+		b.State, b.EndedOn, b.Decision, b.Reopened = books.Opened, "", 0, true
 	}
-	if b == *was {
-		return nil, nil
-	}
-	b.Version++
-	_, err = f.tx.Exec(`UPDATE breaks SET state = $2, ended_on = $3, reason = $4, detail = $5, key = $6, amount = $7, size = $8, currency = $9,
-		shape = $10, cells = $11, flag = $12, version = $13 WHERE id = $1`,
-		b.ID, string(b.State), b.EndedOn, b.Reason, b.Detail, b.Key, b.Amount, books.SizeOf(b.Amount), b.Currency, b.Shape, b.Cells, b.Flag, b.Version)
-	return &b, err
-}
-
-func (f *feed) fill(b *books.Break, s Sighting) (err error) {
-	if f.shapeIDs[s.Rows.Shape] == 0 {
-		f.shapeIDs[s.Rows.Shape], err = f.tx.AddShape(s.Rows.Shape)
-	}
-	b.Shape, b.Cells = f.shapeIDs[s.Rows.Shape], books.Storable(string(kept.AppendCells(nil, s.Rows.Fields.Cols, s.Row)))
+	b.Order, b.Shape, b.Cells = s.Time, f.shapeIDs[s.Shape], books.Storable(s.Cells)
 	b.Reason, b.Detail, b.Key = books.Storable(s.Reason), books.Storable(s.Detail), books.Storable(s.Key)
-	b.Amount, b.Currency = string(s.Rows.Amount.Append(nil, s.Row)), books.Storable(string(s.Rows.Currency.Append(nil, s.Row)))
+	b.Amount, b.Currency = s.Amount, books.Storable(s.Currency)
+	known.seen, known.substance, known.ended, known.ending, known.evidence = true, substance, false, "", books.Storable(s.Evidence)
 	return err
 }
 
-// conclude notes each break once, in the state that it was left in.
-func (f *feed) conclude() {
-	for _, id := range slices.Sorted(maps.Keys(f.latest)) {
-		f.noteState(f.latest[id])
+// substance is a break's row. A violation may grow worse with the same fields, so its evidence counts too.
+func (s *Sighting) substance() string {
+	parts := []string{s.Amount, s.Currency, s.Cells}
+	if isViolation(s.Shape.Side) {
+		parts = append(parts, s.Detail, s.Evidence)
 	}
+	return digest.Of([]byte(strings.Join(parts, "\x00")))[:24]
+}
+
+func isViolation(side string) bool { return strings.HasPrefix(side, InvariantSide) }
+
+func (f *finding) end(s *Sighting, date string) {
+	f.seen, f.ended, f.ending = true, true, books.Storable(s.Detail)
+	if b := &f.now; b.Decision == 0 {
+		b.State, b.EndedOn = books.Cleared, max(date, b.Date)
+	} else {
+		b.Flag = "the watch cleared it after it was " + spoken(b.State)
+	}
+}
+
+// conclude writes each break once, as it was left.
+func (f *feed) conclude() (err error) {
+	var seen []*finding
+	var open []*books.Break
+	for _, name := range slices.Sorted(maps.Keys(f.findings)) {
+		if known := f.findings[name]; known.seen {
+			if seen = append(seen, known); known.now.State == books.Opened {
+				open = append(open, &known.now)
+			}
+		}
+	}
+	if len(seen) == 0 {
+		return nil
+	}
+	if f.shapes, err = f.tx.Shapes(); err != nil {
+		return err
+	}
+	f.rules.Apply(f.shapes, open)
+	if err := f.store(seen); err != nil {
+		return err
+	}
+	// The findings name their entry, and undoing goes by them, so it has an entry of its own.
+	if err := f.recordAs(f.of.String()); err != nil {
+		return err
+	}
+	if err := f.storeFindings(seen); err != nil || len(f.undone) == 0 {
+		return err
+	}
+	return f.undo()
+}
+
+// undo opens the other breaks of the matches by hand that have lost one.
+func (f *feed) undo() error {
+	f.detail, f.touched = detail{}, nil
+	for _, request := range slices.Sorted(maps.Keys(f.undone)) {
+		list, err := breaksOf(f.tx, request, false)
+		for i := 0; err == nil && i < len(list); i++ {
+			if b := list[i]; b.State == books.Matched && b.Decision == request {
+				b.Flag = "another row of its match by hand has changed"
+				if err = f.open(b, false); err == nil {
+					err = f.relabel(b)
+				}
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if err := f.retire(f.undone); err != nil {
+		return err
+	}
+	return f.recordAs(f.of.String())
 }

@@ -8,73 +8,107 @@ import (
 	"github.com/tieout/tieout/internal/books/bookstest/shop"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/books/period"
+	"github.com/tieout/tieout/internal/books/status"
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/digest"
 )
 
-// seen is a sighting of the shop's row with a key, which has found its counterpart if cents is 0.
-func seen(position int64, day int, key string, cents int64) Sighting {
-	s := Sighting{Side: "shop", PrimaryKey: key, Date: shop.Date(day), Position: position, Reason: "no_counterpart"}
-	if cents != 0 {
-		s.Rows = new(kept.Rows)
-		s.Rows.Reset(&kept.Shape{Side: "shop", Fields: []kept.Field{{Name: "ref", Type: column.Type{Kind: column.Text}}}, Amount: column.DecimalType(2)}, 1)
-		s.Rows.Fields.Cols[0].Set(0, column.Value{Text: key})
-		s.Rows.Amount.Set(0, column.Value{Number: column.Int(cents)})
+type noRules struct{}
+
+func (noRules) Due(b *books.Break) string                    { return b.Date }
+func (noRules) Apply(map[int64]*books.Shape, []*books.Break) {}
+
+// seen is a sighting of a row such as shop:a, which has ended if it has no amount.
+func seen(day int, name, amount string) Sighting {
+	side, key, _ := strings.Cut(name, ":")
+	return Sighting{
+		Finding: digest.Of([]byte(name))[:24], Ended: amount == "", Date: shop.Date(day), Reason: "no_counterpart", Amount: amount, Currency: "EUR", Lines: key,
+		Shape: &books.Shape{Side: side, Fields: []kept.Field{{Name: "ref", Type: column.Type{Kind: column.Text}}}}, Cells: `["` + key + `"]`,
 	}
-	return s
 }
 
-// report also replays the sightings, which must change nothing.
 func (d *desk) report(sightings ...Sighting) {
 	d.Helper()
-	for _, replay := range []bool{false, true} {
-		before := d.state()
-		_, err := Report(d.Context(), d.Session, "p", d.partition, sightings...)
-		if must(d, err); replay && d.state() != before {
-			d.Fatal("a replay changed the books")
+	must(d, d.Write(d.Context(), "test", func(tx *books.Tx) error {
+		series, err := tx.LiveSeries("p", d.partition)
+		must(d, err)
+		must(d, tx.Revise(series))
+		_, err = tx.Log("test", "", nil)
+		must(d, err)
+		return Report(tx, series, noRules{}, sightings)
+	}))
+}
+
+func TestAFindingHasOneBreak(t *testing.T) {
+	d := newDesk(t)
+	d.report(seen(1, "shop:a", "1.00"), seen(1, "shop:never", ""), seen(2, "shop:a", "2.50"), seen(1, "shop:b", "1.00"), seen(3, "shop:b", ""))
+	d.report(seen(2, "shop:a", "2.50"))
+	d.expect("shop:a open", "shop:b cleared 03")
+	if a := d.list(Filter{MinAmount: "2"}); len(a) != 1 || a[0].Date != shop.Date(1) || *a[0].Amount != "2.50" || a[0].Version != 1 || !a[0].Live {
+		t.Fatalf("the revised break is %+v", a)
+	}
+	d.run(2, "", "a,2.50") // no run carries it
+	d.expect("shop:a open", "shop:b cleared 03", "bank:a pending")
+	d.report(seen(4, "shop:b", "1.00"))
+	d.expect("shop:a open", "shop:b open", "bank:a pending")
+
+	if live, nightly := d.list(Filter{Live: true}), d.list(Filter{Nightly: true}); len(live) != 2 || len(nightly) != 1 {
+		t.Errorf("%d are live and %d nightly", len(live), len(nightly))
+	}
+	r, err := status.Of(t.Context(), d.Session, status.Options{})
+	if must(t, err); r.Open != 1 || r.LiveOpen != 2 || len(r.Plans) != 2 || r.Plans[0].Live || r.Plans[0].Breaks != 1 {
+		t.Errorf("the status is %+v", r)
+	}
+	d.refused("ann", Match, d.pick("shop:a", "bank:a"), "", "one is live and one is a run's")
+}
+
+func TestADecisionStandsOnlyForWhatPeopleSaw(t *testing.T) {
+	d := newDesk(t)
+	d.report(seen(1, "shop:grows", "1"), seen(1, "shop:ends", "1"), seen(1, "shop:same", "1"), seen(1, "shop:back", "1"))
+	d.do("ann", WriteOff, Selection{All: true}, "lost")
+	d.report(seen(1, "shop:m", "5"), seen(1, "bank:m", "5"))
+	d.do("ann", Match, d.pick("shop:m", "bank:m"), "")
+	d.do("bob", Approve, ids("1", "2"), "")
+	on := d.list(Filter{State: "matched"})[0].EndedOn
+
+	d.report(seen(2, "shop:grows", "900"), seen(2, "shop:ends", ""), seen(2, "shop:same", "1"), seen(2, "shop:back", ""), seen(2, "shop:back", "1"), seen(2, "bank:m", "6"))
+	d.expect("shop:grows open, flagged", "shop:ends written off "+on+", flagged", "shop:same written off "+on, "shop:back open, flagged", "shop:m open, flagged", "bank:m open, flagged")
+	d.expectRequests(Approved, Undone)
+	if _, err := Reopen(t.Context(), d.Session, d.pick("shop:ends", "shop:same"), ""); err != nil {
+		t.Fatal(err)
+	}
+	d.expect("shop:grows open, flagged", "shop:ends cleared "+on+", flagged", "shop:same open", "shop:back open, flagged", "shop:m open, flagged", "bank:m open, flagged")
+}
+
+func TestAViolationShowsItsEvidence(t *testing.T) {
+	d := newDesk(t)
+	v := seen(1, "invariant/pool:gold", "1")
+	v.Evidence = `{"paid":"1001.00"}`
+	d.report(v, seen(1, "shop:a", "1"))
+	d.refused("ann", Match, Selection{All: true}, "", "no counterpart to match")
+	d.report(seen(2, "invariant/pool:gold", ""))
+	stories, err := Show(t.Context(), d.Session, ids(strings.ToUpper(v.Finding)))
+	must(t, err)
+	var text strings.Builder
+	must(t, stories[0].WriteText(&text))
+	for _, want := range []string{"p (live)", `"paid": "1001.00"`, "reported as open", "reported as cleared", v.Finding} {
+		if !strings.Contains(text.String(), want) {
+			t.Errorf("%q is not in:\n%s", want, &text)
 		}
 	}
 }
 
-func TestAKeyHasOneBreak(t *testing.T) {
-	d := newDesk(t)
-	d.run(1, "", "")
-	d.report(seen(1, 1, "a", 100), seen(2, 1, "never", 0), seen(3, 2, "a", 250), seen(4, 1, "b", 100), seen(5, 3, "b", 0))
-	d.expect("shop:a open", "shop:b cleared 03")
-	if a := d.list(Filter{MinAmount: "2"}); len(a) != 1 || a[0].Date != shop.Date(1) || *a[0].Amount != "2.50" || a[0].Version != 2 {
-		t.Fatalf("the revised break is %+v", a)
-	}
-	d.run(2, "", "a,2.50") // no run carries it
-	d.report(seen(4, 1, "b", 100))
-	d.expect("shop:a open", "shop:b cleared 03", "bank:a pending")
-	d.report(seen(6, 4, "b", 100))
-	d.expect("shop:a open", "shop:b open", "bank:a pending")
-}
-
-func TestAStreamOnlyFlagsWhatPeopleEnded(t *testing.T) {
-	d := newDesk(t)
-	d.run(1, "", "")
-	d.report(seen(0, 1, "a", 100), seen(0, 1, "b", 100), seen(0, 1, "c", 100))
-	d.do("ann", WriteOff, Selection{All: true}, "lost")
-	d.do("bob", Approve, ids("1"), "")
-	d.report(seen(0, 2, "a", 900), seen(0, 2, "b", 0), seen(0, 2, "c", 100))
-	d.expect("shop:a written off 01, flagged", "shop:b written off 01, flagged", "shop:c written off 01")
-	d.do("ann", Reopen, d.pick("shop:c"), "")
-	d.run(2, "", "c,1")
-	d.expect("shop:a written off 01, flagged", "shop:b written off 01, flagged", "shop:c open", "bank:c pending")
-}
-
-func TestANewPartitionCannotWriteIntoAClosedPeriod(t *testing.T) {
+func TestALiveBreakCannotEnterAClosedPeriod(t *testing.T) {
 	d := newDesk(t)
 	d.run(5, "", "")
-	_, err := period.Close(t.Context(), d.Session, period.Options{Through: shop.Date(5)})
-	must(t, err)
+	d.report(seen(1, "shop:early", "1"))
+	closing, err := period.Close(t.Context(), d.Session, period.Options{Through: shop.Date(5)})
+	if must(t, err); len(closing.Closed) != 1 || closing.Closed[0].Open != 0 {
+		t.Errorf("the close counts live breaks: %+v", closing.Closed)
+	}
 	d.partition = "new"
-	d.report(seen(1, 2, "a", 100), seen(2, 3, "a", 0))
+	d.report(seen(2, "shop:a", "1"), seen(3, "shop:a", ""))
 	if a := d.list(Filter{State: string(books.Cleared)})[0]; a.Date != shop.Date(6) || a.EndedOn != shop.Date(6) {
 		t.Errorf("it is dated %s, and cleared on %s", a.Date, a.EndedOn)
 	}
-	if _, err := Report(t.Context(), d.Session, "p", "", seen(3, 7, "b", 100), seen(4, 7, "", 100)); err == nil || !strings.Contains(err.Error(), "primary key") {
-		t.Errorf("a row with no key gives %v", err)
-	}
-	d.expect("shop:a cleared 06")
 }

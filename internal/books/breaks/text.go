@@ -22,7 +22,9 @@ func write(w io.Writer, fill func(*figures.Text)) error {
 
 func counted(n int) string { return report.Counted(int64(n), "break", "breaks") }
 
-func (i *Item) series() string { return (&books.Series{Plan: i.Plan, Partition: i.Partition}).String() }
+func (i *Item) series() string {
+	return (&books.Series{Plan: i.Plan, Partition: i.Partition, Live: i.Live}).String()
+}
 
 func (i *Item) money() string {
 	if i.Amount == nil {
@@ -52,13 +54,16 @@ func tabulate(t *figures.Text, items []*Item, most int) {
 	several := slices.ContainsFunc(items, func(i *Item) bool { return i.Plan != items[0].Plan })
 	var rows [][]string
 	for _, i := range items[:min(most, len(items))] {
-		plan := ""
+		plan, from := "", ""
+		if i.Live {
+			from = "live"
+		}
 		if several {
 			plan = i.Plan
 		}
-		rows = append(rows, []string{i.ID, plan, i.Partition, i.Side, i.Date, strconv.Itoa(i.Age), i.status(), i.Reason, i.money(), i.Assignee, i.Key, report.Brief(i.Lines)})
+		rows = append(rows, []string{i.ID, plan, i.Partition, from, i.Side, i.Date, strconv.Itoa(i.Age), i.status(), i.Reason, i.money(), i.Assignee, i.Key, report.Brief(i.Lines)})
 	}
-	t.Table([]string{"ID", "Plan", "Partition", "Side", "Date", ">Age", "State", "Reason", ">Amount", "Assignee", "Key", "Lines"}, rows)
+	t.Table([]string{"ID", "Plan", "Partition", "From", "Side", "Date", ">Age", "State", "Reason", ">Amount", "Assignee", "Key", "Lines"}, rows)
 	if len(items) > most {
 		t.Line("and %s more", figures.Count(len(items)-most))
 	}
@@ -121,7 +126,7 @@ func (o *Outcome) WriteText(w io.Writer) error {
 		if o.Action == actUnmatch && !o.DryRun && slices.ContainsFunc(o.Breaks, func(i *Item) bool { return i.Held }) {
 			t.Line("")
 			t.Line("No run will match a held break. Match it by hand, or release it with: tieout breaks reopen ID")
-		} else if o.Action == actReopen && !o.DryRun && len(o.Breaks) > 0 {
+		} else if o.Action == actReopen && !o.DryRun && slices.ContainsFunc(o.Breaks, func(i *Item) bool { return !i.Live }) {
 			t.Line("")
 			t.Line("The next date's run will try to match what is open. To do it now, use: tieout breaks match ID ID")
 		}

@@ -102,6 +102,8 @@ func (u *undoing) gather(tx *books.Tx, sel Selection) error {
 		switch u.revisions[b.Series] = v.series[b.Series].Revision; {
 		case b.State == books.Matched:
 			u.manual[b.Decision] = true
+		case b.State == books.Cleared && v.series[b.Series].Live:
+			return refuse("undo the match of the nightly run, which is the one that is settled", "break %s is live, and was cleared by its watch", b.ID)
 		case b.State == books.Cleared || b.State == "":
 			automatic[b.Series] = append(automatic[b.Series], b.ID)
 		case b.State == books.Opened && b.Reopened:

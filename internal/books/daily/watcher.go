@@ -3,6 +3,7 @@ package daily
 import (
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/kept"
+	"github.com/tieout/tieout/internal/books/ruling"
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/row"
@@ -17,7 +18,7 @@ type watcher struct {
 	rowEncoder   kept.RowsEncoder
 	matchEncoder kept.MatchEncoder
 	match        kept.Match
-	judge        judge
+	judge        ruling.Judge
 	record, text []byte
 }
 
@@ -76,7 +77,7 @@ func (w *watcher) Unmatched(side int, u *engine.Unmatched) error {
 		return err
 	}
 	for i, order := range rows.Order.Ints {
-		writeOff, assignee := w.judge.verdict(i)
+		writeOff, assignee := w.judge.Verdict(i)
 		reason, detail, key := u.Reasons[i], books.Storable(u.Details[i]), books.Storable(u.Keys[i])
 		to := &w.own
 		if order > 0 {

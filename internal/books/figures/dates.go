@@ -27,8 +27,12 @@ func CheckRange(from, through string) error {
 	return &fault.Error{Problem: fmt.Sprintf("no date is from %s through %s", from, through), Mend: "give the earlier date first"}
 }
 
-// Today returns the date by which a series' breaks age. One that only a stream feeds goes by the clock.
+// Today returns the date by which a series' breaks age. A live one goes by the clock, in its plan's calendar.
 func Today(tx *books.Tx, s *books.Series) (string, error) {
+	if s.Live {
+		w, err := tx.Watch(s.ID)
+		return w.Customs.Calendar().DateAt(tx.Now.UnixMicro()), err
+	}
 	date, err := tx.LastDate(s)
 	return cmp.Or(date, tx.Now.Format(time.DateOnly)), err
 }

@@ -103,11 +103,16 @@ func (n *Namer) ID(r *Rows, i int) string {
 	return string(n.AppendID(id[:0], r, i))
 }
 
-// KeyID returns the ID of a row whose source names it by a primary key.
-func (n *Namer) KeyID(key string) string {
-	const noOccurrence = 0
-	return string(sumOf(append(wire.AppendInt(n.text[:n.head], noOccurrence), key...)).appendID(nil, n.prefix))
+// FindingName returns the part of a live break's ID that does not rest on its date.
+func FindingName(series int64, finding string) string {
+	return string(sumOf(append(wire.AppendInt(nil, series), finding...)).appendID(nil, ""))
 }
+
+// NamedID returns the ID of a live break.
+func NamedID(series int64, date, name string) string { return prefixOf(series, date) + name }
+
+// NameIn returns the end of an ID.
+func NameIn(id string) string { return id[min(len(id), idPrefix):] }
 
 func appendValue(dst []byte, name string, v *column.Vector, i int) []byte {
 	if v.IsNull(i) {

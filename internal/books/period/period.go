@@ -7,8 +7,13 @@ package period
 import "github.com/tieout/tieout/internal/books"
 
 // ClosedThrough returns the last closed date of a series, or "". The close of a whole
-// plan also binds a partition that first appears after it.
-func ClosedThrough(tx *books.Tx, s *books.Series) (string, error) {
+// plan also binds a partition that first appears after it, and a live series is closed with its runs.
+func ClosedThrough(tx *books.Tx, s *books.Series) (_ string, err error) {
+	if s.Live {
+		if s, err = tx.Series(s.Plan, s.Partition); err != nil {
+			return "", err
+		}
+	}
 	date, err := planClosedThrough(tx, s.Plan)
 	return max(date, s.ClosedThrough), err
 }

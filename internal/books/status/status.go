@@ -21,22 +21,27 @@ type Options struct {
 
 // Report is the state of a workspace.
 type Report struct {
-	Workspace string  `json:"workspace"`
-	Open      int64   `json:"open"`
-	Overdue   int64   `json:"overdue"`
-	Plans     []*Plan `json:"plans"`
+	Workspace string `json:"workspace"`
+	// Open and Overdue are of runs. Live breaks are counted apart, since a run may have the same rows.
+	Open        int64   `json:"open"`
+	Overdue     int64   `json:"overdue"`
+	LiveOpen    int64   `json:"live_open,omitempty"`
+	LiveOverdue int64   `json:"live_overdue,omitempty"`
+	Plans       []*Plan `json:"plans"`
 
 	options Options
 }
 
-// Plan adds up the chosen partitions of a plan.
+// Plan adds up the chosen partitions of a plan: its runs, or what its watch has found.
 type Plan struct {
 	Plan  string    `json:"plan"`
+	Live  bool      `json:"live,omitempty"`
 	Sides [2]string `json:"sides"` // as of its latest run
 	Standing
-	Requests   int64        `json:"waiting_requests"`
-	Dates      []*Date      `json:"dates"`
-	Partitions []*Partition `json:"partitions"`
+	Requests    int64        `json:"waiting_requests"`
+	Quarantined int64        `json:"quarantined,omitempty"`
+	Dates       []*Date      `json:"dates"`
+	Partitions  []*Partition `json:"partitions"`
 }
 
 // Partition is one series.
@@ -61,7 +66,7 @@ func Of(ctx context.Context, s books.Session, o Options) (*Report, error) {
 	}
 	r := &Report{Workspace: s.Workspace, Plans: []*Plan{}, options: o}
 	return r, s.Read(ctx, "status", func(tx *books.Tx) error {
-		all, err := tx.FindSeries(o.Plan, o.Partition)
+		all, err := tx.AllSeries(o.Plan, o.Partition)
 		if err != nil {
 			return err
 		}
@@ -70,7 +75,11 @@ func Of(ctx context.Context, s books.Session, o Options) (*Report, error) {
 			if err != nil {
 				return err
 			}
-			r.Plans, r.Open, r.Overdue = append(r.Plans, p), r.Open+p.Breaks, r.Overdue+p.Overdue
+			if r.Plans = append(r.Plans, p); p.Live {
+				r.LiveOpen, r.LiveOverdue = r.LiveOpen+p.Breaks, r.LiveOverdue+p.Overdue
+			} else {
+				r.Open, r.Overdue = r.Open+p.Breaks, r.Overdue+p.Overdue
+			}
 		}
 		return nil
 	})
@@ -79,7 +88,7 @@ func Of(ctx context.Context, s books.Session, o Options) (*Report, error) {
 // ByPlan splits series, in the order in which the books give them, into those of each plan.
 func ByPlan(all []*books.Series) (plans [][]*books.Series) {
 	for i, s := range all {
-		if i == 0 || s.Plan != all[i-1].Plan {
+		if i == 0 || s.Plan != all[i-1].Plan || s.Live != all[i-1].Live {
 			plans = append(plans, nil)
 		}
 		plans[len(plans)-1] = append(plans[len(plans)-1], s)
@@ -88,7 +97,7 @@ func ByPlan(all []*books.Series) (plans [][]*books.Series) {
 }
 
 func (o Options) planOf(tx *books.Tx, series []*books.Series) (_ *Plan, err error) {
-	p := &Plan{Plan: series[0].Plan, Standing: Standing{ClosedThrough: series[0].ClosedThrough}}
+	p := &Plan{Plan: series[0].Plan, Live: series[0].Live, Standing: Standing{ClosedThrough: series[0].ClosedThrough}}
 	_, err = tx.Get(`SELECT left_side, right_side FROM runs r JOIN series s ON s.id = r.series
 		WHERE s.workspace = $1 AND s.plan = $2 AND r.place = (SELECT max(place) FROM runs WHERE series = s.id) ORDER BY r.place DESC, s.id LIMIT 1`,
 		[]any{tx.Workspace, p.Plan}, &p.Sides[0], &p.Sides[1])
@@ -117,6 +126,11 @@ func (o Options) planOf(tx *books.Tx, series []*books.Series) (_ *Plan, err erro
 		if err != nil {
 			return nil, err
 		}
+		var held int64
+		if _, err := tx.Get(`SELECT count(*) FROM quarantine WHERE series = $1 AND state = 'held'`, []any{s.ID}, &held); err != nil {
+			return nil, err
+		}
+		p.Quarantined += held
 		p.Partitions, p.Flagged, p.ClosedThrough = append(p.Partitions, part), p.Flagged+part.Flagged, min(p.ClosedThrough, s.ClosedThrough)
 	}
 	p.Open, p.Dates = whole.result(), dates.list(o, p, whole.byDate)

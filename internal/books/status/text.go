@@ -41,6 +41,9 @@ func (p *Plan) writeHead(t *figures.Text) {
 	} else if p.Partitions[0].Partition != "" {
 		name += " (" + p.Partitions[0].Partition + ")"
 	}
+	if p.Live {
+		name += ", live"
+	}
 	if p.Breaks == 0 {
 		t.Line("%s: no open breaks", name)
 	} else {
@@ -68,6 +71,7 @@ func (p *Plan) writeHead(t *figures.Text) {
 	fact(len(skipped) > 0, "Skipped", figures.Few(skipped))
 	fact(p.Breaks > 0, "Oldest break", p.Oldest+", "+report.Counted(int64(p.OldestAge), "day", "days")+" old")
 	fact(p.Flagged > 0, "Flagged", report.Counted(p.Flagged, "break", "breaks")+"; see tieout breaks list --flagged")
+	fact(p.Quarantined > 0, "In quarantine", figures.Count(p.Quarantined)+"; see tieout quarantine list FILE")
 	fact(p.Requests > 0, "Waiting", report.Counted(p.Requests, "request", "requests")+"; see tieout breaks requests")
 }
 

@@ -159,6 +159,9 @@ func (s *searcher) byID(id string) error {
 	if err != nil || series == nil {
 		return err
 	}
+	if series.Live {
+		return &fault.Error{Problem: "break " + id + " is live, and only the rows of runs are traced", Mend: "see it with tieout breaks show, or trace one of its values"}
+	}
 	p := s.plans[slices.IndexFunc(s.plans, func(p *stage) bool { return p.name == series.Plan })]
 	series = p.series[slices.IndexFunc(p.series, func(other *books.Series) bool { return other.ID == series.ID })]
 	b, err := s.tx.Break(id)
