@@ -41,7 +41,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		explainCommand(), suggestCommand(), diffCommand(), verifyCommand(), testCommand(), versionCommand())
 	root.AddCommand(breaksCommand(), statusCommand(), closeCommand(), traceCommand(), proveCommand(),
 		settleCommand(), auditCommand(), booksCommand())
-	root.AddCommand(captureCommand(), tailCommand(), watchCommand())
+	root.AddCommand(captureCommand(), tailCommand(), watchCommand(), gateCommand(), quarantineCommand())
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -35,20 +35,24 @@ func (f *booksFlags) addIdentity(cmd *cobra.Command) {
 	flags.StringVar(&f.actor, "actor", "", "the `NAME` of who is acting, for the log and for approvals (default: $TIEOUT_ACTOR, or your login)")
 }
 
-// open returns a session, whose books the caller must close.
-func (f *booksFlags) open(ctx context.Context) (books.Session, error) {
+func (f *booksFlags) actorName() string {
 	actor := cmp.Or(f.actor, os.Getenv("TIEOUT_ACTOR"))
 	if actor == "" {
 		if login, err := user.Current(); err == nil {
 			actor = login.Username
 		}
 	}
+	return actor
+}
+
+// open returns a session, whose books the caller must close.
+func (f *booksFlags) open(ctx context.Context) (books.Session, error) {
 	f.options.Resolver = &f.resolver
 	b, err := books.Open(ctx, cmp.Or(string(f.where), os.Getenv("TIEOUT_BOOKS")), f.options)
 	if err != nil {
 		return books.Session{}, err
 	}
-	s, err := b.Session(cmp.Or(f.workspace, os.Getenv("TIEOUT_WORKSPACE"), books.DefaultWorkspace), actor)
+	s, err := b.Session(cmp.Or(f.workspace, os.Getenv("TIEOUT_WORKSPACE"), books.DefaultWorkspace), f.actorName())
 	if err != nil {
 		return books.Session{}, errors.Join(err, b.Close())
 	}

@@ -1,0 +1,91 @@
+package quarantine
+
+import (
+	"cmp"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/tieout/tieout/internal/books/breaks"
+	"github.com/tieout/tieout/internal/books/figures"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/report"
+	"github.com/tieout/tieout/internal/watch/record"
+)
+
+// WriteList writes so many entries as a table, and says if there are more.
+func WriteList(w io.Writer, entries []record.Finding, most int) error {
+	var t figures.Text
+	var rows [][]string
+	for _, e := range entries[:min(most, len(entries))] {
+		rows = append(rows, []string{e.ID, e.When(), e.State, e.Subject, e.Key, e.Reason, report.Brief(e.Detail)})
+	}
+	if t.Table([]string{"ID", "Time", "State", "Subject", "Key", "Reason", "Detail"}, rows); len(rows) == 0 {
+		t.Line("Nothing is in quarantine.")
+	}
+	if len(entries) > most {
+		t.Line("There are more. Raise --limit, or see them all with --json.")
+	}
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+// WriteEntry tells all that is known of one.
+func WriteEntry(w io.Writer, e *record.Entry) error {
+	const mostShown = 4000
+	var t figures.Text
+	t.Line("Entry %s", e.ID)
+	asked := ""
+	if e.Asked != "" {
+		asked = strings.TrimSuffix(e.AskedBy+" asked to "+string(e.Asked)+" it: "+e.Note, ": ")
+	}
+	for _, fact := range [][2]string{{"State", e.State}, {"Subject", e.Subject}, {"Key", e.Key}, {"Time", e.When()}, {"Reason", e.Reason}, {"Detail", e.Detail}, {"Order", asked}} {
+		if fact[1] != "" {
+			t.Line("  %-8s %s", fact[0], fact[1])
+		}
+	}
+	var fields [][]string
+	for _, f := range e.Fields {
+		fields = append(fields, []string{"  " + f.Name, *cmp.Or(f.Value, new(""))})
+	}
+	t.Table([]string{"Fields", ""}, fields)
+	if breaks.WriteEvidence(&t, e.Evidence); len(e.Raw) > 0 {
+		t.Line("")
+		t.Line("Message, %s; --raw prints it as it is", report.Counted(int64(len(e.Raw)), "byte", "bytes"))
+		t.Line("  %s", fault.Shorten(cmp.Or(e.Text, strconv.Quote(string(e.Raw[:min(len(e.Raw), mostShown)]))), mostShown))
+	}
+	_, err := io.WriteString(w, t.String())
+	return err
+}
+
+// WriteText counts the outcomes, and lists the first entries that are still held.
+func (r *Report) WriteText(w io.Writer) error {
+	const mostListed = 50
+	var t figures.Text
+	if len(r.Results) == 0 {
+		t.Line("Nothing is in quarantine, so nothing was changed.")
+	}
+	for _, say := range []struct {
+		outcome Outcome
+		words   string
+	}{
+		{Passed, "passed"}, {Discarded, "discarded"}, {AlreadyEnded, "had ended already"}, {StillHeld, "failed again, and still held"},
+		{Waiting, "not answered yet; the order stands, and is carried out when the watch runs"}, {NotAsked, "not asked for before the wait ended; repeat the command"},
+	} {
+		if n := r.Count(say.outcome); n > 0 {
+			t.Line("%s %s.", report.Counted(n, "entry", "entries"), say.words)
+		}
+	}
+	if r.Full {
+		t.Line("That is the most that one command takes, so there may be more.")
+	}
+	var rows [][]string
+	for _, e := range r.Results {
+		if len(rows) < mostListed && (e.Outcome == StillHeld || e.Outcome == Waiting) {
+			rows = append(rows, []string{e.ID, strings.ReplaceAll(string(e.Outcome), "_", " "), e.Subject, e.Key, e.Reason, e.Detail})
+		}
+	}
+	t.Table([]string{"ID", "Outcome", "Subject", "Key", "Reason", "Detail"}, rows)
+	_, err := io.WriteString(w, t.String())
+	return err
+}
