@@ -32,8 +32,7 @@ type locatingTable struct {
 	format.Locator
 }
 
-// Open has open read the plain columns that an input's fields are made of.
-func Open(in format.Input, open func(format.Input) (format.Table, error)) (format.Table, error) {
+func newTable(in format.Input) *table {
 	t := &table{in: in, plain: slices.Clone(in.Fields)}
 	for _, f := range in.Fields {
 		t.slots = max(t.slots, f.Slot+1)
@@ -46,6 +45,12 @@ func Open(in format.Input, open func(format.Input) (format.Table, error)) (forma
 			t.amounts = append(t.amounts, t.newAmount(i))
 		}
 	}
+	return t
+}
+
+// Open has open read the plain columns that an input's fields are made of.
+func Open(in format.Input, open func(format.Input) (format.Table, error)) (format.Table, error) {
+	t := newTable(in)
 	if in.Options.Balances != nil {
 		t.ledger = newLedger(in)
 	}

@@ -1,0 +1,132 @@
+package intake
+
+import (
+	"bytes"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tieout/tieout/internal/watch/board"
+	"github.com/tieout/tieout/internal/watch/job"
+)
+
+// mark asks an input for a time that covers all that has happened so far.
+const mark job.Act = "mark"
+
+// Now passes a marker through each of the watch's inputs. A safe point at or past the result covers all
+// that had happened before the call. It is 0 if there are no inputs.
+func Now(ctx context.Context, b *board.Board) (now int64, err error) {
+	var markers []job.Order
+	for _, in := range b.Watch.Inputs {
+		markers = append(markers, job.Order{Job: (&input{name: in.Name}).job(), Act: mark})
+	}
+	if markers == nil {
+		return 0, nil
+	}
+	if err := b.Give(ctx, markers...); err != nil {
+		return 0, err
+	}
+	for _, in := range b.Watch.Inputs {
+		at, err := checkpoints.Copy(b.View, in.Name)
+		if err != nil {
+			return 0, err
+		}
+		now = max(now, at.Marked)
+	}
+	return now, nil
+}
+
+// orders are those that a duty has seen, by ID.
+type orders struct {
+	markers map[string]func() bool
+	// done have been removed, which the notes may not show yet.
+	done map[string]bool
+}
+
+func (d *duty) obey() error {
+	all, err := board.Orders.All(d.View)
+	if err != nil {
+		return err
+	}
+	progress, err := board.Progressed.Get(d.View, "")
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(d.done, func(id string, _ bool) bool { return all[id] == nil })
+	maps.DeleteFunc(d.markers, func(id string, _ func() bool) bool { return all[id] == nil })
+	maps.DeleteFunc(d.at.Replayed, func(id string, _ int64) bool { return all[id] == nil })
+	var own []string
+	for id, o := range all {
+		if o.Job == d.in.job() && !d.done[id] {
+			own = append(own, id)
+		}
+	}
+	slices.SortFunc(own, func(a, b string) int { return comparePositions(all[a].Key, all[b].Key) })
+	for _, id := range own {
+		if d.size >= commitBytes {
+			break
+		}
+		if d.carryOut(id, all[id], progress) {
+			board.Done(&d.batch, id)
+			d.done[id] = true
+		}
+	}
+	return nil
+}
+
+// comparePositions goes by the numbers in them, so that a key's revisions are replayed in their order.
+func comparePositions(a, b string) int {
+	return slices.CompareFunc(strings.Split(a, "/"), strings.Split(b, "/"), func(a, b string) int {
+		if len(a) != len(b) {
+			return len(a) - len(b)
+		}
+		return strings.Compare(a, b)
+	})
+}
+
+func (d *duty) carryOut(id string, o *job.Order, progress *board.Progress) (done bool) {
+	switch o.Act {
+	case mark:
+		if d.markers[id] == nil {
+			d.markers[id] = d.promise.marker(time.Now())
+		}
+		if done = d.markers[id](); done {
+			// Above the last safe point, so that whoever waits for it also has every finding so far.
+			d.at.Marked = max(d.at.Highest, d.at.Latest, d.safe+1)
+		}
+		return done
+	case job.Discard:
+		d.report(job.Finding{Key: o.Key, Ended: true, Time: d.safe, Detail: "discarded"})
+	case job.Replay:
+		if _, waits := d.at.Replayed[id]; !waits && !d.replay(id, o) {
+			return true
+		}
+		// Were the finding to end sooner, a gate could answer clean for a moment whose event nobody has judged.
+		if at := d.at.Replayed[id]; at > 0 && (progress == nil || progress.Through < at) {
+			return false
+		}
+		delete(d.at.Replayed, id)
+		d.report(job.Finding{Key: o.Key, Ended: true, Time: d.safe, Detail: "replayed"})
+	}
+	return true
+}
+
+// replay reports whether the message could be read. A heartbeat that comes out of its turn promises nothing.
+func (d *duty) replay(id string, o *job.Order) bool {
+	m := &message{position: o.Key, text: o.Raw, tombstone: d.in.kind == topicKind && strings.HasSuffix(o.Key, tombstoneMark), arrived: time.Now().UnixMicro(), partition: -1}
+	if header, line, ok := bytes.Cut(o.Raw, []byte("\n")); ok && d.in.hasHeader() {
+		m.header, m.text = header, line
+	}
+	at, reason, bad := d.admit(m)
+	if bad != nil {
+		d.quarantine(m, 0, reason, bad) // the order does not say when it first came
+	} else if at > 0 && d.safe > 0 {
+		if d.at.Replayed == nil {
+			d.at.Replayed = map[string]int64{}
+		}
+		d.at.Replayed[id] = at
+	}
+	return bad == nil
+}
