@@ -125,7 +125,7 @@ type cutFinder struct {
 	past  int // values that start earlier have been looked at
 }
 
-var ruleKeys = []string{"clean", "when", "then", "where", "agree", "key", "amount", "currency"}
+var ruleKeys = []string{"clean", "when", "then", "where", "agree", "key", "amount", "currency", "check", "by"}
 
 func (f *cutFinder) walk(y *yaml.Node, isRule, inFlow bool) {
 	inside := inFlow || y.Style&yaml.FlowStyle != 0
