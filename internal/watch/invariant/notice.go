@@ -1,0 +1,92 @@
+package invariant
+
+import (
+	"encoding/binary"
+	"encoding/json"
+
+	"github.com/tieout/tieout/internal/watch/job"
+)
+
+// notice is a turn in a group's fortunes. It is published once the safe point has passed it, since until then
+// a snapshot may show that the group was only half known.
+type notice struct {
+	// At is when it happened, and Spoils the earliest moment that it is about.
+	At, Spoils int64
+	// Since and Raised are the group's afterwards.
+	Since, Raised int64
+	Finding       *job.Finding `json:",omitempty"`
+}
+
+// raise opens a violation, or revises one that now fails other checks.
+func (s *sitting) raise(g *group, at int64) {
+	n := notice{At: at, Spoils: at, Since: g.since, Raised: g.failed, Finding: s.violation(g)}
+	if g.raised == 0 {
+		n.Spoils = g.since
+	}
+	g.raised, g.notices = g.failed, append(g.notices, n)
+}
+
+// close has a group no longer fail. Unless that mends its violation, a person must.
+func (s *sitting) close(g *group, at int64, mends bool) {
+	if g.raised != 0 {
+		n := notice{At: at, Spoils: at}
+		if mends {
+			n.Finding = s.finding(g)
+			n.Finding.Ended, n.Finding.Detail = true, "it has held again since "+spellTime(at)
+		}
+		g.notices = append(g.notices, n)
+	}
+	g.since, g.failed, g.raised = 0, 0, 0
+}
+
+// withdraw takes a group back to what has been published of it.
+func (s *sitting) withdraw(g *group) {
+	for ; g.firstNotice < g.endNotice; g.firstNotice++ {
+		s.State.Delete(s.noticeKey(g, g.firstNotice))
+	}
+	g.notices, g.noticeAt, g.noticeSpoils = nil, 0, 0
+	g.since, g.failed, g.raised = g.shown.since, g.shown.raised, g.shown.raised
+}
+
+func (k *task) noticeKey(g *group, number int64) []byte {
+	k.key = binary.BigEndian.AppendUint64(under(k.key[:0], noticeSpace, g), uint64(number))
+	return k.key
+}
+
+// publish reports a group's notices in order, as far as the safe point has passed them, and stores the rest.
+func (s *sitting) publish(g *group) {
+	for g.firstNotice < g.endNotice && g.noticeAt <= s.through {
+		var n notice
+		_ = json.Unmarshal(s.State.Get(s.noticeKey(g, g.firstNotice)), &n) // if the store has failed, the round is abandoned
+		if g.noticeAt, g.noticeSpoils = n.At, n.Spoils; n.At > s.through || s.releases == 0 {
+			break
+		}
+		s.release(g, n)
+		s.State.Delete(s.noticeKey(g, g.firstNotice))
+		s.releases--
+		if g.firstNotice++; g.firstNotice == g.endNotice {
+			g.noticeAt, g.noticeSpoils = 0, 0
+		}
+	}
+	for _, n := range g.notices {
+		if g.firstNotice == g.endNotice {
+			if n.At <= s.through {
+				s.release(g, n)
+				continue
+			}
+			g.noticeAt, g.noticeSpoils = n.At, n.Spoils
+		}
+		stored, _ := json.Marshal(n) // its evidence has been through Marshal already
+		s.State.Set(s.noticeKey(g, g.endNotice), stored)
+		g.endNotice++
+	}
+}
+
+func (s *sitting) release(g *group, n notice) {
+	if n.Since != 0 && g.shown.since == 0 {
+		s.head.Violations++
+	}
+	if g.shown = (episode{n.Since, n.Raised}); n.Finding != nil {
+		s.turn.Report(*n.Finding)
+	}
+}
