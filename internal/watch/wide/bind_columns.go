@@ -61,6 +61,10 @@ func (b *binder) add(f formula) {
 			f.name = j.name + "_" + f.name
 		}
 	}
+	// Nobody chose a name that * gives, so one that is taken is no mistake.
+	for n, name := 2, f.name; f.all && b.taken(f.name); n++ {
+		f.name = fmt.Sprintf("%s_%d", name, n)
+	}
 	switch {
 	case f.name == "" && t.column.Kind == "":
 	case f.name == "":

@@ -67,6 +67,9 @@ func (b *binder) onColumns(j *join) {
 func (b *binder) onConditions(j *join) {
 	before, constants := len(b.faults), 0
 	for _, f := range j.on {
+		if !b.knowsNames(j, f) {
+			continue
+		}
 		own, other := b.sides(j, f.e)
 		mine, theirs := b.equality(j, f.e)
 		switch {
@@ -88,9 +91,21 @@ func (b *binder) onConditions(j *join) {
 	if len(b.faults) > before || len(j.ownKey) > 0 || j.role == lookup && constants == len(j.on) {
 		return
 	}
-	// A mistyped column of its own would be taken for the root's, and has been reported as that.
 	b.fail(j.on[0], 0, fmt.Sprintf("nothing here joins %s to another table", j.name),
 		fmt.Sprintf("a bare name is a column of %s, so name the other table, as in %s.%s", j.name, b.joins[0].name, b.joins[0].read[b.joins[0].identity-1].Name))
+}
+
+// knowsNames reports the bare names that are columns of neither a source nor the root.
+func (b *binder) knowsNames(j *join, f formula) bool {
+	top, known := b.joins[0], true
+	f.e.Walk(func(e *expr.Expr) {
+		if e.Op == expr.Field && e.Qualifier == "" && !b.owns(j, "", e.Name) && !b.owns(top, "", e.Name) {
+			mend := lacks(j.name, "column", e.Name, slices.Concat(j.offers(), top.offers())).Mend
+			b.fail(f, e.Start, fmt.Sprintf("neither %s nor %s has a column %s", j.name, top.name, fault.Quote(e.Name)), mend)
+			known = false
+		}
+	})
+	return known
 }
 
 // equality returns the sides of one that has only a source's columns on one side, and none of them on the other.

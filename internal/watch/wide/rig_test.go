@@ -27,7 +27,12 @@ var (
 // parse reads the wide table w, whose lines are indented by tabs and start at the file's third.
 func parse(t testing.TB, text string, tables ...*change.Schema) ([]job.Job, error) {
 	t.Helper()
-	file := "wide:\n  w:\n    " + strings.NewReplacer("\n", "\n    ", "\t", "  ").Replace(strings.TrimSpace(text)) + "\ninputs:\n"
+	return parseNamed(t, "w", text, tables...)
+}
+
+func parseNamed(t testing.TB, name, text string, tables ...*change.Schema) ([]job.Job, error) {
+	t.Helper()
+	file := "wide:\n  " + name + ":\n    " + strings.NewReplacer("\n", "\n    ", "\t", "  ").Replace(strings.TrimSpace(text)) + "\ninputs:\n"
 	for _, s := range tables {
 		file += "  " + s.Table + ": x\n"
 	}

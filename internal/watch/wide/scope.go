@@ -59,7 +59,7 @@ func lacks(source, what, name string, known []change.Column) *expr.Error {
 	}
 	return &expr.Error{
 		Problem: fmt.Sprintf("%s has no %s %s", source, what, fault.Quote(name)),
-		Mend:    cmp.Or(fault.DidYouMean(name, names), "it has "+fault.Shorten(strings.Join(names, ", "), 400)),
+		Mend:    cmp.Or(fault.DidYouMean(name, names), "choose among "+fault.Shorten(strings.Join(names, ", "), 400)),
 	}
 }
 

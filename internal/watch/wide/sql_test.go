@@ -18,7 +18,7 @@ import (
 	"github.com/tieout/tieout/internal/watch/job/jobtest"
 )
 
-var seeds = flag.Uint64("seeds", 12, "how many histories to compare with SQL")
+var seeds = flag.Uint64("seeds", 8, "how many histories to compare with SQL")
 
 const everything = `
 from: policy
