@@ -77,32 +77,42 @@ type Crew struct {
 	Partitions int
 	Members    []*Member
 	Exchange   Exchange // nil if the crew has every partition
-	// Behind has, by name, the jobs that still lack rows, with the safe point at which they stay. No round is whole for them.
-	Behind map[string]int64
+	// Standings are by job. Without them, every job has the round as it is.
+	Standings []Standing
+	// Rounds are by job, and are the last round as each had it.
+	Rounds []job.Round
+}
+
+// Standing is how far a job had got before a round. It stays there, and the round is not whole for it,
+// while it lacks rows or a job whose output it reads has more to emit.
+type Standing struct {
+	Through int64
+	Lacking bool
 }
 
 // Run takes the members through a round. What they emit is given a time, which must be above that of earlier rounds.
 func (c *Crew) Run(ctx context.Context, r job.Round, emitAt int64) error {
-	steps, rounds := 0, make([]job.Round, len(c.Jobs))
-	for i, j := range c.Jobs {
-		steps, rounds[i] = max(steps, j.First+j.Steps), r
-		rounds[i].Orders = slices.DeleteFunc(slices.Clone(r.Orders), func(o job.Order) bool { return o.Job != j.Name() })
-		if through, behind := c.Behind[j.Name()]; behind {
-			rounds[i].Through, rounds[i].Whole = through, false
-		}
+	steps, unfinished := 0, make([]bool, len(c.Jobs))
+	for _, j := range c.Jobs {
+		steps = max(steps, j.First+j.Steps)
 	}
+	c.Rounds = make([]job.Round, len(c.Jobs))
 	for _, m := range c.Members {
 		m.Results = make([]job.Result, len(c.Jobs))
-		for i := range rounds {
-			m.Results[i].Checked = rounds[i].Through
-		}
 	}
 	var last Mail
 	for step := range steps {
+		for i, j := range c.Jobs {
+			if step > 0 && step == j.First+j.Steps {
+				unfinished[i] = unfinished[i] || slices.ContainsFunc(last[i], func(sent []job.Parcel) bool { return len(sent[c.Members[0].Index]) > 0 })
+			} else if step == j.First {
+				unfinished[i] = c.begin(i, r, slices.ContainsFunc(j.From, func(from int) bool { return unfinished[from] }))
+			}
+		}
 		mail := c.newMail()
 		group, stepping := errgroup.WithContext(ctx)
 		for _, m := range c.Members {
-			group.Go(func() error { return c.step(stepping, m, rounds, step, emitAt, last, mail) })
+			group.Go(func() error { return c.step(stepping, m, step, emitAt, last, mail) })
 		}
 		if err := group.Wait(); err != nil {
 			return err
@@ -116,6 +126,19 @@ func (c *Crew) Run(ctx context.Context, r job.Round, emitAt int64) error {
 	return nil
 }
 
+// begin makes the round as one job has it, and reports whether that job stays behind.
+func (c *Crew) begin(i int, r job.Round, waiting bool) (behind bool) {
+	r.Orders = slices.DeleteFunc(slices.Clone(r.Orders), func(o job.Order) bool { return o.Job != c.Jobs[i].Name() })
+	if behind = c.Standings != nil && (waiting || c.Standings[i].Lacking || !r.Whole); behind {
+		r.Through, r.Whole = c.Standings[i].Through, false
+	}
+	c.Rounds[i] = r
+	for _, m := range c.Members {
+		m.Results[i].Checked = r.Through
+	}
+	return behind
+}
+
 func (c *Crew) newMail() Mail {
 	mail := make(Mail, len(c.Jobs))
 	for j := range mail {
@@ -124,9 +147,9 @@ func (c *Crew) newMail() Mail {
 	return mail
 }
 
-func (c *Crew) step(ctx context.Context, m *Member, rounds []job.Round, step int, emitAt int64, last, mail Mail) error {
+func (c *Crew) step(ctx context.Context, m *Member, step int, emitAt int64, last, mail Mail) error {
 	for i, j := range c.Jobs {
-		t := job.Turn{Round: &rounds[i], Step: step - j.First, Out: mail[i][m.Index], Result: &m.Results[i]}
+		t := job.Turn{Round: &c.Rounds[i], Step: step - j.First, Out: mail[i][m.Index], Result: &m.Results[i]}
 		switch {
 		case t.Step < 0 || t.Step >= j.Steps:
 			continue
@@ -142,6 +165,9 @@ func (c *Crew) step(ctx context.Context, m *Member, rounds []job.Round, step int
 		}
 		if t.Step == j.Steps-1 {
 			c.stamp(m, j, t.Emitted, emitAt)
+			if t.Again {
+				t.Broadcast(nil) // the last step has no other mail, so this tells every process
+			}
 		}
 	}
 	return nil

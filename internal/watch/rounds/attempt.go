@@ -195,18 +195,6 @@ func (a *attempt) openBacklog(ctx context.Context, c *checkpoint) (err error) {
 
 func positionKey(source string) []byte { return []byte("position/" + source) }
 
-// watchHealth withdraws any word of trouble, if the attempt lasts.
-func (a *attempt) watchHealth(ctx context.Context) {
-	a.running.Go(func() {
-		select {
-		case <-time.After(steady):
-			a.troubled.Store(true) // another process may have been
-			a.trouble(ctx, nil)
-		case <-ctx.Done():
-		}
-	})
-}
-
 func (a *attempt) close() {
 	a.running.Wait()
 	if a.backlog != nil {

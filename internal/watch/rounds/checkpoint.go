@@ -47,7 +47,7 @@ type jobState struct {
 	// Through is that of the last round that was whole for it.
 	Through int64 `json:"through"`
 	Wanted  bool  `json:"wanted,omitempty"`
-	// Lacking says that it, or a job whose output it reads, is being given its rows again.
+	// Lacking says that it is being given its rows again.
 	Lacking bool `json:"lacking,omitempty"`
 }
 

@@ -29,6 +29,11 @@ func (l *leader) compose(p *plan, s *setup, all *outcome) (*bus.Batch, error) {
 		return nil, err
 	}
 	c.Again, c.Changes = all.Again, c.Changes+all.Changes
+	for i, j := range l.jobs {
+		now := c.Jobs[j.Name()]
+		now.Through, now.Lacking = l.crew.Rounds[i].Through, p.Standings[i].Lacking
+		c.Jobs[j.Name()] = now
+	}
 	all.Why = l.why(all)
 	if c.Again {
 		return batch, nil
@@ -40,8 +45,8 @@ func (l *leader) compose(p *plan, s *setup, all *outcome) (*bus.Batch, error) {
 	if c.Doing = nil; all.Checked > c.Checked {
 		c.Checked, batch.Safe[board.Findings] = all.Checked, all.Checked
 	}
-	for _, j := range l.jobs {
-		if _, behind := p.Behind[j.Name()]; p.Whole && !behind && l.published(j) {
+	for i, j := range l.jobs {
+		if l.crew.Rounds[i].Whole && l.published(j) {
 			batch.Safe[j.Writes()] = p.EmitAt
 		}
 	}

@@ -5,9 +5,11 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/tieout/tieout/internal/watch/backlog"
 	"github.com/tieout/tieout/internal/watch/job"
+	"github.com/tieout/tieout/internal/watch/lockstep"
 )
 
 // leader is the attempt of the process that has the first partition.
@@ -19,6 +21,8 @@ type leader struct {
 	offers map[int]*backlog.Offer
 	// done has the orders whose removal the notes do not show yet.
 	done map[string]bool
+	// well is when to withdraw any process's word of trouble, if rounds are still going.
+	well time.Time
 }
 
 func (a *attempt) lead(ctx context.Context) (err error) {
@@ -33,7 +37,7 @@ func (a *attempt) lead(ctx context.Context) (err error) {
 	if err := l.conduct(ctx, l.planFor(backlog.Cut{}, o.Setup.Orders, true), &o.Setup); err != nil {
 		return err
 	}
-	l.watchHealth(ctx)
+	l.well = time.Now().Add(steady)
 	l.running.Go(func() {
 		_ = l.Bus.Notes().Await(ctx, func() (bool, error) { l.wake(); return false, nil }) // for orders, until the attempt ends
 	})
@@ -88,6 +92,10 @@ func (l *leader) start(ctx context.Context) (o *opening, err error) {
 func (l *leader) next(ctx context.Context) (*plan, error) {
 	c := l.checkpoint
 	for {
+		if !l.well.IsZero() && time.Now().After(l.well) {
+			l.well = time.Time{}
+			l.NoteTrouble(ctx, name, nil)
+		}
 		if err := l.post.takeOffers(l.offers); err != nil {
 			return nil, err
 		}
@@ -138,18 +146,14 @@ func (l *leader) planFor(cut backlog.Cut, orders []job.Order, first bool) *plan 
 	if c.Round, c.EmitAt = c.Round+1, max(c.EmitAt+1, c.newest()); first {
 		c.EmitAt++ // room for a Truncate
 	}
-	p := &plan{Round: job.Round{Number: c.Round, Through: c.Through, Whole: c.Whole, Orders: orders}, Cut: cut, EmitAt: c.EmitAt, Behind: map[string]int64{}, Renew: c.History.Renew()}
+	p := &plan{Round: job.Round{Number: c.Round, Through: c.Through, Whole: c.Whole, Orders: orders}, Cut: cut, EmitAt: c.EmitAt, Renew: c.History.Renew()}
 	supplied := !first && c.Whole && c.supplied(c.Through)
 	if supplied {
 		c.Reloading, c.Reloaded = nil, 0
 	}
-	for name, j := range c.Jobs {
-		if j.Lacking = j.Lacking && !supplied; c.Whole && !j.Lacking {
-			j.Through = c.Through
-		}
-		if c.Jobs[name] = j; j.Lacking || j.Through != c.Through {
-			p.Behind[name] = j.Through
-		}
+	for _, j := range l.jobs {
+		was := c.Jobs[j.Name()]
+		p.Standings = append(p.Standings, lockstep.Standing{Through: was.Through, Lacking: was.Lacking && !supplied})
 	}
 	return p
 }

@@ -65,9 +65,6 @@ func (l *leader) reconcile(ctx context.Context) (s setup, err error) {
 			s.Restated = append(s.Restated, i)
 			restate(i)
 		}
-		for _, from := range j.From {
-			now.Lacking = now.Lacking || c.Jobs[l.jobs[from].Name()].Lacking
-		}
 		now.Digest, now.Wanted = j.Digest, l.published(j)
 		c.Jobs[j.Name()] = now
 	}

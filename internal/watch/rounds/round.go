@@ -19,9 +19,9 @@ const positionPause = 30 * time.Second
 // plan is a round as the leader announces it.
 type plan struct {
 	job.Round
-	Cut    backlog.Cut
-	EmitAt int64
-	Behind map[string]int64
+	Cut       backlog.Cut
+	EmitAt    int64
+	Standings []lockstep.Standing
 	// Rebuilt is as in a setup, and Renew as for a log.
 	Rebuilt []int
 	Renew   int64
@@ -54,7 +54,7 @@ func (a *attempt) run(ctx context.Context, p *plan) (*outcome, error) {
 			first.Changes = append(first.Changes, truncation(a.jobs[i], p.EmitAt-1))
 		}
 	}
-	if a.crew.Behind = p.Behind; a.post != nil {
+	if a.crew.Standings = p.Standings; a.post != nil {
 		a.post.round = p.Number
 	}
 	if err := a.crew.Run(ctx, p.Round, p.EmitAt); err != nil {

@@ -3,7 +3,6 @@ package roundstest
 import (
 	"context"
 	"encoding/binary"
-	"fmt"
 	"slices"
 
 	"github.com/tieout/tieout/internal/stream/change"
@@ -138,7 +137,7 @@ func (m *mirrorTask) apply(t *job.Turn, c *change.Change) {
 		t.Emit(out)
 	}
 	if c.Op == change.Insert || c.Op == change.Update {
-		t.Report(job.Finding{Kind: job.Violation, Subject: m.Output, Key: fmt.Sprintf("%s", c.AppendID(nil)), Time: c.Time})
+		t.Report(job.Finding{Kind: job.Violation, Subject: m.Output, Key: string(c.AppendID(nil)), Time: c.Time})
 	}
 }
 

@@ -45,6 +45,14 @@ func (w *World) Crashes(processes, laps int) {
 		running[i] = start()
 	}
 	w.Faults.Store(0)
+	if w.Watch.Kafka != nil { // whose logs now have entries that were never committed
+		for _, p := range running {
+			p.Stop()
+		}
+		w.Must(os.RemoveAll(w.Watch.State))
+		start()
+	}
+	w.Churn()
 	if p := w.CatchUp(); p.Changes != int64(len(w.Written)) || p.Figures["wide/first"]["partitions"] != int64(w.Partitions) {
 		w.T.Errorf("seed %d: after %d changes, the progress is %+v", w.seed, len(w.Written), p)
 	}
