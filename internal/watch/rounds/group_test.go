@@ -37,7 +37,6 @@ func TestCrashesInAGroup(t *testing.T) {
 
 func TestHandover(t *testing.T) {
 	w, admin := onKafka(t)
-	w.Memory = 256 << 10
 	w.Handover()
 	starts, err := admin.ListStartOffsets(w.Ctx, w.Watch.Name+"._watch._state")
 	w.Must(err)

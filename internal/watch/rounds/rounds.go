@@ -60,7 +60,7 @@ func (b budget) backlog() int64   { return int64(b) / 12 }
 func (b budget) round() int64     { return int64(b) / 32 }
 func (b budget) cache() int64     { return int64(b) / 5 } // outside the heap, and with the memtables
 func (b budget) memtables() int64 { return int64(b) / 24 }
-func (b budget) logSlack() int64  { return int64(b) / 8 }
+func (b budget) logSlack() int64  { return int64(b) / 16 }
 
 // process is what outlasts attempts.
 type process struct {

@@ -93,7 +93,7 @@ func (w *World) Handover() {
 	}
 	w.Keys = 400
 	first := start(1)
-	for range 6 {
+	for range 8 {
 		work()
 	}
 	second := start(2)

@@ -57,9 +57,8 @@ var Outputs = []string{"first", "second"}
 
 // New takes the address of a Kafka broker, or "" for the journal.
 func New(t testing.TB, seed uint64, broker string) *World {
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	t.Cleanup(cancel)
-	w := &World{T: t, Ctx: ctx, seed: seed, Random: mathrand.New(mathrand.NewPCG(seed, 1)), Partitions: 3, Memory: 1 << 20, dir: t.TempDir(), name: "w" + strings.ToLower(rand.Text()[:8])}
+	w := Join(t, filepath.Join(t.TempDir(), "w"+strings.ToLower(rand.Text()[:8])))
+	w.seed, w.Random = seed, mathrand.New(mathrand.NewPCG(seed, 1))
 	capture := "name: c" + w.name + "\nsources: {db: postgres://localhost/db}\ntables: {a: public.a, b: public.b}\n"
 	if broker != "" {
 		capture += "kafka: kafka://" + broker + "\n"
@@ -68,11 +67,21 @@ func New(t testing.TB, seed uint64, broker string) *World {
 	w.Board = w.open()
 	t.Cleanup(func() { closeBoard(w.Board) })
 	for _, stream := range append([]string{board.Findings, board.InputStream(Input)}, Outputs...) {
-		w.Must(w.Bus.Prepare(ctx, stream, 1))
+		w.Must(w.Bus.Prepare(w.Ctx, stream, 1))
 	}
 	w.openSource()
 	return w
 }
+
+// Join returns a world in which another process of the system can start rounds, and do nothing else.
+func Join(t testing.TB, home string) *World {
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	t.Cleanup(cancel)
+	return &World{T: t, Ctx: ctx, Random: mathrand.New(mathrand.NewPCG(0, 0)), Partitions: 3, Memory: 1 << 20, dir: filepath.Dir(home), name: filepath.Base(home)}
+}
+
+// Home is for Join.
+func (w *World) Home() string { return filepath.Join(w.dir, w.name) }
 
 // Must ends the test on an error.
 func (w *World) Must(err error) {
