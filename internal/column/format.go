@@ -2,7 +2,6 @@ package column
 
 import (
 	"strconv"
-	"strings"
 	"time"
 )
 
@@ -38,11 +37,20 @@ func (x Value) Append(dst []byte, t Type) []byte {
 const zero = "0.00000000000000000000000000000000000000"
 
 // TrimFraction drops the zeros that a fraction ends in, and then a bare point, so that equal numbers are spelled alike.
-func TrimFraction(number string) string {
-	if !strings.Contains(number, ".") {
-		return number
+func TrimFraction[T ~string | ~[]byte](number T) T {
+	end := len(number)
+	for end > 0 && number[end-1] == '0' {
+		end--
 	}
-	return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+	if end > 0 && number[end-1] == '.' {
+		return number[:end-1]
+	}
+	for i := range end {
+		if number[i] == '.' {
+			return number[:end]
+		}
+	}
+	return number
 }
 
 // AppendNumber spells x with exactly scale decimal places.

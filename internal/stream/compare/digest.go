@@ -6,6 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/sink"
 )
@@ -53,7 +54,7 @@ func plain(c *change.Column, cell change.Cell) change.Cell {
 	switch {
 	case len(cell) == 0:
 	case c.Kind == change.Decimal:
-		return sink.TrimDecimal(cell)
+		return column.TrimFraction(cell)
 	case c.Kind == change.Float && string(cell) == "-0":
 		return cell[1:]
 	case c.Kind == change.JSON:

@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"bytes"
 	"context"
 	"strconv"
 	"strings"
@@ -27,14 +26,6 @@ func Identified(s *change.Schema, identity change.Row) change.Change {
 
 // Padded reports whether a column's text is filled out with spaces, which are then no part of its value.
 func Padded(c *change.Column) bool { return c.Type == "bpchar" }
-
-// TrimDecimal drops the zeros that a decimal's fraction ends in, and its point if nothing is left behind it.
-func TrimDecimal(decimal []byte) []byte {
-	if bytes.IndexByte(decimal, '.') < 0 {
-		return decimal
-	}
-	return bytes.TrimSuffix(bytes.TrimRight(decimal, "0"), []byte("."))
-}
 
 // ExactNumber gives JSON's numbers that are equal one spelling, and rounds none: 1.50 and 15e-1 are both 15e-1.
 func ExactNumber(number string) string {

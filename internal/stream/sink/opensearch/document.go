@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/stream/change"
-	"github.com/tieout/tieout/internal/stream/sink"
 )
 
 // shape is a schema as its index has it.
@@ -53,7 +53,7 @@ func appendID(dst []byte, c *change.Change) []byte {
 		case c.Schema.Columns[at].Kind == change.Bytes:
 			dst = hex.AppendEncode(dst, cell)
 		case c.Schema.Columns[at].Kind == change.Decimal: // a row keeps its id when its column gains places
-			dst = append(dst, sink.TrimDecimal(cell)...)
+			dst = append(dst, column.TrimFraction(cell)...)
 		default:
 			dst = appendEscaped(dst, cell)
 		}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"unicode/utf8"
 
+	spelling "github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/sink"
 )
@@ -29,7 +30,7 @@ func (f *field) spell(scratch *[]byte, cell change.Cell) (value change.Cell, pro
 		} else if f.from.Kind == change.Boolean {
 			return zero, ""
 		} else if f.Kind == change.Integer {
-			cell = sink.TrimDecimal(cell)
+			cell = spelling.TrimFraction(cell)
 		}
 	case change.Float:
 		return f.spellFloat(scratch, cell)
@@ -55,7 +56,7 @@ func (f *field) rounds(value []byte) string {
 		}
 	}
 	// PostgreSQL's negative scales round to tens and hundreds.
-	if whole := sink.TrimDecimal(value); f.places < 0 && places == 0 && string(whole) != "0" {
+	if whole := spelling.TrimFraction(value); f.places < 0 && places == 0 && string(whole) != "0" {
 		places = len(bytes.TrimRight(whole, "0")) - len(whole)
 	} else if f.places < 0 && places == 0 {
 		return ""
@@ -121,7 +122,7 @@ func (f *field) appendRead(dst, value []byte) []byte {
 	case f.Kind == change.Text && f.padded && !sink.Padded(from):
 		value = bytes.TrimRight(value, " ")
 	case f.Kind == change.Boolean, from.Kind == change.Boolean && f.Kind != change.Text:
-		if plain := string(sink.TrimDecimal(value)); plain == "t" || plain == "1" || plain == "f" || plain == "0" {
+		if plain := string(spelling.TrimFraction(value)); plain == "t" || plain == "1" || plain == "f" || plain == "0" {
 			if truth := plain == "t" || plain == "1"; from.Kind == change.Boolean {
 				return strconv.AppendBool(dst, truth)
 			} else if truth {
@@ -138,7 +139,7 @@ func (f *field) appendRead(dst, value []byte) []byte {
 			return change.AppendFloat(dst, x, 64)
 		}
 	case f.Kind == change.Time:
-		value = sink.TrimDecimal(value)
+		value = spelling.TrimFraction(value)
 	case f.Kind == change.Timestamp, f.Kind == change.Instant:
 		return appendMoment(dst, value, from.Kind)
 	}
@@ -152,7 +153,7 @@ func appendNumber(dst, value []byte, as *change.Column) []byte {
 	if len(value) == 0 || value[len(value)-1] > '9' { // NaN or Infinity
 		return append(dst, value...)
 	}
-	value = sink.TrimDecimal(value)
+	value = spelling.TrimFraction(value)
 	dst = append(dst, value...)
 	_, fraction, pointed := bytes.Cut(value, []byte("."))
 	if !pointed && as.Scale > 0 {
@@ -170,7 +171,7 @@ func appendMoment(dst, value []byte, as change.Kind) []byte {
 		return append(dst, value...)
 	}
 	clock, era, ancient := bytes.Cut(rest, []byte(" "))
-	clock = sink.TrimDecimal(bytes.TrimSuffix(clock, []byte("+00")))
+	clock = spelling.TrimFraction(bytes.TrimSuffix(clock, []byte("+00")))
 	switch dst = append(dst, day...); {
 	case as == change.Instant:
 		dst = append(append(append(dst, 'T'), clock...), 'Z')
