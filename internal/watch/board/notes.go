@@ -27,6 +27,8 @@ const (
 type Progress struct {
 	Round   int64 `json:"round"`
 	Through int64 `json:"through,omitempty"`
+	// Emitted is the time of what the round emitted. An output's safe point that is no earlier covers all of that.
+	Emitted int64 `json:"emitted,omitempty"`
 	// Checked is the time through which every job has decided everything, and is the safe point of the findings.
 	// Why says what keeps it below Through.
 	Checked int64  `json:"checked,omitempty"`
