@@ -60,6 +60,7 @@ linters:
             - github.com/tieout/tieout/internal/stream
             - github.com/tieout/tieout/internal/watch
             - github.com/tieout/tieout/internal/connect$
+            - github.com/tieout/tieout/internal/connect/duck$
             - github.com/tieout/tieout/internal/recon/plan
             - github.com/tieout/tieout/internal/recon/engine
           deny:
