@@ -21,6 +21,8 @@ type mysql struct {
 	exact string
 	// parsesJSON is false for MariaDB, whose json is text.
 	parsesJSON bool
+	// infile says that the server takes LOAD DATA LOCAL.
+	infile bool
 }
 
 func openMySQL(ctx context.Context, r *connect.Resolver, c *connect.Connection) (*sql.DB, dialect, error) {
@@ -40,7 +42,8 @@ func openMySQL(ctx context.Context, r *connect.Resolver, c *connect.Connection) 
 		// What does not fit is an error, and what another MySQL can hold, such as 0000-00-00, is kept.
 		"sql_mode":  "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'",
 		"time_zone": "'+00:00'", "autocommit": "1", "sql_safe_updates": "0", "net_write_timeout": "3600",
-		"foreign_key_checks": "0", // rows arrive in order only for each key
+		"foreign_key_checks": "0",  // rows arrive in order only for each key
+		"max_error_count":    "64", // LOAD DATA tells of a spoilt value only by a warning
 	})
 	config.Params, config.ClientFoundRows, config.InterpolateParams, config.MaxAllowedPacket = settings, true, true, 0
 	connector, err := driver.NewConnector(config)
@@ -49,10 +52,11 @@ func openMySQL(ctx context.Context, r *connect.Resolver, c *connect.Connection) 
 	}
 	db := sql.OpenDB(connector)
 	var version string
-	if err = db.QueryRowContext(ctx, "select version()").Scan(&version); strings.Contains(version, "MariaDB") {
-		return db, mysql{exact: "utf8mb4_nopad_bin"}, err
+	var infile bool
+	if err = db.QueryRowContext(ctx, "select version(), @@local_infile").Scan(&version, &infile); strings.Contains(version, "MariaDB") {
+		return db, mysql{exact: "utf8mb4_nopad_bin", infile: infile}, err
 	}
-	return db, mysql{exact: "utf8mb4_0900_bin", parsesJSON: true}, err
+	return db, mysql{exact: "utf8mb4_0900_bin", parsesJSON: true, infile: infile}, err
 }
 
 func (mysql) quote(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
@@ -117,9 +121,11 @@ func (d mysql) typeOf(c change.Column, keyBytes int) string {
 	return "longtext collate " + d.exact
 }
 
-func (d mysql) create(t *table, definitions string) string {
-	return "create table " + t.quoted + " (" + definitions + ") engine InnoDB row_format dynamic collate " + d.exact + " comment '" + ownComment + "'"
+func (d mysql) create(t *table, definitions, key string) string {
+	return "create table " + t.quoted + " (" + definitions + ", primary key (" + key + ")) engine InnoDB row_format dynamic collate " + d.exact + " comment '" + t.role.comment + "'"
 }
+
+func (mysql) alter(t *table, clauses []string) string { return alterAtOnce(t, clauses) }
 
 func (d mysql) retype(c *column, to string) string {
 	// The type for a decimal of no limit has limits here, and may be narrower than the column.
@@ -147,7 +153,7 @@ func (d mysql) reading(c *column) string {
 }
 
 func (mysql) classify(err error) trouble {
-	if errors.Is(err, driver.ErrPktTooLarge) {
+	if _, warned := errors.AsType[warning](err); warned || errors.Is(err, driver.ErrPktTooLarge) {
 		return ofData
 	}
 	refusal, ok := errors.AsType[*driver.MySQLError](err)

@@ -40,7 +40,7 @@ func (mysql) describe(ctx context.Context, q querier, t *table) error {
 	} else if err != nil {
 		return err
 	}
-	if t.own = comment == ownComment; !transactional {
+	if t.own = comment == t.role.comment; !transactional {
 		t.flaw, t.flawMend = "it has no transactions, so its rows cannot be committed with the position", "run: ALTER TABLE "+t.quoted+" ENGINE = InnoDB"
 	}
 

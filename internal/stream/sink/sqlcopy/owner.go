@@ -15,16 +15,20 @@ import (
 
 const stateFormat = 1
 
-// state is what a sink's row of stateTable holds beside its epoch.
+// state is what a sink's row of its ledger holds beside its epoch.
 type state struct {
 	Format int `json:"format"`
 	sink.Progress
 	// Tables has those that were written to. One that has gone since must not be begun again in silence.
 	Tables []string `json:"tables,omitempty"`
+	// Loaded is a loader's, by the tables' names in the database.
+	Loaded map[string]*loaded `json:"loaded,omitempty"`
 }
 
-// ofThisSink picks the sink's row.
-const ofThisSink = " where capture = ? and sink = ?"
+// ownRow picks the sink's row of the ledger.
+func (r *replica) ownRow() string {
+	return " where " + r.role.parent + " = ? and " + r.role.noun + " = ?"
+}
 
 // Claim ends the old owner's session, since one that is paused may hold locks, and
 // since MySQL commits a change of a table whatever the epoch. It then raises the epoch.
@@ -35,7 +39,7 @@ func (r *replica) Claim(ctx context.Context) (bus.Position, error) {
 		err = r.claim(ctx)
 	}
 	if err != nil {
-		return "", r.explain("claiming the sink", err)
+		return "", r.explain("claiming the "+r.role.noun, err)
 	}
 	return r.state.Position, nil
 }
@@ -46,17 +50,21 @@ func (r *replica) claim(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := r.seize(ctx, r.session, r.Capture.Name+"/"+r.Spec.Name); err != nil {
+	lock, names := r.Capture.Name+"/"+r.Spec.Name, r.role.parent+", "+r.role.noun
+	text := change.Column{Kind: change.Text}
+	definitions := fmt.Sprintf("%s %s not null, %s %[2]s not null, epoch bigint not null, state %[4]s not null", r.role.parent, r.typeOf(text, 1024), r.role.noun, r.typeOf(text, 0))
+	if r.role.ledger == loadsTable {
+		lock, definitions = loadsTable+"/"+lock, definitions+", safe_point "+r.typeOf(change.Column{Kind: change.Instant}, 0)
+	}
+	if err := r.seize(ctx, r.session, lock); err != nil {
 		return err
 	}
-	states := r.tableAt(stateTable)
+	states := r.tableAt(r.role.ledger)
 	if err := r.describe(ctx, r.session, states); err != nil {
 		return err
 	}
 	if states.columns == nil {
-		text := change.Column{Kind: change.Text}
-		definitions := fmt.Sprintf("capture %s not null, sink %[1]s not null, epoch bigint not null, state %s not null, primary key (capture, sink)", r.typeOf(text, 1024), r.typeOf(text, 0))
-		if _, err := r.session.ExecContext(ctx, r.create(states, definitions)); err != nil {
+		if _, err := r.session.ExecContext(ctx, r.create(states, definitions, names)); err != nil {
 			// Another sink of the same database may have made it just now.
 			if r.describe(ctx, r.session, states) != nil || states.columns == nil {
 				return err
@@ -68,30 +76,30 @@ func (r *replica) claim(ctx context.Context) (err error) {
 	}
 	r.plans = nil
 	if r.epoch++; r.epoch == 1 {
-		_, err = r.session.ExecContext(ctx, r.bind("insert into "+stateTable+" (capture, sink, epoch, state) values (?, ?, 1, '{}')"), r.Capture.Name, r.Spec.Name)
+		_, err = r.session.ExecContext(ctx, r.bind("insert into "+r.role.ledger+" ("+names+", epoch, state) values (?, ?, 1, '{}')"), r.Capture.Name, r.Spec.Name)
 		return err
 	}
-	return r.update(ctx, r.session, "epoch", r.epoch, r.epoch-1)
+	return r.update(ctx, r.session, r.epoch-1, "epoch = ?", r.epoch)
 }
 
 // stored returns the sink's row, or an epoch of 0 if it has none.
 func (r *replica) stored(ctx context.Context, q querier) (epoch int64, s state, err error) {
 	var text []byte
-	err = q.QueryRowContext(ctx, r.bind("select epoch, state from "+stateTable+ofThisSink), r.Capture.Name, r.Spec.Name).Scan(&epoch, &text)
+	err = q.QueryRowContext(ctx, r.bind("select epoch, state from "+r.role.ledger+r.ownRow()), r.Capture.Name, r.Spec.Name).Scan(&epoch, &text)
 	switch {
 	case errors.Is(err, sql.ErrNoRows):
 		return 0, s, nil
 	case err != nil:
 		return 0, s, err
 	case json.Unmarshal(text, &s) != nil || s.Format > stateFormat:
-		return 0, s, sink.Stopped(fmt.Sprintf("the row of sink %s in %s is damaged, or a later release wrote it", r.Spec.Name, stateTable), "run that release, or give the sink a new name to start afresh")
+		return 0, s, sink.Stopped(fmt.Sprintf("the row of %s %s in %s is damaged, or a later release wrote it", r.role.noun, r.Spec.Name, r.role.ledger), "run that release, or give the "+r.role.noun+" a new name to start afresh")
 	}
 	return epoch, s, nil
 }
 
-// update sets a column of the sink's row, if that is still of an epoch.
-func (r *replica) update(ctx context.Context, q querier, column string, value any, epoch int64) error {
-	result, err := q.ExecContext(ctx, r.bind("update "+stateTable+" set "+column+" = ?"+ofThisSink+" and epoch = ?"), value, r.Capture.Name, r.Spec.Name, epoch)
+// update sets columns of the sink's row, if that is still of an epoch.
+func (r *replica) update(ctx context.Context, q querier, epoch int64, set string, values ...any) error {
+	result, err := q.ExecContext(ctx, r.bind("update "+r.role.ledger+" set "+set+r.ownRow()+" and epoch = ?"), append(values, r.Capture.Name, r.Spec.Name, epoch)...)
 	if err != nil {
 		return err
 	}
@@ -114,7 +122,7 @@ func (r *replica) commit(ctx context.Context, write func(querier) error) error {
 		return err
 	}
 	defer func() { _ = tx.Rollback() }()
-	if err := r.update(ctx, tx, "state", string(text), r.epoch); err != nil {
+	if err := r.update(ctx, tx, r.epoch, "state = ?", string(text)); err != nil {
 		return err
 	}
 	if err := write(tx); err != nil {

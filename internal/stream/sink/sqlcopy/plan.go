@@ -72,7 +72,7 @@ func (p *plan) check() error {
 	for _, f := range p.written {
 		if f.Kind != f.from.Kind && !slices.Contains(holds[f.Kind], f.from.Kind) {
 			return p.stop(fmt.Sprintf("column %s is %s, which cannot hold values of kind %s", fault.Quote(f.Name), f.declared, f.from.Kind),
-				"change it to "+p.dialect.typeOf(f.from, 0)+", or leave it out with omit")
+				"change it to "+p.dialect.typeOf(f.from, 0)+", or "+p.role.omit)
 		}
 	}
 	for _, c := range p.cleared {
@@ -84,7 +84,7 @@ func (p *plan) check() error {
 }
 
 func (p *plan) mendOfColumn() string {
-	return "alter the column in " + p.name + " so that it holds the value, if need be to text or bytes, or leave it out with omit"
+	return "alter the column in " + p.name + " so that it holds the value, if need be to text or bytes, or " + p.role.omit
 }
 
 // load takes the row whose values are asked for next. For only its identity, it need have no image.

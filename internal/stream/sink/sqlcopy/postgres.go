@@ -19,7 +19,18 @@ import (
 	"github.com/tieout/tieout/internal/stream/change"
 )
 
-type postgres struct{}
+// postgres is Greenplum too.
+type postgres struct {
+	// early says that it is from before PostgreSQL 12, as Greenplum 6 is: that is built on 9.4.
+	early bool
+	// distributed says that it is Greenplum, or comes from it.
+	distributed bool
+}
+
+// postgresLateSettings are those that an early server lacks. Without row security, a policy is an error, and hides
+// no row. A plan that is kept from when a table was small would read all of it for each statement of a long load.
+const postgresLateSettings = `select set_config(name, case name when 'row_security' then 'off' else 'force_custom_plan' end, false)
+	from pg_settings where name in ('row_security', 'plan_cache_mode')`
 
 func openPostgres(ctx context.Context, r *connect.Resolver, c *connect.Connection) (*sql.DB, dialect, error) {
 	config, err := database.PostgresConfig(r, c)
@@ -28,15 +39,19 @@ func openPostgres(ctx context.Context, r *connect.Resolver, c *connect.Connectio
 	}
 	maps.Copy(config.RuntimeParams, map[string]string{
 		"TimeZone": "UTC", "DateStyle": "ISO, YMD", "IntervalStyle": "postgres", "extra_float_digits": "3", "bytea_output": "hex",
-		"statement_timeout": "0", "row_security": "off", // a policy is then an error, and hides no row
+		"statement_timeout": "0",
 	})
-	db := stdlib.OpenDB(*config)
-	err = db.PingContext(ctx)
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, postgresLateSettings)
+		return err
+	}))
+	var d postgres
+	err = db.QueryRowContext(ctx, "select current_setting('server_version_num')::int < 120000, version() ~ 'Greenplum|Cloudberry|Greengage'").Scan(&d.early, &d.distributed)
 	const wrongPassword = "28P01"
 	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == wrongPassword {
 		err = refusal // the rest tells of an attempt with TLS, which is not the cause
 	}
-	return db, postgres{}, err
+	return db, d, err
 }
 
 func (postgres) quote(name string) string { return pgx.Identifier{name}.Sanitize() }
@@ -107,10 +122,16 @@ func (postgres) typeOf(c change.Column, keyBytes int) string {
 	return "text"
 }
 
-func (postgres) create(t *table, definitions string) string {
+func (d postgres) create(t *table, definitions, key string) string {
+	spread := ""
+	if d.distributed {
+		spread = " distributed by (" + key + ")"
+	}
 	// Sent together, the two are one transaction.
-	return "create table " + t.quoted + " (" + definitions + "); comment on table " + t.quoted + " is '" + ownComment + "'"
+	return "create table " + t.quoted + " (" + definitions + ", primary key (" + key + "))" + spread + "; comment on table " + t.quoted + " is '" + t.role.comment + "'"
 }
+
+func (postgres) alter(t *table, clauses []string) string { return alterAtOnce(t, clauses) }
 
 func (d postgres) retype(c *column, to string) string {
 	return "alter column " + d.quote(c.Name) + " type " + to

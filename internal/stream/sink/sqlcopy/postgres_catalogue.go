@@ -27,6 +27,15 @@ const (
 	postgresIndexes = `select to_json(array(select attname from pg_attribute where attrelid = indrelid and attnum = any ((indkey::int2[])[0:indnkeyatts - 1])))::text,
 		indexprs is not null or indpred is not null or not indimmediate or not indisvalid
 		from pg_index where indrelid = to_regclass($1) and indisunique`
+
+	// An early server has no generated columns, loose collations or included columns. Only one domain is followed there.
+	earlyColumns = `select attname, format_type(atttypid, atttypmod), format_type(case typtype when 'd' then typbasetype else atttypid end, -1),
+			case typtype when 'd' then typtypmod else atttypmod end, attnotnull, atthasdef, false, typname = 'citext'
+		from pg_attribute join pg_type t on t.oid = atttypid where attrelid = to_regclass($1) and attnum > 0 and not attisdropped order by attnum`
+
+	earlyIndexes = `select to_json(array(select attname::text from pg_attribute where attrelid = indrelid and attnum = any (indkey)))::text,
+		indexprs is not null or indpred is not null or not indimmediate or not indisvalid
+		from pg_index where indrelid = to_regclass($1) and indisunique`
 )
 
 var postgresColumnsByType = map[string]change.Column{
@@ -37,7 +46,7 @@ var postgresColumnsByType = map[string]change.Column{
 	"json": {Kind: change.JSON}, "jsonb": {Kind: change.JSON, Type: "jsonb"}, "text": {Kind: change.Text},
 }
 
-func (postgres) describe(ctx context.Context, q querier, t *table) error {
+func (d postgres) describe(ctx context.Context, q querier, t *table) error {
 	const longestName = 63
 	var comment, foreignKey string
 	if t.longestName = longestName; len(t.bare) > longestName {
@@ -48,13 +57,17 @@ func (postgres) describe(ctx context.Context, q querier, t *table) error {
 	} else if err != nil {
 		return err
 	}
-	if t.own = comment == ownComment; foreignKey != "" {
+	if t.own = comment == t.role.comment; foreignKey != "" {
 		t.flaw, t.flawMend = "rows arrive in order only for each key, so the foreign key "+foreignKey+" would refuse or delete some", "drop it for as long as the copy is kept up"
 	}
 
+	columns, indexes := postgresColumns, postgresIndexes
+	if d.early {
+		columns, indexes = earlyColumns, earlyIndexes
+	}
 	var c column
 	var modifier int
-	err := eachRow(ctx, q, postgresColumns, []any{t.quoted}, []any{&c.Name, &c.declared, &c.base, &modifier, &c.required, &c.filled, &c.generated, &c.loose}, func() error {
+	err := eachRow(ctx, q, columns, []any{t.quoted}, []any{&c.Name, &c.declared, &c.base, &modifier, &c.required, &c.filled, &c.generated, &c.loose}, func() error {
 		t.columns = append(t.columns, postgresColumn(c, modifier))
 		return nil
 	})
@@ -63,7 +76,7 @@ func (postgres) describe(ctx context.Context, q querier, t *table) error {
 	}
 	var names []byte
 	var inexact bool
-	return eachRow(ctx, q, postgresIndexes, []any{t.quoted}, []any{&names, &inexact}, func() error {
+	return eachRow(ctx, q, indexes, []any{t.quoted}, []any{&names, &inexact}, func() error {
 		t.indexes = append(t.indexes, uniqueIndex{inexact: inexact})
 		return json.Unmarshal(names, &t.indexes[len(t.indexes)-1].columns)
 	})

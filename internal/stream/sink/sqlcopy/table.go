@@ -15,6 +15,9 @@ import (
 type table struct {
 	// name is space.bare, or bare for the connection's own schema or database.
 	name, space, bare, quoted string
+	role                      *role
+	// unindexed says that it needs no index for its key.
+	unindexed bool
 
 	columns []*column
 	indexes []uniqueIndex
@@ -51,9 +54,9 @@ const anyPlaces = 1 << 30
 
 func (r *replica) tableAt(name string) *table {
 	if space, bare, ok := strings.Cut(name, "."); ok {
-		return &table{name: name, space: space, bare: bare, quoted: r.quote(space) + "." + r.quote(bare)}
+		return &table{name: name, space: space, bare: bare, role: &r.role, quoted: r.quote(space) + "." + r.quote(bare)}
 	}
-	return &table{name: name, bare: name, quoted: r.quote(name)}
+	return &table{name: name, bare: name, role: &r.role, quoted: r.quote(name)}
 }
 
 func (r *replica) copyOf(ctx context.Context, q querier, s *change.Schema) (*table, error) {
@@ -138,20 +141,20 @@ func (r *replica) prepare(ctx context.Context, s *change.Schema, repairing bool)
 }
 
 func (t *table) stop(problem, mend string) error {
-	return sink.Stopped("table "+t.name+" of the sink: "+problem, mend)
+	return sink.Stopped("table "+t.name+" of the "+t.role.noun+": "+problem, mend)
 }
 
 // suits returns what is wrong that no added column would mend.
 func (t *table) suits(s *change.Schema) error {
 	for _, c := range s.Columns {
 		if c.Name == originColumn || c.Name == namespaceColumn || t.longestName > 0 && len(c.Name) > t.longestName {
-			return t.stop("it cannot have a column named "+fault.Quote(c.Name), "leave the column out with omit")
+			return t.stop("it cannot have a column named "+fault.Quote(c.Name), t.role.omit)
 		}
 	}
 	if t.flaw != "" {
 		return t.stop(t.flaw, t.flawMend)
 	}
-	if t.columns == nil {
+	if t.columns == nil || t.unindexed {
 		return nil
 	}
 	columns, identity := kept(s)
@@ -199,10 +202,15 @@ func (r *replica) alteration(t *table, s *change.Schema) string {
 		for _, at := range identity {
 			key = append(key, r.quote(columns[at].Name))
 		}
-		return r.create(t, strings.Join(definitions, ", ")+", primary key ("+strings.Join(key, ", ")+")")
+		return r.create(t, strings.Join(definitions, ", "), strings.Join(key, ", "))
 	}
 	if clauses == nil {
 		return ""
 	}
+	return r.alter(t, clauses)
+}
+
+// alterAtOnce is for a database that takes several clauses in one statement.
+func alterAtOnce(t *table, clauses []string) string {
 	return "alter table " + t.quoted + " " + strings.Join(clauses, ", ")
 }

@@ -45,26 +45,35 @@ func (r *replica) write(ctx context.Context, changes []change.Change, repairing 
 			return nil
 		})
 	}
-	err := r.prepareAll(ctx, steps, repairing)
+	schemas := make([]*change.Schema, len(steps))
+	for i, step := range steps {
+		schemas[i] = step[0].Schema
+	}
+	err := r.prepareAll(ctx, schemas, repairing)
 	if err == nil {
 		if err = attempt(false); err != nil && r.classify(err) == ofData {
 			err = attempt(true)
 		}
 	}
-	err = r.explain("writing to the sink", err)
+	return r.conclude(ctx, err)
+}
+
+// conclude explains what came of writing, and tells a new owner from other failures.
+func (r *replica) conclude(ctx context.Context, err error) error {
+	err = r.explain("writing to the "+r.role.noun, err)
 	if _, stopped := errors.AsType[*sink.Stop](err); err != nil && !stopped && r.ousted(ctx) {
-		return fmt.Errorf("sink %s: %w", r.Spec.Name, bus.ErrFenced)
+		return fmt.Errorf("%s %s: %w", r.role.noun, r.Spec.Name, bus.ErrFenced)
 	}
 	return err
 }
 
 // prepareAll comes before the transaction, which MySQL would commit at a change of a table. It only adds, so it may be done twice.
-func (r *replica) prepareAll(ctx context.Context, steps []sink.Step, repairing bool) error {
+func (r *replica) prepareAll(ctx context.Context, schemas []*change.Schema, repairing bool) error {
 	if r.plans == nil || time.Since(r.planned) > replanEvery {
 		r.plans, r.planned = map[*change.Schema]*plan{}, time.Now()
 	}
-	for i := 0; i < len(steps); i++ {
-		s := steps[i][0].Schema
+	for i := 0; i < len(schemas); i++ {
+		s := schemas[i]
 		if r.plans[s] != nil {
 			continue
 		}
@@ -102,12 +111,7 @@ func (w writer) take(ctx context.Context, step sink.Step) error {
 		}
 	}
 	for op != change.Delete && len(step) > 0 {
-		n := 1
-		for size := len(step[0].After); n < len(step); n++ {
-			if size += len(step[n].After) + len(step[n].Origin); size > statementBytes {
-				break
-			}
-		}
+		n := inOneStatement(step)
 		if err := w.try(ctx, step[:n], func(ctx context.Context, rows sink.Step) error { return w.store(ctx, w.q, w.plan, rows) }); err != nil {
 			return err
 		}
@@ -116,12 +120,33 @@ func (w writer) take(ctx context.Context, step sink.Step) error {
 	return nil
 }
 
-func (w writer) remove(ctx context.Context, rows sink.Step) error {
-	condition, args, err := w.match(w.plan, rows)
-	if err == nil {
-		_, err = w.q.ExecContext(ctx, "delete from "+w.plan.quoted+" where "+condition, args...)
+// inOneStatement returns how many of the first rows to send together.
+func inOneStatement(rows sink.Step) int {
+	n := 1
+	for size := len(rows[0].After); n < len(rows); n++ {
+		if size += len(rows[n].After) + len(rows[n].Origin); size > statementBytes {
+			break
+		}
 	}
-	return err
+	return n
+}
+
+func (w writer) remove(ctx context.Context, rows sink.Step) error {
+	return w.erase(ctx, w.q, w.plan, rows)
+}
+
+// eraseMatched is a server's erase.
+func eraseMatched(ctx context.Context, d server, q querier, p *plan, all sink.Step) error {
+	for rows := range slices.Chunk(all, d.matchedAtOnce()) {
+		condition, args, err := d.match(p, rows)
+		if err == nil {
+			_, err = q.ExecContext(ctx, "delete from "+p.quoted+" where "+condition, args...)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // truncate deletes, since TRUNCATE would commit in MySQL, and would lock readers out in PostgreSQL.
@@ -159,9 +184,14 @@ func (w writer) try(ctx context.Context, rows sink.Step, do func(context.Context
 		}
 		return w.try(ctx, rows[half:], do)
 	}
-	column, mend := w.blame(ctx, w.q, w.plan, rows[0], refusal), "drop or loosen what refuses it: rows arrive in order only for each key, so a unique index can fail even if the source has it"
+	return w.refused(ctx, rows[0], refusal)
+}
+
+// refused names a row that the database will not take, and the column if that can be told.
+func (w writer) refused(ctx context.Context, row *change.Change, refusal error) error {
+	column, mend := w.blame(ctx, w.q, w.plan, row, refusal), "drop or loosen what refuses it: rows arrive in order only for each key, so a unique index can fail even if the source has it"
 	if column != "" {
 		mend = w.plan.mendOfColumn()
 	}
-	return sink.Refused(rows[0], column, w.plan.name+" refuses it: "+w.words(refusal), mend)
+	return sink.Refused(row, column, w.plan.name+" refuses it: "+w.words(refusal), mend)
 }
