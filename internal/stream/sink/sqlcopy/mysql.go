@@ -21,7 +21,7 @@ type mysql struct {
 	exact string
 	// parsesJSON is false for MariaDB, whose json is text.
 	parsesJSON bool
-	// infile says that the server takes LOAD DATA LOCAL.
+	// infile says that the server takes LOAD DATA LOCAL, and keeps the warnings by which that tells of a spoilt value.
 	infile bool
 }
 
@@ -42,8 +42,7 @@ func openMySQL(ctx context.Context, r *connect.Resolver, c *connect.Connection) 
 		// What does not fit is an error, and what another MySQL can hold, such as 0000-00-00, is kept.
 		"sql_mode":  "'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES,NO_ENGINE_SUBSTITUTION'",
 		"time_zone": "'+00:00'", "autocommit": "1", "sql_safe_updates": "0", "net_write_timeout": "3600",
-		"foreign_key_checks": "0",  // rows arrive in order only for each key
-		"max_error_count":    "64", // LOAD DATA tells of a spoilt value only by a warning
+		"foreign_key_checks": "0", // rows arrive in order only for each key
 	})
 	config.Params, config.ClientFoundRows, config.InterpolateParams, config.MaxAllowedPacket = settings, true, true, 0
 	connector, err := driver.NewConnector(config)
@@ -53,7 +52,7 @@ func openMySQL(ctx context.Context, r *connect.Resolver, c *connect.Connection) 
 	db := sql.OpenDB(connector)
 	var version string
 	var infile bool
-	if err = db.QueryRowContext(ctx, "select version(), @@local_infile").Scan(&version, &infile); strings.Contains(version, "MariaDB") {
+	if err = db.QueryRowContext(ctx, "select version(), @@local_infile and @@max_error_count > 1").Scan(&version, &infile); strings.Contains(version, "MariaDB") {
 		return db, mysql{exact: "utf8mb4_nopad_bin", infile: infile}, err
 	}
 	return db, mysql{exact: "utf8mb4_0900_bin", parsesJSON: true, infile: infile}, err
