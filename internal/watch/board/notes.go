@@ -33,8 +33,6 @@ type Progress struct {
 	// Why says what keeps it below Through.
 	Checked int64  `json:"checked,omitempty"`
 	Why     string `json:"why,omitempty"`
-	// Began is the earliest moment of which the watch has a whole picture: that of its first change or safe point, or the end of its first snapshots.
-	Began int64 `json:"began,omitempty"`
 	// Tables has the safe point of each table that is read, as far as it has been read. The least holds Through back.
 	Tables map[string]state.Point `json:"tables,omitempty"`
 	// Changes counts those that rounds have taken. Figures are by job.

@@ -50,6 +50,7 @@ func TestOnlyWhatIsCheckedAndResolvedIsClean(t *testing.T) {
 	expect(t, r.Board, 5, "unknown not_running")
 	r.Start(r.Board)
 	late, violation := rt.Break("late", at(6)), job.Finding{Kind: job.Violation, Subject: "pool", Key: "gold", Time: at(8)}
+	r.Record(at(0))
 	r.Record(at(10), late, violation)
 	expect(t, r.Board, -1, "unknown unseen")
 	expect(t, r.Board, 5, "clean")
@@ -93,6 +94,7 @@ func TestItSaysWhatHoldsIt(t *testing.T) {
 	t.Parallel()
 	r := rt.New(t, "invariants: {pool: {check: a < 1}}")
 	stop := r.Start(r.Board)
+	r.Record(at(0))
 	r.Progress.Through, r.Progress.Why = at(20), "the window is open"
 	r.Progress.Tables = map[string]state.Point{"orders": {Safe: at(20), HeldBy: "db2", Why: "it is down"}, "cards": {Safe: at(40)}}
 	r.Record(at(10))
@@ -121,6 +123,8 @@ func TestItSaysWhatHoldsIt(t *testing.T) {
 	stricter := r.Process(r.Watch.Books, "invariants: {pool: {check: a < 0}}")
 	expect(t, stricter, 8, "unknown other_jobs")
 	r.Start(stricter)
+	r.Record(at(12))
+	expect(t, stricter, 8, "unknown backlog")
 	r.Record(at(50), rt.Ended(rt.Break("late", 0), at(50)))
 	expect(t, stricter, 8, "unknown unseen")
 	expect(t, stricter, 50, "clean")
@@ -182,6 +186,7 @@ func TestOverHTTP(t *testing.T) {
 	t.Parallel()
 	r := rt.New(t, "")
 	r.Start(r.Board)
+	r.Record(at(0))
 	r.Record(at(10), rt.Break("a", at(9)), rt.Unreadable("q", at(7)))
 	mux := http.NewServeMux()
 	stop, err := Read(r.Watch).Serve(t.Context(), r.Board, mux)

@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/record"
+	"github.com/tieout/tieout/internal/watch/rounds"
 	"github.com/tieout/tieout/internal/watch/status"
 )
 
@@ -40,11 +41,20 @@ func (g *Gate) look(ctx context.Context, through int64) (*Answer, error) {
 		a.addTroubles(watch)
 		return a, nil
 	}
-	since := max(mark.Since, progress.Began)
+	history, _, err := rounds.Footing(g.board.View)
+	if err != nil {
+		return nil, err
+	}
+	since := mark.Since
+	if history != mark.History {
+		since = 0
+	}
 	a.Checked, a.Since, a.Jobs = record.TimeOf(mark.Checked), record.TimeOf(since), mark.Jobs
 	a.compare(g.jobs)
 	if through == isNow || mark.Checked < a.reach {
 		a.explain(watch, mark.Checked, cmp.Or(a.reach, math.MaxInt64))
+	} else if since == 0 {
+		a.add(CauseBacklog, "", "the watch has started afresh, and has no whole picture yet")
 	} else if i := slices.IndexFunc(watch.Troubles, func(t status.Trouble) bool { return t.Work == record.Name }); i >= 0 {
 		a.addTrouble(watch.Troubles[i])
 	} else if mark.Checked < progress.Checked {

@@ -14,6 +14,7 @@ import (
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/job"
+	"github.com/tieout/tieout/internal/watch/rounds"
 	"github.com/tieout/tieout/internal/watch/spec"
 )
 
@@ -104,18 +105,26 @@ func (r *recorder) follow(ctx context.Context, lots <-chan *lot) (err error) {
 				return err
 			})
 		case <-look.C:
-			if r.noteDay(); time.Since(r.bookmarked) < min(bookmarkEvery, r.Watch.Retention/4) {
-				err = r.session.Read(ctx, "watch.read", r.check)
-			} else {
-				next := r.held
-				next.Position = string(r.mark.Position)
-				err = r.write(ctx, next, func(*books.Tx) error { return nil })
-			}
+			err = r.look(ctx)
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
 	}
 	return err
+}
+
+// look is for what changes while no finding comes.
+func (r *recorder) look(ctx context.Context) error {
+	if r.noteDay(); time.Since(r.bookmarked) > min(bookmarkEvery, r.Watch.Retention/4) {
+		next := r.held
+		next.Position = string(r.mark.Position)
+		return r.write(ctx, next, func(*books.Tx) error { return nil })
+	}
+	history, _, err := rounds.Footing(r.View)
+	if err == nil && (r.mark.Since == 0 || history != r.mark.History) {
+		err = r.update(ctx)
+	}
+	return cmp.Or(err, r.session.Read(ctx, "watch.read", r.check))
 }
 
 // noteDay has the rules see the open breaks again on each business day, as a run would.
@@ -137,6 +146,14 @@ func (r *recorder) record(ctx context.Context, l *lot) error {
 		}
 	}
 	r.mark.Taken, r.mark.Position, r.mark.Checked = r.held.Taken, l.position, max(r.mark.Checked, l.safe)
+	return r.update(ctx)
+}
+
+// update announces the mark, with what the rounds' notes now add to it.
+func (r *recorder) update(ctx context.Context) error {
+	if err := r.noteSince(ctx); err != nil {
+		return err
+	}
 	return r.announce(ctx)
 }
 

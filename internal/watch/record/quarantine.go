@@ -32,10 +32,10 @@ type quarantineDetail struct {
 
 // slot is an entry while a lot is recorded.
 type slot struct {
-	state, asked, was string
-	reports, endedAt  int64
-	last              *report // the latest that did not end it, if the lot has one
-	seen              bool
+	state, asked, was        string
+	moment, reports, endedAt int64
+	last                     *report // the latest that did not end it, if the lot has one
+	seen                     bool
 }
 
 // quarantine enters reports in order. An entry is never deleted, so a discarded message can still be read.
@@ -44,9 +44,9 @@ func quarantine(tx *books.Tx, series *books.Series, watch string, reports []*rep
 	for i, f := range reports {
 		ids[i] = f.ID(watch)
 	}
-	err := tx.EachIn(`SELECT id, state, asked, reports FROM quarantine WHERE series = `+series.Number()+` AND id IN`, ids, func(scan books.Scan) error {
+	err := tx.EachIn(`SELECT id, state, asked, moment, reports FROM quarantine WHERE series = `+series.Number()+` AND id IN`, ids, func(scan books.Scan) error {
 		s, id := new(slot), ""
-		err := scan(&id, &s.state, &s.asked, &s.reports)
+		err := scan(&id, &s.state, &s.asked, &s.moment, &s.reports)
 		s.was, slots[id] = s.state, s
 		return err
 	})
@@ -77,13 +77,12 @@ func quarantine(tx *books.Tx, series *books.Series, watch string, reports []*rep
 				return err
 			}
 		}
-		values = append(values, tx.Workspace, series.ID, id, books.Storable(f.Subject), max(f.Time, 0), s.state, s.reports, s.asked, s.endedAt, books.Storable(string(stored)))
+		values = append(values, tx.Workspace, series.ID, id, books.Storable(f.Subject), s.moment, s.state, s.reports, s.asked, s.endedAt, books.Storable(string(stored)))
 	}
 	if values == nil {
 		return nil
 	}
-	err = tx.Put(`quarantine (workspace, series, id, subject, moment, state, reports, asked, ended_at, finding)`, books.Replacing("series, id", "state, reports, asked, ended_at")+`,
-		moment = CASE WHEN excluded.finding = '' THEN quarantine.moment ELSE excluded.moment END,
+	err = tx.Put(`quarantine (workspace, series, id, subject, moment, state, reports, asked, ended_at, finding)`, books.Replacing("series, id", "moment, state, reports, asked, ended_at")+`,
 		finding = CASE WHEN excluded.finding = '' THEN quarantine.finding ELSE excluded.finding END`, values)
 	if err == nil {
 		_, err = tx.Log("quarantine.report", series.String(), detail)
@@ -96,8 +95,10 @@ func (s *slot) take(f *report) {
 	case !f.Ended:
 		if s.state != Held {
 			s.asked = ""
+		} else if s.asked == string(job.Replay) && f.Time == 0 { // a replay that fails does not know when the message first came
+			f.Time = s.moment
 		}
-		s.state, s.last, s.endedAt = Held, f, 0
+		s.state, s.last, s.moment, s.endedAt = Held, f, max(f.Time, 0), 0
 	case s.state == Held:
 		s.state = cmp.Or(map[job.Act]string{job.Replay: Replayed, job.Discard: Discarded}[job.Act(s.asked)], Cleared)
 		s.endedAt = max(f.at, f.Time)

@@ -39,9 +39,12 @@ type Mark struct {
 	Taken    int64        `json:"taken,omitempty"`
 	Position bus.Position `json:"position,omitempty"`
 	Checked  int64        `json:"checked,omitempty"`
-	// Jobs are those that are running. Since is when the last of those that check anything was added or changed, if not at the start.
-	Jobs  Jobs  `json:"jobs"`
-	Since int64 `json:"since,omitempty"`
+	// Jobs are those that are running, and History is that of their state.
+	Jobs    Jobs   `json:"jobs"`
+	History uint64 `json:"history,omitempty"`
+	// Since is when they first had a whole picture, or 0 until then. Afresh is how far the rounds were when a check or the state was last replaced.
+	Since  int64 `json:"since,omitempty"`
+	Afresh int64 `json:"afresh,omitempty"`
 }
 
 // CustomsOf reads the file's business day, and reports its faults to the file's Reader.

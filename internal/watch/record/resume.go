@@ -56,8 +56,8 @@ func (r *recorder) introduce(ctx context.Context) error {
 	}
 	if r.mark = *mark; mark.Bus == "" {
 		r.mark.Bus, r.mark.Began = rand.Text(), time.Now().UnixMicro()
-	} else if r.jobs.checksMore(mark.Jobs) && progress.Through != 0 {
-		r.mark.Since = progress.Through + 1
+	} else if r.jobs.checksMore(mark.Jobs) {
+		r.mark.Since, r.mark.Afresh = 0, progress.Through
 	}
 	r.mark.Jobs = r.jobs
 	return r.announce(ctx)

@@ -45,7 +45,7 @@ type Rig struct {
 // New takes the rest of the file. The duty is not started.
 func New(t testing.TB, text string) *Rig {
 	t.Helper()
-	r := &Rig{t: t, dir: t.TempDir(), Progress: board.Progress{Began: At(0)}}
+	r := &Rig{t: t, dir: t.TempDir()}
 	r.Board = r.Process(bookstest.Where(t), text)
 	Must(t, r.Bus.Prepare(t.Context(), board.Findings, 1))
 	var err error
