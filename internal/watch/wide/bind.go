@@ -53,6 +53,9 @@ func bind(t *table, tables map[string]*change.Schema) (*design, error) {
 		slices.SortStableFunc(b.faults, func(x, y *fault.Error) int { return cmp.Compare(x.Line, y.Line) })
 		return nil, b.faults.Err()
 	}
+	if err := t.watch.Err(); b.references != "" && err != nil { // reading them has found faults
+		return nil, err
+	}
 	b.seal()
 	return b.design, nil
 }
@@ -132,7 +135,7 @@ func (b *binder) source(j *join) {
 		t := b.tally(j, c)
 		j.tallies, j.slots = append(j.tallies, t), append(j.slots, b.newSlot(j, t.column))
 	}
-	results := scope{b.watch.Document, &b.slots, func(qualifier, name string) (int, *expr.Error) {
+	results := scope{b, &b.slots, func(qualifier, name string) (int, *expr.Error) {
 		if n, err := strconv.Atoi(name); qualifier == calls && err == nil {
 			return j.slots[n], nil
 		}

@@ -27,6 +27,8 @@ type design struct {
 	rules   []*term
 	output  *change.Schema
 
+	// references tells the files of the lookups and calendars that expressions call.
+	references          string
 	digest, rulesDigest string
 }
 
@@ -73,7 +75,7 @@ func (d *design) seal() {
 		}
 		all.WriteByte(';')
 	}
-	fmt.Fprint(&all, format)
+	fmt.Fprintln(&all, format, d.references)
 	for _, j := range d.joins {
 		fmt.Fprintln(&all, j.role, j.name, j.table, j.schema.Namespaced, j.identity, j.collations, j.kept, j.direct)
 		if j.query != nil {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/expr/keyed"
+	"github.com/tieout/tieout/internal/expr/workdays"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/stream/change"
@@ -16,7 +18,7 @@ import (
 
 // scope gives names their slots among some columns, which grow as names are met.
 type scope struct {
-	doc     plan.Document
+	binder  *binder
 	columns *[]change.Column
 	find    func(qualifier, name string) (slot int, err *expr.Error)
 }
@@ -29,7 +31,24 @@ func (s scope) Field(qualifier, name string) (side, slot int, t column.Type, err
 	return 0, slot, t, err
 }
 
-func (s scope) Param(name string) (column.Value, column.Type, *expr.Error) { return s.doc.Param(name) }
+func (s scope) Param(name string) (column.Value, column.Type, *expr.Error) {
+	return s.binder.watch.Param(name)
+}
+
+func (s scope) Table(name string) (*keyed.Table, *expr.Error) { return s.files().Table(name) }
+
+func (s scope) Calendar(name string) (*workdays.Calendar, *expr.Error) {
+	return s.files().Calendar(name)
+}
+
+func (scope) Unknown() {}
+
+// files reads the lookups and calendars of the file itself, on which the state then depends.
+func (s scope) files() plan.Document {
+	w := s.binder.watch
+	s.binder.references = string(w.References(w.Root))
+	return w.Document
+}
 
 // offers returns the columns that a source's own expressions may read.
 func (j *join) offers() []change.Column {
@@ -95,7 +114,7 @@ func (b *binder) owns(j *join, qualifier, name string) bool {
 
 // own is the scope of one row of a source.
 func (b *binder) own(j *join) scope {
-	return scope{b.watch.Document, &j.read, func(qualifier, name string) (int, *expr.Error) {
+	return scope{b, &j.read, func(qualifier, name string) (int, *expr.Error) {
 		if qualifier != "" && !b.owns(j, qualifier, name) {
 			return 0, &expr.Error{Problem: fmt.Sprintf("only the columns of %s can be read here", j.name), Mend: "join other tables in on:, and combine their values under columns:"}
 		}
@@ -114,7 +133,7 @@ const (
 
 // wide is the scope of a wide row.
 func (b *binder) wide(p precedence) scope {
-	return scope{b.watch.Document, &b.slots, func(qualifier, name string) (int, *expr.Error) {
+	return scope{b, &b.slots, func(qualifier, name string) (int, *expr.Error) {
 		if qualifier != "" {
 			j, err := b.named(qualifier)
 			if err != nil {

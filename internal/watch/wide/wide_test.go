@@ -2,11 +2,17 @@ package wide_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/watch/job/jobtest"
+	"github.com/tieout/tieout/internal/watch/spec"
+	"github.com/tieout/tieout/internal/watch/wide"
 )
 
 var awkward = jobtest.Options{Seed: 1, Partitions: 3}
@@ -163,5 +169,31 @@ func TestReadsAnotherWideTable(t *testing.T) {
 	r.commit()
 	if got := spell(r.Rows("v")[string(change.RowOf("1"))]); got != "1|2.50" {
 		t.Error(got)
+	}
+}
+
+func TestCallsTheFilesOwnLookups(t *testing.T) {
+	digests := map[string]bool{}
+	for _, rate := range []string{"2", "3"} {
+		dir := t.TempDir()
+		must(t, os.WriteFile(filepath.Join(dir, "rates.csv"), []byte("status,rate\nnew,"+rate+"\n"), 0o600))
+		w, err := spec.Parse(filepath.Join(dir, "shop.yaml"), []byte(`
+inputs: {policy: x}
+lookups:
+  rates: {from: rates.csv, key: status, fields: {status: text, rate: integer}}
+wide:
+  w:
+    from: policy
+    columns: lookup('rates', 'rate', status) as rate`), plan.Args{Resolver: &connect.Resolver{}})
+		must(t, err)
+		r := &rig{Rig: jobtest.New(t, awkward, wide.Read(w).Jobs, policy), t: t, time: 1}
+		r.put(policy, "1", "P", null, "new", null)
+		r.put(policy, "2", "P", null, "old", null)
+		r.want("1|" + rate)
+		r.wantHeld("id=2 expression")
+		digests[r.Jobs[0].Digest] = true
+	}
+	if len(digests) != 2 {
+		t.Error("another file would keep the old rows")
 	}
 }
