@@ -6,12 +6,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/bus"
-	"github.com/tieout/tieout/internal/stream/shard"
-	"github.com/tieout/tieout/internal/stream/state"
+	"github.com/tieout/tieout/internal/stream/spec"
 	"github.com/tieout/tieout/internal/watch/backlog"
 	"github.com/tieout/tieout/internal/watch/job"
 	"github.com/tieout/tieout/internal/watch/lockstep"
@@ -81,11 +79,11 @@ func (l *leader) reconcile(ctx context.Context) (s setup, err error) {
 // mayDrop refuses to lose what cannot be made anew, unless a person has asked for that.
 func (l *leader) mayDrop(j *lockstep.Bound) error {
 	why := "it cannot be made anew"
-	switch input := slices.IndexFunc(j.Reads(), l.Watch.IsInput); {
-	case l.resets(j.Name()), j.NeedsAllRows && input < 0:
+	switch fleeting := slices.IndexFunc(j.Reads(), l.fleeting); {
+	case l.resets(j.Name()), j.NeedsAllRows && fleeting < 0:
 		return nil
 	case j.NeedsAllRows:
-		why = "the input " + j.Reads()[input] + " cannot give its rows again"
+		why = "the table " + j.Reads()[fleeting] + " cannot give its rows again"
 	}
 	return &fault.Error{
 		Place: fault.Place{File: l.Watch.File}, Problem: fmt.Sprintf("%s has changed so that its state no longer fits, and %s", j.Name(), why),
@@ -93,13 +91,20 @@ func (l *leader) mayDrop(j *lockstep.Bound) error {
 	}
 }
 
+// fleeting reports whether some of a table's rows come from an input or from other people's topics, which take no snapshots.
+func (p *process) fleeting(table string) bool {
+	return p.Watch.IsInput(table) || p.Watch.IsCaptured(table) && slices.ContainsFunc(p.Watch.Capture.Sources, func(s *spec.Source) bool {
+		return s.Format != "" && p.Watch.Capture.Table(table).FedBy(s.Name)
+	})
+}
+
 // lacked returns the captured tables of which a job with no state would miss rows.
 func (l *leader) lacked(ctx context.Context, j *lockstep.Bound, passed bool) (tables []string, err error) {
 	for _, table := range j.Reads() {
-		_, read := l.checkpoint.Taken[table]
+		if _, read := l.checkpoint.Taken[table]; passed && l.fleeting(table) && (read || l.Watch.IsCaptured(table)) {
+			l.Log.Warn("a job starts without earlier rows that cannot be given again", "job", j.Name(), "table", table)
+		}
 		switch {
-		case l.Watch.IsInput(table) && read && passed:
-			l.Log.Warn("a job starts without the rows that an input has already given", "job", j.Name(), "input", table)
 		case !l.Watch.IsCaptured(table):
 		case passed || l.checkpoint.newest() > 0:
 			tables = append(tables, table)
@@ -133,74 +138,4 @@ func (l *leader) reconcileTables() {
 	}
 	c.Taken = taken
 	c.Reloading = slices.DeleteFunc(c.Reloading, func(table string) bool { return !slices.Contains(l.captured(), table) })
-}
-
-func (l *leader) orderSnapshots(ctx context.Context, tables []string) error {
-	if len(tables) == 0 {
-		return nil
-	}
-	c := l.checkpoint
-	slices.Sort(tables)
-	tables = slices.Compact(tables)
-	c.Reloading, c.Reloaded = slices.Compact(slices.Sorted(slices.Values(append(c.Reloading, tables...)))), 0
-	l.Log.Info("ordering a snapshot, for jobs that need every row", "tables", tables)
-	return l.Capture.Snapshot(ctx, tables)
-}
-
-// followReloads notes a time by which the ordered snapshots had ended, once they all have.
-func (l *leader) followReloads() error {
-	c, latest := l.checkpoint, int64(1)
-	if len(c.Reloading) == 0 || c.Reloaded != 0 {
-		return nil
-	}
-	for _, table := range c.Reloading {
-		order, err := state.Reloads.Copy(l.Capture.View, table)
-		if err != nil {
-			return err
-		}
-		for _, s := range l.Capture.Capture.Sources {
-			if !l.Capture.Capture.Table(table).FedBy(s.Name) {
-				continue
-			}
-			clock, ended, err := reloaded(l.Capture.View, s.Name, table, order.ID)
-			if !ended {
-				return err
-			}
-			latest = max(latest, clock)
-		}
-	}
-	c.Reloaded = latest
-	return nil
-}
-
-// reloaded reads each note after the one whose news it must include.
-func reloaded(v *state.View, source, table, order string) (clock int64, ended bool, err error) {
-	at, err := state.Checkpoints.Get(v, source)
-	if at == nil || at.Retired || at.Reloaded[table] != order {
-		return 0, at != nil && at.Retired, err
-	}
-	holding, err := state.Holdings.Get(v, source)
-	if err != nil || holding != nil && slices.ContainsFunc(holding.Shards, func(s *state.Shard) bool { return s.Table == table && shard.Due(s) }) {
-		return 0, false, err
-	}
-	if at, err = state.Checkpoints.Get(v, source); at == nil {
-		return 0, false, err
-	}
-	return at.Clock, true, nil
-}
-
-// supplied reports whether the jobs that lacked rows have them all, in a whole round through a time.
-func (c *checkpoint) supplied(through int64) bool {
-	return !c.Again && (len(c.Reloading) == 0 || c.Reloaded != 0 && through >= c.Reloaded)
-}
-
-func (c *checkpoint) lacking() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(c.Jobs)), func(j jobState) bool { return j.Lacking })
-}
-
-func (c *checkpoint) whyLacking(job string) string {
-	if len(c.Reloading) == 0 {
-		return job + " is being given all its rows"
-	}
-	return job + " is waiting for a new snapshot of " + strings.Join(c.Reloading, ", ")
 }

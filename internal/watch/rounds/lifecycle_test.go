@@ -101,7 +101,7 @@ func TestStateThatCannotBeRebuiltNeedsAReset(t *testing.T) {
 	first.Digest, second.Digest = "changed", "changed"
 	expectFault(t, w.StartWith(o), "wide/first has changed", "--reset wide/first")
 	o.Reset = []string{"wide/first"}
-	expectFault(t, w.StartWith(o), "the input posted cannot give its rows again", "--reset wide/second")
+	expectFault(t, w.StartWith(o), "the table posted cannot give its rows again", "--reset wide/second")
 	o.Reset = append(o.Reset, "wide/second")
 	runOnce(w, o)
 	w.CheckFindings(first)

@@ -8,6 +8,7 @@ package rounds
 import (
 	"context"
 	"errors"
+	"os"
 	"runtime/debug"
 	"slices"
 	"sync"
@@ -86,6 +87,9 @@ var errRegroup = errors.New("the processes are starting a new attempt")
 func Run(ctx context.Context, b *board.Board, o Options) error {
 	p := &process{Board: b, Options: o, budget: budget(o.Memory)}
 	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), p.budget.heap())))
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(200)) // nearly all that a round makes dies with it, and the limit bounds the rest
+	}
 	if _, err := p.committed(); err != nil {
 		return cause(ctx, err)
 	}
