@@ -17,20 +17,27 @@ function add(parent, tag, text = "") {
   return child;
 }
 
+// place leaves the children alone if they are right, so that a selection or the focus stays.
+export function place(parent, children) {
+  if (children.length !== parent.children.length || children.some((child, at) => child !== parent.children[at])) parent.replaceChildren(...children);
+}
+
 function flash(cell) {
-  if (!calm.matches) cell.animate([{backgroundColor: "#ffc40059"}, {backgroundColor: "#ffc40000"}], 1200);
+  if (!calm.matches) cell.animate([{color: "var(--fresh)", offset: 0}, {color: "var(--fresh)", offset: 0.3}], 1200);
 }
 
 export class Card {
   columns = [];
   rows = new Map(); // by key
-  sorted = null; // until it is next needed
+  sorted = []; // it is kept, since sorting what is nearly in order costs little
+  isSorted = true;
+  changed = new Map(); // the places of the cells that are to flash, by key
   shown = [];
   drawn = new Map(); // table rows, by key
 
   constructor(metric) {
     this.element = document.getElementById("card").content.firstElementChild.cloneNode(true);
-    const parts = {heading: "h2", count: ".count", filter: "input", note: ".note", tiles: ".tiles", scroller: ".scroller", table: "table", head: "thead tr", body: "tbody", foot: "tfoot tr"};
+    const parts = {heading: "h2", count: ".count", filter: "input", note: ".note", tiles: ".tiles", scroller: ".scroller", head: "thead tr", body: "tbody", foot: "tfoot tr"};
     for (const [name, selector] of Object.entries(parts)) this[name] = this.element.querySelector(selector);
     this.heading.textContent = titled(metric.name);
     this.heading.title = metric.select;
@@ -57,21 +64,29 @@ export class Card {
     if (message.columns) {
       this.layOut(message.columns.filter(c => c.role !== "key"));
       this.rows.clear();
-      this.sorted = null;
+      this.sorted = [];
     }
     for (const key of message.removed ?? []) {
       this.rows.delete(key);
-      this.sorted = null;
+      this.changed.delete(key);
     }
+    if (this.sorted.length !== this.rows.size) this.sorted = this.sorted.filter(row => this.rows.has(row.key));
     for (const object of message.rows) {
       const values = this.columns.map(c => isNumber(c) ? unitsOf(object[c.name]) : object[c.name]);
       let row = this.rows.get(object._group);
-      if (!row || this.order.some(({at}) => row.values[at] !== values[at])) this.sorted = null;
-      if (!row) this.rows.set(object._group, row = {key: object._group, values: [], changed: new Set()});
-      if (!message.columns) values.forEach((value, at) => value !== row.values[at] && row.changed.add(at));
+      if (!row || this.order.some(({at}) => row.values[at] !== values[at])) this.isSorted = false;
+      if (!row) {
+        this.rows.set(object._group, row = {key: object._group, values: []});
+        this.sorted.push(row);
+      }
+      if (!message.columns) this.changed.set(row.key, values.map((value, at) => value !== row.values[at] || this.hasChanged(row, at)));
       row.values = values;
       row.text = this.dimensions.map(({name}) => object[name] ?? "").join(" ").toLowerCase();
     }
+  }
+
+  hasChanged(row, at) {
+    return this.changed.get(row.key)?.[at];
   }
 
   layOut(columns) {
@@ -83,8 +98,6 @@ export class Card {
     this.usualOrder = this.order = [...moments.map(({at}) => ({at, sign: -1})), ...others.map(({at}) => ({at, sign: 1}))];
     const totals = this.columns.filter(c => c.role === "total" && c.isFigure);
     this.barred = totals.find(c => c.kind === "decimal") ?? totals[0];
-    this.element.classList.toggle("broad", columns.length > 4);
-    this.element.classList.toggle("whole", columns.length > 6);
     this.drawn.clear();
     for (const part of [this.head, this.foot, this.tiles]) part.replaceChildren();
     for (const c of this.columns) {
@@ -100,7 +113,7 @@ export class Card {
   sortBy({at, isFigure}) {
     const [first] = this.order;
     this.order = [{at, sign: first?.at === at ? -first.sign : isFigure ? -1 : 1}, ...this.usualOrder];
-    this.sorted = null;
+    this.isSorted = false;
     this.scroller.scrollTop = 0;
     this.draw();
   }
@@ -124,7 +137,8 @@ export class Card {
     this.note.textContent = this.why ? titled(this.why.slice(0, 1)) + this.why.slice(1) + "." : this.rows.size ? "" : "Nothing yet.";
     this.note.hidden = !this.note.textContent;
 
-    this.sorted ??= [...this.rows.values()].sort((a, b) => this.compare(a, b));
+    if (!this.isSorted) this.sorted.sort((a, b) => this.compare(a, b));
+    this.isSorted = true;
     const words = this.filter.value.toLowerCase().split(/\s+/).filter(Boolean);
     this.shown = words.length ? this.sorted.filter(row => words.every(word => row.text.includes(word))) : this.sorted;
     const all = this.rows.size.toLocaleString() + (this.rows.size === 1 ? " row" : " rows");
@@ -132,12 +146,12 @@ export class Card {
     this.addUp();
     if (isHeadline) {
       const [row] = this.sorted;
-      this.columns.forEach(c => this.fill(this.tiles.children[c.at].lastChild, c, row.values[c.at], row.changed.has(c.at)));
+      this.columns.forEach(c => this.fill(this.tiles.children[c.at].lastChild, c, row.values[c.at], this.hasChanged(row, c.at)));
     } else if (this.rows.size) {
       this.drawEnds();
       this.drawRows();
     }
-    for (const row of this.sorted) row.changed.clear();
+    this.changed.clear();
   }
 
   addUp() {
@@ -161,18 +175,17 @@ export class Card {
       const th = this.head.children[c.at], td = this.foot.children[c.at];
       th.ariaSort = this.order[0]?.at !== c.at ? null : this.order[0].sign > 0 ? "ascending" : "descending";
       if (adds(c)) {
-        this.fill(td, c, c.total, td.total !== undefined && td.total !== c.total && td.filter === this.filter.value);
-        Object.assign(td, {total: c.total, filter: this.filter.value});
+        this.fill(td, c, c.total, this.changed.size > 0);
       } else {
         td.textContent = c.at ? "" : "Total";
       }
       // A column only ever widens, so that nothing jumps as the rows scroll or change.
       const texts = [c.name + " ↓", td.textContent, ...c.isFigure ? [this.spell(c, c.largest)] : this.shown.slice(0, 200).map(row => this.spell(c, row.values[c.at]))];
-      c.width = Math.min(32, Math.max(c.width, ...texts.map(text => text.length + (text.match(/[\u2e80-\uffff]/g)?.length ?? 0))));
+      c.width = Math.min(c.kind === "text" ? 22 : 60, Math.max(c.width, ...texts.map(text => text.length + (text.match(/[\u2e80-\uffff]/g)?.length ?? 0))));
     }
-    const room = c => c.width + (c === this.barred ? 8 : 4), whole = this.columns.reduce((sum, c) => sum + room(c), 0);
+    const room = c => c.width + (c.at ? 4 : 5) + (adds(c) ? c.width / 8 : 0), whole = this.columns.reduce((sum, c) => sum + room(c), 0);
     this.columns.forEach(c => this.head.children[c.at].style.width = 100 * room(c) / whole + "%");
-    this.table.style.minWidth = 0.92 * whole + "ch";
+    this.element.style.setProperty("--needs", 0.92 * whole + "ch");
   }
 
   drawRows() {
@@ -182,7 +195,7 @@ export class Card {
       const tr = this.drawn.get(row.key) ?? document.createElement("tr");
       for (const c of this.columns) {
         const td = tr.children[c.at] ?? add(tr, "td"), value = row.values[c.at];
-        this.fill(td, c, value, row.changed.has(c.at));
+        this.fill(td, c, value, this.hasChanged(row, c.at));
         if (c === this.barred) {
           td.classList.add("bar");
           td.style.setProperty("--share", (value ? 100 * Number(size(value)) / Number(c.largest) : 0) + "%");
@@ -191,15 +204,12 @@ export class Card {
       drawn.set(row.key, tr);
     }
     this.drawn = drawn;
-    this.body.replaceChildren(this.gap(first), ...drawn.values(), this.gap(this.shown.length - first - inSight.length));
-  }
-
-  gap(rows) {
-    const tr = document.createElement("tr");
-    Object.assign(tr, {className: "gap", hidden: !rows, ariaHidden: "true"});
-    tr.style.height = rows * rowHeight + "px";
-    add(tr, "td").colSpan = this.columns.length;
-    return tr;
+    const [above, below] = [this.body.firstElementChild, this.body.lastElementChild], all = [above, ...drawn.values(), below];
+    for (const [gap, rows] of [[above, first], [below, this.shown.length - first - inSight.length]]) {
+      gap.hidden = !rows;
+      gap.style.height = rows * rowHeight + "px";
+    }
+    place(this.body, all);
   }
 
   spell(c, value) {
@@ -213,11 +223,13 @@ export class Card {
 
   fill(cell, c, value, hasChanged) {
     const text = this.spell(c, value);
-    if (cell.textContent !== text) cell.textContent = text;
+    if (cell.textContent !== text) {
+      cell.textContent = text;
+      if (hasChanged) flash(cell);
+    }
     cell.title = c.isFigure && value !== null ? spell(value, c.scale, c.scale) : text;
     cell.classList.toggle("number", c.isFigure);
     cell.classList.toggle("negative", c.isFigure && value < 0n);
     cell.classList.toggle("nothing", value === null || value === "");
-    if (hasChanged) flash(cell);
   }
 }

@@ -1,5 +1,5 @@
 // Follows every metric on one socket, and resumes after a drop.
-import {Card, titled} from "./card.js";
+import {Card, place, titled} from "./card.js";
 
 // Figures that have not moved on for this long are called delayed. A socket that has been silent for longer is taken to be dead.
 const delayedAfter = 15_000, deadAfter = 45_000;
@@ -18,8 +18,7 @@ async function connect() {
   } catch {
     return retry();
   }
-  const elements = [...cards.values()].map(card => card.element), main = byId("cards");
-  if (elements.length !== main.children.length || elements.some((element, at) => element !== main.children[at])) main.replaceChildren(...elements);
+  place(byId("cards"), [...cards.values()].map(card => card.element));
 
   const url = address();
   url.protocol = url.protocol.replace("http", "ws");

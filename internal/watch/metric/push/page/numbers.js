@@ -6,14 +6,14 @@ export const unitsOf = value => value === null ? null : BigInt(String(value).rep
 
 export const size = units => units < 0n ? -units : units;
 
-const point = (1.5).toLocaleString().slice(1, -1);
+const format = new Intl.NumberFormat(undefined, {numberingSystem: "latn"}), point = format.format(1.5).slice(1, -1);
 
 // spell rounds half away from zero.
 export function spell(units, scale, places) {
   const dropped = 10n ** BigInt(scale - places), one = 10n ** BigInt(places);
   const rounded = (size(units) + dropped / 2n) / dropped;
   const fraction = places ? point + String(rounded % one).padStart(places, "0") : "";
-  return (units < 0n && rounded ? "−" : "") + (rounded / one).toLocaleString(undefined, {numberingSystem: "latn"}) + fraction;
+  return (units < 0n && rounded ? "−" : "") + format.format(rounded / one) + fraction;
 }
 
 // placesFor shortens the long fractions of averages and ratios, by the largest in their column.
