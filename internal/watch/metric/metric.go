@@ -63,6 +63,8 @@ type metric struct {
 	text        plan.Statement
 	statement   *query.Select
 	setting     *query.Setting
+	// references differs whenever the lookups and calendars that it may read do.
+	references []byte
 
 	mu      sync.Mutex
 	program *query.Program
@@ -77,6 +79,9 @@ func read(w *spec.Watch, name string, n *plan.Node, setting *query.Setting) *met
 	if m.statement, err = query.Parse(m.text.Text, func(offset int) int64 { return m.text.Place(offset).Line }); err != nil {
 		w.Report(m.fault(err))
 		return nil
+	}
+	if m.statement.Refers {
+		m.references = w.References(w.Root)
 	}
 	for _, param := range m.statement.Params {
 		if _, _, err := w.Param(param.Name); err != nil {
@@ -126,7 +131,7 @@ func (m *metric) Bind(tables map[string]*change.Schema) (job.Shape, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.program = program
-	meaning := program.AppendMeaning(fmt.Appendln(nil, stateFormat, m.table))
+	meaning := program.AppendMeaning(fmt.Appendln(nil, stateFormat, m.table, digest.Of(m.references)))
 	return job.Shape{Steps: 3, Output: program.Output, Digest: digest.Of(meaning), NeedsAllRows: true}, nil
 }
 

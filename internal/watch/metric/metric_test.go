@@ -2,6 +2,8 @@ package metric
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -101,16 +103,9 @@ func TestStatementsAsPeopleWriteThem(t *testing.T) {
 		{file("select count(*) from policies group by branch having branch is null or max(units) = 3"), "1; 1"},
 		{file("select upper(branch) || '!', 'x', null from policies where id < 3 group by upper(branch)"), "NORTH!|x|<null>"},
 		{file("select count(*), sum(premium), sum(null), min(sold_at) from policies where false"), "0|<null>|<null>|<null>"},
-		{"metrics:\n  m: select max(n) from by-branch\n", "!hyphen"},
 		{"metrics:\n  m: select max(n) from \"by-branch\"\n  by-branch: select count(*) n from policies group by branch\n", "2"},
 	} {
 		t.Run(c.text, func(t *testing.T) {
-			if word, refused := strings.CutPrefix(c.want, "!"); refused {
-				if _, err := load(c.text); err == nil || !strings.Contains(err.Error(), word) {
-					t.Fatal(err)
-				}
-				return
-			}
 			r := rig(t, jobtest.Options{Partitions: 2}, c.text, policies)
 			r.Advance(10, sample()...)
 			if expect(t, r, strings.Split(c.want, "; ")...); len(r.Reports) > 0 {
@@ -160,6 +155,7 @@ func TestRefusals(t *testing.T) {
 		"select count(*) from policies^; drop table policies":                "one statement",
 		"select count(*) from policies ^/* open":                             "never closed",
 		"select count(*) from public^.policies":                              "one name",
+		"select count(*) from by^-branch":                                    "hyphen",
 		"select count(*) from ^m":                                            "reads itself",
 		"^select count(*) from policy":                                       "no table",
 		"select sum(^premum) from policies":                                  "premium",
@@ -207,6 +203,24 @@ func TestColumnsAndDigest(t *testing.T) {
 	}
 	if len(digests) != 2 {
 		t.Errorf("two meanings have %d digests", len(digests))
+	}
+}
+
+func TestALookupIsPartOfTheDigest(t *testing.T) {
+	path, digests := filepath.Join(t.TempDir(), "regions.csv"), map[string]bool{}
+	text := fmt.Sprintf("lookups: {regions: {from: %q, key: branch, fields: {branch: text, region: text}}}\n", path) +
+		file("select try_lookup('regions', 'region', branch), count(*) from policies group by 1")
+	for _, region := range []string{"cold", "icy"} {
+		if err := os.WriteFile(path, []byte("branch,region\nnorth,"+region+"\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		r := rig(t, jobtest.Options{}, text, policies)
+		r.Advance(10, sample()...)
+		expect(t, r, "<null>|2", region+"|2")
+		digests[r.Jobs[0].Digest] = true
+	}
+	if len(digests) != 2 {
+		t.Error("the state would outlast a change to the lookup")
 	}
 }
 

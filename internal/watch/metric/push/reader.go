@@ -146,7 +146,7 @@ func (h *hub) restate(ctx context.Context, turns map[*view]int) error {
 		if schema == nil {
 			return errors.Join(err, fmt.Errorf("the columns of %s have not been published", v.Name))
 		}
-		v.open(turn, opening{progress.Through, schema})
+		v.open(turn, opening{progress.Emitted, schema})
 	}
 	return nil
 }

@@ -29,6 +29,8 @@ type Select struct {
 	Items   []Item
 	// Params are the places where it has a :name.
 	Params []*expr.Expr
+	// Refers says that it may read a lookup or a calendar.
+	Refers bool
 
 	alias         string
 	where, having *expr.Expr
@@ -96,6 +98,7 @@ func (p *parser) expression(barred string) (*expr.Expr, *expr.Error) {
 		if n.Op == expr.Param {
 			p.Params = append(p.Params, n)
 		}
+		p.Refers = p.Refers || n.Op == expr.Call && (strings.HasSuffix(n.Name, "lookup") || strings.Contains(n.Name, "business_day"))
 	})
 	return e, nil
 }
