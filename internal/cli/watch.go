@@ -101,6 +101,6 @@ Exit status:
 	flags.Var((*sizeFlag)(&options.Memory), "memory", "keep to about `SIZE` (default 512MiB)")
 	flags.StringSliceVar(&options.Reset, "reset", nil, "drop the state of a changed `JOB`, such as plan or invariant/pool")
 	flags.BoolVar(&on.jsonLog, "json", false, "log as JSON Lines")
-	cmd.AddCommand(watchStatusCommand(&on))
+	cmd.AddCommand(watchStatusCommand(&on), watchAlertCommand(&on))
 	return cmd
 }

@@ -30,7 +30,7 @@ var settings = []setting{
 	{"password", nil, text(func(c *Connection) *string { return &c.Password })},
 	{"timeout", fileSchemes, setTimeout},
 	{"attempts", fileSchemes, setAttempts},
-	{"ca_file", []string{"ftps", "s3", "https", "swebhdfs", "kafkas", "rediss"}, text(func(c *Connection) *string { return &c.CAFile })},
+	{"ca_file", []string{"ftps", "s3", "https", "swebhdfs", "kafkas", "rediss", "smtp", "smtps"}, text(func(c *Connection) *string { return &c.CAFile })},
 	{"private_key", sftpOnly, text(func(c *Connection) *string { return &c.PrivateKey })},
 	{"passphrase", sftpOnly, text(func(c *Connection) *string { return &c.Passphrase })},
 	{"host_key", sftpOnly, addHostKey},

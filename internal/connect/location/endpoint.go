@@ -3,6 +3,7 @@ package location
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -84,6 +85,17 @@ func (e *Endpoint) Do(ctx context.Context, c Call) (a *Answer, err error) {
 		return false, err
 	})
 	return a, err
+}
+
+// Once is Do for a caller that makes its own pauses. After an error, the next should be at least wait.
+func (e *Endpoint) Once(ctx context.Context, c Call) (a *Answer, wait time.Duration, err error) {
+	if a, err = e.attempt(ctx, c); err == nil {
+		return a, 0, nil
+	}
+	if busy, ok := errors.AsType[*Busy](err); ok {
+		wait = busy.Wait
+	}
+	return nil, wait, e.server.explain(e.place, "", err)
 }
 
 func (e *Endpoint) attempt(ctx context.Context, c Call) (*Answer, error) {

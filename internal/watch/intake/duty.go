@@ -31,8 +31,6 @@ type checkpoint struct {
 	Marked      int64            `json:"marked,omitempty"`
 	Heard       map[string]int64 `json:"heard,omitempty"`
 	Interrupted bool             `json:"interrupted,omitempty"`
-	// Replayed has, by order, the time of a change whose finding ends once rounds have judged it.
-	Replayed map[string]int64 `json:"replayed,omitempty"`
 
 	Topics map[string]*topic.Offsets `json:"topics,omitempty"`
 	Posts  bus.Position              `json:"posts,omitempty"`

@@ -11,8 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tieout/tieout/internal/stream/bus"
-	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/intake"
 	"github.com/tieout/tieout/internal/watch/intake/intaketest"
 	"github.com/tieout/tieout/internal/watch/job"
@@ -228,17 +226,10 @@ func TestReplayAndDiscard(t *testing.T) {
 		t.Errorf("%+v", r.Open)
 	}
 
-	given := make(chan error)
-	go func() { given <- r.Give(t.Context(), order(job.Replay, "post/0/1", `{"ref":"A","amount":5}`)) }()
-	r.Expect("insert A 5.00 - post/0/1")
+	r.Must(r.Give(t.Context(), order(job.Replay, "post/0/1", `{"ref":"A","amount":5}`)))
 	r.Start().Settle()
-	r.ExpectOpen("post/0/1") // until rounds have judged the change
-	var batch bus.Batch
-	board.Progressed.Put(&batch, "", &board.Progress{Through: r.Changes[0].Time})
-	w, err := r.Bus.Claim(t.Context(), "rounds")
-	r.Must(err)
-	r.Must(w.Commit(t.Context(), &batch))
-	r.Must(<-given)
 	r.ExpectOpen()
-	r.Expect("insert A 5.00 - post/0/1")
+	if r.Expect("insert A 5.00 - post/0/1"); r.Last.Time != r.Changes[0].Time {
+		t.Errorf("the finding ends at %d, and its change is timed %d", r.Last.Time, r.Changes[0].Time)
+	}
 }

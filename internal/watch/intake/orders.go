@@ -50,25 +50,20 @@ func (d *duty) obey() error {
 	if err != nil {
 		return err
 	}
-	progress, err := board.Progressed.Get(d.View, "")
-	if err != nil {
-		return err
-	}
 	maps.DeleteFunc(d.done, func(id string, _ bool) bool { return all[id] == nil })
 	maps.DeleteFunc(d.markers, func(id string, _ func() bool) bool { return all[id] == nil })
-	maps.DeleteFunc(d.at.Replayed, func(id string, _ int64) bool { return all[id] == nil })
 	var own []string
 	for id, o := range all {
 		if o.Job == d.in.job() && !d.done[id] {
 			own = append(own, id)
 		}
 	}
-	slices.SortFunc(own, func(a, b string) int { return comparePositions(all[a].Key, all[b].Key) })
+	slices.Sort(own)
 	for _, id := range own {
 		if d.size >= commitBytes {
 			break
 		}
-		if d.carryOut(id, all[id], progress) {
+		if d.carryOut(id, all[id]) {
 			board.Done(&d.batch, id)
 			d.done[id] = true
 		}
@@ -76,17 +71,7 @@ func (d *duty) obey() error {
 	return nil
 }
 
-// comparePositions goes by the numbers in them, so that a key's revisions are replayed in their order.
-func comparePositions(a, b string) int {
-	return slices.CompareFunc(strings.Split(a, "/"), strings.Split(b, "/"), func(a, b string) int {
-		if len(a) != len(b) {
-			return len(a) - len(b)
-		}
-		return strings.Compare(a, b)
-	})
-}
-
-func (d *duty) carryOut(id string, o *job.Order, progress *board.Progress) (done bool) {
+func (d *duty) carryOut(id string, o *job.Order) (done bool) {
 	switch o.Act {
 	case mark:
 		if d.markers[id] == nil {
@@ -100,33 +85,20 @@ func (d *duty) carryOut(id string, o *job.Order, progress *board.Progress) (done
 	case job.Discard:
 		d.report(job.Finding{Key: o.Key, Ended: true, Time: d.safe, Detail: "discarded"})
 	case job.Replay:
-		if _, waits := d.at.Replayed[id]; !waits && !d.replay(id, o) {
-			return true
-		}
-		// Were the finding to end sooner, a gate could answer clean for a moment whose event nobody has judged.
-		if at := d.at.Replayed[id]; at > 0 && (progress == nil || progress.Through < at) {
-			return false
-		}
-		delete(d.at.Replayed, id)
-		d.report(job.Finding{Key: o.Key, Ended: true, Time: d.safe, Detail: "replayed"})
+		d.replay(o)
 	}
 	return true
 }
 
-// replay reports whether the message could be read. A heartbeat that comes out of its turn promises nothing.
-func (d *duty) replay(id string, o *job.Order) bool {
+// replay ends a finding at the time of its change, so that a gate waits until that has been judged. A heartbeat out of its turn promises nothing.
+func (d *duty) replay(o *job.Order) {
 	m := &message{position: o.Key, text: o.Raw, tombstone: d.in.kind == topicKind && strings.HasSuffix(o.Key, tombstoneMark), arrived: time.Now().UnixMicro(), partition: -1}
 	if header, line, ok := bytes.Cut(o.Raw, []byte("\n")); ok && d.in.hasHeader() {
 		m.header, m.text = header, line
 	}
-	at, reason, bad := d.admit(m)
-	if bad != nil {
+	if at, reason, bad := d.admit(m); bad != nil {
 		d.quarantine(m, 0, reason, bad) // the order does not say when it first came
-	} else if at > 0 && d.safe > 0 {
-		if d.at.Replayed == nil {
-			d.at.Replayed = map[string]int64{}
-		}
-		d.at.Replayed[id] = at
+	} else {
+		d.report(job.Finding{Key: o.Key, Ended: true, Time: max(at, d.safe), Detail: "replayed"})
 	}
-	return bad == nil
 }

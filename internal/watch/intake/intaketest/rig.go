@@ -40,6 +40,7 @@ type Rig struct {
 	Changes []change.Change
 	Open    map[string]job.Finding
 	Reports int
+	Last    job.Finding
 	Safe    int64
 
 	part   board.Part
@@ -134,7 +135,7 @@ func (r *Rig) take(record bus.Record) {
 	if record.Stream == board.Findings {
 		f, err := board.ReadReport(record)
 		r.Must(err)
-		if r.Open[f.Key], r.Reports = f, r.Reports+1; f.Ended {
+		if r.Open[f.Key], r.Last, r.Reports = f, f, r.Reports+1; f.Ended {
 			delete(r.Open, f.Key)
 		}
 		return
@@ -212,3 +213,12 @@ func (r *Rig) Stored() int64 {
 }
 
 const storedPoint state.Note[struct{ Safe int64 }] = "input/"
+
+// AwaitNote waits until the input's checkpoint has some text.
+func (r *Rig) AwaitNote(text string) {
+	ctx, cancel := context.WithTimeout(r.T.Context(), patience)
+	defer cancel()
+	r.Must(r.Bus.Notes().Await(ctx, func() (bool, error) {
+		return strings.Contains(string(r.Bus.Notes().Get(string(storedPoint)+r.Name)), text), nil
+	}))
+}

@@ -1,0 +1,116 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/fault"
+)
+
+// patience is for one attempt.
+const patience = 30 * time.Second
+
+// sender makes one attempt. After an error, the next should be at least wait later.
+type sender func(ctx context.Context, m *message) (wait time.Duration, err error)
+
+// open reaches no server. Neither its errors nor the sender's hold a secret.
+func (c *channel) open(r *connect.Resolver) (sender, error) {
+	at, err := c.resolve(r)
+	if err != nil {
+		return nil, err
+	}
+	var secret string
+	if c.secret != "" {
+		if secret, err = c.variable(r, "secret", c.secret); err != nil {
+			return nil, err
+		}
+	}
+	open := openWeb
+	if c.kind == mailKind {
+		open = openMail
+	}
+	send, err := open(c, r, at, secret)
+	if err != nil {
+		return nil, scrub(err, at, secret)
+	}
+	return func(ctx context.Context, m *message) (time.Duration, error) {
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		wait, err := send(ctx, m)
+		return wait, scrub(err, at, secret)
+	}, nil
+}
+
+// variable leaves the name out, in case it is the secret itself.
+func (c *channel) variable(r *connect.Resolver, key, name string) (string, error) {
+	value, err := r.Secret(name)
+	if err == nil && strings.TrimSpace(value) == "" {
+		err = &fault.Error{Place: c.place, Problem: "the environment variable that " + key + ": names is not set", Mend: "set it for the watch; the file holds only its name"}
+	}
+	return value, err
+}
+
+func (c *channel) fits(u *url.URL) bool {
+	scheme := "http"
+	if c.kind == mailKind {
+		scheme = "smtp"
+	}
+	return u.Hostname() != "" && (u.Scheme == scheme || u.Scheme == scheme+"s")
+}
+
+func (c *channel) addressMend() string {
+	if c.kind == mailKind {
+		return "write it as in smtp://mail.example:587, or smtps://mail.example for TLS from the start"
+	}
+	return "write it as in https://host/path"
+}
+
+func (c *channel) resolve(r *connect.Resolver) (at *connect.Connection, err error) {
+	unfit := &fault.Error{Place: c.place, Problem: "the address of the alert " + c.name + " is not a URL for " + c.kind, Mend: c.addressMend()}
+	text := c.url
+	if c.connection != "" {
+		if at, err = r.Connection(c.connection); err == nil && !c.fits(at.URL) {
+			err = unfit
+		}
+		return at, err
+	} else if c.urlVariable != "" {
+		if text, err = c.variable(r, "url_env", c.urlVariable); err != nil {
+			return nil, err
+		}
+	}
+	u, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || !c.fits(u) {
+		return nil, unfit
+	}
+	password, hasPassword := u.User.Password()
+	if at, err = r.ConnectionFor(u); err != nil {
+		return nil, err
+	}
+	if at.URL, at.Query = (&url.URL{Scheme: u.Scheme, Host: u.Host, Path: u.Path, RawPath: u.RawPath}), maps.Collect(maps.All(at.Query)); hasPassword {
+		at.User, at.Password = u.User.Username(), password
+	}
+	for name, values := range u.Query() {
+		at.Query[name] = values[0]
+	}
+	return at, nil
+}
+
+// scrub takes out the path too, which is the secret of a chat service, and which a server may repeat.
+func scrub(err error, at *connect.Connection, secret string) error {
+	const shortestToken = 8
+	if err == nil {
+		return nil
+	}
+	text := at.Scrub(err.Error())
+	for _, part := range append(strings.Split(at.URL.Path+"/"+at.URL.EscapedPath(), "/"), secret) {
+		if len(part) >= shortestToken || part == secret && part != "" {
+			text = strings.ReplaceAll(text, part, "***")
+		}
+	}
+	return errors.New(plain(text))
+}

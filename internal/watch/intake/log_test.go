@@ -1,0 +1,110 @@
+package intake_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/tieout/tieout/internal/watch/intake/intaketest"
+	"github.com/tieout/tieout/internal/watch/job"
+)
+
+func logOf(t *testing.T, settings string) *intaketest.Rig {
+	t.Parallel()
+	return intaketest.New(t, "inputs:\n  pay: {fields: {ref: text, amount: decimal(2)}, lateness: 20ms, "+settings+"}")
+}
+
+func TestALogThatIsNotThereYetAndThenHalfWritten(t *testing.T) {
+	r := logOf(t, "log: logs/pay.log").Start()
+	if r.ExpectWhy("there is no file"); r.Stored() != 0 {
+		t.Error("a safe point with no file")
+	}
+	r.Must(os.Mkdir(filepath.Join(r.Dir, "logs"), 0o700))
+	r.Append("logs/pay.log", "\ufeff{\"ref\":\"A\"}\r\n\n{\"ref\":\"B\",\"amount\":12")
+	r.Expect("insert A - pay.log/1/1")
+	r.ExpectWhy("half written")
+	r.Start()
+	r.Append("logs/pay.log", ".50}")
+	r.Expect("insert A - pay.log/1/1", "insert B 12.50 pay.log/1/3")
+	r.Append("logs/pay.log", "\n"+strings.Repeat("x", 3<<20)+"\nnonsense\n{\"ref\":\"C\"}\n")
+	r.Settle()
+	r.Expect("insert A - pay.log/1/1", "insert B 12.50 pay.log/1/3", "insert C - pay.log/1/6")
+	r.ExpectOpen("pay.log/1/4", "pay.log/1/5")
+}
+
+func TestEachDelimitedFileHasItsOwnHeader(t *testing.T) {
+	r := logOf(t, "log: '*.csv', key: ref, encoding: gbk")
+	r.Append("a.csv", "Ref,Note,Amount\nA,\"x, y\",1.5\n\xcd\xcb,,2\nC,\"open,3\nD,1\n")
+	r.Start().Settle()
+	r.Append("b.csv", "amount;ref\n")
+	r.Settle()
+	r.Append("b.csv", "4;E\nfive;F\n")
+	r.Settle()
+	r.ExpectOpen("a.csv/1/4", "a.csv/1/5", "b.csv/2/3")
+	raw := bytes.Replace(r.Open["b.csv/2/3"].Raw, []byte("five"), []byte("5"), 1)
+	r.Must(r.Give(t.Context(), job.Order{Job: "input/pay", Act: job.Replay, Key: "b.csv/2/3", Raw: raw}))
+	r.Expect("insert A 1.50", "insert 退 2.00", "insert E 4.00", "insert F 5.00")
+}
+
+func TestLinesThatPatternsRead(t *testing.T) {
+	t.Parallel()
+	r := intaketest.New(t, `
+inputs:
+  pay:
+    log: pay.log
+    since: now
+    pattern: ['^(?<at>\S+) PAID (?P<ref>\w+)', '^(?<heartbeat>\S+) TICK']
+    ignore: DEBUG
+    fields: {ref: text, at: timestamp}
+    time: at
+    key: ref
+    heartbeat: true
+`)
+	r.Append("pay.log", "2026-01-04T10:00:00Z PAID old\n2026-01-05T09:00:00Z TICK\n")
+	r.Start()
+	r.AwaitNote(`"begun":true`)
+	r.Stop()
+	r.Append("pay.log", "2026-01-05T10:00:00Z PAID A now\nDEBUG x\npanic\n2026-01-05T10:00:01Z TICK\n")
+	r.Start().Until("the heartbeat", func() bool { return r.Safe > 0 })
+	r.Expect("insert A 2026-01-05T10:00:00Z")
+	if r.ExpectOpen("pay.log/1/5"); r.Safe != at("10:00:01") {
+		t.Error(r.Safe)
+	}
+}
+
+func TestRotationWhileTheWatchIsDown(t *testing.T) {
+	r := logOf(t, "log: pay.log, key: ref")
+	path := filepath.Join(r.Dir, "pay.log")
+	line := func(n int) string { return fmt.Sprintf("{\"ref\":\"%d\"}\n", n) }
+	r.Append("pay.log.9", line(0))
+	r.Append("pay.log", line(1))
+	r.Start().Settle()
+	r.Stop()
+	r.Must(os.Remove(path + ".9"))
+	var packed bytes.Buffer
+	packer := gzip.NewWriter(&packed)
+	fmt.Fprint(packer, line(1), line(2))
+	r.Must(packer.Close())
+	r.Append("pay.log-20260105.gz", packed.String())
+	r.Append("pay.log-20260106", line(3))
+	r.Must(os.WriteFile(path, []byte(line(4)), 0o600))
+	r.Start().Settle()
+	r.Stop()
+	r.Append("pay.log", line(5))
+	r.Must(os.Rename(path, filepath.Join(r.Dir, "any name")))
+	r.Append("pay.log", line(6))
+	r.Start().Settle()
+	r.Expect("insert 1 -", "insert 2 -", "insert 3 -", "insert 4 -", "insert 5 -", "insert 6 -")
+	r.ExpectOpen()
+
+	r.Stop()
+	r.Must(os.WriteFile(path, []byte(line(8)), 0o600))
+	r.Start().Settle()
+	if r.ExpectOpen("pay.log/4/2-"); r.Last.Reason != "lost" || len(r.Changes) != 7 {
+		t.Errorf("%+v after\n%s", r.Last, r.Rows())
+	}
+}
