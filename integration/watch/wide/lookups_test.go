@@ -157,8 +157,7 @@ func testQuery(t *testing.T, server *servers.Server, db *sql.DB) *rig {
 	return r
 }
 
-func TestQueryOnPostgres(t *testing.T) {
-	server := servers.For(t, servers.Postgres)
+func testQueryOnPostgres(t *testing.T, server *servers.Server) {
 	t.Setenv("TIEOUT_CONNECTION_REFERENCE", servers.PostgresURL(server, "postgres"))
 	db, err := servers.OpenPostgres(server)
 	must(t, err)
@@ -175,8 +174,7 @@ func TestQueryOnPostgres(t *testing.T) {
 	}
 }
 
-func TestQueryOnMySQL(t *testing.T) {
-	server := servers.For(t, servers.MySQL)
+func testQueryOnMySQL(t *testing.T, server *servers.Server) {
 	t.Setenv("TIEOUT_CONNECTION_REFERENCE", "mysql://root@"+server.Addr)
 	db, err := servers.OpenMySQL(server)
 	must(t, err)
