@@ -5,9 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/tieout/tieout/internal/stream/shard"
-	"github.com/tieout/tieout/internal/stream/state"
 )
 
 // orderSnapshots comes before the commit that counts on them, so after a crash they are only ordered twice.
@@ -24,45 +21,11 @@ func (l *leader) orderSnapshots(ctx context.Context, tables []string) error {
 }
 
 // followReloads notes a time by which the ordered snapshots had ended, once they all have.
-func (l *leader) followReloads() error {
-	c, latest := l.checkpoint, int64(1)
-	if len(c.Reloading) == 0 || c.Reloaded != 0 {
-		return nil
+func (l *leader) followReloads() (err error) {
+	if c := l.checkpoint; len(c.Reloading) > 0 && c.Reloaded == 0 {
+		c.Reloaded, err = l.Capture.SnapshotsEnded(c.Reloading)
 	}
-	for _, table := range c.Reloading {
-		order, err := state.Reloads.Copy(l.Capture.View, table)
-		if err != nil {
-			return err
-		}
-		for _, s := range l.Capture.Capture.Sources {
-			if s.Format != "" || !l.Capture.Capture.Table(table).FedBy(s.Name) {
-				continue
-			}
-			clock, ended, err := reloaded(l.Capture.View, s.Name, table, order.ID)
-			if !ended {
-				return err
-			}
-			latest = max(latest, clock)
-		}
-	}
-	c.Reloaded = latest
-	return nil
-}
-
-// reloaded reads each note after the one whose news it must include.
-func reloaded(v *state.View, source, table, order string) (clock int64, ended bool, err error) {
-	at, err := state.Checkpoints.Get(v, source)
-	if at == nil || at.Retired || at.Reloaded[table] != order {
-		return 0, at != nil && at.Retired, err
-	}
-	holding, err := state.Holdings.Get(v, source)
-	if err != nil || holding != nil && slices.ContainsFunc(holding.Shards, func(s *state.Shard) bool { return s.Table == table && shard.Due(s) }) {
-		return 0, false, err
-	}
-	if at, err = state.Checkpoints.Get(v, source); at == nil {
-		return 0, false, err
-	}
-	return at.Clock, true, nil
+	return err
 }
 
 // supplied reports whether the jobs that lacked rows have them all, in a whole round through a time.
