@@ -107,7 +107,7 @@ linters:
             - {pkg: github.com/tieout/tieout, desc: imports point downward}
         recon:
           list-mode: lax
-          files: ["**/internal/recon/**"]
+          files: ["**/internal/recon/**", "!**/proof/live_test.go"]
           allow:
             - github.com/tieout/tieout/summary
             - github.com/tieout/tieout/internal/recon

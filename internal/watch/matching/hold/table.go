@@ -1,0 +1,240 @@
+// Package hold keeps a live plan's rows durable at less than the cost of a key for each.
+//
+// A Table's entries are appended to blocks, which are in memory and in the store, and are found through an
+// index that is only in memory. A round writes the bytes that it appended, and a byte for each entry of the
+// blocks that it touched. Past the memory, the oldest entries go cold: each then has a key of its own.
+package hold
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/tieout/tieout/internal/watch/job"
+)
+
+// Item is an entry. Its Data starts with a hash and a time, as Head writes them, and lasts until Flush.
+type Item struct {
+	Data []byte
+	// State is Waits, and the low six bits are the caller's.
+	State uint8
+
+	at     ref
+	serial uint64 // of a cold one
+}
+
+// Waits asks that Due name the item once its time has come.
+const Waits = 0x80
+
+const alive = 0x40
+
+// Head starts an item's data.
+func Head(dst []byte, hash uint64, time int64) []byte {
+	return binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(dst, hash), uint64(time))
+}
+
+func hashOf(data []byte) uint64 { return binary.LittleEndian.Uint64(data) }
+func timeOf(data []byte) int64  { return int64(binary.LittleEndian.Uint64(data[8:])) }
+
+// IsStored reports whether a table gave the item.
+func (i *Item) IsStored() bool { return i.at != 0 || i.serial != 0 }
+
+// ref is a block's slot, which is never 0, and a place in the block.
+type ref uint32
+
+const (
+	placeBits  = 9
+	blockItems = 1 << placeBits
+	blockBytes = 64 << 10
+	linkBytes  = 32
+)
+
+type link struct {
+	hash       uint64
+	time       int64
+	next, prev ref
+	from, to   uint32
+}
+
+type block struct {
+	links  [blockItems]link
+	states []byte
+	data   []byte // each item after its length
+	live   int
+	due    int64 // no item that waits is earlier
+
+	number uint64
+	slot   ref
+	chunks []uint32 // where each stored piece of data starts
+	stored int      // bytes
+	dirty  bool
+}
+
+// Table is items by hash. Several may share one.
+type Table struct {
+	pool   *Pool
+	state  job.State
+	prefix []byte
+	key    []byte
+
+	slots  []*block
+	vacant []ref
+	blocks []*block // the oldest first
+	heads  []ref
+	hot    int
+	bytes  int64
+	cold
+}
+
+func (t *Table) find(at ref) (*block, int) { return t.slots[at>>placeBits], int(at % blockItems) }
+
+func (t *Table) linkAt(at ref) *link { return &t.slots[at>>placeBits].links[at%blockItems] }
+
+func (t *Table) head(hash uint64) *ref { return &t.heads[hash&uint64(len(t.heads)-1)] }
+
+// Load appends the items that have a hash.
+func (t *Table) Load(dst []Item, hash uint64) []Item {
+	for at := *t.head(hash); at != 0; {
+		b, i := t.find(at)
+		l := &b.links[i]
+		if l.hash == hash {
+			dst = append(dst, Item{Data: b.data[l.from:l.to], State: b.states[i] &^ alive, at: at})
+		}
+		at = l.next
+	}
+	if t.count > 0 {
+		dst = t.loadCold(dst, hash)
+	}
+	return dst
+}
+
+// Add copies an item in.
+func (t *Table) Add(data []byte, state uint8) {
+	var b *block
+	if len(t.blocks) > 0 {
+		b = t.blocks[len(t.blocks)-1]
+	}
+	if size := len(data) + binary.MaxVarintLen32; b == nil || len(b.states) == blockItems || len(b.data)+size > cap(b.data) {
+		t.serial++
+		b = t.newBlock(t.serial, size)
+	}
+	b.data = append(binary.AppendUvarint(b.data, uint64(len(data))), data...)
+	b.dirty = true
+	t.enter(b, len(b.data)-len(data), len(b.data), state|alive)
+}
+
+func (t *Table) enter(b *block, from, to int, state uint8) {
+	i := len(b.states)
+	if b.states = append(b.states, state); state == 0 {
+		return
+	}
+	l := &b.links[i]
+	l.hash, l.time, l.from, l.to = hashOf(b.data[from:]), timeOf(b.data[from:]), uint32(from), uint32(to)
+	if state&Waits != 0 {
+		b.due = min(b.due, l.time)
+	}
+	b.live++
+	if t.hot++; 2*t.hot > len(t.heads) {
+		t.reindex(2 * len(t.heads))
+	} else {
+		t.chain(l, b.slot<<placeBits|ref(i))
+	}
+}
+
+func (t *Table) chain(l *link, at ref) {
+	head := t.head(l.hash)
+	if l.next, l.prev, *head = *head, 0, at; l.next != 0 {
+		t.linkAt(l.next).prev = at
+	}
+}
+
+func (t *Table) reindex(size int) {
+	t.heads = make([]ref, size)
+	for _, b := range t.blocks {
+		for i, state := range b.states {
+			if state != 0 {
+				t.chain(&b.links[i], b.slot<<placeBits|ref(i))
+			}
+		}
+	}
+}
+
+// Remove takes out an item, if it is stored.
+func (t *Table) Remove(item *Item) {
+	if item.serial != 0 {
+		t.removeCold(item)
+	} else if item.at != 0 {
+		t.unlink(t.find(item.at))
+	}
+	item.at, item.serial = 0, 0
+}
+
+func (t *Table) unlink(b *block, i int) {
+	l := &b.links[i]
+	if l.prev != 0 {
+		t.linkAt(l.prev).next = l.next
+	} else {
+		*t.head(l.hash) = l.next
+	}
+	if l.next != 0 {
+		t.linkAt(l.next).prev = l.prev
+	}
+	b.states[i], b.dirty = 0, true
+	b.live--
+	t.hot--
+}
+
+// Keep gives an item a state, and adds it if it is not stored. It is for once in each loading.
+func (t *Table) Keep(item *Item, state uint8) {
+	switch {
+	case item.at == 0 && item.serial == 0:
+		t.Add(item.Data, state)
+	case item.State == state:
+	case item.serial != 0:
+		t.removeCold(item)
+		t.Add(item.Data, state)
+	default:
+		b, i := t.find(item.at)
+		if b.states[i], b.dirty = state|alive, true; state&Waits != 0 {
+			b.due = min(b.due, b.links[i].time)
+		}
+	}
+}
+
+// Due visits the hashes of up to so many items that wait for a time no later than the given one. It reports whether that was all.
+func (t *Table) Due(time int64, most int, visit func(hash uint64)) bool {
+	for _, b := range t.blocks {
+		if b.due > time {
+			continue
+		}
+		due := int64(math.MaxInt64)
+		for i, state := range b.states {
+			if state&Waits == 0 {
+				continue
+			}
+			l := &b.links[i]
+			if due = min(due, l.time); l.time > time {
+				continue
+			}
+			if most--; most < 0 {
+				return false
+			}
+			visit(l.hash)
+		}
+		b.due = due
+	}
+	return t.count == 0 || t.dueCold(time, most, visit)
+}
+
+// Each visits the data of every item.
+func (t *Table) Each(visit func(data []byte)) {
+	for _, b := range t.blocks {
+		for i, state := range b.states {
+			if state != 0 {
+				visit(b.data[b.links[i].from:b.links[i].to])
+			}
+		}
+	}
+	if t.count > 0 {
+		t.scan(coldKeys, func(_, value []byte) bool { visit(value[1:]); return true })
+	}
+}

@@ -1,0 +1,170 @@
+package matching
+
+import (
+	"fmt"
+
+	"github.com/tieout/tieout/internal/stream/change"
+	"github.com/tieout/tieout/internal/watch/job"
+	"github.com/tieout/tieout/internal/watch/matching/hold"
+)
+
+// frozenBit marks the print of a row that is in a match. Any other was dropped as a duplicate, or as optional.
+const frozenBit = 1
+
+// apply makes one change to a row. c is nil if the row goes.
+func (t *task) apply(s *subject, v *version, c *cleaned) {
+	if t.postpones(s, v, c) || v.op == change.Truncate && (s.state == unknown || s.state == altered || !truncates(v, s.origin)) {
+		return
+	}
+	if c != nil {
+		t.Figures.Read++
+	}
+	if s.state == unknown && !t.recall(s, v, c) {
+		return
+	}
+	switch same := c != nil && c.print == s.print; {
+	case s.state == altered:
+		t.alter(s, v, c)
+		return
+	case same && s.state == inPlay:
+		t.Figures.Repeated++
+		if v.op != replay && v.origin != s.origin {
+			s.origin, s.dirty = v.origin, true
+		}
+		return
+	case s.state == inPlay:
+		t.Figures.InPlay--
+		t.Figures.Superseded++
+		t.Ahead.remove(&s.entry, t.Decided)
+	case s.state == refused:
+		t.endFinding(t.quarantineOf(&s.entry), "the row has been corrected, deleted or discarded")
+	default:
+		s.arrived, s.seq = v.time, v.seq
+	}
+	if s.state, s.message, s.dirty = unknown, s.message[:0], true; c == nil {
+		return
+	}
+	if s.print, s.time = c.print, t.timeOf(v.side, c, s.arrived); v.op != replay {
+		s.origin = v.origin
+	}
+	switch {
+	case c.problem != "":
+		if c.time == 0 {
+			s.time = s.arrived
+		}
+		t.refuse(s, v, c.reason, c.problem)
+	case c.isDropped():
+		t.Figures.Dropped++
+	default:
+		t.enter(s, c)
+	}
+}
+
+func (t *task) timeOf(side int, c *cleaned, arrived int64) int64 {
+	if t.plan.Sides[side].Time.Value == nil {
+		return arrived
+	}
+	return c.time
+}
+
+// recall looks for a row that is not in play among those that are done with. It reports whether the change still has to be applied.
+func (t *task) recall(s *subject, v *version, c *cleaned) bool {
+	isGood := c != nil && c.record != "" && c.problem == ""
+	// A database inserts no row twice, but a stream of its changes may be replayed.
+	if v.op == change.Insert && !t.upserts[v.side] && v.committed > t.prints.Newest[v.side] && (!isGood || t.timeOf(v.side, c, v.time) > t.prints.Newest[v.side]) {
+		return true
+	}
+	print, forgotten := t.prints.Find(v.id), t.prints.Forgotten[v.side]
+	if print == 0 && forgotten != hold.Never && v.before != "" {
+		if was, b := t.single[v.side].alone(v.before); b != nil && t.timeOf(v.side, was, forgotten) <= forgotten {
+			print = was.print | frozenBit
+		}
+	}
+	if print&frozenBit != 0 {
+		t.seenAgain(v)
+	}
+	switch {
+	case c != nil && print&^frozenBit == c.print:
+		t.Figures.Repeated++
+		return false
+	case print&frozenBit != 0:
+		s.state, s.print, s.arrived, s.time, s.origin, s.dirty = altered, print&^frozenBit, v.time, v.time, v.origin, true
+	case print != 0:
+		t.prints.Add(v.side, v.id, 0, hold.Never)
+	case !isGood || t.timeOf(v.side, c, v.time) > forgotten:
+	case v.op == change.Read:
+		t.seenAgain(v)
+		t.passOver(v.side)
+		return false
+	case t.upserts[v.side]:
+		s.arrived, s.seq, s.origin, s.time, s.dirty = v.time, v.seq, v.origin, c.time, true
+		t.refuse(s, v, tooOld, fmt.Sprintf("the row is timed %s, and the plan no longer remembers whether it has matched rows that old; replay it if it is new, and else discard it", spellTime(c.time)))
+		return false
+	}
+	return true
+}
+
+// alter deals with a change to a row that froze. It is never matched again.
+func (t *task) alter(s *subject, v *version, c *cleaned) {
+	name := t.breakOf(&s.entry)
+	if c != nil && c.print == s.print {
+		t.Figures.Repeated++
+		t.endFinding(name, "the row is again as it was when it was matched")
+		t.prints.Add(s.side, s.id, s.print|frozenBit, s.time) // it may have been forgotten meanwhile
+		s.state, s.dirty = unknown, true
+		return
+	}
+	f := job.Finding{Time: s.arrived, Reason: deletedAfterMatch, Detail: "the row was deleted after its match froze"}
+	if c != nil {
+		t.Figures.Altered++
+		f.Reason, f.Detail = changedAfterMatch, "the row changed after its match froze"
+	}
+	r := t.single[s.side]
+	for _, i := range []image{v.before, v.after} {
+		if i == "" {
+			continue
+		}
+		if cleaned, b := r.alone(i); b != nil {
+			t.describer.begin(t.plan, s.side, b, []int32{0})
+			t.describer.fill(&f, 0)
+			f.Time = min(f.Time, t.timeOf(s.side, cleaned, f.Time))
+		}
+	}
+	f.Evidence = evidence(map[string]any{"changed_at": spellTime(v.time), "before": r.named(v.before), "after": r.named(v.after)})
+	t.report(name, f, &s.entry)
+}
+
+func (t *task) refuse(s *subject, v *version, reason, problem string) {
+	s.state = refused
+	t.Figures.Refused++
+	t.report(t.quarantineOf(&s.entry), job.Finding{Time: s.spoils(), Reason: reason, Detail: problem, Raw: evidence(t.rules[s.side].named(v.after))}, &s.entry)
+}
+
+// passOver counts a row of a snapshot that may have been matched long ago, or never seen. One finding stands for them all.
+func (t *task) passOver(side int) {
+	t.Figures.Refused++
+	t.TooOld[side]++
+	t.passedOver[side] = true
+}
+
+func (t *task) tooOldOf(side int) name {
+	return name{job.Quarantined, Name, t.plan.Sides[side].Name + "/" + t.ofPartition("old-rows")}
+}
+
+func (t *task) ofPartition(key string) string {
+	if t.Count > 1 {
+		return fmt.Sprintf("%s/%d", key, t.Index)
+	}
+	return key
+}
+
+func (t *task) reportPassedOver() {
+	for side, any := range t.passedOver {
+		if any {
+			t.report(t.tooOldOf(side), job.Finding{Reason: tooOld, Detail: fmt.Sprintf(
+				"a snapshot gave %d rows of %s that were not checked, since the plan no longer remembers rows timed up to %s; check them with a run, and then discard this",
+				t.TooOld[side], t.plan.Sides[side].Name, spellTime(t.prints.Forgotten[side]))}, &entry{side: side})
+		}
+	}
+	t.passedOver = [2]bool{}
+}
