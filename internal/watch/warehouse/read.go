@@ -63,12 +63,9 @@ func Read(w *spec.Watch) (part board.Part) {
 	w.Each("warehouses", "local: ./reports.duckdb", func(name string, key, value *plan.Node) {
 		t := readTarget(w, name, key, value, usual)
 		t.origins = origins
+		t.refuseClashes(w, key, taken)
 		for _, table := range t.Tables {
-			place := cmp.Or(t.File, t.String()) + " " + strings.ToLower(strings.ReplaceAll(t.Into, placeholder, table))
-			if other, clash := taken[place]; clash && cmp.Or(t.File, t.String()) != "" {
-				w.Fail(key, fmt.Sprintf("table %s would go where warehouse %s has one", table, other), "give one of them another into:")
-			}
-			if taken[place] = name; slices.Contains(part.Wants, table) {
+			if slices.Contains(part.Wants, table) {
 				continue
 			}
 			if part.Wants = append(part.Wants, table); w.IsCaptured(table) || w.IsInput(table) {
@@ -79,6 +76,28 @@ func Read(w *spec.Watch) (part board.Part) {
 		part.Duties = append(part.Duties, board.Duty{Name: "warehouse/" + name, Run: t.run})
 	})
 	return part
+}
+
+// refuseClashes adds the places of the target's tables to those that are taken.
+func (t *target) refuseClashes(w *spec.Watch, key *plan.Node, taken map[string]string) {
+	if t.File == "" && t.String() == "" || len(t.Tables) > 1 && !strings.Contains(t.Into, placeholder) {
+		return // that has been reported
+	}
+	for _, table := range t.Tables {
+		name := strings.ReplaceAll(t.Into, placeholder, table)
+		place := t.File + " " + strings.ToLower(name)
+		if t.File == "" {
+			place = t.Table(name)
+		}
+		if other := taken[place]; other != "" {
+			w.Fail(key, fmt.Sprintf("table %s would go where warehouse %s has one", table, other), "give one of them another into:")
+		}
+		if taken[place] = t.Name; t.File == "" && w.Capture != nil {
+			if source := w.Capture.SourceOf(t.Address, name); source != nil {
+				w.Fail(key, fmt.Sprintf("warehouse %s would write over %s, which source %s captures", t.Name, name, source.Name), "give it another address, or another name under into:")
+			}
+		}
+	}
 }
 
 func hasSnapshots(w *spec.Watch, table string) bool {

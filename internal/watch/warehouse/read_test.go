@@ -2,6 +2,8 @@ package warehouse
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -10,6 +12,10 @@ import (
 )
 
 func TestReadingWarehouses(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "shop.yaml"), []byte("sources: {shop: 'postgres://db/shop'}\ntables: {orders: public.orders}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
 	for entries, want := range map[string]string{
 		"a: x.duckdb":                         "[policies sales] [] 1",
 		"a: {file: x, memory: 2GiB}":          "[policies sales] [] 1",
@@ -32,9 +38,12 @@ func TestReadingWarehouses(t *testing.T) {
 		"a: {file: x, tables: sales, into: tieout_loads}": "its own positions",
 		"a: {file: x, memory: 512}":                       "from 64MiB up",
 		"a: {url: 'mysql://h/d', memory: 1GiB}":           "is for a DuckDB file",
-		"a: x.duckdb, b: ./x.duckdb":                      "where warehouse a has one",
+		"a: 'mysql://u@H/d', b: {url: 'mysql://h:3306/e', into: 'd.{table}'}":  "where warehouse a has one",
+		"a: {url: 'postgres://loader@db/shop', tables: orders}":                "would write over orders, which source shop captures",
+		"a: {url: 'postgres://db/shop', tables: orders, into: 'live.{table}'}": "[orders] [copy/orders] 1",
+		"a: x.duckdb, b: ./x.duckdb":                                           "where warehouse a has one",
 	} {
-		w, err := spec.Parse("shop.yaml", []byte("inputs: {bank: {}}\nwide: {policies: {}}\nmetrics: {sales: {}}\nwarehouses: {"+entries+"}"), plan.Args{})
+		w, err := spec.Parse(filepath.Join(dir, "watch.yaml"), []byte("capture: shop.yaml\ninputs: {bank: {}}\nwide: {policies: {}}\nmetrics: {sales: {}}\nwarehouses: {"+entries+"}"), plan.Args{})
 		if err != nil {
 			t.Fatal(err)
 		}

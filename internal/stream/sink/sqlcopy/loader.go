@@ -221,17 +221,19 @@ func (l *Loader) transact(ctx context.Context, load *Load, parts map[string]*Par
 // begin empties a table that is loaded anew, and makes sure that nobody has emptied any other.
 func (l *Loader) begin(ctx context.Context, tx *sql.Tx, table string, part *Part) error {
 	p := l.r.plans[part.Schemas[0]]
-	if part.Anew {
-		return writer{replica: l.r, q: tx, plan: p}.truncate(ctx, nil)
-	}
-	if was := l.r.state.Loaded[p.name]; was == nil || !was.Rows {
-		return nil
-	}
+	was := l.r.state.Loaded[p.name]
 	has, err := l.hasRows(ctx, tx, p.table, p.identity)
-	if err == nil && !has {
+	switch {
+	case err != nil:
+		return err
+	case was == nil && has && !p.own:
+		return p.notOurs()
+	case part.Anew:
+		return writer{replica: l.r, q: tx, plan: p}.truncate(ctx, nil)
+	case was != nil && was.Rows && !has:
 		return &Gap{Table: table}
 	}
-	return err
+	return nil
 }
 
 // hasRows goes through PostgreSQL's index, since a table there may start with any number of dead rows.

@@ -43,7 +43,7 @@ func (l *Loader) Standing(ctx context.Context, table string) (Standing, error) {
 	case err != nil:
 		return 0, l.r.explain("looking at table "+t.name, err)
 	case was == nil && has && !t.own:
-		return 0, t.stop("it has rows that this warehouse did not load, and would lose them", "empty it or drop it, or choose another table with into")
+		return 0, t.notOurs()
 	case was == nil:
 		return Unknown, nil
 	case was.Lost || was.Rows && !has:
@@ -51,6 +51,10 @@ func (l *Loader) Standing(ctx context.Context, table string) (Standing, error) {
 		return Lost, nil
 	}
 	return Intact, nil
+}
+
+func (t *table) notOurs() error {
+	return t.stop("it has rows that this warehouse did not load, and would lose them", "empty it or drop it, or choose another table with into")
 }
 
 // Lose has a table stand as Lost until its next load, from the next Note on.
