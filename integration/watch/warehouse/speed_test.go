@@ -43,7 +43,7 @@ func BenchmarkLoading(b *testing.B) {
 }
 
 func race(b *testing.B, target warehousetest.Target, w sqlcopy.Warehouse) {
-	const before, batched, batch, single = 50_000, 100_000, 20_000, 2_000
+	const before, batched, batch, single = 50_000, 100_000, 20_000, 1_000
 	s := *jobtest.Table("policies", "id integer key", "holder text", "branch text", "premium decimal(2)", "claims decimal(2)", "starts date", "changed timestamp")
 	s.Columns[0].Size = 64
 	schema, random, last := change.NewSchema(s), rand.New(rand.NewPCG(1, 1)), 0
