@@ -49,7 +49,7 @@ func processorTime() int64 {
 	return usage.Utime.Nano() + usage.Stime.Nano()
 }
 
-// BenchmarkDrain gives the processor time of rounds for each change, beside that of a consumer that only decodes. Use -benchtime 2000000x.
+// BenchmarkDrain gives the processor time of rounds for each change, beside that of a consumer that only decodes. Use -benchtime 1000000x.
 func BenchmarkDrain(b *testing.B) {
 	w := roundstest.New(b, 1, servers.For(b, servers.Kafka).Addr)
 	w.Partitions, w.Keys = 4, 10_000
