@@ -56,7 +56,7 @@ func (b *Bench) Delays(ctx context.Context, changes int) (delays []time.Duration
 		fmt.Fprintf(&sources, "  %s: {connection: %[1]s}\n", name)
 		shards, connections = append(shards, db), append(connections, strings.ToUpper(name)+"="+servers.PostgresURL(server, name))
 	}
-	capture, err := rig.NewCapture(b.Program, b.Dir, "delays", fmt.Sprintf(delayFile, b.kafka.Addr, &sources), connections...)
+	capture, err := rig.NewService(b.Program, "capture", b.Dir, "delays", fmt.Sprintf(delayFile, b.kafka.Addr, &sources), connections...)
 	if err == nil {
 		err = capture.Start(ctx)
 	}

@@ -41,7 +41,7 @@ type race struct {
 type lap struct {
 	debezium servers.Debezium
 	name     string // of the capture
-	capture  *rig.Capture
+	capture  *rig.Service
 }
 
 const drainFile = `sources:
@@ -73,7 +73,7 @@ func (b *Bench) Drain(ctx context.Context, from Database, changes int) (ours, th
 	for i := range r.laps {
 		l, prefix := &r.laps[i], fmt.Sprint(strings.ToLower(from.Name), "_", i+1)
 		l.debezium, l.name = servers.Debezium{Connect: connect, Name: prefix + "_debezium"}, prefix+"_tieout"
-		if l.capture, err = rig.NewCapture(b.Program, b.Dir, l.name, fmt.Sprintf(drainFile, partitions, b.kafka.Addr, l.name), "PAY="+from.url(server)); err != nil {
+		if l.capture, err = rig.NewService(b.Program, "capture", b.Dir, l.name, fmt.Sprintf(drainFile, partitions, b.kafka.Addr, l.name), "PAY="+from.url(server)); err != nil {
 			return ours, theirs, err
 		}
 	}

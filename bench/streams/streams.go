@@ -1,6 +1,6 @@
 //go:build integration
 
-// Package streams measures change capture on real servers.
+// Package streams measures change capture, and watches, on real servers.
 package streams
 
 import (

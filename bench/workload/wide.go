@@ -14,7 +14,7 @@ func Wide(dir string, rows, seed uint64) error {
 	var ordersRead, ledgerRead int64
 	err := writeFiles(dir, map[string]func(*bufio.Writer){
 		"orders.csv": func(w *bufio.Writer) {
-			w.WriteString("order_no,merchant,store,order_type,price,qty,returned,rebate,list_total,currency,method,trade_date,trade_time,voucher,serial,remark,client,operator,level\n")
+			w.WriteString(ordersHeader + "\n")
 			for i := range rows {
 				e := newEvent(seed, i)
 				fates[e.fate]++
@@ -38,6 +38,10 @@ func Wide(dir string, rows, seed uint64) error {
 	if err != nil {
 		return err
 	}
+	return wideTruth(fates, ordersRead, ledgerRead).write(dir)
+}
+
+func wideTruth(fates [cancelled + 1]int64, ordersRead, ledgerRead int64) Truth {
 	return Truth{
 		Read: Counts{"orders": ordersRead, "ledger": ledgerRead},
 		Passes: Counts{
@@ -45,13 +49,14 @@ func Wide(dir string, rows, seed uint64) error {
 			"refund": fates[refund], "voucher": fates[unreferenced],
 		},
 		Breaks: Counts{"orders": fates[wrongAmount] + fates[ordersOnly], "ledger": fates[wrongAmount] + fates[ledgerOnly]},
-	}.write(dir)
+	}
 }
 
 const (
 	stores        = 640
 	channels      = 55
 	ledgerColumns = 127
+	ordersHeader  = "order_no,merchant,store,order_type,price,qty,returned,rebate,list_total,currency,method,trade_date,trade_time,voucher,serial,remark,client,operator,level"
 )
 
 // fate is what a correct reconciliation makes of one business event.

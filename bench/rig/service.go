@@ -14,29 +14,29 @@ import (
 	"time"
 )
 
-// Capture is a capture's file, and the process that runs it.
-type Capture struct {
-	Program, File string
-	Env           []string
+// Service is the file of a capture or a watch, and the process that runs it.
+type Service struct {
+	Program, Command, File string
+	Flags, Env             []string
 
 	Cmd    *exec.Cmd
 	output bytes.Buffer
 	exited chan struct{}
 }
 
-// NewCapture writes the file of a capture with some name. Connections are NAME=url.
-func NewCapture(program, dir, name, text string, connections ...string) (*Capture, error) {
-	c := &Capture{Program: program, File: filepath.Join(dir, name+".yaml")}
+// NewService writes the file of a command, capture or watch, with some name. Connections are NAME=url.
+func NewService(program, command, dir, name, text string, connections ...string) (*Service, error) {
+	c := &Service{Program: program, Command: command, File: filepath.Join(dir, name+".yaml")}
 	for _, connection := range connections {
 		c.Env = append(c.Env, "TIEOUT_CONNECTION_"+connection)
 	}
 	return c, os.WriteFile(c.File, []byte(text), 0o644)
 }
 
-// Start runs the capture until Stop, or the end of the context.
-func (c *Capture) Start(ctx context.Context) error {
+// Start runs the command until Stop, or the end of the context.
+func (c *Service) Start(ctx context.Context) error {
 	c.output.Reset()
-	cmd, exited := exec.CommandContext(ctx, c.Program, "capture", c.File), make(chan struct{})
+	cmd, exited := exec.CommandContext(ctx, c.Program, append([]string{c.Command, c.File}, c.Flags...)...), make(chan struct{})
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), c.Env...), &c.output, &c.output
 	if err := cmd.Start(); err != nil {
 		return err
@@ -50,17 +50,17 @@ func (c *Capture) Start(ctx context.Context) error {
 }
 
 // Ended returns an error if the process has.
-func (c *Capture) Ended() error {
+func (c *Service) Ended() error {
 	select {
 	case <-c.exited:
-		return fmt.Errorf("tieout capture ended, with %v", c.Cmd.ProcessState)
+		return fmt.Errorf("tieout %s ended, with %v", c.Command, c.Cmd.ProcessState)
 	default:
 		return nil
 	}
 }
 
 // Stop ends the process, if there is one. If it is given an error, it adds what the process printed.
-func (c *Capture) Stop(err error) error {
+func (c *Service) Stop(err error) error {
 	if c.Cmd == nil {
 		return err
 	}
@@ -68,11 +68,11 @@ func (c *Capture) Stop(err error) error {
 	select {
 	case <-c.exited:
 	case <-time.After(30 * time.Second):
-		err = errors.Join(err, errors.New("tieout capture did not end when it was asked to"), c.Cmd.Process.Kill())
+		err = errors.Join(err, fmt.Errorf("tieout %s did not end when it was asked to", c.Command), c.Cmd.Process.Kill())
 		<-c.exited
 	}
 	if err != nil {
-		return fmt.Errorf("%w\ntieout capture printed:\n%s", err, c.output.Bytes()[max(c.output.Len()-8<<10, 0):])
+		return fmt.Errorf("%w\ntieout %s printed:\n%s", err, c.Command, c.output.Bytes()[max(c.output.Len()-8<<10, 0):])
 	}
 	return nil
 }
@@ -91,4 +91,12 @@ func Await(ctx context.Context, what string, every time.Duration, done func() (b
 		case <-time.After(every):
 		}
 	}
+}
+
+// Ask returns what a command below this one prints of its file, whatever its exit status.
+func (c *Service) Ask(ctx context.Context, command string, flags ...string) []byte {
+	cmd := exec.CommandContext(ctx, c.Program, append([]string{c.Command, command, c.File}, flags...)...)
+	cmd.Env = append(os.Environ(), c.Env...)
+	out, _ := cmd.Output()
+	return out
 }
