@@ -99,7 +99,7 @@ Exit status:
 	flags.BoolVar(&options.Capture, "capture", false, "run the file's capture in this process too")
 	flags.StringVar(&options.Listen, "listen", "", "serve the gate, posted events and metrics at `ADDR`, as host:port, or as a port of this machine alone")
 	flags.Var((*sizeFlag)(&options.Memory), "memory", "keep to about `SIZE` (default 512MiB)")
-	flags.StringSliceVar(&options.Reset, "reset", nil, "drop the state of a changed `JOB`, such as plan or invariant/pool")
+	flags.StringSliceVar(&options.Reset, "reset", nil, "drop the state of a changed `JOB`, such as plan or invariant/pool; or all, if changes or state have been lost")
 	flags.BoolVar(&on.jsonLog, "json", false, "log as JSON Lines")
 	cmd.AddCommand(watchStatusCommand(&on), watchAlertCommand(&on))
 	return cmd
