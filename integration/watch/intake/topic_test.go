@@ -10,5 +10,7 @@ import (
 )
 
 func TestTopicsOnKafka(t *testing.T) {
-	intaketest.RunTopics(t, servers.For(t, servers.Kafka).Addr)
+	address := servers.For(t, servers.Kafka).Addr
+	t.Run("a transaction that stays open", func(t *testing.T) { intaketest.RunOpenTransaction(t, address) })
+	intaketest.RunTopics(t, address)
 }

@@ -80,6 +80,8 @@ func (p *Parser) notAMoment(s string) *Problem {
 	switch days, _, _ := strings.Cut(s, "."); {
 	case len(days) == 5 && leading(days, isDigit) == 5:
 		return serialDate
+	case epochLike(s) != nil:
+		return epochLike(s)
 	case p.Type.Kind == column.Date:
 		return notADate
 	}

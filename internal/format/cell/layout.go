@@ -11,6 +11,8 @@ import (
 type Layout struct {
 	steps    []step
 	mismatch *Problem
+	isEpoch  bool
+	places   int // as in epochPlaces
 }
 
 // step is a directive's letter, or else text that must be there.
@@ -29,6 +31,12 @@ func NewLayout(pattern string) (*Layout, error) {
 		fmt.Sprintf("does not fit the format %q", pattern),
 		"correct the cell, or change format: on this field",
 	}}
+	if l.places, l.isEpoch = epochPlaces[Trim(pattern)]; !l.isEpoch && !strings.Contains(pattern, "%") {
+		l.places, l.isEpoch = epochPlaces[strings.ToLower(Trim(pattern))]
+	}
+	if l.isEpoch {
+		return l, nil
+	}
 	if err := l.add(Trim(pattern)); err != nil {
 		return nil, err
 	}
@@ -93,6 +101,9 @@ func (l *Layout) add(pattern string) error {
 }
 
 func (l *Layout) read(s string) (w written, ok bool) {
+	if l.isEpoch {
+		return readEpoch(s, l.places)
+	}
 	w.order, w.widths = YMD, [3]int{4, 2, 2}
 	t := text(s)
 	dayOfYear := -1

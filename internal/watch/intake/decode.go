@@ -49,10 +49,13 @@ type decoder struct {
 	arena   column.Arena
 	event   event
 	spelled []byte
+	// filled says which fields have had a value, in so many events.
+	filled []bool
+	events int
 }
 
 func newDecoder(in *input) (d *decoder, err error) {
-	d = &decoder{in: in, split: newSplitter(in), keys: splitJSON(jsonl.NewObjects(in.columns))}
+	d = &decoder{in: in, split: newSplitter(in), keys: splitJSON(jsonl.NewObjects(in.columns)), filled: make([]bool, len(in.columns))}
 	if e, _ := format.EncodingNamed(in.options.Encoding); in.options.Encoding != "" {
 		d.charset = e.NewDecoder()
 	}
@@ -154,6 +157,7 @@ func (d *decoder) tombstone(key string) (e *event, bad *fault.Error) {
 func (d *decoder) readRow(found []records.Cell, deleted bool, position string) *fault.Error {
 	in, e := d.in, &d.event
 	d.arena.Reset()
+	d.events++
 	for i := range in.columns {
 		v := column.Value{Null: true}
 		isKey := func(at int) bool { return in.stored[at] == i }
@@ -162,7 +166,7 @@ func (d *decoder) readRow(found []records.Cell, deleted bool, position string) *
 			if v, bad = d.typer.Value(found, i); bad != nil {
 				return bad
 			}
-			v.Text = d.arena.Clone(v.Text)
+			v.Text, d.filled[i] = d.arena.Clone(v.Text), d.filled[i] || !v.Null
 		}
 		d.values.Cols[i].Set(0, v)
 	}

@@ -65,6 +65,7 @@ type duty struct {
 	taken   int64  // messages
 	unsaved int64  // of those
 	blocked string // what the source last said was in its way
+	isDown  bool
 	// What has been committed.
 	safe  int64
 	table *board.Table
@@ -122,6 +123,10 @@ func (d *duty) resume(ctx context.Context) (err error) {
 
 func (d *duty) step(ctx context.Context) error {
 	began, before := time.Now(), d.taken
+	if !d.isDown && d.in.kind != httpKind {
+		d.promise.excuse(began) // a topic or a file can be written while this process is busy
+	}
+	d.isDown = true
 	asOf, why, err := d.source.pass(ctx)
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		return err
@@ -130,11 +135,10 @@ func (d *duty) step(ctx context.Context) error {
 		d.Log.Warn("an input's safe point waits", "input", d.in.name, "cause", why)
 	}
 	if d.blocked = why; !asOf.IsZero() {
-		d.promise.alive(time.Now())
 		d.promise.passed(asOf)
 	}
 	if p, ok := d.promise.(*byLateness); ok {
-		d.at.Interrupted = p.isRecovering() || asOf.IsZero() && why != ""
+		d.at.Interrupted = p.isRecovering() || d.isDown && why != ""
 	}
 	if err := cmp.Or(d.obey(), d.commit(ctx)); err != nil {
 		return err
@@ -151,6 +155,12 @@ func (d *duty) step(ctx context.Context) error {
 	}
 }
 
+// reached hears from the source that writers could write at a moment.
+func (d *duty) reached(at time.Time) {
+	d.isDown = false
+	d.promise.alive(at)
+}
+
 func (in *input) idlePause() time.Duration {
 	if in.heartbeat != nil {
 		return idlePause
@@ -164,7 +174,6 @@ func (d *duty) spill(ctx context.Context) error {
 	if d.size < commitBytes && d.unsaved < commitMessages {
 		return nil
 	}
-	d.promise.alive(time.Now())
 	return d.commit(ctx)
 }
 

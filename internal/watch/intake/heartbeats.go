@@ -44,7 +44,8 @@ func (p *byHeartbeats) beat(name string, through int64) *fault.Error {
 	return nil
 }
 
-func (p *byHeartbeats) alive(time.Time) {}
+func (p *byHeartbeats) alive(time.Time)  {}
+func (p *byHeartbeats) excuse(time.Time) {}
 
 func (p *byHeartbeats) passed(asOf time.Time) {
 	p.asOf = asOf

@@ -45,7 +45,7 @@ func (l *logs) store(b *bus.Batch) {
 }
 
 func (l *logs) pass(ctx context.Context) (asOf time.Time, why string, failed error) {
-	begun := l.at.Log.Begun
+	began, begun := time.Now(), l.at.Log.Begun
 	asOf, why = l.follower.Pass(logfile.Receiver{
 		Line: func(line logfile.Line) bool {
 			m := message{position: line.Position, text: line.Text, header: line.Header, arrived: line.Seen.UnixMicro()}
@@ -61,6 +61,9 @@ func (l *logs) pass(ctx context.Context) (asOf time.Time, why string, failed err
 		},
 		Lost: l.lose,
 	})
+	if !asOf.IsZero() {
+		l.reached(began)
+	}
 	if l.follower.HasChanged() || l.at.Log.Begun != begun {
 		l.unsaved++
 	}

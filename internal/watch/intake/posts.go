@@ -70,6 +70,7 @@ func (p *posts) pass(ctx context.Context) (time.Time, string, error) {
 		} else if err != nil {
 			return time.Time{}, "", err
 		}
+		p.reached(time.Now())
 		for _, r := range d.Records {
 			if err := p.takePost(r); err != nil {
 				return time.Time{}, "", err

@@ -7,8 +7,9 @@ import (
 
 // promise is what an input's writers say of time, by lateness or by heartbeats.
 type promise interface {
-	// alive hears that the input is being read.
+	// alive hears that the input can be reached, and excuse that the time since then was no interruption.
 	alive(now time.Time)
+	excuse(now time.Time)
 	// passed hears that all which was there at a moment has been taken.
 	passed(asOf time.Time)
 	// through is the time up to which every event has been taken, or 0. why says what it waits for, if that is unusual.
@@ -33,6 +34,8 @@ func (p *byLateness) alive(now time.Time) {
 	}
 	p.lastAlive = now
 }
+
+func (p *byLateness) excuse(now time.Time) { p.lastAlive = now }
 
 func (p *byLateness) passed(asOf time.Time) { p.asOf = asOf }
 

@@ -102,12 +102,14 @@ func (l *listener) accept(w http.ResponseWriter, r *http.Request) (int, *refusal
 	if l.held.Acquire(ctx, weight) != nil {
 		return 0, refuse(http.StatusServiceUnavailable, "too many posts are waiting; send this one again")
 	}
-	defer l.held.Release(weight)
+	defer func() { l.held.Release(weight) }()
 	_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(postPatience)) // a recorder in a test has none
 	body, no := readBody(w, r.Body, packing)
 	if no != nil {
 		return 0, no
 	}
+	l.held.Release(weight - int64(len(body)))
+	weight = int64(len(body))
 	row, count := change.Append([]byte{postFormat}, key), 0
 	for text := range messagesOf(body, in.isJSON) {
 		if row, count = change.Append(row, text), count+1; count > mostMessages {

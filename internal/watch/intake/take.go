@@ -50,11 +50,22 @@ func (d *duty) admit(m *message) (at int64, reason string, bad *fault.Error) {
 	case e.timed && e.time > m.arrived+mostAhead.Microseconds() && e.time > time.Now().Add(mostAhead).UnixMicro():
 		return 0, future, &fault.Error{Problem: fmt.Sprintf("its time, %s, has not come yet", change.AppendTime(nil, e.time)), Mend: "check the sender's clock, and timezone: on the input"}
 	case e.op != 0:
+		d.warnOfEmptyFields()
 		return d.publish(m, e), "", nil
 	case e.timed && m.partition >= 0:
 		return 0, unreadable, d.beats.beat(d.in.laneOf(e.sender, m.partition), e.time)
 	}
 	return 0, "", nil
+}
+
+// warnOfEmptyFields speaks once, since a misspelt key is null in every event.
+func (d *duty) warnOfEmptyFields() {
+	const enough = 100
+	for i := 0; d.decoder.events == enough && i < d.in.needed; i++ {
+		if f := d.in.columns[i]; !d.decoder.filled[i] {
+			d.Log.Warn("a field has been empty in every event; if that is wrong, name its key with column:", "input", d.in.name, "field", f.Name, "column", f.Column, "events", enough)
+		}
+	}
 }
 
 func (d *duty) publish(m *message, e *event) int64 {

@@ -3,6 +3,7 @@ package intake
 import (
 	"bytes"
 	"context"
+	"errors"
 	"strconv"
 	"time"
 
@@ -17,6 +18,9 @@ type messages struct {
 	*duty
 	plain   *topic.Plain
 	offsets *topic.Offsets
+	began   time.Time // the round
+	// waiting says that the round is not over. Were its ends moved on, some transaction might always be open before them.
+	waiting bool
 }
 
 func openTopic(ctx context.Context, d *duty) (_ source, err error) {
@@ -44,33 +48,40 @@ func (m *messages) prefix() string {
 }
 
 func (m *messages) pass(ctx context.Context) (asOf time.Time, why string, failed error) {
-	began, isNew := time.Now(), m.offsets.ID == ""
-	partitions, err := m.plain.Begin(ctx, func(where, problem string) { m.lose(m.prefix()+where, "topic "+m.in.topic+": "+problem) })
-	if err != nil {
-		return asOf, err.Error(), nil
+	if !m.waiting {
+		if err := m.begin(ctx); err != nil {
+			return asOf, err.Error(), nil
+		}
 	}
-	if isNew {
+	m.reached(time.Now())
+	prefix := m.prefix()
+	err := m.plain.Drain(ctx, func(r *kgo.Record) error {
+		m.takeRecord(prefix+strconv.Itoa(int(r.Partition))+"/"+strconv.FormatInt(r.Offset, 10), r)
+		failed = m.spill(ctx)
+		return failed
+	})
+	if m.waiting = errors.Is(err, topic.ErrOpen); err != nil {
+		m.isDown = !m.waiting
+		return asOf, err.Error(), failed
+	}
+	return m.began, "", nil
+}
+
+func (m *messages) begin(ctx context.Context) error {
+	if m.began = time.Now(); m.offsets.ID == "" {
 		m.unsaved++ // where it starts
 	}
+	partitions, err := m.plain.Begin(ctx, func(where, problem string) { m.lose(m.prefix()+where, "topic "+m.in.topic+": "+problem) })
 	if m.beats != nil && m.in.heartbeat.senders == nil {
 		for partition := range partitions {
 			m.beats.expect(m.in.laneOf("", partition))
 		}
 	}
-	prefix := m.prefix()
-	err = m.plain.Drain(ctx, func(r *kgo.Record) error {
-		m.takeRecord(prefix+strconv.Itoa(int(r.Partition))+"/"+strconv.FormatInt(r.Offset, 10), r, began)
-		failed = m.spill(ctx)
-		return failed
-	})
-	if err != nil {
-		return asOf, err.Error(), failed
-	}
-	return began, "", nil
+	return err
 }
 
-func (m *messages) takeRecord(position string, r *kgo.Record, began time.Time) {
-	one := message{position: position, text: r.Value, partition: int(r.Partition), arrived: began.UnixMicro()}
+func (m *messages) takeRecord(position string, r *kgo.Record) {
+	one := message{position: position, text: r.Value, partition: int(r.Partition), arrived: m.began.UnixMicro()}
 	if m.in.time < 0 && r.Timestamp.UnixMicro() > 0 {
 		one.arrived = min(one.arrived, r.Timestamp.UnixMicro())
 	}

@@ -22,6 +22,9 @@ type Offsets struct {
 	Generation int `json:"generation,omitempty"`
 }
 
+// ErrOpen is among the causes of a round's error if it waits for a writer. Drain may then be called again, to go on to the same ends.
+var ErrOpen = errors.New("a writer's transaction may still be open")
+
 // Plain reads the messages of one topic as they are, in rounds. After an error, the next round goes on from its offsets.
 type Plain struct {
 	f       follower
@@ -104,7 +107,7 @@ func (p *Plain) Drain(ctx context.Context, take func(*kgo.Record) error) (err er
 		if stop, ok := errors.AsType[*source.Stop](err); ok {
 			p.suspect, err = stop.Fault.Problem, errors.New(stop.Fault.Problem)
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, ErrOpen) {
 			p.f.closeConsumer()
 		}
 	}()
@@ -145,7 +148,7 @@ func (p *Plain) head(ctx context.Context, part *partition) (more bool, err error
 		case since.IsZero():
 			since = time.Now()
 		case time.Since(since) >= patience:
-			return false, fmt.Errorf("Kafka gives nothing at %s%d, where a writer's transaction may still be open", part.prefix, part.next) //nolint:staticcheck // a name
+			return false, fmt.Errorf("nothing comes from %s%d, where %w", part.prefix, part.next, ErrOpen)
 		default:
 			if err := p.f.fetch(ctx, part); err != nil {
 				return false, err

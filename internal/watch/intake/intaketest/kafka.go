@@ -143,3 +143,20 @@ func RunTopics(t *testing.T, address string) {
 		w.ExpectOpen(w.topic+"/0/1-2", w.topic+"/remade")
 	})
 }
+
+// RunOpenTransaction takes the five seconds after which a wait is explained.
+func RunOpenTransaction(t *testing.T, address string) {
+	w := newWriter(t, address, false, "key: id; lateness: 1s")
+	w.create(1)
+	w.client = w.connect(kgo.TransactionalID(w.topic))
+	w.Must(w.client.BeginTransaction())
+	w.send(0, `{"id":1}`)
+	if w.Start().ExpectWhy("may still be open"); w.Stored() != 0 {
+		t.Error("a safe point behind an open transaction")
+	}
+	w.Must(w.client.EndTransaction(t.Context(), kgo.TryCommit))
+	w.Must(w.client.BeginTransaction())
+	w.send(0, `{"id":2}`)
+	w.Until("a safe point", func() bool { return w.Safe > 0 })
+	w.Expect("insert 1 -")
+}

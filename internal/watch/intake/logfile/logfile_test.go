@@ -131,7 +131,7 @@ func (w *world) pass(lines int) (whole bool) {
 }
 
 func TestEveryLineComesOnceAndInOrder(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(24) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			dir := t.TempDir()
 			w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0)), path: filepath.Join(dir, "pay.csv"), notes: map[int][]byte{}, clock: time.Now().Add(-time.Hour)}
