@@ -24,11 +24,10 @@ type group struct {
 	unjudged bool
 	// since is when it began to fail, and failed has a bit for each check that does.
 	since, failed int64
-	// raised has those bits as the latest notice gave them. It is 0 until the group has failed for too long.
-	raised int64
-
-	// shown is since and raised as they have been published.
-	shown episode
+	// told is its violation as the latest notice gave it, and shown as it has been published. They are zero if it has none.
+	told, shown telling
+	// stale is the time of the first transaction since it was told.
+	stale int64
 	// The notices that are stored are numbered from firstNotice up to endNotice. The first has these times.
 	firstNotice, endNotice int64
 	noticeAt, noticeSpoils int64
@@ -41,11 +40,15 @@ type group struct {
 	notices  []notice
 }
 
-type episode struct{ since, raised int64 }
+// telling is a violation as it was described at one time. Detail is a hash.
+type telling struct{ Since, Failed, Detail, At int64 }
 
-func (g *group) numbers() [13]*int64 {
+func (g *group) isViolated() bool { return g.told.Since != 0 }
+
+func (g *group) numbers() [19]*int64 {
 	return [...]*int64{
-		&g.last, &g.changed, &g.since, &g.failed, &g.raised, &g.shown.since, &g.shown.raised,
+		&g.last, &g.changed, &g.since, &g.failed, &g.stale,
+		&g.told.Since, &g.told.Failed, &g.told.Detail, &g.told.At, &g.shown.Since, &g.shown.Failed, &g.shown.Detail, &g.shown.At,
 		&g.firstNotice, &g.endNotice, &g.noticeAt, &g.noticeSpoils, &g.due, &g.doubt,
 	}
 }

@@ -11,8 +11,12 @@ import (
 	"github.com/tieout/tieout/internal/watch/job"
 )
 
-// waveGroups is how many groups are in memory at a time.
-const waveGroups = 512
+const (
+	// waveGroups is how many groups are in memory at a time.
+	waveGroups = 512
+	// revisionPause keeps a busy group from flooding the findings. It is in the changes' time, so a backlog has the same revisions.
+	revisionPause = 5 * column.Second
+)
 
 // sitting is one round's judging.
 type sitting struct {
@@ -54,7 +58,7 @@ func (k *task) judge(t *job.Turn) {
 		t.Again = true
 	}
 	if doubtful, since := k.doubts.first(t.Through, 1); doubtful != nil {
-		t.Hold(since-1, fmt.Sprintf("the invariant %s does not yet hold for %s, which has until %s", k.name, k.title(doubtful[0]), spellTime(since+k.within)))
+		t.Hold(since-1, fmt.Sprintf("the invariant %s does not yet hold for %s, which is next judged at %s", k.name, k.title(doubtful[0]), spellTime(k.load(doubtful[0]).due)))
 	}
 }
 
@@ -184,8 +188,10 @@ func (s *sitting) decide(g *group, failed int64) {
 		s.close(g, g.last, !s.stays)
 	case g.since == 0:
 		g.since = g.last
-	case g.raised != 0 && g.raised != failed:
+	case g.isViolated() && g.told.Failed != failed:
 		s.raise(g, g.last)
+	case g.isViolated():
+		g.stale = cmp.Or(g.stale, g.last)
 	}
 }
 
@@ -200,10 +206,12 @@ func (s *sitting) elapse(g *group, to int64) {
 	}
 }
 
-// deadline returns when a failing group becomes a violation.
+// deadline returns when a failing group becomes a violation, or that is next revised.
 func (k *task) deadline(g *group) int64 {
 	switch {
-	case g.since == 0 || g.raised != 0:
+	case g.stale != 0:
+		return max(g.stale, g.told.At+revisionPause)
+	case g.since == 0 || g.isViolated():
 		return 0
 	case g.isLone() && g.changed != 0: // nothing can mend it
 		return g.since
@@ -219,7 +227,7 @@ func (k *task) expiry(g *group) int64 {
 	case g.isLone():
 		return g.changed
 	case g.since != 0:
-		return max(g.changed+k.linger, g.since+k.within, g.last)
+		return max(g.changed+k.linger, k.deadline(g), g.last)
 	}
 	return max(g.changed+k.keep, g.last)
 }
@@ -229,7 +237,7 @@ func (k *task) timesOf(g *group) (due, doubt int64) {
 	if due = earliest(k.deadline(g), k.expiry(g)); g.unjudged {
 		due, doubt = g.last, g.last
 	}
-	if g.raised == 0 {
+	if doubt = earliest(doubt, g.stale); !g.isViolated() {
 		doubt = earliest(doubt, g.since)
 	}
 	return earliest(due, g.noticeAt), earliest(doubt, g.noticeSpoils)

@@ -1,8 +1,11 @@
 package invariant
 
 import (
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/tieout/tieout/internal/watch/job"
 )
@@ -12,23 +15,28 @@ import (
 type notice struct {
 	// At is when it happened, and Spoils the earliest moment that it is about.
 	At, Spoils int64
-	// Since and Raised are the group's afterwards.
-	Since, Raised int64
-	Finding       *job.Finding `json:",omitempty"`
+	// Told is the group's afterwards.
+	Told    telling
+	Finding *job.Finding `json:",omitempty"`
 }
 
-// raise opens a violation, or revises one that now fails other checks.
+// raise opens a violation, or revises one that has changed. What a person has let pass must not go on to cover worse.
 func (s *sitting) raise(g *group, at int64) {
-	n := notice{At: at, Spoils: at, Since: g.since, Raised: g.failed, Finding: s.violation(g)}
-	if g.raised == 0 {
+	f := s.violation(g)
+	n := notice{At: at, Spoils: cmp.Or(g.stale, at), Told: telling{g.since, g.failed, int64(xxh3.HashString(f.Detail)), at}, Finding: f}
+	if !g.isViolated() {
 		n.Spoils = g.since
 	}
-	g.raised, g.notices = g.failed, append(g.notices, n)
+	if g.stale = 0; n.Told.Detail != g.told.Detail || n.Told.Failed != g.told.Failed {
+		g.told, g.notices = n.Told, append(g.notices, n)
+	} else {
+		g.told.At = at
+	}
 }
 
 // close has a group no longer fail. Unless that mends its violation, a person must.
 func (s *sitting) close(g *group, at int64, mends bool) {
-	if g.raised != 0 {
+	if g.isViolated() {
 		n := notice{At: at, Spoils: at}
 		if mends {
 			n.Finding = s.finding(g)
@@ -36,7 +44,7 @@ func (s *sitting) close(g *group, at int64, mends bool) {
 		}
 		g.notices = append(g.notices, n)
 	}
-	g.since, g.failed, g.raised = 0, 0, 0
+	g.since, g.failed, g.stale, g.told = 0, 0, 0, telling{}
 }
 
 // withdraw takes a group back to what has been published of it.
@@ -45,7 +53,7 @@ func (s *sitting) withdraw(g *group) {
 		s.State.Delete(s.noticeKey(g, g.firstNotice))
 	}
 	g.notices, g.noticeAt, g.noticeSpoils = nil, 0, 0
-	g.since, g.failed, g.raised = g.shown.since, g.shown.raised, g.shown.raised
+	g.since, g.failed, g.stale, g.told = g.shown.Since, g.shown.Failed, 0, g.shown
 }
 
 func (k *task) noticeKey(g *group, number int64) []byte {
@@ -83,10 +91,10 @@ func (s *sitting) publish(g *group) {
 }
 
 func (s *sitting) release(g *group, n notice) {
-	if n.Since != 0 && g.shown.since == 0 {
+	if n.Told.Since != 0 && g.shown.Since == 0 {
 		s.head.Violations++
 	}
-	if g.shown = (episode{n.Since, n.Raised}); n.Finding != nil {
+	if g.shown = n.Told; n.Finding != nil {
 		s.turn.Report(*n.Finding)
 	}
 }

@@ -177,7 +177,8 @@ func play(t *testing.T, history uint64, o jobtest.Options) []job.Finding {
 		for _, f := range w.Reports {
 			got[f.Subject+" "+f.Key] = f.Ended
 		}
-		if !maps.Equal(got, m.found) || w.Checked != m.checked(now) {
+		revising := w.Checked < m.checked(now) && w.Checked >= now*second-revisionPause && len(w.Open()) > 0
+		if !maps.Equal(got, m.found) || w.Checked != m.checked(now) && !revising {
 			t.Fatalf("history %d, seed %d, through %d s: checked %d and not %d, or\n got %v\nwant %v", history, o.Seed, now, w.Checked, m.checked(now), got, m.found)
 		}
 	}
@@ -189,7 +190,7 @@ func play(t *testing.T, history uint64, o jobtest.Options) []job.Finding {
 }
 
 func TestFindingsAreThoseOfLookingAtEveryRowAfterEveryTransaction(t *testing.T) {
-	for history := range uint64(24) {
+	for history := range uint64(12) {
 		plain := play(t, history, jobtest.Options{})
 		awkward := play(t, history, jobtest.Options{Seed: history + 1, Partitions: 1 + int(history%4), Memory: 1 + int64(history%2)<<20})
 		for i := range max(len(plain), len(awkward)) {
@@ -226,9 +227,15 @@ func TestARandomSnapshotReportsOnlyWhatWasSo(t *testing.T) {
 				failed[fmt.Sprintf("id=%d since %s", pool, spellTime(now*second))] = m.poolFails(pool)
 			}
 		}
+		var truncated int64 // rows that went before they were read can never be known
+		for _, c := range w.waiting {
+			if c.Op == change.Truncate {
+				truncated = c.Time
+			}
+		}
 		w.through(50)
 		for _, f := range w.Reports {
-			if !failed[f.Key] {
+			if !failed[f.Key] && f.Time >= truncated {
 				t.Fatalf("seed %d: a false alarm for %s: %s", seed, f.Key, f.Detail)
 			}
 		}

@@ -44,7 +44,7 @@ func TestATransferWaitsForBothItsSides(t *testing.T) {
 		w.put(3, accounts, "1 60.00 8")
 		w.put(4, transfers, "8 1 2 10.00")
 		w.expect(6)
-		if w.Checked != 2*second-1 || brief(w.Why) != "the invariant transfer does not yet hold for id=7, which has until 7s" {
+		if w.Checked != 2*second-1 || brief(w.Why) != "the invariant transfer does not yet hold for id=7, which is next judged at 7s" {
 			w.t.Fatalf("checked through %d, because %s", w.Checked, w.Why)
 		}
 		w.put(7, accounts, "2 130.00 7")
@@ -73,7 +73,7 @@ func TestBalanceChangesThatNoTransferAccountsFor(t *testing.T) {
 		w.expect(8,
 			"+id=7 since 3s: payee.id = transfer.payee and payee.after.balance - payee.before.balance = transfer.amount cannot be worked out (payee.id is of one member, and payee has 2 changes), "+
 				"with payee.id = null and transfer.payee = 2 and payee.after.balance = null and payee.before.balance = null and transfer.amount = 30.00",
-			"+payee: accounts id=1 update db:1s:1: last_transfer is null, so this member of payee belongs to no group; if that is as it should be, leave it out with where:")
+			"+payee: accounts id=1 update db:1s:1: last_transfer is null, so this member of payee belongs to no group; if that is as it should be, give the set a where: that leaves it out")
 		w.expect(70) // they stay for a person, and their state goes
 		w.keepsNothing()
 	})
@@ -98,6 +98,23 @@ func TestAPoolIsJudgedBetweenTransactions(t *testing.T) {
 		w.truncate(8, pools)
 		w.expect(8, "-id=1 since 7s", "-id=2 since 7s")
 		w.keepsNothing()
+	})
+}
+
+func TestAViolationThatWorsensIsRevised(t *testing.T) {
+	everyWay(t, poolRule, func(w *world) {
+		over := func(total string) string {
+			return "+id=1 since 2s: sum(prize.amount) <= pool.size is false, with sum(prize.amount) = " + total + " and pool.size = 1.00"
+		}
+		w.put(1, pools, "1 1.00")
+		for at := range int64(3) {
+			w.put(2+at, prizes, fmt.Sprint(at, " 1 2.00 paid"))
+		}
+		if w.expect(6, over("2.00")); w.Checked != 3*second-1 {
+			w.t.Fatalf("checked through %d", w.Checked)
+		}
+		w.put(20, prizes, "9 1 0.00 paid")
+		w.expect(30, over("6.00"))
 	})
 }
 

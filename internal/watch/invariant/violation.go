@@ -105,7 +105,7 @@ func spell(v column.Value, t column.Type) *string {
 // keyless is the verdict on a member whose key has a null.
 func (r *rule) keyless(s *set, k int) verdict {
 	by := oneLine(r.invariant.sets[s.index].by[k].Text)
-	return verdict{Failed: 1, Reason: noKey, Detail: fmt.Sprintf("%s is null, so this member of %s belongs to no group; if that is as it should be, leave it out with where:", by, s.name)}
+	return verdict{Failed: 1, Reason: noKey, Detail: fmt.Sprintf("%s is null, so this member of %s belongs to no group; if that is as it should be, give the set a where: that leaves it out", by, s.name)}
 }
 
 func spellTime(micros int64) string { return string(change.AppendTime(nil, micros)) }
