@@ -62,7 +62,8 @@ func New(t testing.TB, o Options, jobs []job.Job, tables ...*change.Schema) *Rig
 	for i := range r.Partitions {
 		dir, options := "state", &pebble.Options{FS: vfs.NewMem(), Logger: quiet{pebble.DefaultLogger}}
 		if o.OnDisk {
-			dir, options.FS = filepath.Join(t.TempDir(), dir), vfs.Default
+			dir, options = filepath.Join(t.TempDir(), dir), store.Options(nil, 16<<20, slog.New(slog.DiscardHandler))
+			options.CacheSize = 128 << 20
 		}
 		s, err := store.Open(dir, options)
 		r.must(err)
