@@ -92,7 +92,13 @@ func (f *finding) print(out io.Writer) {
 		}
 	}
 	if f.Kind != job.Violation || json.Unmarshal(f.Evidence, &evidence) != nil {
-		fmt.Fprintf(out, "     %s\n", f.Evidence)
+		var row []string
+		for _, field := range f.Fields {
+			if field.Value != nil {
+				row = append(row, fmt.Sprintf("%s=%q", field.Name, *field.Value))
+			}
+		}
+		fmt.Fprintln(out, "    ", strings.TrimSpace(strings.Join(row, " ")+" "+string(f.Evidence)))
 	}
 	for _, s := range evidence.Sets {
 		for _, c := range s.Changes {
