@@ -44,11 +44,12 @@ type decoder struct {
 	charset *encoding.Decoder // nil for UTF-8
 	split   splitter
 	keys    splitter
-	typer   *records.Typer
-	values  column.Batch
-	arena   column.Arena
-	event   event
-	spelled []byte
+	// typer is one of the next two, by whether the separator is a comma, beside which 1.234 has a decimal point.
+	typer, byCommas, byOthers *records.Typer
+	values                    column.Batch
+	arena                     column.Arena
+	event                     event
+	spelled                   []byte
 	// filled says which fields have had a value, in so many events.
 	filled []bool
 	events int
@@ -64,7 +65,12 @@ func newDecoder(in *input) (d *decoder, err error) {
 		d.values.Cols[i].Reset(f.Type, 1)
 	}
 	separator, _ := format.SeparatorNamed(in.options.Separator)
-	d.typer, err = records.NewTyper(in.columns, in.options, in.options.Separator == "" || separator == ',')
+	if d.byCommas, err = records.NewTyper(in.columns, in.options, true); err == nil {
+		d.byOthers, err = records.NewTyper(in.columns, in.options, false)
+	}
+	if d.typer = d.byOthers; in.options.Separator == "" || separator == ',' {
+		d.typer = d.byCommas
+	}
 	return d, err
 }
 
@@ -90,7 +96,13 @@ func (d *decoder) decode(m *message) (*event, *fault.Error) {
 			return e, nil
 		}
 	}
-	found, bad := d.split(text, d.textOf(m.header))
+	header := d.textOf(m.header)
+	if in.hasHeader() && in.options.Separator == "" {
+		if d.typer = d.byCommas; strings.ContainsAny(header, ";\t|") {
+			d.typer = d.byOthers
+		}
+	}
+	found, bad := d.split(text, header)
 	if bad != nil {
 		return e, bad
 	}

@@ -108,3 +108,15 @@ func TestRotationWhileTheWatchIsDown(t *testing.T) {
 		t.Errorf("%+v after\n%s", r.Last, r.Rows())
 	}
 }
+
+func TestADoubtfulNumberIsNotGuessedInAFileWithSemicolons(t *testing.T) {
+	t.Parallel()
+	r := intaketest.New(t, "inputs:\n  pay: {log: '*.csv', key: ref, fields: {ref: text, amount: decimal(3)}, lateness: 20ms}")
+	r.Append("a.csv", "ref,amount\nA,1.234\n")
+	r.Append("b.csv", "ref;amount\nB;1.234\n")
+	r.Start().Settle()
+	r.Expect("insert A 1.234")
+	r.ExpectOpen("b.csv/2/2")
+	r.Must(r.Give(t.Context(), job.Order{Job: "input/pay", Act: job.Replay, Key: "b.csv/2/2"}))
+	r.Until("the answer to a replay of nothing", func() bool { return strings.Contains(r.Last.Detail, "nothing to replay") })
+}

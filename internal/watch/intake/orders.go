@@ -92,6 +92,10 @@ func (d *duty) carryOut(id string, o *job.Order) (done bool) {
 
 // replay ends a finding at the time of its change, so that a gate waits until that has been judged. A heartbeat out of its turn promises nothing.
 func (d *duty) replay(o *job.Order) {
+	if len(o.Raw) == 0 {
+		d.report(job.Finding{Key: o.Key, Reason: lost, Detail: "nothing of it was kept, so there is nothing to replay; replay it with the message's text, or have that sent again and discard this"})
+		return
+	}
 	m := &message{position: o.Key, text: o.Raw, tombstone: d.in.kind == topicKind && strings.HasSuffix(o.Key, tombstoneMark), arrived: time.Now().UnixMicro(), partition: -1}
 	if header, line, ok := bytes.Cut(o.Raw, []byte("\n")); ok && d.in.hasHeader() {
 		m.header, m.text = header, line
