@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kfake"
+
 	"github.com/tieout/tieout/internal/stream/state"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/job"
@@ -38,8 +40,17 @@ func TestAStormIsOneMessageAndWhatFollowsWaits(t *testing.T) {
 
 func TestRevisionsAreNoNewsEvenToANewLeader(t *testing.T) {
 	t.Parallel()
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
+	must(t, err)
+	t.Cleanup(cluster.Close)
+	t.Run("on a journal", func(t *testing.T) { testRevisions(t, "") })
+	t.Run("on Kafka", func(t *testing.T) { testRevisions(t, "kafka: kafka://"+cluster.ListenAddrs()[0]+"\n") })
+}
+
+func testRevisions(t *testing.T, bus string) {
+	t.Parallel()
 	hook := newReceiver(t)
-	r := newRig(t, "sides: {bank: {}, shop: {}}\nalerts:\n  webhook: {every: 0s, cleared: yes, only: Breaks, subjects: BANK, url: "+hook.url+"}")
+	r := newRig(t, bus+"sides: {bank: {}, shop: {}}\nalerts:\n  webhook: {every: 0s, cleared: yes, only: Breaks, subjects: BANK, url: "+hook.url+"}")
 	r.report(breaks(0, 2)...)
 	receive(t, hook.got)
 	for round := range 2 {

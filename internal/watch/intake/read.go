@@ -121,8 +121,8 @@ func (l *loader) readTopic(n *plan.Node) {
 	switch {
 	case l.m.Get("url") != nil || l.m.Get("connection") != nil:
 		l.in.address, _ = l.Address(l.Settings(l.Node, l.what, keys...), "kafka")
-	case l.Watch.Kafka != nil:
-		l.in.address = l.Watch.Kafka.Address
+	case l.Kafka != nil:
+		l.in.address = l.Kafka.Address
 	default:
 		l.Need(l.m, "url", "say where the topic is, as in url: kafka://broker.example, or give connection: the name of one")
 	}

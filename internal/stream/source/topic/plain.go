@@ -48,7 +48,7 @@ func OpenPlain(ctx context.Context, r *connect.Resolver, address spec.Address, n
 // Close hangs up.
 func (p *Plain) Close() {
 	p.f.closeConsumer()
-	p.f.topics.Close()
+	p.f.Close()
 }
 
 // Begin sets the ends of a round, and returns how many partitions there are. It moves past
