@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
@@ -81,10 +82,12 @@ func (t *task) catchUp(ctx context.Context, turn *job.Turn) error {
 // compose works out the first few of some roots. It returns how many, and the size of what it made of them.
 func (t *task) compose(ctx context.Context, turn *job.Turn, ids []string) (done, size int, err error) {
 	var roots []change.Row
-	for ; done < len(ids) && size < min(batchBytes, t.lotBytes); done++ {
-		roots = append(roots, readRecord(t.state.get(records, "\x00", ids[done])).gift)
-		size += len(roots[done])
+	for _, stored := range t.state.getAll(allRoots, ids, min(batchBytes, t.lotBytes)) {
+		roots, size = append(roots, readRecord(stored).gift), size+len(stored)
 	}
+	outcomes := t.state.getAll(string(composed), ids[:len(roots)], min(2*batchBytes, t.lotBytes))
+	done = len(outcomes)
+	ids = ids[:done]
 	f := t.frame
 	present := slices.DeleteFunc(f.reset(done), func(row int32) bool { return len(roots[row]) == 0 })
 	for _, row := range present {
@@ -92,7 +95,7 @@ func (t *task) compose(ctx context.Context, turn *job.Turn, ids []string) (done,
 	}
 	uses := make([]change.Row, done)
 	for _, j := range t.order {
-		keys, err := t.attach(ctx, turn, j, present)
+		keys, err := t.attach(ctx, turn, j, ids, present)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -105,7 +108,7 @@ func (t *task) compose(ctx context.Context, turn *job.Turn, ids []string) (done,
 	wanted := column.Without(nil, present, column.Without(nil, sound, f.filter(t.late, sound)))
 	t.derive(t.outputs, wanted)
 	f.judge(t.rules, wanted)
-	for i, id := range ids[:done] {
+	for i, id := range ids {
 		now, row := outcome{uses: uses[i]}, int32(i)
 		var p *problem
 		if len(wanted) > 0 && wanted[0] == row {
@@ -117,7 +120,7 @@ func (t *task) compose(ctx context.Context, turn *job.Turn, ids []string) (done,
 				now.namespace = string(f.cells[t.joins[0].slots[0]][i])
 			}
 		}
-		size += t.settle(turn, id, now, p)
+		size += t.settle(turn, id, outcomes[i], now, p)
 	}
 	return done, size, nil
 }
@@ -144,11 +147,14 @@ func (t *task) derive(terms []named, rows []int32) {
 var none = change.Cell("0")
 
 // attach fills a join's slots in some rows, and returns their keys for it.
-func (t *task) attach(ctx context.Context, turn *job.Turn, j *join, rows []int32) ([]string, error) {
+func (t *task) attach(ctx context.Context, turn *job.Turn, j *join, ids []string, rows []int32) ([]string, error) {
 	f := t.frame
 	keys, parts := f.keys(j, j.outerKey, f.filter(j.guards, rows))
 	var found map[string]change.Row
-	if !j.direct {
+	var stored [][]byte
+	if j.direct {
+		stored = t.state.getAll(string(groups)+j.prefix(), ids, math.MaxInt)
+	} else {
 		var err error
 		if found, err = t.lookUp(ctx, turn, j, keys, parts); err != nil {
 			return nil, err
@@ -156,10 +162,8 @@ func (t *task) attach(ctx context.Context, turn *job.Turn, j *join, rows []int32
 	}
 	for _, row := range rows {
 		summary := found[keys[row]]
-		if j.direct && keys[row] != "" {
-			if stored := t.state.get(groups, keys[row]); stored != nil {
-				summary = loadGroup(j, keys[row], stored).summary()
-			}
+		if j.direct && keys[row] != "" && stored[row] != nil {
+			summary = loadGroup(j, keys[row], stored[row]).summary()
 		}
 		if len(summary) > 0 {
 			t.spread(j, row, summary)
@@ -176,8 +180,7 @@ func (t *task) attach(ctx context.Context, turn *job.Turn, j *join, rows []int32
 }
 
 // settle makes a root's outcome the new one, and emits the difference. It returns the bytes that this took.
-func (t *task) settle(turn *job.Turn, id string, now outcome, p *problem) int {
-	stored := t.state.get(composed, id)
+func (t *task) settle(turn *job.Turn, id string, stored []byte, now outcome, p *problem) int {
 	was := readOutcome(stored)
 	size := t.reportRow(turn, id, was, &now, p)
 	if p != nil {

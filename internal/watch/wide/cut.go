@@ -187,7 +187,7 @@ func (t *task) routeBatch(turn *job.Turn, j *join, changes []*change.Change) {
 				turn.Broadcast(message(invalidated, c.Origin, "", now.key, ""))
 			}
 		default:
-			id = appendIdentity(id[:0], c)
+			id = j.appendIdentity(id[:0], c)
 			turn.Send(turn.Owner(id), message(changed, c.Origin, column.String(id), now.key, column.String(now.gift)))
 		}
 	}

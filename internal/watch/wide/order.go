@@ -104,16 +104,19 @@ func invert(key []byte) {
 	}
 }
 
-// appendIdentity adds the key by which a changed row is stored.
-func appendIdentity(dst []byte, c *change.Change) []byte {
+// appendIdentity adds the key by which a changed row is stored. That stays the same if a column's type is altered.
+func (j *join) appendIdentity(dst []byte, c *change.Change) []byte {
 	if c.Schema.Namespaced {
 		dst = appendText(dst, c.Namespace)
 	}
 	rest := c.Key
-	for _, place := range c.Schema.Key {
+	for i := 0; len(rest) > 0; i++ {
 		var cell change.Cell
-		cell, rest = rest.Next()
-		dst = collationOf(c.Schema.Columns[place]).append(dst, cell)
+		by := byBytes
+		if cell, rest = rest.Next(); i < len(j.schema.Key) {
+			by = collationOf(j.schema.Columns[j.schema.Key[i]])
+		}
+		dst = by.append(dst, cell)
 	}
 	return dst
 }

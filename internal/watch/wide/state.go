@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/watch/job"
 )
 
@@ -48,6 +49,45 @@ func (s *state) walk(prefix, from string, visit func(rest string, value []byte) 
 		return !more
 	})
 	return next, more
+}
+
+// A scan pays if it finds leastRun of the wanted keys before it has passed longestGap others in a row.
+const (
+	leastRun   = 8
+	longestGap = 8
+)
+
+// getAll returns the values of some keys that share a prefix and ascend, or of the first few if they reach a size.
+// Where the keys lie close together, as when most rows are touched, it scans.
+func (s *state) getAll(prefix string, keys []string, size int) (values [][]byte) {
+	add := func(value []byte) { values, size = append(values, value), size-len(value) }
+	for scanFrom := 0; len(values) < len(keys) && size > 0; {
+		start, gap := len(values), 0
+		if start < scanFrom || len(keys)-start < leastRun {
+			add(s.Get(append(append(s.buf[:0], prefix...), keys[start]...)))
+			continue
+		}
+		stopped := false
+		s.Scan([]byte(prefix+keys[start]), []byte(prefix+keys[len(keys)-1]+"\x00"), func(key, value []byte) bool {
+			found := column.String(key[len(prefix):])
+			for ; keys[len(values)] < found; gap = 0 {
+				add(nil)
+			}
+			if gap++; keys[len(values)] == found {
+				add(append([]byte{}, value...))
+				gap = 0
+			}
+			stopped = gap > longestGap || size <= 0 || len(values) == len(keys)
+			return !stopped
+		})
+		if !stopped {
+			return append(values, make([][]byte, len(keys)-len(values))...)
+		}
+		if len(values)-start < leastRun {
+			scanFrom = len(values) + leastRun*longestGap
+		}
+	}
+	return values
 }
 
 // notes are a partition's totals, and the places of its long tasks.
