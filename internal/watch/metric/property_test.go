@@ -197,3 +197,23 @@ func TestStoredValuesSortAsValuesDo(t *testing.T) {
 		}
 	}
 }
+
+// Whatever is accepted must run, and leave no group behind when its rows go.
+func FuzzStatement(f *testing.F) {
+	for _, statement := range statements {
+		f.Add(statement)
+	}
+	f.Add("select null, 1/0.5, max(sold_at - sold_at), sum(null) / null, min(units > 0), sum(rate) / 0, 'a' from policies group by all having null")
+	f.Add("select date_trunc('day', sold_at, branch) d, avg(units) / d, `id`::float -- c\nfrom policies /* */ group by 1, 3 having d is null;")
+	f.Fuzz(func(t *testing.T, statement string) {
+		text := "timezone: Asia/Tokyo\n" + file(statement)
+		if _, err := bind(text); err != nil {
+			return
+		}
+		r := rig(t, jobtest.Options{}, text, policies)
+		r.Advance(5, sample()...)
+		if r.Advance(6, change.Change{Op: change.Truncate, Schema: policies, Time: 6}); r.Stored() > 2 || len(r.Rows("m")) > 1 {
+			t.Fatalf("%d keys and the rows %q are left", r.Stored(), lines(r, "m"))
+		}
+	})
+}

@@ -50,6 +50,9 @@ var usual = limits{
 	pace: 100 * time.Millisecond, idlePace: 500 * time.Millisecond, patience: 10 * time.Second, pingEvery: 20 * time.Second,
 }
 
+// paceEach is added to the pace for each client, so that however many there are, writing to them leaves the rounds their share of the processor.
+const paceEach = 200 * time.Microsecond
+
 type hub struct {
 	limits
 	*board.Board
@@ -117,7 +120,7 @@ func (h *hub) wakeClients(ctx context.Context) {
 		case <-ctx.Done():
 		}
 		close(*h.news.Swap(new(make(chan struct{}))))
-		pause(ctx, h.pace)
+		pause(ctx, h.pace+time.Duration(len(h.seats))*paceEach)
 	}
 }
 

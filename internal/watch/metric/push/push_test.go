@@ -124,6 +124,7 @@ func TestRoutes(t *testing.T) {
 	}{
 		{"/live/metrics/Sales", 200, `"rows":[{"branch":"<b>\"","n":9007199254740991,"_group":"<b>\""},{"branch":"wide","n":"-9007199254740992","_group":"wide"}]}`},
 		{"/live/metrics", 200, `{"name":"n","kind":"integer","role":"total"},{"name":"_group","kind":"text","role":"key"}],"groups":2`},
+		{"/live/metrics?metric=sales", 200, `"quarantined":3`},
 		{"/live/metrics/sale", 404, "sales"},
 		{"/live/metrics?metric=none", 404, "the metrics are sales"},
 		{"/", 200, "<title>"},

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/change"
+	"github.com/tieout/tieout/internal/watch/board"
 )
 
 //go:embed page
@@ -99,6 +100,8 @@ type listed struct {
 	Groups  int           `json:"groups"`
 	Through string        `json:"through,omitempty"`
 	Why     string        `json:"why,omitempty"`
+	// Quarantined counts the rows that are left out, as of the latest round.
+	Quarantined int64 `json:"quarantined"`
 }
 
 func (v *view) listed() listed {
@@ -107,13 +110,18 @@ func (v *view) listed() listed {
 	if v.why != "" {
 		return listed{Name: v.Name, Select: v.Select, Why: v.why}
 	}
-	return listed{v.Name, v.Select, v.columns(), len(v.rows), string(change.AppendTime(nil, v.through)), ""}
+	return listed{Name: v.Name, Select: v.Select, Columns: v.columns(), Groups: len(v.rows), Through: string(change.AppendTime(nil, v.through))}
 }
 
 func (h *hub) list(w http.ResponseWriter, views []*view) {
 	var metrics []listed
+	progress, _ := board.Progressed.Get(h.View, "") // one that cannot be read has no figures
 	for _, v := range views {
-		metrics = append(metrics, v.listed())
+		m := v.listed()
+		if progress != nil {
+			m.Quarantined = progress.Figures[v.Job]["quarantined"]
+		}
+		metrics = append(metrics, m)
 	}
 	answer(w, http.StatusOK, map[string]any{"watch": h.Watch.Title, "metrics": metrics})
 }

@@ -125,7 +125,7 @@ func (s *stage) commit(whole bool, fill func(*bus.Batch)) int64 {
 	b.Notes[s.schema.ID().Note()] = s.schema.Stored()
 	if board.Tables.Put(&b, "sales", &board.Table{Schema: s.schema.ID()}); whole {
 		b.Safe, s.states[s.now] = map[string]int64{"sales": s.now}, maps.Clone(s.rows)
-		board.Progressed.Put(&b, "", &board.Progress{Through: s.now, Emitted: s.now, Figures: map[string]map[string]int64{"metric/sales": {"groups": int64(len(s.rows))}}})
+		board.Progressed.Put(&b, "", &board.Progress{Through: s.now, Emitted: s.now, Figures: map[string]map[string]int64{"metric/sales": {"quarantined": 3, "groups": int64(len(s.rows))}}})
 	}
 	err := s.writer.Commit(s.ctx, &b)
 	if err == nil {

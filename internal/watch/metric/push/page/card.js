@@ -37,13 +37,18 @@ export class Card {
 
   constructor(metric) {
     this.element = document.getElementById("card").content.firstElementChild.cloneNode(true);
-    const parts = {heading: "h2", count: ".count", filter: "input", note: ".note", tiles: ".tiles", scroller: ".scroller", head: "thead tr", body: "tbody", foot: "tfoot tr"};
+    const parts = {heading: "h2", count: ".count", filter: "input", note: ".note", leftOut: ".left-out", tiles: ".tiles", scroller: ".scroller", head: "thead tr", body: "tbody", foot: "tfoot tr"};
     for (const [name, selector] of Object.entries(parts)) this[name] = this.element.querySelector(selector);
     this.heading.textContent = titled(metric.name);
     this.heading.title = metric.select;
     this.filter.ariaLabel = "Filter " + titled(metric.name);
     this.filter.oninput = () => { this.scroller.scrollTop = 0; this.draw(); };
     this.scroller.onscroll = () => this.drawRows();
+  }
+
+  noteQuarantined(rows) {
+    this.leftOut.hidden = !rows;
+    this.leftOut.textContent = `${rows.toLocaleString()} ${rows === 1 ? "row is" : "rows are"} in quarantine, and not counted here.`;
   }
 
   receive(message) {

@@ -8,13 +8,22 @@ const byId = id => document.getElementById(id);
 const address = () => new URL("live/metrics", location.origin + location.pathname);
 let cards = new Map(), socket = null, failures = 0, heard = 0, moved = 0, asOf = 0;
 
+async function list() {
+  const answer = await fetch(address(), {signal: AbortSignal.timeout(10_000)});
+  return answer.json();
+}
+
+function noteQuarantined({metrics}) {
+  for (const {name, quarantined} of metrics) cards.get(name)?.noteQuarantined(quarantined);
+}
+
 async function connect() {
   try {
     // The list is read anew each time, since a restart may have changed it.
-    const answer = await fetch(address(), {signal: AbortSignal.timeout(10_000)});
-    const {watch, metrics} = await answer.json();
+    const {watch, metrics} = await list();
     cards = new Map(metrics.map(metric => [metric.name, cards.get(metric.name) ?? new Card(metric)]));
     document.title = byId("title").textContent = titled(watch);
+    noteQuarantined({metrics});
   } catch {
     return retry();
   }
@@ -64,4 +73,5 @@ function showStanding() {
 }
 
 setInterval(() => socket && performance.now() - heard > deadAfter ? retry() : showStanding(), 1000);
+setInterval(() => socket && list().then(noteQuarantined).catch(() => {}), 15_000); // the socket tells of any failure
 connect();
