@@ -152,13 +152,9 @@ func (f *feed) take(name string, s *Sighting) (err error) {
 	return err
 }
 
-// substance is a break's row. A violation may grow worse with the same fields, so its evidence counts too.
+// substance takes in the evidence, since a violation may grow worse with the same fields. It leaves out the detail, which is only words.
 func (s *Sighting) substance() string {
-	parts := []string{s.Amount, s.Currency, s.Cells}
-	if isViolation(s.Shape.Side) {
-		parts = append(parts, s.Detail, s.Evidence)
-	}
-	return digest.Of([]byte(strings.Join(parts, "\x00")))[:24]
+	return digest.Of([]byte(strings.Join([]string{s.Amount, s.Currency, s.Cells, s.Reason, s.Evidence}, "\x00")))[:24]
 }
 
 func isViolation(side string) bool { return strings.HasPrefix(side, InvariantSide) }

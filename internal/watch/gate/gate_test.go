@@ -63,7 +63,7 @@ func TestOnlyWhatIsCheckedAndResolvedIsClean(t *testing.T) {
 	expect(t, r.Board, 7, "clean")
 	r.WriteOff(violation.ID("draw"))
 	expect(t, r.Board, 11, "clean")
-	violation.Detail = "worse"
+	violation.Evidence = []byte(`{"paid":"more"}`)
 	r.Record(at(12), violation)
 	expect(t, r.Board, 11, "broken")
 	r.Record(at(13), rt.Ended(violation, at(13)), rt.Unreadable("q", at(12)))
