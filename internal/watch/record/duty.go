@@ -98,9 +98,9 @@ func (r *recorder) follow(ctx context.Context, lots <-chan *lot) (err error) {
 		}
 		select {
 		case l := <-lots:
-			err = r.record(ctx, l)
+			err = r.record(ctx, l, lots)
 		case <-review:
-			err = r.write(ctx, r.held, func(tx *books.Tx) (err error) {
+			err = r.write(ctx, &r.held, func(tx *books.Tx) (err error) {
 				r.reviewing, err = breaks.Review(tx, r.series, r.rules, *r.reviewing)
 				return err
 			})
@@ -118,7 +118,7 @@ func (r *recorder) look(ctx context.Context) error {
 	if r.noteDay(); time.Since(r.bookmarked) > min(bookmarkEvery, r.Watch.Retention/4) {
 		next := r.held
 		next.Position = string(r.mark.Position)
-		return r.write(ctx, next, func(*books.Tx) error { return nil })
+		return r.write(ctx, &next, func(*books.Tx) error { return nil })
 	}
 	history, _, err := rounds.Footing(r.View)
 	if err == nil && (r.mark.Since == 0 || history != r.mark.History) {
@@ -137,15 +137,26 @@ func (r *recorder) noteDay() {
 }
 
 // record touches the books only if there are findings.
-func (r *recorder) record(ctx context.Context, l *lot) error {
-	if len(l.reports) > 0 {
-		next := r.held
-		next.Position, next.Taken = string(l.position), l.reports[len(l.reports)-1].offset+1
-		if err := r.write(ctx, next, func(tx *books.Tx) error { return r.enter(tx, l.reports) }); err != nil {
+func (r *recorder) record(ctx context.Context, l *lot, more <-chan *lot) error {
+	safe, position := l.safe, l.position
+	if next := r.held; len(l.reports) > 0 {
+		err := r.write(ctx, &next, func(tx *books.Tx) error {
+			for n := 1; l != nil; n++ {
+				if err := r.enter(tx, l.reports); err != nil {
+					return err
+				}
+				if safe, position, next.Position = max(safe, l.safe), l.position, string(l.position); len(l.reports) > 0 {
+					next.Taken = l.reports[len(l.reports)-1].offset + 1
+				}
+				l = l.successor(more, n)
+			}
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 	}
-	r.mark.Taken, r.mark.Position, r.mark.Checked = r.held.Taken, l.position, max(r.mark.Checked, l.safe)
+	r.mark.Taken, r.mark.Position, r.mark.Checked = r.held.Taken, position, max(r.mark.Checked, safe)
 	return r.update(ctx)
 }
 
@@ -178,7 +189,7 @@ func (r *recorder) enter(tx *books.Tx, reports []report) error {
 }
 
 // write commits some work with the position that follows from it, unless the books have had another writer.
-func (r *recorder) write(ctx context.Context, next books.Watch, do func(*books.Tx) error) error {
+func (r *recorder) write(ctx context.Context, next *books.Watch, do func(*books.Tx) error) error {
 	err := r.session.Write(ctx, "watch.record", func(tx *books.Tx) error {
 		if err := r.check(tx); err != nil {
 			return err
@@ -186,10 +197,10 @@ func (r *recorder) write(ctx context.Context, next books.Watch, do func(*books.T
 		if err := do(tx); err != nil {
 			return err
 		}
-		return tx.PutWatch(r.series.ID, next)
+		return tx.PutWatch(r.series.ID, *next)
 	})
 	if err == nil {
-		r.held, r.bookmarked = next, time.Now()
+		r.held, r.bookmarked = *next, time.Now()
 	}
 	return err
 }

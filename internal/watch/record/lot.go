@@ -8,18 +8,33 @@ import (
 	"github.com/tieout/tieout/internal/watch/job"
 )
 
-// A lot is full at either of these. Larger ones write each page of an index less often, and keep other writers waiting for longer.
 const (
+	// A lot is full at either of these, which bound the memory.
 	lotReports = 20_000
 	lotBytes   = 12 << 20
+	// lotsAtOnce share a transaction in a storm. Each commit then writes nearly every page of the indexes, but keeps other writers waiting.
+	lotsAtOnce = 5
 )
 
-// lot is what one transaction records.
+// lot is what is recorded in one go.
 type lot struct {
 	reports  []report
 	bytes    int
 	safe     int64
 	position bus.Position
+}
+
+func (l *lot) isFull() bool { return len(l.reports) >= lotReports || l.bytes >= lotBytes }
+
+// successor returns the lot that is to follow the nth of a transaction, or nil. It does not wait.
+func (l *lot) successor(lots <-chan *lot, n int) (next *lot) {
+	if l.isFull() && n < lotsAtOnce {
+		select {
+		case next = <-lots:
+		default:
+		}
+	}
+	return next
 }
 
 // report is a finding, with its place in the stream.
@@ -45,7 +60,7 @@ func gather(ctx context.Context, reader bus.Reader, lots chan *lot) error {
 		}
 		select {
 		case waiting := <-lots:
-			if len(waiting.reports) >= lotReports || waiting.bytes >= lotBytes {
+			if waiting.isFull() {
 				lots <- waiting
 			} else {
 				next.reports, next.bytes, next.safe = append(waiting.reports, next.reports...), next.bytes+waiting.bytes, max(next.safe, waiting.safe)

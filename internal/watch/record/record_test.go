@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -186,6 +187,25 @@ func TestAFreshStateTakesTheBooksOverForGood(t *testing.T) {
 	if err := record.Each(t.Context(), old.Board, nil); !errors.Is(err, record.ErrBehind) {
 		t.Errorf("reading for the old state gives %v", err)
 	}
+}
+
+func TestAStormIsRecordedInSeveralLots(t *testing.T) {
+	t.Parallel()
+	const count = 450
+	r, bulk := New(t, ""), fmt.Appendf(nil, "%q", strings.Repeat("x", 64<<10))
+	findings := storm(0, count)
+	for some := range slices.Chunk(findings, 30) {
+		for i := range some {
+			some[i].Evidence = bulk
+		}
+		r.Publish(At(0), some...)
+	}
+	r.Start(r.Board)
+	r.Record(At(1), Ended(findings[0], At(1)))
+	if got := r.States(r.Board); len(got) != count || got["id=0"] != "cleared" {
+		t.Errorf("the books have %d of %d, and the first is %s", len(got), count, got["id=0"])
+	}
+	r.Audit()
 }
 
 func storm(from, n int) (findings []job.Finding) {

@@ -105,7 +105,7 @@ func (r *recorder) passGap(ctx context.Context) (bus.Reader, error) {
 	r.Log.Error("findings are lost to the books", "mend", gap.Detail)
 	next := r.held
 	next.Position, r.mark.Position, r.mark.Checked = string(reader.Position()), reader.Position(), 0
-	if err := r.write(ctx, next, func(tx *books.Tx) error { return quarantine(tx, r.series, r.Watch.Title, []*report{gap}) }); err != nil {
+	if err := r.write(ctx, &next, func(tx *books.Tx) error { return quarantine(tx, r.series, r.Watch.Title, []*report{gap}) }); err != nil {
 		reader.Close()
 		return nil, err
 	}
