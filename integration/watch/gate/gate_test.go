@@ -28,7 +28,6 @@ import (
 var must = bookstest.Must
 
 func TestTheSuitesOnPostgres(t *testing.T) {
-	t.Parallel()
 	s := servers.For(t, servers.Postgres)
 	const watch = "../../../internal/watch/"
 	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-p=2", "-parallel=4", watch+"record", watch+"gate", watch+"quarantine")
@@ -55,7 +54,7 @@ invariants:
 `
 
 func TestNowThroughADatabaseATopicAndKafka(t *testing.T) {
-	t.Parallel()
+	t.Setenv("PGPASSWORD", servers.Password)
 	database, kafka, dir := servers.For(t, servers.LogicalPostgres), servers.For(t, servers.Kafka), t.TempDir()
 	db, err := servers.OpenPostgres(database)
 	must(t, err)
@@ -75,7 +74,7 @@ func TestNowThroughADatabaseATopicAndKafka(t *testing.T) {
 		must(t, client.ProduceSync(t.Context(), kgo.StringRecord(fmt.Sprintf(message, time.Now().UTC().Format("2006-01-02 15:04:05.000000"), id, amount))).FirstErr())
 	}
 	refund(1, 5)
-	url := servers.PostgresURL(database, "postgres")
+	url := "postgres://" + servers.User + "@" + database.Addr + "/postgres?sslmode=disable"
 	ann := bookstest.Open(t, url+"&search_path=books", books.Options{Create: true, Files: t.TempDir()})
 	must(t, os.WriteFile(filepath.Join(dir, "shards.yaml"), fmt.Appendf(nil, captureFile, kafka.Addr, url), 0o600))
 	must(t, os.WriteFile(filepath.Join(dir, "draw.yaml"), fmt.Appendf(nil, watchFile, url+"&search_path=books"), 0o600))
