@@ -56,6 +56,9 @@ func (s *Story) WriteText(w io.Writer) error {
 	})
 }
 
+// unescaper undoes what JSON does for the sake of HTML, since conditions are full of these.
+var unescaper = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
 // WriteEvidence lays out a finding's, if it has any.
 func WriteEvidence(t *figures.Text, evidence json.RawMessage) {
 	var laid bytes.Buffer
@@ -64,7 +67,7 @@ func WriteEvidence(t *figures.Text, evidence json.RawMessage) {
 	}
 	t.Line("")
 	t.Line("Evidence")
-	for line := range strings.SplitSeq(laid.String(), "\n") {
+	for line := range strings.SplitSeq(unescaper.Replace(laid.String()), "\n") {
 		t.Line("  %s", line)
 	}
 }

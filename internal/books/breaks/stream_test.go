@@ -83,7 +83,7 @@ func TestADecisionStandsOnlyForWhatPeopleSaw(t *testing.T) {
 func TestAViolationShowsItsEvidence(t *testing.T) {
 	d := newDesk(t)
 	v := seen(1, "invariant/pool:gold", "1")
-	v.Evidence = `{"paid":"1001.00"}`
+	v.Evidence = `{"paid":"1001.00","check":"a \u003c b"}`
 	d.report(v, seen(1, "shop:a", "1"))
 	d.refused("ann", Match, Selection{All: true}, "", "no counterpart to match")
 	d.report(seen(2, "invariant/pool:gold", ""))
@@ -91,7 +91,7 @@ func TestAViolationShowsItsEvidence(t *testing.T) {
 	must(t, err)
 	var text strings.Builder
 	must(t, stories[0].WriteText(&text))
-	for _, want := range []string{"p (live)", `"paid": "1001.00"`, "reported as open", "reported as cleared", v.Finding} {
+	for _, want := range []string{"p (live)", `"paid": "1001.00"`, "a < b", "reported as open", "reported as cleared", v.Finding} {
 		if !strings.Contains(text.String(), want) {
 			t.Errorf("%q is not in:\n%s", want, &text)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/books/figures"
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/report"
 	"github.com/tieout/tieout/internal/watch/record"
 )
@@ -115,7 +116,7 @@ func (a *Answer) WriteText(w io.Writer) error {
 	}
 	var rows [][]string
 	for _, f := range a.Findings {
-		rows = append(rows, []string{f.ID, f.When(), string(f.Kind), f.Subject, f.Key, figures.Money(f.Amount, f.Currency), f.Reason, report.Brief(f.Detail)})
+		rows = append(rows, []string{f.ID, f.When(), string(f.Kind), f.Subject, f.Key, figures.Money(f.Amount, f.Currency), f.Reason, fault.Shorten(f.Detail, 100)})
 	}
 	t.Table([]string{"ID", "Time", "Kind", "Subject", "Key", ">Amount", "Reason", "Detail"}, rows)
 	if more := a.Breaks + a.Violations + a.Quarantined - int64(len(rows)); more > 0 {

@@ -18,7 +18,7 @@ func WriteList(w io.Writer, entries []record.Finding, most int) error {
 	var t figures.Text
 	var rows [][]string
 	for _, e := range entries[:min(most, len(entries))] {
-		rows = append(rows, []string{e.ID, e.When(), e.State, e.Subject, e.Key, e.Reason, report.Brief(e.Detail)})
+		rows = append(rows, []string{e.ID, e.When(), e.State, e.Subject, e.Key, e.Reason, fault.Shorten(e.Detail, 100)})
 	}
 	if t.Table([]string{"ID", "Time", "State", "Subject", "Key", "Reason", "Detail"}, rows); len(rows) == 0 {
 		t.Line("Nothing is in quarantine.")
