@@ -3,7 +3,6 @@ package matching
 import (
 	"cmp"
 	"encoding/binary"
-	"math"
 	"slices"
 	"strings"
 
@@ -70,6 +69,7 @@ func (t *task) applyVersions() {
 		some := t.cleanVersions(rest)
 		var next [2]int
 		for i := range some {
+			t.source.expect(i, len(some), func(i int) uint64 { return some[i].id })
 			v, s := &some[i], &t.subject
 			if v.id != s.hash || v.key != s.key || v.side != s.side {
 				t.putAway()
@@ -159,11 +159,12 @@ func (t *task) putAway() {
 // enter puts a version of the subject in play.
 func (t *task) enter(s *subject, c *cleaned) {
 	e := s.entry
+	e.origin = sourceOf(e.origin) // all that file order needs
 	e.flags, e.route, e.note, e.record = c.flags, c.route, c.note, c.record
 	to := t.firstHop(&e, t.source)
 	e.hash = to.hash
 	s.message = e.append(binary.LittleEndian.AppendUint16(append(s.message[:0], put), uint16(to.node)))
-	s.state, t.Late = inPlay, min(t.Late, max(s.spoils(), math.MinInt64+1))
+	s.state, t.Late = inPlay, min(t.Late, s.spoils())
 	t.Figures.InPlay++
 	t.Ahead.add(&s.entry, t.Decided)
 }
@@ -180,7 +181,8 @@ func (t *task) firstHop(e *entry, from *node) hop {
 // retire keeps only the prints of the rows that are done with.
 func (t *task) retire() {
 	var e entry
-	for _, l := range t.source.settled {
+	for at, l := range t.source.settled {
+		t.source.expect(at, len(t.source.settled), func(i int) uint64 { return t.source.settled[i].hash })
 		t.items = t.source.table.Load(t.items[:0], l.hash)
 		for i := range t.items {
 			if e.parse(column.String(t.items[i].Data)); t.items[i].State != inPlay || e.time != int64(word(l.body[8:])) {
@@ -189,7 +191,7 @@ func (t *task) retire() {
 			if t.Figures.InPlay--; l.kind == matched {
 				e.id |= frozenBit
 				t.Figures.Frozen++
-				t.originOf(e.side, e.origin).Frozen++
+				t.originOf(e.side, e.origin).frozen++
 			} else {
 				t.Figures.Dropped++
 			}

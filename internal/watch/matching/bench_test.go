@@ -78,7 +78,7 @@ func BenchmarkWide(b *testing.B) {
 		partitions int
 		lag        time.Duration
 		memory     int64
-	}{{1, 10 * time.Millisecond, 128 << 20}, {4, 10 * time.Millisecond, 128 << 20}, {4, 200 * time.Millisecond, 128 << 20}, {4, 10 * time.Millisecond, 16 << 20}} {
+	}{{1, 10 * time.Millisecond, 128 << 20}, {4, 10 * time.Millisecond, 128 << 20}, {4, 200 * time.Millisecond, 128 << 20}, {4, 10 * time.Millisecond, 32 << 20}} {
 		b.Run(fmt.Sprintf("partitions=%d,lag=%s,MiB=%d", c.partitions, c.lag, c.memory>>20), func(b *testing.B) {
 			dir := b.TempDir()
 			if err := workload.Wide(dir, uint64(b.N), 1); err != nil {

@@ -40,14 +40,14 @@ func (t *task) decide(n *node, w *work) {
 			} else if it.frozen != 0 {
 				n.table.Keep(&it.Item, it.frozen)
 			} else if !it.is(isFrozen) {
-				t.pass(n, it, b.shrunk)
+				t.pass(n, it, !b.shrunk && !n.swayed)
 			}
 		}
 	}
 }
 
 // pass acts on the verdict on a row that stays in play.
-func (t *task) pass(n *node, it *item, shrunk bool) {
+func (t *task) pass(n *node, it *item, keepsTaken bool) {
 	was, state := it.State&whereBits, it.where
 	if was != it.where {
 		t.withdraw(n, it)
@@ -61,7 +61,7 @@ func (t *task) pass(n *node, it *item, shrunk bool) {
 	switch {
 	case it.where == stays:
 		state = hold.Waits
-	case was == it.where && it.is(hasTaken) && it.own == "" && !shrunk:
+	case was == it.where && it.is(hasTaken) && it.own == "" && keepsTaken:
 		state = it.State // the counterpart has only frozen
 	case was != it.where || (state|it.State)&hasNote != 0:
 		e := it.entry

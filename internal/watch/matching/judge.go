@@ -80,7 +80,9 @@ func (j *judge) enter(b *bucket) {
 	}
 }
 
-func (j *judge) itemOf(record string) *item { return &j.work.items[row.Order(record)-1] }
+func placeOf(record string) int { return int(row.Order(record)) - 1 }
+
+func (j *judge) itemOf(record string) *item { return &j.work.items[placeOf(record)] }
 
 // run tries again without any row on which a condition fails, and without the frozen rows of a bucket in which one would be used again.
 func (j *judge) run() {

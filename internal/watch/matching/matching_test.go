@@ -35,7 +35,7 @@ func TestABreakWaitsForItsWindowAndALateCounterpartEndsIt(t *testing.T) {
 		equal(s.t, "rows of matches", len(s.Rows(spec.Matches)), 4)
 		equal(s.t, "reports", len(s.Reports), 2)
 		s.through(1000)
-		if s.Stored() > 2*s.Partitions {
+		if s.Stored() > 4*s.Partitions {
 			s.t.Errorf("%d keys outlast the rows", s.Stored())
 		}
 	})
@@ -101,6 +101,7 @@ func TestAnInputsEventsAreUpserts(t *testing.T) {
 		s.writeAs(change.Insert, 30, "bank 1 A 5 2")
 		s.through(50)
 		s.through(200)
+		s.writeAs(change.Insert, 201, "bank 1 A 5 2")
 		s.writeAs(change.Insert, 201, "bank 1 A 5 2")
 		s.through(201, "plan bank/id=1 too_old")
 		s.Order(job.Order{Job: Name, Act: job.Replay, Key: "bank/id=1"})

@@ -131,7 +131,8 @@ func (t *task) dropLateTwins(n *node, items []item) {
 // settleMerged passes a merged row's fate back to all its rows.
 func (t *task) settleMerged(n *node) {
 	w, isDedupe := &t.work, t.programs[n.side].Stages[n.stage].Merge.Rule.Kind == plan.Dedupe
-	for _, l := range n.settled {
+	for at, l := range n.settled {
+		n.expect(at, len(n.settled), func(i int) uint64 { return n.settled[i].hash })
 		w.load(n, l.hash)
 		head := w.find(0, word(l.body[idAt:]))
 		for i := 0; i < len(w.items) && head != nil; i++ {

@@ -8,12 +8,9 @@ import (
 	"github.com/tieout/tieout/internal/recon/explain"
 	"github.com/tieout/tieout/internal/recon/match"
 	"github.com/tieout/tieout/internal/recon/plan"
-	"github.com/tieout/tieout/internal/recon/row"
 	"github.com/tieout/tieout/internal/watch/matching/hold"
 	"github.com/tieout/tieout/internal/wire"
 )
-
-func placeOf(record string) int { return int(row.Order(record)) - 1 }
 
 func (j *judge) Paired(s *match.Step, records [2][]string) {
 	var comparisons []match.Comparison

@@ -37,6 +37,9 @@ func (t *task) envelope(kind uint8, node int) []byte {
 func (t *task) send(message []byte) {
 	t.message = message
 	if to := int(binary.LittleEndian.Uint64(message[envelopeBytes:]) >> 32 * uint64(t.Count) >> 32); to != t.Index {
+		if t.turn.Out[to] == nil { // growing a parcel from nothing would copy it several times over
+			t.turn.Out[to] = make([]byte, 0, t.parcelBytes[t.turn.Step]*9/8)
+		}
 		t.turn.Send(to, message)
 	} else {
 		t.receive(t.mail.Keep(message))
@@ -86,6 +89,19 @@ func (t *task) settle(from *node, e *entry, fate uint8) {
 		}
 	}
 	t.tell(fate, last, e)
+}
+
+// expect is called for each of some letters in turn, before the items of its hash are loaded.
+func (n *node) expect(at, of int, hash func(int) uint64) {
+	if at%hold.Expected != 0 {
+		return
+	}
+	var room [hold.Expected]uint64
+	hashes := room[:min(of-at, len(room))]
+	for i := range hashes {
+		hashes[i] = hash(at + i)
+	}
+	n.table.Expect(hashes)
 }
 
 // piles sorts letters by hash, and keeps their order within each.

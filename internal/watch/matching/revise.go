@@ -16,6 +16,9 @@ func (t *task) apply(s *subject, v *version, c *cleaned) {
 	if t.postpones(s, v, c) || v.op == change.Truncate && (s.state == unknown || s.state == altered || !truncates(v, s.origin)) {
 		return
 	}
+	if v.op >= replay && s.state != refused && s.state != inPlay {
+		return // the order has been overtaken
+	}
 	if c != nil {
 		t.Figures.Read++
 	}
@@ -31,6 +34,9 @@ func (t *task) apply(s *subject, v *version, c *cleaned) {
 		if v.op != replay && v.origin != s.origin {
 			s.origin, s.dirty = v.origin, true
 		}
+		return
+	case same && s.state == refused && v.op != replay && (c.problem != "" || t.upserts[v.side] && c.time <= t.prints.Forgotten[v.side]):
+		t.Figures.Repeated++
 		return
 	case s.state == inPlay:
 		t.Figures.InPlay--
@@ -89,6 +95,8 @@ func (t *task) recall(s *subject, v *version, c *cleaned) bool {
 		return false
 	case print&frozenBit != 0:
 		s.state, s.print, s.arrived, s.time, s.origin, s.dirty = altered, print&^frozenBit, v.time, v.time, v.origin, true
+		o := t.originOf(v.side, v.origin)
+		o.frozen = max(o.frozen-1, 0) // it has a break of its own now
 	case print != 0:
 		t.prints.Add(v.side, v.id, 0, hold.Never)
 	case !isGood || t.timeOf(v.side, c, v.time) > forgotten:
@@ -97,8 +105,8 @@ func (t *task) recall(s *subject, v *version, c *cleaned) bool {
 		t.passOver(v.side)
 		return false
 	case t.upserts[v.side]:
-		s.arrived, s.seq, s.origin, s.time, s.dirty = v.time, v.seq, v.origin, c.time, true
-		t.refuse(s, v, tooOld, fmt.Sprintf("the row is timed %s, and the plan no longer remembers whether it has matched rows that old; replay it if it is new, and else discard it", spellTime(c.time)))
+		s.arrived, s.seq, s.origin, s.time, s.print, s.dirty = v.time, v.seq, v.origin, t.timeOf(v.side, c, v.time), c.print, true
+		t.refuse(s, v, tooOld, fmt.Sprintf("the row is timed %s, and the plan no longer remembers whether it has matched rows that old; replay it if it is new, and else discard it", spellTime(s.time)))
 		return false
 	}
 	return true
@@ -111,6 +119,7 @@ func (t *task) alter(s *subject, v *version, c *cleaned) {
 		t.Figures.Repeated++
 		t.endFinding(name, "the row is again as it was when it was matched")
 		t.prints.Add(s.side, s.id, s.print|frozenBit, s.time) // it may have been forgotten meanwhile
+		t.originOf(s.side, v.origin).frozen++
 		s.state, s.dirty = unknown, true
 		return
 	}
@@ -159,8 +168,8 @@ func (t *task) ofPartition(key string) string {
 }
 
 func (t *task) reportPassedOver() {
-	for side, any := range t.passedOver {
-		if any {
+	for side, some := range t.passedOver {
+		if some {
 			t.report(t.tooOldOf(side), job.Finding{Reason: tooOld, Detail: fmt.Sprintf(
 				"a snapshot gave %d rows of %s that were not checked, since the plan no longer remembers rows timed up to %s; check them with a run, and then discard this",
 				t.TooOld[side], t.plan.Sides[side].Name, spellTime(t.prints.Forgotten[side]))}, &entry{side: side})

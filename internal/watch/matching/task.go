@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/tieout/tieout/internal/column"
@@ -19,6 +20,7 @@ const (
 	findingKeys  = 'f'
 	ledgerKey    = 'l'
 	nodeKeys     = 'n'
+	originKeys   = 'o'
 	printKeys    = 'p'
 	postponeKeys = 'w'
 )
@@ -30,7 +32,6 @@ type ledger struct {
 	// KeyNames are kept so that a finding's key outlasts the renaming of a column. A namespace's is "".
 	KeyNames [2][]string
 	Ahead    ahead
-	Origins  [2]map[string]*origin
 	TooOld   [2]int64
 	Doubts   bool
 	Crowded  bool // some key of breaks has had more rows than it keeps together
@@ -67,11 +68,14 @@ type task struct {
 
 	mail    column.Arena // the round's messages to this partition
 	message []byte
-	piles   piles
-	work    work
+	// parcelBytes is, by step, the size of the largest parcel of the last round.
+	parcelBytes []int
+	piles       piles
+	work        work
 	picking
 	admitting
 	postponing
+	shards
 	findings
 	rules, single [2]*rules // the second are for one row, in the midst of a batch
 	judge         judge
@@ -81,9 +85,9 @@ type task struct {
 }
 
 func (j *planJob) Open(ctx context.Context, p job.Partition) (_ job.Task, err error) {
-	t := &task{planJob: j, Partition: p, circuit: newCircuit(j.plan), pool: hold.Pool{State: p.State, Memory: p.Memory * 5 / 8}}
+	t := &task{planJob: j, Partition: p, circuit: newCircuit(j.plan), pool: hold.Pool{State: p.State, Memory: p.Memory * 3 / 4}}
 	if stored := p.State.Get([]byte{ledgerKey}); stored == nil {
-		t.ledger = ledger{Decided: hold.Never, Late: math.MaxInt64, Ahead: newAhead(j.window), Origins: [2]map[string]*origin{{}, {}}}
+		t.ledger = ledger{Decided: hold.Never, Late: math.MaxInt64, Ahead: newAhead(j.window)}
 		t.KeyNames = [2][]string{keyNames(j.schemas[0]), keyNames(j.schemas[1])}
 	} else if err := json.Unmarshal(stored, &t.ledger); err != nil {
 		return nil, fmt.Errorf("the plan's state cannot be read: %w", err)
@@ -92,8 +96,13 @@ func (j *planJob) Open(ctx context.Context, p job.Partition) (_ job.Task, err er
 		n.table = t.pool.Open(binary.BigEndian.AppendUint16([]byte{nodeKeys}, uint16(n.number)))
 	}
 	t.prints = hold.OpenPrints(p.State, printKeys, p.Memory/4)
+	t.parcelBytes = make([]int, t.steps)
 	t.openPostponed()
+	t.openOrigins()
 	t.judge.equip(t)
+	for i := 0; i < len(j.plan.Warnings) && p.Index == 0; i++ {
+		p.Log.Warn("the plan may not mean what it says", "warning", j.plan.Warnings[i].Error())
+	}
 	for side := range t.rules {
 		if t.rules[side], err = t.newRules(side, batchRows); err == nil {
 			t.single[side], err = t.newRules(side, 1)
@@ -116,6 +125,9 @@ func (t *task) Close() {
 
 func (t *task) Step(ctx context.Context, turn *job.Turn) error {
 	t.turn, t.judge.matcher.Pairer.Interrupted = turn, func() bool { return ctx.Err() != nil }
+	defer func() {
+		t.parcelBytes[turn.Step] = len(slices.MaxFunc(turn.Out, func(a, b job.Parcel) int { return len(a) - len(b) }))
+	}()
 	if turn.Step == 0 {
 		if t.horizon, t.lags = hold.Never, false; turn.Whole && turn.Through != 0 {
 			t.horizon = turn.Through - t.window
@@ -185,8 +197,8 @@ func (t *task) finish() {
 	if complete {
 		t.Decided, t.Late = max(t.Decided, t.horizon), math.MaxInt64
 		t.Ahead.expire(t.Decided)
-		t.reportTruncates()
 	}
+	t.flushOrigins(complete)
 	t.flushFindings(complete)
 	t.holdBack()
 	t.pool.Flush()

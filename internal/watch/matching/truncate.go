@@ -14,16 +14,44 @@ import (
 
 // origin counts a shard's frozen rows. Capture truncates a shard before it reads it again, so a truncate is a break only for those that do not come back.
 type origin struct {
-	Frozen, Missing int64
-	Truncated       int64 // when, if that is still to be answered for
-	Told            int64 // how many were missing at the last report
+	shard
+	frozen, missing int64
+	truncated       int64 // when, if that is still to be answered for
+	changed         bool
 }
 
+type shard struct {
+	side int
+	name string
+}
+
+// shards is what a task knows of them.
+type shards struct {
+	origins        map[shard]*origin
+	changedOrigins []*origin
+}
+
+func (t *task) openOrigins() {
+	t.origins = map[shard]*origin{}
+	t.State.Scan([]byte{originKeys}, []byte{originKeys + 1}, func(key, value []byte) bool {
+		in := wire.Reader(value)
+		o := &origin{shard: shard{int(key[1]), string(key[2:])}, frozen: in.Int(), missing: in.Int(), truncated: in.Int()}
+		if t.origins[o.shard] = o; o.truncated != 0 {
+			t.originOf(o.side, o.name)
+		}
+		return true
+	})
+}
+
+// originOf is for one that is about to change.
 func (t *task) originOf(side int, name string) *origin {
-	o := t.Origins[side][name]
+	o := t.origins[shard{side, name}]
 	if o == nil {
-		o = new(origin)
-		t.Origins[side][strings.Clone(name)] = o
+		o = &origin{shard: shard{side, strings.Clone(name)}}
+		t.origins[o.shard] = o
+	}
+	if !o.changed {
+		o.changed, t.changedOrigins = true, append(t.changedOrigins, o)
 	}
 	return o
 }
@@ -56,9 +84,10 @@ func (t *task) spreadTruncates() {
 				add(e.hash, e.key)
 			}
 		})
-		for name, o := range t.Origins[v.side] {
-			if o.Frozen > 0 && truncates(&v, name) {
-				o.Frozen, o.Missing, o.Truncated = 0, o.Missing+o.Frozen, cmp.Or(o.Truncated, v.time)
+		for _, o := range t.origins {
+			if o.side == v.side && o.frozen > 0 && truncates(&v, o.name) {
+				t.originOf(o.side, o.name)
+				o.frozen, o.missing, o.truncated = 0, o.missing+o.frozen, cmp.Or(o.truncated, v.time)
 			}
 		}
 	}
@@ -67,36 +96,30 @@ func (t *task) spreadTruncates() {
 
 // seenAgain notes a change to a row that froze, or that is too old to tell.
 func (t *task) seenAgain(v *version) {
-	switch o := t.Origins[v.side][v.origin]; {
-	case o == nil:
-	case v.op == change.Delete:
-		o.Frozen = max(o.Frozen-1, 0)
-	case o.Missing > 0 && v.op != change.Update:
-		o.Missing--
-		o.Frozen++
+	if o := t.origins[shard{v.side, v.origin}]; o != nil && o.missing > 0 {
+		t.originOf(o.side, o.name)
+		o.missing--
+		o.frozen++
 	}
 }
 
-func (t *task) reportTruncates() {
-	for side, origins := range t.Origins {
-		var truncated []string
-		for name, o := range origins {
-			if o.Truncated != 0 {
-				truncated = append(truncated, name)
-			}
+// flushOrigins answers for a truncate once the tables are whole.
+func (t *task) flushOrigins(complete bool) {
+	t.changedOrigins = slices.DeleteFunc(t.changedOrigins, func(o *origin) bool {
+		n := name{job.Break, t.plan.Sides[o.side].Name, t.ofPartition("truncate/" + o.name)}
+		switch {
+		case o.truncated == 0 || !complete:
+		case o.missing == 0:
+			t.endFinding(n, "the rows are back")
+			o.truncated = 0
+		default:
+			t.report(n, job.Finding{
+				Time: o.truncated, Reason: deletedAfterMatch,
+				Detail: fmt.Sprintf("%s was truncated at %s, and %d rows whose matches had frozen are gone", o.name, spellTime(o.truncated), o.missing),
+			}, &entry{side: o.side})
 		}
-		for _, shard := range slices.Sorted(slices.Values(truncated)) {
-			o, n := origins[shard], name{job.Break, t.plan.Sides[side].Name, t.ofPartition("truncate/" + shard)}
-			if o.Missing == 0 {
-				t.endFinding(n, "the rows are back")
-				o.Truncated = 0
-			} else if o.Missing != o.Told {
-				t.report(n, job.Finding{
-					Time: o.Truncated, Reason: deletedAfterMatch,
-					Detail: fmt.Sprintf("%s was truncated at %s, and %d rows whose matches had frozen are gone", shard, spellTime(o.Truncated), o.Missing),
-				}, &entry{side: side})
-			}
-			o.Told = o.Missing
-		}
-	}
+		t.State.Set(append([]byte{originKeys, byte(o.side)}, o.name...), wire.AppendInt(wire.AppendInt(wire.AppendInt(nil, o.frozen), o.missing), o.truncated))
+		o.changed = o.truncated != 0 && !complete
+		return !o.changed
+	})
 }

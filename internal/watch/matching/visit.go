@@ -38,7 +38,9 @@ func (t *task) open(n *node, letters []letter, mayCrowd bool, decide func(*node,
 		return
 	}
 	w := &t.work
-	for _, first := range t.piles.sort(letters) {
+	firsts := t.piles.sort(letters)
+	for at, first := range firsts {
+		n.expect(at, len(firsts), func(i int) uint64 { return letters[firsts[i]].hash })
 		b := bucket{from: w.load(n, letters[first].hash)}
 		// A row that moves is retracted by one partition and put by another, in no order.
 		for _, kind := range [...]uint8{retracted, put} {

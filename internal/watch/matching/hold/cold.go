@@ -8,9 +8,6 @@ import (
 	"github.com/tieout/tieout/internal/wire"
 )
 
-// sieveShare is the part of a pool's memory that spares lookups of cold items.
-const sieveShare = 8
-
 // cold is what a table knows of the items that are not in memory.
 type cold struct {
 	count   int64
@@ -62,7 +59,7 @@ func (t *Table) removeCold(item *Item) {
 }
 
 func (t *Table) loadCold(dst []Item, hash uint64) []Item {
-	if !t.sieve.mayHave(hash, t.count, t.pool.Memory/sieveShare/int64(len(t.pool.tables)), t.eachCold) {
+	if !t.sieve.mayHave(hash, t.count, t.pool.sieveBytes(), t.eachCold) {
 		return dst
 	}
 	t.scan(coldKeys, func(key, value []byte) bool {

@@ -28,7 +28,10 @@ type Pool struct {
 	Memory int64
 
 	tables []*Table
-	spare  []*block
+	spare  [][]byte // for the data of blocks
+
+	fetched      []*block // that have some pieces in memory for the round
+	fetchedBytes int64
 }
 
 // Open returns the table whose keys have a prefix.
@@ -44,12 +47,15 @@ func (p *Pool) Open(prefix []byte) *Table {
 			return true
 		}
 		b := t.newBlock(binary.BigEndian.Uint64(key), len(data))
-		b.data, b.chunks, b.stored = append(b.data, data...), append(b.chunks, chunks...), len(data)
+		b.data, b.pieces, b.stored = append(b.data, data...), slices.Clone(chunks), len(data)
 		at := 0
 		for _, state := range value {
-			length, used := binary.Uvarint(b.data[at:])
-			t.enter(b, at+used, at+used+int(length), state)
-			at += used + int(length)
+			item, size := itemAt(b.data[at:])
+			t.enter(b, at, item, state)
+			at += size
+		}
+		if p.size() > p.Memory {
+			t.shed(b)
 		}
 		data, chunks, t.serial = data[:0], chunks[:0], max(t.serial, b.number)
 		return true
@@ -69,50 +75,6 @@ func (t *Table) keyOf(kind byte, words ...uint64) []byte {
 func (t *Table) scan(kind byte, visit func(key, value []byte) bool, words ...uint64) {
 	low := t.keyOf(kind, words...)
 	t.state.Scan(low, job.After(bytes.Clone(low)), func(key, value []byte) bool { return visit(key[len(t.prefix)+1:], value) })
-}
-
-func (t *Table) pieceKey(b *block, piece uint32) []byte {
-	t.key = binary.BigEndian.AppendUint32(t.keyOf(blockKeys, b.number), piece)
-	return t.key
-}
-
-func (b *block) size() int64 { return int64(cap(b.data) + blockItems*(linkBytes+1)) }
-
-func (t *Table) newBlock(number uint64, room int) (b *block) {
-	if spare := t.pool.spare; len(spare) > 0 && room <= blockBytes {
-		b, t.pool.spare = spare[len(spare)-1], spare[:len(spare)-1]
-	} else {
-		b = &block{data: make([]byte, 0, max(room, blockBytes)), states: make([]byte, 0, blockItems)}
-	}
-	b.number, b.due = number, math.MaxInt64
-	if n := len(t.vacant); n > 0 {
-		b.slot, t.vacant = t.vacant[n-1], t.vacant[:n-1]
-	} else {
-		b.slot, t.slots = ref(len(t.slots)), append(t.slots, nil)
-	}
-	t.slots[b.slot], t.blocks, t.bytes = b, append(t.blocks, b), t.bytes+b.size()
-	return b
-}
-
-// empty hands on a block's items, and frees it. It must be out of t.blocks.
-func (t *Table) empty(b *block, take func(data []byte, state uint8)) {
-	for i := 0; b.live > 0; i++ {
-		if state := b.states[i]; state != 0 {
-			t.unlink(b, i)
-			take(b.data[b.links[i].from:b.links[i].to], state&^alive)
-		}
-	}
-	for _, piece := range b.chunks {
-		t.state.Delete(t.pieceKey(b, piece))
-	}
-	if b.stored > 0 {
-		t.state.Delete(t.pieceKey(b, statesPiece))
-	}
-	t.slots[b.slot], t.vacant, t.bytes = nil, append(t.vacant, b.slot), t.bytes-b.size()
-	if cap(b.data) == blockBytes {
-		b.data, b.states, b.chunks, b.stored = b.data[:0], b.states[:0], b.chunks[:0], 0
-		t.pool.spare = append(t.pool.spare, b)
-	}
 }
 
 // compact frees the blocks in which a few rows have outlived the rest.
@@ -135,47 +97,53 @@ func (t *Table) compact() {
 	for _, item := range survivors {
 		t.Add(item.Data, item.State)
 	}
-	if len(t.heads) > max(fewestHeads, 32*t.hot) {
+	if len(t.heads) > max(fewestHeads, 8*t.hot) {
 		t.reindex(len(t.heads) / 2)
 	}
 }
 
 func (t *Table) size() int64 { return t.bytes + 4*int64(len(t.heads)) }
 
+func (p *Pool) size() (bytes int64) {
+	for _, t := range p.tables {
+		if bytes += t.size(); t.count > 0 {
+			bytes += p.sieveBytes()
+		}
+	}
+	return bytes
+}
+
+func (p *Pool) sieveBytes() int64 { return p.Memory / 4 / int64(len(p.tables)) }
+
 // Flush writes what the round has changed, and brings the tables within the memory.
 func (p *Pool) Flush() {
-	room := p.Memory - p.Memory/sieveShare
 	for _, t := range p.tables {
 		t.compact()
-		room -= t.size()
+		t.write()
 	}
-	for room < 0 {
+	// Each table sheds the same share of its blocks, from the oldest on.
+	const shares = 64
+	for share := 1; share <= shares && p.size() > p.Memory; share++ {
+		for _, t := range p.tables {
+			for _, b := range t.blocks[:max(len(t.blocks)-1, 0)*share/shares] {
+				t.shed(b)
+			}
+		}
+	}
+	for p.size() > p.Memory {
 		t := slices.MaxFunc(p.tables, func(a, b *Table) int { return cmp.Compare(a.bytes, b.bytes) })
 		if len(t.blocks) == 0 {
 			break
 		}
 		b := t.blocks[0]
-		t.blocks, room = slices.Delete(t.blocks, 0, 1), room+b.size()
+		t.blocks = slices.Delete(t.blocks, 0, 1)
 		t.empty(b, t.addCold)
 	}
-	if keep := max(room, 0) / (2 * blockBytes); int64(len(p.spare)) > keep {
-		p.spare = slices.Delete(p.spare, int(keep), len(p.spare))
-	}
 	for _, t := range p.tables {
-		t.write()
+		t.writeCount()
 	}
-}
-
-func (t *Table) write() {
-	for _, b := range t.blocks {
-		if b.stored < len(b.data) {
-			t.state.Set(t.pieceKey(b, uint32(b.stored)), b.data[b.stored:])
-			b.chunks, b.stored = append(b.chunks, uint32(b.stored)), len(b.data)
-		}
-		if b.dirty {
-			t.state.Set(t.pieceKey(b, statesPiece), b.states)
-			b.dirty = false
-		}
+	p.dropFetched()
+	if keep := int(p.Memory / 8 / blockBytes); len(p.spare) > keep {
+		p.spare = slices.Delete(p.spare, keep, len(p.spare))
 	}
-	t.writeCount()
 }

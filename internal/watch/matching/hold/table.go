@@ -2,7 +2,8 @@
 //
 // A Table's entries are appended to blocks, which are in memory and in the store, and are found through an
 // index that is only in memory. A round writes the bytes that it appended, and a byte for each entry of the
-// blocks that it touched. Past the memory, the oldest entries go cold: each then has a key of its own.
+// blocks that it touched. When memory is short, the oldest blocks keep only their part of the index, and are read
+// back in pieces. When even the index is too much, the oldest entries go cold: each then has a key of its own.
 package hold
 
 import (
@@ -10,6 +11,7 @@ import (
 	"math"
 
 	"github.com/tieout/tieout/internal/watch/job"
+	"github.com/tieout/tieout/internal/wire"
 )
 
 // Item is an entry. Its Data starts with a hash and a time, as Head writes them, and lasts until Flush.
@@ -35,39 +37,8 @@ func Head(dst []byte, hash uint64, time int64) []byte {
 func hashOf(data []byte) uint64 { return binary.LittleEndian.Uint64(data) }
 func timeOf(data []byte) int64  { return int64(binary.LittleEndian.Uint64(data[8:])) }
 
-// IsStored reports whether a table gave the item.
-func (i *Item) IsStored() bool { return i.at != 0 || i.serial != 0 }
-
 // ref is a block's slot, which is never 0, and a place in the block.
 type ref uint32
-
-const (
-	placeBits  = 9
-	blockItems = 1 << placeBits
-	blockBytes = 64 << 10
-	linkBytes  = 32
-)
-
-type link struct {
-	hash       uint64
-	time       int64
-	next, prev ref
-	from, to   uint32
-}
-
-type block struct {
-	links  [blockItems]link
-	states []byte
-	data   []byte // each item after its length
-	live   int
-	due    int64 // no item that waits is earlier
-
-	number uint64
-	slot   ref
-	chunks []uint32 // where each stored piece of data starts
-	stored int      // bytes
-	dirty  bool
-}
 
 // Table is items by hash. Several may share one.
 type Table struct {
@@ -81,7 +52,7 @@ type Table struct {
 	blocks []*block // the oldest first
 	heads  []ref
 	hot    int
-	bytes  int64
+	bytes  int64 // of its blocks
 	cold
 }
 
@@ -89,15 +60,42 @@ func (t *Table) find(at ref) (*block, int) { return t.slots[at>>placeBits], int(
 
 func (t *Table) linkAt(at ref) *link { return &t.slots[at>>placeBits].links[at%blockItems] }
 
-func (t *Table) head(hash uint64) *ref { return &t.heads[hash&uint64(len(t.heads)-1)] }
+func (t *Table) head(tag uint32) *ref { return &t.heads[tag&uint32(len(t.heads)-1)] }
+
+// Expect brings into the processor's cache what loading some hashes will read, so that their misses overlap.
+func (t *Table) Expect(hashes []uint64) {
+	var firsts [Expected]ref
+	for i, hash := range hashes {
+		firsts[i] = *t.head(uint32(hash))
+	}
+	for i, at := range firsts[:len(hashes)] {
+		if at != 0 && t.linkAt(at).tag != uint32(hashes[i]) {
+			firsts[i] = t.linkAt(at).next
+		}
+	}
+	for i, at := range firsts[:len(hashes)] {
+		if at == 0 {
+			continue
+		}
+		if b, place := t.find(at); b.data != nil && b.links[place].tag == uint32(hashes[i]) {
+			from := int(b.links[place].from)
+			wire.Prefetch(b.data[from:min(from+128, len(b.data))])
+		}
+	}
+}
+
+// Expected is the most hashes that Expect takes.
+const Expected = 32
 
 // Load appends the items that have a hash.
 func (t *Table) Load(dst []Item, hash uint64) []Item {
-	for at := *t.head(hash); at != 0; {
+	for at := *t.head(uint32(hash)); at != 0; {
 		b, i := t.find(at)
 		l := &b.links[i]
-		if l.hash == hash {
-			dst = append(dst, Item{Data: b.data[l.from:l.to], State: b.states[i] &^ alive, at: at})
+		if l.tag == uint32(hash) {
+			if data := t.dataOf(b, i); data != nil && hashOf(data) == hash {
+				dst = append(dst, Item{Data: data, State: b.states[i] &^ alive, at: at})
+			}
 		}
 		at = l.next
 	}
@@ -117,23 +115,24 @@ func (t *Table) Add(data []byte, state uint8) {
 		t.serial++
 		b = t.newBlock(t.serial, size)
 	}
-	b.data = append(binary.AppendUvarint(b.data, uint64(len(data))), data...)
-	b.dirty = true
-	t.enter(b, len(b.data)-len(data), len(b.data), state|alive)
+	from := len(b.data)
+	b.data, b.dirty = append(binary.AppendUvarint(b.data, uint64(len(data))), data...), true
+	t.enter(b, from, data, state|alive)
 }
 
-func (t *Table) enter(b *block, from, to int, state uint8) {
+func (t *Table) enter(b *block, from int, data []byte, state uint8) {
 	i := len(b.states)
+	b.links = b.links[:i+1]
+	l := &b.links[i]
+	l.tag, l.time, l.from = uint32(hashOf(data)), timeOf(data), uint32(from)
 	if b.states = append(b.states, state); state == 0 {
 		return
 	}
-	l := &b.links[i]
-	l.hash, l.time, l.from, l.to = hashOf(b.data[from:]), timeOf(b.data[from:]), uint32(from), uint32(to)
 	if state&Waits != 0 {
 		b.due = min(b.due, l.time)
 	}
 	b.live++
-	if t.hot++; 2*t.hot > len(t.heads) {
+	if t.hot++; t.hot > len(t.heads) {
 		t.reindex(2 * len(t.heads))
 	} else {
 		t.chain(l, b.slot<<placeBits|ref(i))
@@ -141,7 +140,7 @@ func (t *Table) enter(b *block, from, to int, state uint8) {
 }
 
 func (t *Table) chain(l *link, at ref) {
-	head := t.head(l.hash)
+	head := t.head(l.tag)
 	if l.next, l.prev, *head = *head, 0, at; l.next != 0 {
 		t.linkAt(l.next).prev = at
 	}
@@ -173,7 +172,7 @@ func (t *Table) unlink(b *block, i int) {
 	if l.prev != 0 {
 		t.linkAt(l.prev).next = l.next
 	} else {
-		*t.head(l.hash) = l.next
+		*t.head(l.tag) = l.next
 	}
 	if l.next != 0 {
 		t.linkAt(l.next).prev = l.prev
@@ -218,7 +217,9 @@ func (t *Table) Due(time int64, most int, visit func(hash uint64)) bool {
 			if most--; most < 0 {
 				return false
 			}
-			visit(l.hash)
+			if data := t.dataOf(b, i); data != nil {
+				visit(hashOf(data))
+			}
 		}
 		b.due = due
 	}
@@ -229,8 +230,11 @@ func (t *Table) Due(time int64, most int, visit func(hash uint64)) bool {
 func (t *Table) Each(visit func(data []byte)) {
 	for _, b := range t.blocks {
 		for i, state := range b.states {
-			if state != 0 {
-				visit(b.data[b.links[i].from:b.links[i].to])
+			if state == 0 {
+				continue
+			}
+			if data := t.dataOf(b, i); data != nil {
+				visit(data)
 			}
 		}
 	}
