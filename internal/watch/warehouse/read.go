@@ -183,7 +183,7 @@ func (t *target) readMemory(w *spec.Watch, n *plan.Node) {
 	text := w.Label(n, "memory")
 	switch size, err := humanize.ParseBytes(text); {
 	case text == "":
-	case t.Address.String() != "":
+	case t.String() != "":
 		w.Fail(n, "memory is for a DuckDB file, and this is a server", "remove it")
 	case err != nil || strings.Contains(text, ",") || size < leastMemory || size > math.MaxInt64:
 		w.Fail(n, "memory cannot be "+fault.Quote(text), "give a size from 64MiB up, such as 2GiB")
