@@ -294,7 +294,7 @@ func TestEvidenceIsBounded(t *testing.T) {
 	}
 	w.through(1)
 	if found := w.Open(); len(found) != 1 || len(found[0].Evidence) > 4_000 || !bytes.Contains(found[0].Evidence, []byte(`"after":{"id":99,`)) {
-		t.Fatalf("found %.5000s", fmt.Sprintf("%s", found[0].Evidence))
+		t.Fatalf("found %.5000s", found[0].Evidence)
 	}
 }
 
