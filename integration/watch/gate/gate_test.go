@@ -63,7 +63,7 @@ func TestNowThroughADatabaseATopicAndKafka(t *testing.T) {
 		_, err := db.Exec(statement)
 		must(t, err)
 	}
-	run(`CREATE SCHEMA books; CREATE TABLE prizes (id int PRIMARY KEY, amount int); INSERT INTO prizes VALUES (1, 5)`)
+	run(`CREATE SCHEMA books; CREATE TABLE prizes (id int PRIMARY KEY, amount int); ALTER TABLE prizes REPLICA IDENTITY FULL; INSERT INTO prizes VALUES (1, 5)`)
 	client, err := kgo.NewClient(kgo.SeedBrokers(kafka.Addr), kgo.DefaultProduceTopic("theirs"), kgo.UnknownTopicRetries(-1), kgo.MetadataMinAge(10*time.Millisecond))
 	must(t, err)
 	defer client.Close()
@@ -104,7 +104,7 @@ func TestNowThroughADatabaseATopicAndKafka(t *testing.T) {
 		}
 		return a
 	}
-	const long = 3 * time.Minute
+	const long = 90 * time.Second
 	clean := expect("now", long, gate.Clean, 0).Through.Format(time.RFC3339Nano)
 	expect(before.Format(time.RFC3339Nano), long, gate.Unknown, 0) // the snapshot came later
 	backup := filepath.Join(dir, "backup")

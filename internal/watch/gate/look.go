@@ -167,6 +167,8 @@ func (a *Answer) explain(watch *status.Status, recorded, through int64) {
 		a.add(CauseTable, t.Name, "%s", strings.TrimSuffix(text+": "+t.Why, ": "))
 	}
 	switch {
+	case len(watch.Tables) == 0 && watch.Safe.IsZero() && watch.Why != "":
+		a.add(CauseTable, "", "nothing has been read yet: %s", watch.Why)
 	case a.Through.IsZero():
 	case short(watch.Checked) && watch.Why != "":
 		a.add(CauseWindow, "", "the jobs have decided %s: %s", reached(watch.Checked), watch.Why)
