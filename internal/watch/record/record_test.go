@@ -32,9 +32,10 @@ func TestTheBooksHaveEachFindingsLastWordThroughStops(t *testing.T) {
 		for range random.IntN(150) {
 			n := random.IntN(200)
 			f, open := Break(fmt.Sprint("key'", n), At(round)), "open"
-			if n%3 == 0 {
+			switch n % 3 {
+			case 0:
 				f, open = Unreadable(f.Key, f.Time), record.Held
-			} else if n%3 == 1 {
+			case 1:
 				f.Kind, f.Evidence = job.Violation, fmt.Appendf(nil, `{"round":%d}`, round)
 			}
 			if random.IntN(3) > 0 {

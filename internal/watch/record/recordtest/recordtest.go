@@ -82,7 +82,7 @@ func (r *Rig) Start(b *board.Board) (stop func() error) {
 			return err
 		default:
 			cancel()
-			<-done
+			<-done //nolint:errcheck // it tells only of the cancelling
 			return nil
 		}
 	})
