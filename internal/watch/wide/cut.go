@@ -91,7 +91,7 @@ func (c *cutter) cut(images []image) []share {
 		}
 	}
 	c.problems = earlier
-	c.judge(c.join.rules, members)
+	c.judge(c.rules, members)
 	var gathered [][]given
 	for i := 1; c.role == child && i < len(c.tallies); i++ {
 		gathered = append(gathered, c.tallies[i].gather(c.frame, members))

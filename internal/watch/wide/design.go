@@ -77,7 +77,7 @@ func (d *design) seal() {
 	}
 	fmt.Fprintln(&all, format, d.references)
 	for _, j := range d.joins {
-		fmt.Fprintln(&all, j.role, j.name, j.table, j.schema.Namespaced, j.identity, j.collations, j.kept, j.direct)
+		fmt.Fprintln(&all, j.role, j.name, j.table, j.schema.Namespaced, j.identity, string(j.collations), j.kept, j.direct)
 		if j.query != nil {
 			fmt.Fprintf(&all, "%q%q", j.query.Text, j.query.String())
 		}
