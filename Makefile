@@ -38,6 +38,6 @@ fuzz:
 bench:
 	@go run $(if $(filter capture live,$(NAME)),-tags integration) ./bench $(call option,rows,$(ROWS)) $(call option,data,$(DATA)) $(call option,python,$(PYTHON)) $(call option,seed,$(SEED)) '$(NAME)'
 
-# make drill NAME=kill|books|capture [ROWS=n] [ROUNDS=n] [SEED=n]
+# make drill NAME=kill|books|capture|live [ROWS=n] [ROUNDS=n] [SEED=n]
 drill:
 	@go run -tags integration ./drill $(call option,rows,$(ROWS)) $(call option,rounds,$(ROUNDS)) $(call option,seed,$(SEED)) '$(NAME)'

@@ -3,7 +3,7 @@
 // Drill puts the built program through a disaster many times over, and checks
 // what it leaves.
 //
-//	make drill NAME=kill|books|capture [ROWS=n] [ROUNDS=n] [SEED=n]
+//	make drill NAME=kill|books|capture|live [ROWS=n] [ROUNDS=n] [SEED=n]
 package main
 
 import (
@@ -38,6 +38,7 @@ var drills = map[string]struct {
 	"kill":    {(*drill).kill, 300_000, 100},
 	"books":   {(*drill).books, 2_000, 200},
 	"capture": {(*drill).capture, 6_000, 50},
+	"live":    {(*drill).live, 2_000, 50},
 }
 
 func main() {
@@ -55,7 +56,7 @@ func main() {
 func (d *drill) run(name string) (err error) {
 	chosen, known := drills[name]
 	if !known {
-		return fmt.Errorf("there is no drill %q; give NAME=kill, NAME=books or NAME=capture", name)
+		return fmt.Errorf("there is no drill %q; give NAME=kill, NAME=books, NAME=capture or NAME=live", name)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

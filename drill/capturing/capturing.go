@@ -10,17 +10,16 @@ package capturing
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"log"
 	"math/rand/v2"
 	"net/http/httptest"
 	"path/filepath"
 	"sync"
-	"text/tabwriter"
 	"time"
 
 	"github.com/tieout/tieout/capture"
+	"github.com/tieout/tieout/drill/fleet"
 )
 
 // Drill says what to drill, and how hard.
@@ -39,13 +38,13 @@ type trial struct {
 	random  *rand.Rand
 	fail    context.CancelCauseFunc // ends the drill with a wrong result
 	load    *load
-	fleet   *fleet
+	fleet   *fleet.Fleet
 	witness *witness
 
 	partitions int
 	// readsAtKills has how many rows snapshots had delivered at each kill.
 	readsAtKills []int
-	figures      [][2]string
+	fleet.Figures
 }
 
 // Run returns the first wrong result, or prints the figures.
@@ -70,29 +69,20 @@ func (d *Drill) Run(ctx context.Context, w io.Writer) (err error) {
 	if err := t.stops(ctx); err != nil {
 		return err
 	}
-	t.note("time", "%v", time.Since(start).Round(time.Second))
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, figure := range t.figures {
-		fmt.Fprintf(table, "%s\t%s\n", figure[0], figure[1])
-	}
-	fmt.Fprintf(table, "\ncapture: seed %d: every sink equals its source, no change came twice or behind a safe point, and each bad log stopped its own source\n", d.Seed)
-	return table.Flush()
-}
-
-func (t *trial) note(what, format string, args ...any) {
-	t.figures = append(t.figures, [2]string{what, fmt.Sprintf(format, args...)})
+	t.Note("time", "%v", time.Since(start).Round(time.Second))
+	return t.Print(w, "capture: seed %d: every sink equals its source, no change came twice or behind a safe point, and each bad log stopped its own source", d.Seed)
 }
 
 // weather takes one capture through every fault that it should outlast.
 func (t *trial) weather(parent context.Context) (err error) {
-	t.fleet = &fleet{tieout: t.Tieout, file: filepath.Join(t.Work, "drill.yaml"), fail: t.fail}
+	t.fleet = &fleet.Fleet{Tieout: t.Tieout, File: filepath.Join(t.Work, "drill.yaml"), Fail: t.fail}
 	if err := t.writeFile(); err != nil {
 		return err
 	}
-	if err := t.fleet.run(parent, "capture", "check", "FILE"); err != nil {
+	if err := t.fleet.Run(parent, "capture", "check", "FILE"); err != nil {
 		return err
 	}
-	client, err := capture.Open(parent, t.fleet.file, capture.Options{})
+	client, err := capture.Open(parent, t.fleet.File, capture.Options{})
 	if err != nil {
 		return err
 	}
@@ -107,8 +97,8 @@ func (t *trial) weather(parent context.Context) (err error) {
 		stop()
 		t.load.end()
 		watching.Wait()
-		t.fleet.close()
-		err = t.fleet.explain(err)
+		t.fleet.Close()
+		err = t.fleet.Explain(err)
 	}()
 	watching.Go(func() {
 		if broken := t.witness.watch(ctx, client); broken != nil {
@@ -116,7 +106,7 @@ func (t *trial) weather(parent context.Context) (err error) {
 		}
 	})
 	t.load.start(ctx, t.witness.safe, t.fail)
-	if err := errors.Join(t.fleet.start(), t.fleet.start()); err != nil {
+	if err := errors.Join(t.fleet.Start("capture", "FILE"), t.fleet.Start("capture", "FILE")); err != nil {
 		return err
 	}
 	if err := t.disturb(ctx); err != nil {

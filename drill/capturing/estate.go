@@ -15,6 +15,7 @@ import (
 	driver "github.com/go-sql-driver/mysql"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tieout/tieout/drill/readback"
 	"github.com/tieout/tieout/integration/servers"
 )
 
@@ -65,7 +66,7 @@ func (e *estate) open(ctx context.Context, work string) error {
 
 func (e *estate) furnish(ctx context.Context) (err error) {
 	mysql, mariadb := e.pools[e.mysql], e.pools[e.mariadb]
-	if err := errors.Join(execute(ctx, mysql, "CREATE DATABASE pay_0 CHARACTER SET utf8mb4", "CREATE DATABASE copied"), execute(ctx, mariadb, "CREATE DATABASE pay_1")); err != nil {
+	if err := errors.Join(readback.Execute(ctx, mysql, "CREATE DATABASE pay_0 CHARACTER SET utf8mb4", "CREATE DATABASE copied"), readback.Execute(ctx, mariadb, "CREATE DATABASE pay_1")); err != nil {
 		return err
 	}
 	e.shards = []*shard{
@@ -85,7 +86,7 @@ func (e *estate) furnish(ctx context.Context) (err error) {
 }
 
 func (e *estate) createPostgres(ctx context.Context, name string) (*sql.DB, error) {
-	if err := execute(ctx, e.pools[e.postgres], "CREATE DATABASE "+name); err != nil {
+	if err := readback.Execute(ctx, e.pools[e.postgres], "CREATE DATABASE "+name); err != nil {
 		return nil, err
 	}
 	db, err := sql.Open("pgx", servers.PostgresURL(e.postgres, name))
@@ -141,6 +142,6 @@ func (t *trial) writeFile() error {
 	text := strings.NewReplacer("KAFKA", t.kafka.Addr, "POSTGRES/", t.postgresURL(""), "MYSQL", mysqlURL(t.mysql), "MARIADB", mysqlURL(t.mariadb),
 		"VALKEY", t.valkey.Addr, "SEARCH", t.search.Addr, "WEBHOOK", t.webhook.URL, "TERM", term.String(), "PARTITIONS", fmt.Sprint(t.partitions)).Replace(file)
 	// A process that is starting must not read half of it.
-	draft := t.fleet.file + ".new"
-	return errors.Join(os.WriteFile(draft, []byte(text), 0o644), os.Rename(draft, t.fleet.file))
+	draft := t.fleet.File + ".new"
+	return errors.Join(os.WriteFile(draft, []byte(text), 0o644), os.Rename(draft, t.fleet.File))
 }

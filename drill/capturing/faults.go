@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tieout/tieout/drill/fleet"
+	"github.com/tieout/tieout/drill/readback"
 	"github.com/tieout/tieout/integration/servers"
 )
 
@@ -43,7 +45,7 @@ func (t *trial) disturb(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", f.what, err)
 		}
-		t.note(f.what, "the subscriber was up to date %v after its end", took)
+		t.Note(f.what, "the subscriber was up to date %v after its end", took)
 
 		left := len(faults) - i
 		if err := t.killAtRandom(ctx, (t.Kills-len(t.readsAtKills)+left-1)/left); err != nil {
@@ -55,21 +57,21 @@ func (t *trial) disturb(ctx context.Context) error {
 		recoveries = append(recoveries, took)
 	}
 	slices.Sort(recoveries)
-	t.note("kills", "%d, with leases of %v; safe again after %v at the median, and %v at worst", len(t.readsAtKills), term, recoveries[len(recoveries)/2], recoveries[len(recoveries)-1])
+	t.Note("kills", "%d, with leases of %v; safe again after %v at the median, and %v at worst", len(t.readsAtKills), term, recoveries[len(recoveries)/2], recoveries[len(recoveries)-1])
 	return nil
 }
 
 // recovery waits until the subscriber has all that was committed before the call.
 func (t *trial) recovery(ctx context.Context) (time.Duration, error) {
 	start := time.Now()
-	err := await(ctx, 20*time.Millisecond, func() error {
+	err := fleet.Await(ctx, 20*time.Millisecond, func() error {
 		if safe := t.witness.safe(); safe.Before(start) {
 			return fmt.Errorf("the safe point is still %v", safe)
 		}
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {
-		status, _, _ := t.fleet.command(ctx, "capture", "status", "FILE")
+		status, _, _ := t.fleet.Ask(ctx, "capture", "status", "FILE")
 		err = fmt.Errorf("%w\n%s", err, status)
 	}
 	return time.Since(start).Round(100 * time.Millisecond), err
@@ -77,14 +79,14 @@ func (t *trial) recovery(ctx context.Context) (time.Duration, error) {
 
 func (t *trial) kill(i int) error {
 	t.readsAtKills = append(t.readsAtKills, t.witness.counted().reads)
-	return t.fleet.kill(i)
+	return t.fleet.Kill(i)
 }
 
 // killAtRandom mostly takes the oldest process, which is the likeliest to have work. The pauses
 // are such that some die at work, some as they take over, and some before they have started.
 func (t *trial) killAtRandom(ctx context.Context, kills int) error {
 	for range kills {
-		if err := pause(ctx, time.Duration(t.random.Int64N(int64(2*term)))); err != nil {
+		if err := fleet.Pause(ctx, time.Duration(t.random.Int64N(int64(2*term)))); err != nil {
 			return err
 		}
 		if err := t.kill(t.random.IntN(4) / 3); err != nil {
@@ -99,7 +101,7 @@ func (t *trial) killSnapshots(ctx context.Context) error {
 	const rounds = 3
 	for range rounds {
 		had := t.witness.counted().reads
-		err := await(ctx, time.Millisecond, func() error {
+		err := fleet.Await(ctx, time.Millisecond, func() error {
 			if t.witness.counted().reads < had+t.Rows/4 && t.witness.safe().IsZero() {
 				return errors.New("the snapshot has got no further")
 			}
@@ -112,7 +114,7 @@ func (t *trial) killSnapshots(ctx context.Context) error {
 			return err
 		}
 		// What the dead had committed must not pass for the progress of the next.
-		if err := pause(ctx, term/2); err != nil {
+		if err := fleet.Pause(ctx, term/2); err != nil {
 			return err
 		}
 	}
@@ -128,13 +130,13 @@ func (t *trial) killSnapshots(ctx context.Context) error {
 	if within == 0 {
 		return errors.New("the snapshot was over before the first kill; give more ROWS")
 	}
-	t.note("first snapshot", "%d rows read, with %d kills part-way", whole, within)
+	t.Note("first snapshot", "%d rows read, with %d kills part-way", whole, within)
 	return nil
 }
 
 // pauseAll stops every process, so that whichever had work has lost it when it wakes, and does not know.
 func (t *trial) pauseAll(ctx context.Context) error {
-	if err := errors.Join(t.fleet.signal(syscall.SIGSTOP), t.fleet.start(), pause(ctx, term)); err != nil {
+	if err := errors.Join(t.fleet.Signal(syscall.SIGSTOP), t.fleet.Start("capture", "FILE"), fleet.Pause(ctx, term)); err != nil {
 		return err
 	}
 	if _, err := t.recovery(ctx); err != nil {
@@ -143,10 +145,10 @@ func (t *trial) pauseAll(ctx context.Context) error {
 	if err := t.sinksCatchUp(ctx); err != nil {
 		return fmt.Errorf("while their owners were paused: %w", err)
 	}
-	if err := errors.Join(t.fleet.signal(syscall.SIGCONT), pause(ctx, 2*term)); err != nil {
+	if err := errors.Join(t.fleet.Signal(syscall.SIGCONT), fleet.Pause(ctx, 2*term)); err != nil {
 		return err
 	}
-	return t.fleet.stop()
+	return t.fleet.Stop()
 }
 
 func (t *trial) crash(s *servers.Server) func(context.Context) error {
@@ -163,7 +165,7 @@ func (t *trial) restart(s *servers.Server) func(context.Context) error {
 // alter adds a column whose default gives every row a value that no log shows. Meanwhile the shards differ.
 func (t *trial) alter(ctx context.Context) error {
 	for i, s := range t.shards {
-		if err := execute(ctx, s.db, addFee(s.name)); err != nil {
+		if err := readback.Execute(ctx, s.db, addFee(s.name)); err != nil {
 			return err
 		}
 		s.hasFee.Store(true)
@@ -180,10 +182,10 @@ func (t *trial) repartition(ctx context.Context) error {
 	if err := t.writeFile(); err != nil {
 		return err
 	}
-	for range len(t.fleet.processes) {
-		if err := errors.Join(t.fleet.start(), pause(ctx, term), t.fleet.stop()); err != nil {
+	for range len(t.fleet.Processes) {
+		if err := errors.Join(t.fleet.Start("capture", "FILE"), fleet.Pause(ctx, term), t.fleet.Stop()); err != nil {
 			return err
 		}
 	}
-	return await(ctx, 200*time.Millisecond, func() error { return t.checkPartitions(ctx) })
+	return fleet.Await(ctx, 200*time.Millisecond, func() error { return t.checkPartitions(ctx) })
 }

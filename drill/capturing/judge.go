@@ -3,14 +3,13 @@
 package capturing
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"log"
-	"os"
 	"time"
 
+	"github.com/tieout/tieout/drill/fleet"
+	"github.com/tieout/tieout/drill/readback"
 	"github.com/tieout/tieout/integration/servers"
 )
 
@@ -18,7 +17,7 @@ import (
 func (t *trial) judge(ctx context.Context) error {
 	log.Print("comparing the copies with their tables, while writes go on")
 	for _, sink := range []string{"postgres", "mysql", "redis", "opensearch"} {
-		if err := t.fleet.run(ctx, "capture", "verify", "FILE", "--sink", sink); err != nil {
+		if err := t.fleet.Run(ctx, "capture", "verify", "FILE", "--sink", sink); err != nil {
 			return err
 		}
 	}
@@ -30,7 +29,7 @@ func (t *trial) judge(ctx context.Context) error {
 	if err := t.sinksCatchUp(ctx); err != nil {
 		return err
 	}
-	want := map[string]contents{}
+	want := map[string]readback.Table{}
 	for _, table := range tables {
 		var err error
 		if want[table], err = truth(ctx, t.shards, table); err != nil {
@@ -38,34 +37,34 @@ func (t *trial) judge(ctx context.Context) error {
 		}
 	}
 	// A sink may hold a batch for a moment after it is given it. The look that counts is the one with no process left.
-	if err := await(ctx, time.Second, func() error { return t.compare(ctx, want) }); err != nil {
+	if err := fleet.Await(ctx, time.Second, func() error { return t.compare(ctx, want) }); err != nil {
 		return err
 	}
-	if err := t.fleet.run(ctx, "capture", "verify", "FILE"); err != nil {
+	if err := t.fleet.Run(ctx, "capture", "verify", "FILE"); err != nil {
 		return err
 	}
-	for len(t.fleet.processes) > 0 {
-		if err := t.fleet.stop(); err != nil {
+	for len(t.fleet.Processes) > 0 {
+		if err := t.fleet.Stop(); err != nil {
 			return err
 		}
 	}
 	if err := t.compare(ctx, want); err != nil {
 		return err
 	}
-	if said, err := os.ReadFile(t.fleet.file + ".log"); err != nil || bytes.Contains(said, []byte(servers.Password)) {
-		return errors.Join(errors.New("the log cannot be read, or has a password in it"), err)
+	if err := t.fleet.Discreet(servers.Password); err != nil {
+		return err
 	}
 	seen := t.witness.counted()
-	t.note("writes", "%d transactions in %d shards, %d of them long; %d more rolled back", t.load.commits.Load(), len(t.shards), t.load.long.Load(), t.load.rollbacks.Load())
-	t.note("subscriber", "%d changes and %d safe points; it had to subscribe again %d times", seen.changes, seen.points, seen.resumed)
-	t.note("sinks", "%d, each with the %d trades and %d orders of the shards; the webhook had %d repeats", len(t.readers()), len(want[trades]), len(want[orders]), t.receiver.repeated())
+	t.Note("writes", "%d transactions in %d shards, %d of them long; %d more rolled back", t.load.commits.Load(), len(t.shards), t.load.long.Load(), t.load.rollbacks.Load())
+	t.Note("subscriber", "%d changes and %d safe points; it had to subscribe again %d times", seen.changes, seen.points, seen.resumed)
+	t.Note("sinks", "%d, each with the %d trades and %d orders of the shards; the webhook had %d repeats", len(t.readers()), len(want[trades]), len(want[orders]), t.receiver.repeated())
 	return nil
 }
 
 // reader reads a sink back with a client of its own, and none of the capture's code.
 type reader struct {
 	sink string
-	read func(ctx context.Context, table string) (contents, error)
+	read func(ctx context.Context, table string) (readback.Table, error)
 }
 
 func (t *trial) readers() []reader {
@@ -75,12 +74,12 @@ func (t *trial) readers() []reader {
 	}
 }
 
-func (t *trial) compare(ctx context.Context, want map[string]contents) error {
+func (t *trial) compare(ctx context.Context, want map[string]readback.Table) error {
 	for _, r := range append(t.readers(), reader{"subscriber", t.witness.contents}) {
 		for _, table := range tables {
 			got, err := r.read(ctx, table)
 			if err == nil {
-				err = want[table].differs(got)
+				err = want[table].Differs(got)
 			}
 			if err != nil {
 				return fmt.Errorf("%s, table %s: %w", r.sink, table, err)
@@ -93,17 +92,17 @@ func (t *trial) compare(ctx context.Context, want map[string]contents) error {
 // event is a change as a sink of changes has it.
 type event struct {
 	id, identity string
-	after        values // nil for a delete
+	after        readback.Row // nil for a delete
 }
 
 // replayed applies a sink's events in turn. They must be just those that the subscriber had, once each.
-func (t *trial) replayed(read func(context.Context, string) ([]event, error)) func(context.Context, string) (contents, error) {
-	return func(ctx context.Context, table string) (contents, error) {
+func (t *trial) replayed(read func(context.Context, string) ([]event, error)) func(context.Context, string) (readback.Table, error) {
+	return func(ctx context.Context, table string) (readback.Table, error) {
 		events, err := read(ctx, table)
 		if err != nil {
 			return nil, err
 		}
-		rows, due := contents{}, t.witness.idsOf(table)
+		rows, due := readback.Table{}, t.witness.idsOf(table)
 		for _, e := range events {
 			if !due[e.id] {
 				return nil, fmt.Errorf("it has the change %s twice, or the subscriber did not have it", e.id)

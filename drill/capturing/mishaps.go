@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/tieout/tieout/drill/fleet"
+	"github.com/tieout/tieout/drill/readback"
 	"github.com/tieout/tieout/integration/servers"
 )
 
@@ -42,7 +44,7 @@ func (t *trial) mishaps() []mishap {
 func (t *trial) binlogSite(server *servers.Server) func(context.Context, string) (*site, error) {
 	return func(ctx context.Context, name string) (*site, error) {
 		s := &site{url: mysqlURL(server), table: name + ".items", db: t.pools[server]}
-		return s, execute(ctx, s.db, "CREATE DATABASE "+name, "CREATE TABLE "+s.table+siteColumns)
+		return s, readback.Execute(ctx, s.db, "CREATE DATABASE "+name, "CREATE TABLE "+s.table+siteColumns)
 	}
 }
 
@@ -52,23 +54,23 @@ func (t *trial) postgresSite(ctx context.Context, name string) (*site, error) {
 		return nil, err
 	}
 	s := &site{url: t.postgresURL(name), table: "public.items", db: db}
-	return s, execute(ctx, db, "CREATE TABLE "+s.table+siteColumns, "ALTER TABLE "+s.table+" REPLICA IDENTITY FULL")
+	return s, readback.Execute(ctx, db, "CREATE TABLE "+s.table+siteColumns, "ALTER TABLE "+s.table+" REPLICA IDENTITY FULL")
 }
 
 func resynchronise(ctx context.Context, s *scene) error {
-	return s.run(ctx, "capture", "resync", "FILE", "victim")
+	return s.Run(ctx, "capture", "resync", "FILE", "victim")
 }
 
 func retype(ctx context.Context, s *site) error {
-	return execute(ctx, s.db, "ALTER TABLE "+s.table+" MODIFY amount varchar(20)")
+	return readback.Execute(ctx, s.db, "ALTER TABLE "+s.table+" MODIFY amount varchar(20)")
 }
 
 // binlogs closes the current file, and returns the names of all.
 func binlogs(ctx context.Context, db *sql.DB) (names []string, err error) {
-	if err := execute(ctx, db, "FLUSH BINARY LOGS"); err != nil {
+	if err := readback.Execute(ctx, db, "FLUSH BINARY LOGS"); err != nil {
 		return nil, err
 	}
-	rows, err := query(ctx, db, "SHOW BINARY LOGS")
+	rows, err := readback.Query(ctx, db, "SHOW BINARY LOGS")
 	for _, row := range rows {
 		names = append(names, row["Log_name"])
 	}
@@ -77,15 +79,15 @@ func binlogs(ctx context.Context, db *sql.DB) (names []string, err error) {
 
 // purgeBinlog tries again, since the server keeps a file until it notices that its reader has gone.
 func purgeBinlog(ctx context.Context, s *scene) error {
-	return await(ctx, 200*time.Millisecond, func() error {
+	return fleet.Await(ctx, 200*time.Millisecond, func() error {
 		names, err := binlogs(ctx, s.victim.db)
 		if err != nil {
 			return err
 		}
-		if err := execute(ctx, s.victim.db, "PURGE BINARY LOGS TO '"+names[len(names)-1]+"'"); err != nil {
+		if err := readback.Execute(ctx, s.victim.db, "PURGE BINARY LOGS TO '"+names[len(names)-1]+"'"); err != nil {
 			return err
 		}
-		left, err := query(ctx, s.victim.db, "SHOW BINARY LOGS")
+		left, err := readback.Query(ctx, s.victim.db, "SHOW BINARY LOGS")
 		if err == nil && len(left) > 1 {
 			err = fmt.Errorf("the server keeps %v", left)
 		}
@@ -111,42 +113,44 @@ func (t *trial) damageBinlog(ctx context.Context, s *scene) error {
 
 func updateWith(setting, value string) func(context.Context, *scene) error {
 	return func(ctx context.Context, s *scene) error {
-		return execute(ctx, s.victim.db, fmt.Sprintf("SET SESSION %[1]s = '%[2]s'; UPDATE %[3]s SET amount = 7 WHERE id = 1; SET SESSION %[1]s = DEFAULT", setting, value, s.victim.table))
+		return readback.Execute(ctx, s.victim.db, fmt.Sprintf("SET SESSION %[1]s = '%[2]s'; UPDATE %[3]s SET amount = 7 WHERE id = 1; SET SESSION %[1]s = DEFAULT", setting, value, s.victim.table))
 	}
 }
 
 func updateWithoutIdentity(ctx context.Context, s *scene) error {
-	return execute(ctx, s.victim.db, "ALTER TABLE items REPLICA IDENTITY DEFAULT", "UPDATE items SET amount = 7", "ALTER TABLE items REPLICA IDENTITY FULL")
+	return readback.Execute(ctx, s.victim.db, "ALTER TABLE items REPLICA IDENTITY DEFAULT", "UPDATE items SET amount = 7", "ALTER TABLE items REPLICA IDENTITY FULL")
 }
 
 func (s *scene) slot() string { return "'tieout_" + s.name + "_victim'" }
 
 // dropSlot tries again, since a slot is in use until the server notices that its reader has gone.
 func dropSlot(ctx context.Context, s *scene) error {
-	return await(ctx, 100*time.Millisecond, func() error { return execute(ctx, s.victim.db, "SELECT pg_drop_replication_slot("+s.slot()+")") })
+	return fleet.Await(ctx, 100*time.Millisecond, func() error {
+		return readback.Execute(ctx, s.victim.db, "SELECT pg_drop_replication_slot("+s.slot()+")")
+	})
 }
 
 func recreateSlot(ctx context.Context, s *scene) error {
 	if err := dropSlot(ctx, s); err != nil {
 		return err
 	}
-	return execute(ctx, s.victim.db, "SELECT pg_create_logical_replication_slot("+s.slot()+", 'pgoutput')")
+	return readback.Execute(ctx, s.victim.db, "SELECT pg_create_logical_replication_slot("+s.slot()+", 'pgoutput')")
 }
 
 func purgeWAL(ctx context.Context, s *scene) error {
 	db := s.victim.db
-	if err := execute(ctx, db, "ALTER SYSTEM SET max_slot_wal_keep_size = 0", "SELECT pg_reload_conf()"); err != nil {
+	if err := readback.Execute(ctx, db, "ALTER SYSTEM SET max_slot_wal_keep_size = 0", "SELECT pg_reload_conf()"); err != nil {
 		return err
 	}
-	err := await(ctx, 100*time.Millisecond, func() error {
-		if err := execute(ctx, db, "UPDATE items SET amount = 7", "SELECT pg_switch_wal()", "CHECKPOINT"); err != nil {
+	err := fleet.Await(ctx, 100*time.Millisecond, func() error {
+		if err := readback.Execute(ctx, db, "UPDATE items SET amount = 7", "SELECT pg_switch_wal()", "CHECKPOINT"); err != nil {
 			return err
 		}
-		slots, err := query(ctx, db, "SELECT 1 FROM pg_replication_slots WHERE wal_status = 'lost' AND slot_name = "+s.slot())
+		slots, err := readback.Query(ctx, db, "SELECT 1 FROM pg_replication_slots WHERE wal_status = 'lost' AND slot_name = "+s.slot())
 		if err == nil && len(slots) == 0 {
 			err = errors.New("the slot still has its log")
 		}
 		return err
 	})
-	return errors.Join(err, execute(ctx, db, "ALTER SYSTEM RESET max_slot_wal_keep_size", "SELECT pg_reload_conf()"))
+	return errors.Join(err, readback.Execute(ctx, db, "ALTER SYSTEM RESET max_slot_wal_keep_size", "SELECT pg_reload_conf()"))
 }

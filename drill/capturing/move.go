@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/drill/readback"
 )
 
 // move takes a shard to another server, with a kill at each step. The subscriber
@@ -21,14 +23,14 @@ func (t *trial) move(ctx context.Context) error {
 	order := func(step string, flags ...string) error {
 		var both errgroup.Group
 		both.Go(func() error {
-			return t.fleet.run(ctx, append([]string{"capture", "move", step, "FILE", name}, flags...)...)
+			return t.fleet.Run(ctx, append([]string{"capture", "move", step, "FILE", name}, flags...)...)
 		})
 		return errors.Join(t.kill(0), both.Wait())
 	}
 	if err := order("begin", "--from", "pay-0/"+origin, "--to", "pay-1/"+destination); err != nil {
 		return err
 	}
-	if err := execute(ctx, to, "CREATE TABLE "+destination+" "+columns, addFee(destination)); err != nil {
+	if err := readback.Execute(ctx, to, "CREATE TABLE "+destination+" "+columns, addFee(destination)); err != nil {
 		return err
 	}
 	if err := copyRows(ctx, from, origin, to, destination); err != nil {
@@ -46,7 +48,7 @@ func (t *trial) move(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := execute(ctx, from, "DELETE FROM "+origin); err != nil {
+	if err := readback.Execute(ctx, from, "DELETE FROM "+origin); err != nil {
 		return err
 	}
 	return order("finish")
@@ -55,8 +57,8 @@ func (t *trial) move(ctx context.Context) error {
 // copyRows makes one table of MySQL or MariaDB as another is.
 func copyRows(ctx context.Context, from *sql.DB, origin string, to *sql.DB, destination string) error {
 	names := []string{"id", "merchant", "amount", "version", "note", "memo", "fee"}
-	rows, err := query(ctx, from, "SELECT * FROM "+origin)
-	if err = errors.Join(err, execute(ctx, to, "DELETE FROM "+destination)); err != nil {
+	rows, err := readback.Query(ctx, from, "SELECT * FROM "+origin)
+	if err = errors.Join(err, readback.Execute(ctx, to, "DELETE FROM "+destination)); err != nil {
 		return err
 	}
 	for some := range slices.Chunk(rows, 500) {

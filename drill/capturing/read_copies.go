@@ -15,29 +15,31 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/tidwall/gjson"
 
+	"github.com/tieout/tieout/drill/fleet"
+	"github.com/tieout/tieout/drill/readback"
 	"github.com/tieout/tieout/integration/servers"
 )
 
 // own takes from a row the columns that a copy adds.
-func own(row values) values {
+func own(row readback.Row) readback.Row {
 	maps.DeleteFunc(row, func(name, _ string) bool { return strings.HasPrefix(name, "_tieout") })
 	return row
 }
 
-func readCopy(db *sql.DB, space string) func(context.Context, string) (contents, error) {
-	return func(ctx context.Context, table string) (contents, error) {
-		rows, err := query(ctx, db, "SELECT * FROM "+space+"."+table)
-		all := contents{}
+func readCopy(db *sql.DB, space string) func(context.Context, string) (readback.Table, error) {
+	return func(ctx context.Context, table string) (readback.Table, error) {
+		rows, err := readback.Query(ctx, db, "SELECT * FROM "+space+"."+table)
+		all := readback.Table{}
 		for _, row := range rows {
 			namespace := row["_tieout_namespace"]
-			err = errors.Join(err, all.add(namespace, own(row)))
+			err = errors.Join(err, add(all, namespace, own(row)))
 		}
 		return all, err
 	}
 }
 
-func (e *estate) readValkey(ctx context.Context, table string) (contents, error) {
-	server := redis.NewClient(&redis.Options{Addr: e.valkey.Addr, Password: servers.Password, ReadTimeout: patience})
+func (e *estate) readValkey(ctx context.Context, table string) (readback.Table, error) {
+	server := redis.NewClient(&redis.Options{Addr: e.valkey.Addr, Password: servers.Password, ReadTimeout: fleet.Patience})
 	defer func() { _ = server.Close() }() // nothing was written
 	keys, err := server.Keys(ctx, table+":*").Result()
 	if err != nil {
@@ -48,7 +50,7 @@ func (e *estate) readValkey(ctx context.Context, table string) (contents, error)
 		hashes[key] = pipe.HGetAll(ctx, key)
 	}
 	_, err = pipe.Exec(ctx)
-	all := contents{}
+	all := readback.Table{}
 	for key, hash := range hashes {
 		namespace, id, namespaced := strings.Cut(strings.TrimPrefix(key, table+":"), ":")
 		if !namespaced {
@@ -59,15 +61,15 @@ func (e *estate) readValkey(ctx context.Context, table string) (contents, error)
 	return all, err
 }
 
-func (e *estate) readSearch(ctx context.Context, table string) (contents, error) {
+func (e *estate) readSearch(ctx context.Context, table string) (readback.Table, error) {
 	if _, err := e.askSearch(ctx, "/"+table+"/_refresh", ""); err != nil {
 		return nil, err
 	}
-	all := contents{}
+	all := readback.Table{}
 	page, err := e.askSearch(ctx, "/"+table+"/_search?scroll=10s", `{"size":5000,"sort":["_doc"]}`)
 	for err == nil && page.Get("hits.hits.0").Exists() {
 		for _, document := range page.Get("hits.hits.#._source").Array() {
-			if err := all.add(document.Get("_tieout.namespace").Str, objectValues(document)); err != nil {
+			if err := add(all, document.Get("_tieout.namespace").Str, objectValues(document)); err != nil {
 				return nil, err
 			}
 		}

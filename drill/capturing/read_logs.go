@@ -17,6 +17,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/tidwall/gjson"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tieout/tieout/drill/readback"
 )
 
 // readEnvelopes takes the messages in Kafka's order, as any consumer of Debezium's would.
@@ -81,7 +83,7 @@ func readParquet(all []filed, path string) ([]filed, error) {
 }
 
 func filedOf(paths [][]string, row parquet.Row) filed {
-	parts, top := map[string]values{"before": {}, "after": {}}, map[string]parquet.Value{}
+	parts, top := map[string]readback.Row{"before": {}, "after": {}}, map[string]parquet.Value{}
 	for _, v := range row {
 		switch path := paths[v.Column()]; {
 		case v.IsNull():

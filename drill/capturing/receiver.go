@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"github.com/tieout/tieout/drill/readback"
 )
 
 // receiver takes webhooks as a careful user would: it passes over an id that it has had.
@@ -71,11 +73,11 @@ func (r *receiver) repeated() int {
 }
 
 // objectValues returns nil for what is no JSON object. It keeps a number's own digits.
-func objectValues(object gjson.Result) values {
+func objectValues(object gjson.Result) readback.Row {
 	if !object.IsObject() {
 		return nil
 	}
-	row := values{}
+	row := readback.Row{}
 	for name, v := range object.Map() {
 		switch v.Type {
 		case gjson.String:

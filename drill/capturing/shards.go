@@ -5,13 +5,11 @@ package capturing
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/tieout/tieout/drill/readback"
 )
 
 // The logical tables.
@@ -43,12 +41,6 @@ func addFee(table string) string {
 	return "ALTER TABLE " + table + " ADD COLUMN fee decimal(8,2) DEFAULT " + usualFee
 }
 
-// values has a row's columns, without those that are null.
-type values map[string]string
-
-// contents has a table's rows, by namespace/id.
-type contents map[string]values
-
 func (s *shard) namespace() string {
 	if s.table == orders {
 		return s.source
@@ -58,52 +50,19 @@ func (s *shard) namespace() string {
 
 func identity(namespace, id string) string { return namespace + "/" + id }
 
-// query returns rows as their database spells them.
-func query(ctx context.Context, db *sql.DB, text string) (all []values, err error) {
-	rows, err := db.QueryContext(ctx, text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", text, err)
-	}
-	defer func() { err = errors.Join(err, rows.Err(), rows.Close()) }()
-	names, err := rows.Columns()
-	cells, places := make([]sql.NullString, len(names)), make([]any, len(names))
-	for i := range cells {
-		places[i] = &cells[i]
-	}
-	for err == nil && rows.Next() {
-		row := values{}
-		err, all = rows.Scan(places...), append(all, row)
-		for i, cell := range cells {
-			if cell.Valid {
-				row[names[i]] = cell.String
-			}
-		}
-	}
-	return all, err
-}
-
-func execute(ctx context.Context, db *sql.DB, statements ...string) error {
-	for _, s := range statements {
-		if _, err := db.ExecContext(ctx, s); err != nil {
-			return fmt.Errorf("%.200s: %w", s, err)
-		}
-	}
-	return nil
-}
-
 // truth reads a logical table from its shards.
-func truth(ctx context.Context, shards []*shard, table string) (contents, error) {
-	all := contents{}
+func truth(ctx context.Context, shards []*shard, table string) (readback.Table, error) {
+	all := readback.Table{}
 	for _, s := range shards {
 		if s.table != table {
 			continue
 		}
-		rows, err := query(ctx, s.db, "SELECT * FROM "+s.name)
+		rows, err := readback.Query(ctx, s.db, "SELECT * FROM "+s.name)
 		if err != nil {
 			return nil, err
 		}
 		for _, row := range rows {
-			if err := all.add(s.namespace(), row); err != nil {
+			if err := add(all, s.namespace(), row); err != nil {
 				return nil, err
 			}
 		}
@@ -111,42 +70,11 @@ func truth(ctx context.Context, shards []*shard, table string) (contents, error)
 	return all, nil
 }
 
-func (c contents) add(namespace string, row values) error {
+func add(c readback.Table, namespace string, row readback.Row) error {
 	id := identity(namespace, row["id"])
 	if c[id] != nil {
 		return fmt.Errorf("row %s is there twice", id)
 	}
 	c[id] = row
 	return nil
-}
-
-// differs returns nil if a copy has just these rows.
-func (c contents) differs(copied contents) error {
-	var wrong []string
-	for id, row := range c {
-		if !maps.Equal(row, copied[id]) {
-			wrong = append(wrong, fmt.Sprintf("%s is %v, and should be %v", id, copied[id], row))
-		}
-	}
-	for id, row := range copied {
-		if c[id] == nil {
-			wrong = append(wrong, fmt.Sprintf("%s is %v, and should be absent", id, row))
-		}
-	}
-	if len(wrong) == 0 {
-		return nil
-	}
-	slices.Sort(wrong)
-	return fmt.Errorf("%d of %d rows differ:\n%s", len(wrong), len(c), strings.Join(wrong[:min(len(wrong), 5)], "\n"))
-}
-
-func (v values) String() string {
-	if v == nil {
-		return "absent"
-	}
-	var parts []string
-	for _, name := range slices.Sorted(maps.Keys(v)) {
-		parts = append(parts, fmt.Sprintf("%s=%.30q", name, v[name]))
-	}
-	return strings.Join(parts, " ")
 }

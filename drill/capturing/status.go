@@ -12,6 +12,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/tieout/tieout/drill/fleet"
 )
 
 // status is what the drill reads of "tieout capture status --json".
@@ -36,8 +38,8 @@ func (all parts) named(name string) part {
 
 func (p part) stopped() bool { return p.State == "stopped" }
 
-func (f *fleet) status(ctx context.Context) (s status, err error) {
-	out, code, err := f.command(ctx, "capture", "status", "FILE", "--json")
+func statusOf(ctx context.Context, f *fleet.Fleet) (s status, err error) {
+	out, code, err := f.Ask(ctx, "capture", "status", "FILE", "--json")
 	if err != nil && code != 1 { // which says only that something is unwell
 		return s, err
 	}
@@ -47,8 +49,8 @@ func (f *fleet) status(ctx context.Context) (s status, err error) {
 // sinksCatchUp waits until every sink has been given all that was committed before the call.
 func (t *trial) sinksCatchUp(ctx context.Context) error {
 	start := time.Now()
-	return await(ctx, 500*time.Millisecond, func() error {
-		now, err := t.fleet.status(ctx)
+	return fleet.Await(ctx, 500*time.Millisecond, func() error {
+		now, err := statusOf(ctx, t.fleet)
 		for _, r := range t.readers() {
 			if s := now.Sinks.named(r.sink); s.Safe.Before(start) {
 				err = errors.Join(err, fmt.Errorf("sink %s is behind: %+v", r.sink, s))
@@ -82,7 +84,7 @@ func (e *estate) messages(ctx context.Context, topic string, wanted func(*kgo.Re
 		return nil, err
 	}
 	defer client.Close()
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, fleet.Patience)
 	defer cancel()
 	offsets, err := kadm.NewClient(client).ListCommittedOffsets(ctx, topic)
 	if err = errors.Join(err, offsets.Error()); err != nil {

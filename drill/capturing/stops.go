@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/capture"
+	"github.com/tieout/tieout/drill/fleet"
+	"github.com/tieout/tieout/drill/readback"
 )
 
 // mishap is a fault that must stop a source, and no other.
@@ -39,12 +41,12 @@ type site struct {
 }
 
 func (s *site) write(ctx context.Context, id int, note string) error {
-	return execute(ctx, s.db, fmt.Sprintf("INSERT INTO %s (id, note) VALUES (%d, '%s')", s.table, id, note))
+	return readback.Execute(ctx, s.db, fmt.Sprintf("INSERT INTO %s (id, note) VALUES (%d, '%s')", s.table, id, note))
 }
 
 // scene is a capture of its own, through a journal.
 type scene struct {
-	*fleet
+	*fleet.Fleet
 	name           string
 	victim, beside *site
 	client         *capture.Client
@@ -54,13 +56,13 @@ func (t *trial) stops(ctx context.Context) error {
 	for i, m := range t.mishaps() {
 		log.Print(m.what)
 		s := &scene{name: fmt.Sprint("stop", i)}
-		s.fleet = &fleet{tieout: t.Tieout, file: filepath.Join(t.Work, s.name+".yaml"), fail: t.fail}
+		s.Fleet = &fleet.Fleet{Tieout: t.Tieout, File: filepath.Join(t.Work, s.name+".yaml"), Fail: t.fail}
 		said, err := s.play(ctx, m)
-		if s.close(); err != nil {
-			return s.explain(fmt.Errorf("%s: %w", m.what, errors.Join(err, context.Cause(ctx))))
+		if s.Close(); err != nil {
+			return s.Explain(fmt.Errorf("%s: %w", m.what, errors.Join(err, context.Cause(ctx))))
 		}
 		log.Print("  ", said)
-		t.note(m.what, "stopped its source alone, with cause and mend; equal again after the mend")
+		t.Note(m.what, "stopped its source alone, with cause and mend; equal again after the mend")
 	}
 	return nil
 }
@@ -77,10 +79,10 @@ func (s *scene) set(ctx context.Context, m mishap) (err error) {
 	if m.merged {
 		text += fmt.Sprintf("  merged: {from: [%s, %s], namespace: '{source}'}\n", s.victim.table, s.beside.table)
 	}
-	if err := errors.Join(os.WriteFile(s.file, []byte(text), 0o644), s.victim.write(ctx, 1, "first"), s.start()); err != nil {
+	if err := errors.Join(os.WriteFile(s.File, []byte(text), 0o644), s.victim.write(ctx, 1, "first"), s.Start("capture", "FILE")); err != nil {
 		return err
 	}
-	s.client, err = capture.Open(ctx, s.file, capture.Options{})
+	s.client, err = capture.Open(ctx, s.File, capture.Options{})
 	return err
 }
 
@@ -94,7 +96,7 @@ func (s *scene) play(ctx context.Context, m mishap) (said string, err error) {
 		return "", err
 	}
 	if m.offline {
-		if err := errors.Join(s.stop(), s.victim.write(ctx, 2, "unread")); err != nil {
+		if err := errors.Join(s.Stop(), s.victim.write(ctx, 2, "unread")); err != nil {
 			return "", err
 		}
 	}
@@ -103,7 +105,7 @@ func (s *scene) play(ctx context.Context, m mishap) (said string, err error) {
 	}
 	befell := time.Now()
 	if m.offline {
-		if err := s.start(); err != nil {
+		if err := s.Start("capture", "FILE"); err != nil {
 			return "", err
 		}
 	}
@@ -119,16 +121,16 @@ func (s *scene) play(ctx context.Context, m mishap) (said string, err error) {
 	if err := s.equal(ctx, "harmed", s.victim); err != nil {
 		return "", fmt.Errorf("after the mend: %w", err)
 	}
-	if err := s.run(ctx, "capture", "verify", "FILE"); err != nil {
+	if err := s.Run(ctx, "capture", "verify", "FILE"); err != nil {
 		return "", err
 	}
-	return said, s.stop()
+	return said, s.Stop()
 }
 
 // stopped waits for the victim to stop. The other source must go on, and the victim's safe point stay before the mishap.
 func (s *scene) stopped(ctx context.Context, befell time.Time) (string, error) {
-	err := await(ctx, 200*time.Millisecond, func() error {
-		now, err := s.status(ctx)
+	err := fleet.Await(ctx, 200*time.Millisecond, func() error {
+		now, err := statusOf(ctx, s.Fleet)
 		if err == nil && !now.Sources.named("victim").stopped() {
 			err = fmt.Errorf("the source has not stopped: %+v", now)
 		}
@@ -140,7 +142,7 @@ func (s *scene) stopped(ctx context.Context, befell time.Time) (string, error) {
 	if err := errors.Join(s.beside.write(ctx, 1, "meanwhile"), s.equal(ctx, "spared", s.beside)); err != nil {
 		return "", fmt.Errorf("the other source did not go on: %w", err)
 	}
-	now, err := s.status(ctx)
+	now, err := statusOf(ctx, s.Fleet)
 	if err != nil {
 		return "", err
 	}
@@ -152,9 +154,9 @@ func (s *scene) stopped(ctx context.Context, befell time.Time) (string, error) {
 
 // equal replays a table from its beginning until it is safe through now, and compares it with its shard.
 func (s *scene) equal(ctx context.Context, table string, with *site) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("table %s did not become safe", table))
+	ctx, cancel := context.WithTimeoutCause(ctx, fleet.Patience, fmt.Errorf("table %s did not become safe", table))
 	defer cancel()
-	now, rows := time.Now(), contents{}
+	now, rows := time.Now(), readback.Table{}
 	changes, err := s.client.Subscribe(ctx, capture.Start{Tables: []string{table}})
 	if err != nil {
 		return err
@@ -181,5 +183,5 @@ func (s *scene) equal(ctx context.Context, table string, with *site) error {
 	if err != nil {
 		return err
 	}
-	return want.differs(rows)
+	return want.Differs(rows)
 }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/capture"
+	"github.com/tieout/tieout/drill/fleet"
+	"github.com/tieout/tieout/drill/readback"
 )
 
 // witness subscribes from start to end, and holds each change and safe point to what is promised of it.
@@ -25,7 +27,7 @@ type counts struct{ changes, reads, points, resumed int }
 
 type seen struct {
 	safe time.Time
-	rows contents
+	rows readback.Table
 	ids  map[string]bool
 	last map[string]time.Time // of each row's changes, also after it is deleted
 }
@@ -33,7 +35,7 @@ type seen struct {
 func newWitness() *witness {
 	w := &witness{tables: map[string]*seen{}}
 	for _, name := range tables {
-		w.tables[name] = &seen{rows: contents{}, ids: map[string]bool{}, last: map[string]time.Time{}}
+		w.tables[name] = &seen{rows: readback.Table{}, ids: map[string]bool{}, last: map[string]time.Time{}}
 	}
 	return w
 }
@@ -57,7 +59,7 @@ func (w *witness) watch(ctx context.Context, client *capture.Client) error {
 		if errors.Is(err, capture.ErrExpired) {
 			return err
 		}
-		if pause(ctx, time.Second) != nil {
+		if fleet.Pause(ctx, time.Second) != nil {
 			return nil
 		}
 		log.Printf("the subscriber goes on after: %v", err)
@@ -115,7 +117,7 @@ func (w *witness) change(c capture.Change) error {
 }
 
 // follows reports whether an image is the row as it was last seen, but for the default of a column that was added since.
-func follows(held values, image capture.Row) bool {
+func follows(held readback.Row, image capture.Row) bool {
 	row := valuesOf(image)
 	if held["fee"] == "" && row["fee"] == usualFee {
 		delete(row, "fee")
@@ -123,8 +125,8 @@ func follows(held values, image capture.Row) bool {
 	return maps.Equal(held, row)
 }
 
-func valuesOf(r capture.Row) values {
-	row := values{}
+func valuesOf(r capture.Row) readback.Row {
+	row := readback.Row{}
 	for v := range r.Values() {
 		if !v.Null {
 			row[v.Column] = v.Text
@@ -150,7 +152,7 @@ func (w *witness) safe() time.Time {
 	return b
 }
 
-func (w *witness) contents(_ context.Context, table string) (contents, error) {
+func (w *witness) contents(_ context.Context, table string) (readback.Table, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return maps.Clone(w.tables[table].rows), nil

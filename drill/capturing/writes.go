@@ -12,6 +12,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tieout/tieout/drill/fleet"
+	"github.com/tieout/tieout/drill/readback"
 )
 
 // load writes to every shard, by one writer of short transactions and one of long ones.
@@ -39,18 +42,18 @@ var notes = []string{"NULL", "''", "'paid'", "'退款 café 🧾'", `'it''s "quo
 func newLoad(ctx context.Context, shards []*shard, rows int, seed uint64) (*load, error) {
 	l := &load{stop: func() {}}
 	for _, s := range shards {
-		if err := execute(ctx, s.db, "CREATE TABLE "+s.name+" "+columns); err != nil {
+		if err := readback.Execute(ctx, s.db, "CREATE TABLE "+s.name+" "+columns); err != nil {
 			return nil, err
 		}
 		if s.table == orders {
-			if err := execute(ctx, s.db, "ALTER TABLE "+s.name+" REPLICA IDENTITY FULL"); err != nil {
+			if err := readback.Execute(ctx, s.db, "ALTER TABLE "+s.name+" REPLICA IDENTITY FULL"); err != nil {
 				return nil, err
 			}
 		}
 		for half := range int64(2) {
 			w := &writer{shard: s, random: rand.New(rand.NewPCG(seed, uint64(len(l.writers)))), slow: half == 1, next: s.firstID + half*1e9}
 			for left := rows / 2; left > 0; left -= 500 {
-				if err := execute(ctx, s.db, w.insert(min(left, 500))); err != nil {
+				if err := readback.Execute(ctx, s.db, w.insert(min(left, 500))); err != nil {
 					return nil, err
 				}
 			}
@@ -72,7 +75,7 @@ func (l *load) start(ctx context.Context, safe func() time.Time, fail func(error
 	l.stop = stop
 	for _, w := range l.writers {
 		l.running.Go(func() {
-			for pause(until, ease()+time.Duration(w.random.IntN(60))*time.Millisecond) == nil {
+			for fleet.Pause(until, ease()+time.Duration(w.random.IntN(60))*time.Millisecond) == nil {
 				// A transaction is never cut short by the end of the load, so that none commits after it.
 				if err := w.transact(ctx, l); err != nil && ctx.Err() == nil && time.Now().UnixNano() > l.excused.Load() {
 					fail(fmt.Errorf("the drill's own write to %s failed: %w", w.name, err))
