@@ -70,10 +70,10 @@ func (j *judge) Found(s *match.Step, side int, records [2][]string, candidates [
 		comparisons = j.comparer.Compare(match.AnyPass, records)
 	}
 	for i, record := range records[side] {
-		switch counterpart := records[1-side][i]; {
-		case s.Purpose == match.FindKey:
+		switch counterpart := records[1-side][i]; s.Purpose {
+		case match.FindKey:
 			j.addNote(record, rankSameKey, counterpart, comparisons[i].Pass(), string(comparisons[i]))
-		case s.Purpose == match.FindTaken:
+		case match.FindTaken:
 			j.addNote(record, rankTaken, counterpart, s.Pass, "")
 		default:
 			j.addNote(record, rankAmbiguous, counterpart, s.Pass, string(wire.AppendInt(nil, candidates[i])))

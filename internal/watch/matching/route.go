@@ -113,7 +113,7 @@ func (t *task) completeRoutes(n *node, w *work) {
 	for side, layout := range t.layouts {
 		leaving, records, ids := w.some[:0], w.records[0][:0], w.ids[:0]
 		for i := range w.items {
-			if it := &w.items[i]; it.side == side && it.flags&isUnrouted != 0 && it.verdict.where != stays {
+			if it := &w.items[i]; it.side == side && it.flags&isUnrouted != 0 && it.where != stays {
 				leaving, records, ids = append(leaving, it), append(records, it.record), append(ids, it.id)
 			}
 		}
