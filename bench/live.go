@@ -46,6 +46,14 @@ func (b *bench) live(ctx context.Context) error {
 	}
 	g.delays(fmt.Sprintf("commit to wide row and push: %d clients, %d changes a second", clients, streams.PushLoad), 2*time.Second, pushes)
 
+	loads, err := s.Loads(ctx)
+	if err != nil {
+		return fmt.Errorf("warehouses: %w", err)
+	}
+	for _, l := range loads {
+		g.atLeast(fmt.Sprintf("%s: batches of %d against single upserts", l.Name, streams.LoadBatch), 10, l.Batched/l.Singly, fmt.Sprintf("%.0f a second against %.0f", l.Batched, l.Singly))
+	}
+
 	fmt.Printf("\nlive: on %d cores, which the databases, Kafka and the clients share; every result was the truth\n", runtime.NumCPU())
 	row := func(name string, p streams.Pass, peak string) string {
 		return fmt.Sprintf("%s\t%d\t%.2f s\t%.0f\t%.2f s\t%.0f\t%s", name, p.Changes, p.Took.Seconds(), float64(p.Changes)/p.Took.Seconds(), p.CPU.Seconds(), p.PerCore(), peak)
