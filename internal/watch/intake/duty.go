@@ -102,7 +102,8 @@ func (d *duty) resume(ctx context.Context) (err error) {
 		if d.at.Heard == nil {
 			d.at.Heard = map[string]int64{}
 		}
-		d.beats = &byHeartbeats{heard: d.at.Heard, lanes: map[string]*lane{}, inOrder: d.in.kind == httpKind || d.in.kind == topicKind && h.senders == nil}
+		byPartition := d.in.kind == topicKind && h.senders == nil
+		d.beats = &byHeartbeats{heard: d.at.Heard, lanes: map[string]*lane{}, inOrder: d.in.kind == httpKind || byPartition, uncounted: byPartition}
 		d.promise = d.beats
 		for _, sender := range h.senders {
 			d.beats.expect(d.in.laneOf(sender, 0))

@@ -18,7 +18,9 @@ type byHeartbeats struct {
 	// inOrder says that a lane's events are read before its heartbeat. If not, a heartbeat
 	// counts only after the next pass, which began once those events were there.
 	inOrder bool
-	asOf    time.Time
+	// uncounted says that the lanes are a topic's partitions, and that this run has yet to learn how many there are.
+	uncounted bool
+	asOf      time.Time
 }
 
 type lane struct {
@@ -55,6 +57,9 @@ func (p *byHeartbeats) passed(asOf time.Time) {
 }
 
 func (p *byHeartbeats) through() (through int64, why string) {
+	if p.uncounted {
+		return 0, ""
+	}
 	var last string
 	for name := range p.lanes {
 		if last == "" || p.heard[name] < p.heard[last] || p.heard[name] == p.heard[last] && name < last {

@@ -72,7 +72,8 @@ func (m *messages) begin(ctx context.Context) error {
 		m.unsaved++ // where it starts
 	}
 	partitions, err := m.plain.Begin(ctx, func(where, problem string) { m.lose(m.prefix()+where, "topic "+m.in.topic+": "+problem) })
-	if m.beats != nil && m.in.heartbeat.senders == nil {
+	if m.beats != nil && m.in.heartbeat.senders == nil && partitions > 0 {
+		m.beats.uncounted = false
 		for partition := range partitions {
 			m.beats.expect(m.in.laneOf("", partition))
 		}

@@ -109,6 +109,11 @@ func RunTopics(t *testing.T, address string) {
 		w.Start().ExpectWhy("no heartbeat has come from partition 1")
 		first := beat(1, 5)
 		w.Until("a safe point", func() bool { return w.Safe == first })
+		w.Start()
+		w.send(1, "junk")
+		if w.ExpectOpen(w.topic + "/1/1"); w.Stored() != first {
+			t.Fatalf("a restart moved the safe point from %d to %d", first, w.Stored())
+		}
 		_, err := w.admin.UpdatePartitions(t.Context(), 3, w.topic)
 		w.Must(err)
 		w.ExpectWhy("no heartbeat has come from partition 2")
