@@ -130,6 +130,22 @@ func TestItSaysWhatHoldsIt(t *testing.T) {
 	expect(t, stricter, 50, "clean")
 }
 
+func TestItNamesASilentSourceWhenNoMarkerComesBack(t *testing.T) {
+	t.Parallel()
+	r := rt.New(t, "")
+	r.Start(r.Board)
+	r.Progress.Tables = map[string]state.Point{
+		"orders": {Safe: time.Now().Add(-time.Hour).UnixMicro(), HeldBy: "db2"}, "cards": {Safe: time.Now().Add(time.Hour).UnixMicro(), HeldBy: "db1"},
+	}
+	r.Record(at(10))
+	g := New(r.Board)
+	defer g.Close()
+	a := g.unmarked(t.Context(), context.DeadlineExceeded)
+	if summary(a) != "unknown marker table" || !strings.Contains(a.Reasons[1].Detail, "held by source db2") {
+		t.Errorf("the reasons are %+v", a.Reasons)
+	}
+}
+
 func TestRestoredBooksAreNotClean(t *testing.T) {
 	t.Parallel()
 	r, backup := rt.New(t, ""), filepath.Join(t.TempDir(), "backup")

@@ -16,6 +16,10 @@ import (
 	"github.com/tieout/tieout/internal/watch/status"
 )
 
+// lagging is how far behind this machine's clock a table is blamed for a marker that did not come back.
+// A source that has only fallen silent gives no reason of its own.
+const lagging = 3 * time.Second
+
 // look answers as things stand. Through isNow it finds what is open, and is never clean.
 func (g *Gate) look(ctx context.Context, through int64) (*Answer, error) {
 	watch, err := status.Read(ctx, g.board, time.Now())
@@ -153,7 +157,7 @@ func (a *Answer) explain(watch *status.Status, recorded, through int64) {
 	}
 	a.addTroubles(watch)
 	if a.Through.IsZero() { // any table is short of a moment that is not known
-		watch.Tables = slices.DeleteFunc(watch.Tables, func(t status.Table) bool { return t.Why == "" })
+		watch.Tables = slices.DeleteFunc(watch.Tables, func(t status.Table) bool { return t.Why == "" && watch.At.Sub(t.Safe) < lagging })
 	}
 	short := func(at time.Time) bool { return at.IsZero() || at.UnixMicro() < through }
 	for _, t := range watch.Tables {
