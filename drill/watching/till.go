@@ -172,7 +172,12 @@ func (t *till) trade() {
 	case roll < 66:
 		t.order(s, s.amount, "paid")
 		t.pay(s, s.amount)
-		t.then(s, func() { t.deleteOrder(s); t.send(s, "") })
+		t.then(s, func() {
+			if t.now.Sub(s.time) < window/2 { // unlike the others, this story would not come right if it were late
+				t.deleteOrder(s)
+				t.send(s, "")
+			}
+		})
 	case roll < 72 && len(t.plain) > 0: // the plan does not read the note
 		old := pick(t.random, t.plain)
 		t.sql(old, "UPDATE orders SET note = 'note %d' WHERE id = %d", s.id, old.id)
