@@ -93,7 +93,7 @@ type Start struct {
 type Share struct {
 	// Slots is the number of parts. A partition of a stream always belongs to the same one.
 	Slots int
-	// Positions has the reader's slots, each with where the last reader that had it got to. A journal's reader has them all.
+	// Positions has the reader's slots, each with where the last reader that had it got to. All of a journal's records belong to slot 0.
 	Positions map[int]Position
 }
 

@@ -151,3 +151,29 @@ func BenchmarkInAndOut(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.N*len(batch.Records))/b.Elapsed().Seconds(), "records/s")
 }
+
+func TestOnlyTheShareWithTheFirstSlotHasRecords(t *testing.T) {
+	j, commit := started(t, t.TempDir(), 0)
+	commit(bus.Batch{Records: noise(10)})
+	if err := j.expire(time.Now().Add(time.Hour)); err != nil {
+		t.Fatal(err)
+	}
+	commit(bus.Batch{Records: noise(10), Safe: map[string]int64{"t": 5}})
+	var readers []bus.Reader
+	for slot := range 2 {
+		readers = append(readers, must(j.Read(t.Context(), bus.Start{Streams: []string{"t"}, Since: bus.Oldest, Share: &bus.Share{Slots: 2, Positions: map[int]bus.Position{slot: ""}}})))
+	}
+	commit(bus.Batch{Records: noise(10), Safe: map[string]int64{"t": 9}})
+	for slot, want := range []int{2, 0} {
+		if d := must(readers[slot].Next(t.Context())); len(d.Records) != want || d.Safe["t"] != 9 {
+			t.Errorf("slot %d has %d records, through %v", slot, len(d.Records), d.Safe)
+		}
+	}
+	commit(bus.Batch{Records: noise(10), Safe: map[string]int64{"t": 12}})
+	if err := j.expire(time.Now().Add(time.Hour)); err != nil {
+		t.Fatal(err)
+	}
+	if d, err := readers[1].Next(t.Context()); err != nil || d.Safe["t"] != 12 {
+		t.Errorf("after the expiry of what it does not need: %v, %v", d, err)
+	}
+}

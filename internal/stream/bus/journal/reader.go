@@ -40,12 +40,18 @@ type reader struct {
 	place
 	salvage bool
 	abreast bool
-	err     error
+	// bystander has a share without slot 0, to which all of a journal's records belong.
+	bystander bool
+	err       error
 }
 
 func (j *journal) Read(ctx context.Context, from bus.Start) (bus.Reader, error) {
+	bystander := false
 	if from.Share != nil {
-		from.Position = from.Share.Positions[0]
+		position, hasFirst := from.Share.Positions[0]
+		if from.Position, bystander = position, !hasFirst; bystander {
+			from.Since = bus.Latest
+		}
 	}
 	saved := place{Journal: j.id}
 	if err := from.Position.Load(positionKind, &saved); err != nil {
@@ -58,7 +64,7 @@ func (j *journal) Read(ctx context.Context, from bus.Start) (bus.Reader, error) 
 	if err != nil {
 		return nil, j.explain(ctx, err)
 	}
-	r := &reader{journal: j, salvage: from.Salvage, place: place{j.id, map[string]*cursor{}}}
+	r := &reader{journal: j, salvage: from.Salvage, bystander: bystander, place: place{j.id, map[string]*cursor{}}}
 	for _, name := range from.Streams {
 		c, e := saved.Streams[name], extents[name]
 		switch {
@@ -212,6 +218,10 @@ func (r *reader) fetch(due map[string]*cursor) (blocks []stored, ended map[strin
 	ended = make(map[string]extent, len(due))
 	for name, c := range due {
 		e, b, before := extents[name], stored{stream: name}, len(blocks)
+		if r.bystander {
+			ended[name] = e
+			continue
+		}
 		if err = r.check(name, c, e); err == nil && c.After < e.last {
 			err = each(tx, []any{&b.seq, &b.size}, func() { blocks = append(blocks, b) },
 				`SELECT seq, size FROM blocks WHERE stream = ? AND seq > ? AND newest >= ? ORDER BY seq LIMIT ?`, name, c.After, c.Since, deliveryBlocks)
