@@ -66,7 +66,7 @@ func (d *duty) look(ctx context.Context) error {
 func (o *outbox) noteTroubles(troubles map[string]*board.Trouble, since map[string]time.Time, now time.Time) {
 	o.Troubled = slices.DeleteFunc(o.Troubled, func(duty string) bool {
 		if troubles[duty] == nil {
-			o.tell(notice{trouble, cleared, duty, duty + " is working again."})
+			o.tell(notice{trouble, cleared, duty, duty + " is no longer failing."})
 		}
 		return troubles[duty] == nil
 	})

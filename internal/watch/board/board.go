@@ -30,6 +30,8 @@ type Board struct {
 	View     *state.View
 	// Capture is nil if the watch has none. Whoever sets it closes it.
 	Capture *control.Control
+
+	committed func()
 }
 
 // Open reaches the watch's own bus, and starts nothing.

@@ -24,12 +24,33 @@ func (b *Board) NoteTrouble(ctx context.Context, duty string, cause error) {
 		}
 		Duties.Put(&batch, duty, &now)
 	}
-	w, err := b.Bus.Claim(ctx, string(Duties)+duty)
-	if err == nil {
-		err = w.Commit(ctx, &batch)
-		w.Close()
-	}
-	if err != nil && ctx.Err() == nil {
+	if err := b.commitAs(ctx, string(Duties)+duty, &batch); err != nil && ctx.Err() == nil {
 		b.Log.Debug("the trouble could not be noted", "work", duty, "cause", err)
 	}
+}
+
+// KeepTroubles removes the troubles of all work that the file no longer has, which nobody else would.
+func (b *Board) KeepTroubles(ctx context.Context, isPresent func(duty string) bool) error {
+	if err := b.Bus.Sync(ctx); err != nil {
+		return err
+	}
+	gone := bus.Batch{Notes: map[string][]byte{}}
+	for duty := range b.Bus.Notes().Under(string(Duties)) {
+		if !isPresent(duty) {
+			gone.Notes[string(Duties)+duty] = nil
+		}
+	}
+	if len(gone.Notes) == 0 {
+		return nil
+	}
+	return b.commitAs(ctx, "duties", &gone)
+}
+
+func (b *Board) commitAs(ctx context.Context, writer string, batch *bus.Batch) error {
+	w, err := b.Bus.Claim(ctx, writer)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return w.Commit(ctx, batch)
 }
