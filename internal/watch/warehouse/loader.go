@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -29,8 +30,18 @@ type loader struct {
 	marks   marks
 	pending pending
 	// safe has each table's safe point, as far as its stream has been read.
-	safe map[string]int64
+	safe     map[string]int64
+	rebuilds []rebuild
 }
+
+// rebuild is from a table's emptying until just before its next safe point. It lacks rows then, while other tables have safe points.
+type rebuild struct {
+	table    string
+	from, to int64
+}
+
+// unended is the end of a rebuild whose safe point has not been read.
+const unended = math.MaxInt64
 
 func (t *target) run(ctx context.Context, b *board.Board) error {
 	db, err := sqlcopy.OpenLoader(ctx, b.Resolver, t.Warehouse)
@@ -46,6 +57,7 @@ func (t *target) run(ctx context.Context, b *board.Board) error {
 	for err == nil {
 		l := &loader{target: t, board: b, log: log, db: db, safe: map[string]int64{}}
 		if err = l.start(ctx, stored); err == nil {
+			b.Committed()
 			err = l.follow(ctx)
 		}
 		gap, isGap := errors.AsType[*sqlcopy.Gap](err)
@@ -73,10 +85,7 @@ func (l *loader) progress(position bus.Position, m marks) sink.Progress {
 func (l *loader) follow(ctx context.Context) error {
 	p := &l.pending
 	p.folder, p.limit = filepath.Join(l.board.Watch.State, "scratch"), l.held
-	p.done, p.schemas = map[string]int64{}, map[change.SchemaID]*change.Schema{}
-	for table, m := range l.marks.Tables {
-		p.done[table] = m.Done
-	}
+	l.prepare()
 	defer p.discardFile()
 	f, err := feed.Open(ctx, l.board.Bus, bus.Start{Streams: l.Tables, Position: p.position})
 	if err != nil {
@@ -118,8 +127,7 @@ func (l *loader) follow(ctx context.Context) error {
 	for due := false; err == nil; {
 		select {
 		case batch := <-batches:
-			p.add(batch)
-			maps.Copy(l.safe, batch.Safe)
+			l.take(batch)
 		case floor := <-floors:
 			for _, table := range l.marks.at(owed) {
 				l.marks.Tables[table] = mark{Stage: filling, Floor: floor}
@@ -141,6 +149,36 @@ func (l *loader) follow(ctx context.Context) error {
 	return err
 }
 
+// prepare is for before the first delivery.
+func (l *loader) prepare() {
+	p := &l.pending
+	p.done, p.schemas = map[string]int64{}, map[change.SchemaID]*change.Schema{}
+	for table, m := range l.marks.Tables {
+		if p.done[table] = m.Done; m.Stage != current {
+			l.noteRebuild(table, 0) // its stream may be joined within one
+		}
+	}
+}
+
+func (l *loader) take(batch *feed.Batch) {
+	l.pending.add(batch)
+	for i := range batch.Changes {
+		if c := &batch.Changes[i]; isWipe(c) && c.Time > l.pending.done[c.Schema.Table] {
+			l.noteRebuild(c.Schema.Table, c.Time)
+		}
+	}
+	maps.Copy(l.safe, batch.Safe)
+	for i, r := range l.rebuilds {
+		if r.to == unended && l.safe[r.table] >= r.from {
+			l.rebuilds[i].to = l.safe[r.table]
+		}
+	}
+}
+
+func (l *loader) noteRebuild(table string, from int64) {
+	l.rebuilds = append(l.rebuilds, rebuild{table, max(from, 1), unended})
+}
+
 // point returns the safe point to which all tables can now be taken, or 0 if there is none or they are there already.
 func (l *loader) point() int64 {
 	point, moves := int64(math.MaxInt64), false
@@ -153,7 +191,7 @@ func (l *loader) point() int64 {
 		}
 		moves = moves || point > m.Done
 	}
-	if !moves {
+	if !moves || slices.ContainsFunc(l.rebuilds, func(r rebuild) bool { return r.from <= point && point < r.to }) {
 		return 0
 	}
 	return point
@@ -180,7 +218,8 @@ func (l *loader) commit(ctx context.Context, point int64) error {
 	if err := l.db.Commit(ctx, load); err != nil {
 		return err
 	}
-	l.marks = next
+	l.board.Committed()
+	l.marks, l.rebuilds = next, slices.DeleteFunc(l.rebuilds, func(r rebuild) bool { return r.to <= point })
 	if l.pending.committed(load); filled != nil {
 		l.log.Info("filled", "tables", filled, "safe", time.UnixMicro(point).UTC())
 	}

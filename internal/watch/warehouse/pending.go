@@ -50,6 +50,8 @@ type run struct {
 	wipe   bool
 }
 
+func isWipe(c *change.Change) bool { return c.Op == change.Truncate && len(c.Key) == 0 }
+
 func sizeOf(c *change.Change) int {
 	return int(unsafe.Sizeof(*c)) + len(c.Key) + len(c.Before) + len(c.After) + len(c.Origin) + len(c.Namespace) + len(c.Txn) + len(c.Position)
 }
@@ -58,7 +60,7 @@ func (p *pending) add(b *feed.Batch) {
 	l := &lot{changes: b.Changes, after: b.Position}
 	for i := range b.Changes {
 		c := &b.Changes[i]
-		r := run{c.Schema, c.Time, i, c.Op == change.Truncate && len(c.Key) == 0}
+		r := run{c.Schema, c.Time, i, isWipe(c)}
 		if n := len(l.runs) - 1; n < 0 || r.wipe || l.runs[n].wipe || l.runs[n].schema != r.schema || l.runs[n].time != r.time {
 			l.runs, p.schemas[r.schema.ID()] = append(l.runs, r), r.schema
 		}
