@@ -3,11 +3,14 @@ package metric
 import (
 	"cmp"
 	"encoding/hex"
+	"fmt"
 	"math/big"
+	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/watch/cells"
 	"github.com/tieout/tieout/internal/watch/metric/query"
@@ -20,6 +23,8 @@ type rowReader struct {
 	// tested loads the columns that where reads. The rest are loaded only for rows that pass, so that
 	// a bad cell in a row that does not count is no fault.
 	tested, rest cells.Loader
+	// lacking has the first of the fields that each schema is without, or -1.
+	lacking map[*change.Schema]int
 
 	batch column.Batch
 	ev    expr.Evaluator
@@ -42,7 +47,7 @@ func (r *rowReader) open(p *query.Program) {
 		}}
 	}
 	r.Program, r.tested, r.rest = p, loader(0, p.Tested), loader(p.Tested, len(p.Fields))
-	r.taken = make([][]bool, len(p.Aggregates))
+	r.taken, r.lacking = make([][]bool, len(p.Aggregates)), map[*change.Schema]int{}
 }
 
 // parseCell differs from a plan's reading in that empty text is not null, and a float is a number.
@@ -84,6 +89,7 @@ func (r *rowReader) read(changes []*change.Change) {
 		rows = r.ev.Filter(r.Where, in, rows)
 	}
 	mark(r.passes, rows)
+	r.noteLacking(changes)
 	r.noteBad(r.rest.Load(r.batch.Cols[r.Tested:], n, func(i int) (*change.Schema, change.Row) {
 		if !r.passes[i] {
 			return nil, nil
@@ -104,6 +110,29 @@ func (r *rowReader) read(changes []*change.Change) {
 		r.values = append(r.values, r.ev.Eval(a.Arg, in, taken))
 	}
 	noteFailures(r.problems, r.ev.Failures)
+}
+
+// noteLacking holds the rows that are without a column which they need. Read as null, it would lower a total unseen.
+func (r *rowReader) noteLacking(changes []*change.Change) {
+	var last *change.Schema
+	var at int
+	for _, i := range r.all {
+		if s := changes[i].Schema; s != last {
+			last, at = s, r.firstLacking(s)
+		}
+		if at >= 0 && (at < r.Tested || r.passes[i]) {
+			r.problems[i] = fmt.Sprintf("%s had no column %s when this was written; restore the column and take a snapshot, or change the metric", last.Table, fault.Quote(r.Fields[at].Name))
+		}
+	}
+}
+
+func (r *rowReader) firstLacking(s *change.Schema) int {
+	at, known := r.lacking[s]
+	if !known {
+		at = slices.IndexFunc(r.Fields, func(f cells.Field) bool { return cells.Find(s.Columns, f.Name) < 0 })
+		r.lacking[s] = at
+	}
+	return at
 }
 
 func (r *rowReader) noteBad(bad []cells.Bad) {

@@ -318,3 +318,30 @@ func BenchmarkChanges(b *testing.B) {
 		r.Advance(int64(at+round), changes...)
 	}
 }
+
+func TestARowThatLacksAColumnIsHeld(t *testing.T) {
+	r := rig(t, jobtest.Options{Partitions: 2}, file("select count(*), sum(premium) from policies where units > 0"), policies)
+	noPremium, noUnits := jobtest.Table("policies", "id integer key", "units integer"), jobtest.Table("policies", "id integer key", "premium decimal(2)")
+	r.Advance(10, sample()[0],
+		jobtest.Change(noPremium, 2, 0, nil, jobtest.Row("2", "1")),
+		jobtest.Change(noPremium, 3, 0, nil, jobtest.Row("3", "0")), // which does not count anyway
+		jobtest.Change(noUnits, 4, 0, nil, jobtest.Row("4", "5.00")),
+		jobtest.Change(noUnits, 5, 0, jobtest.Row("5", "5.00"), nil))
+	expect(t, r, "1|10.00")
+	want := map[string]string{"id=2": `no column "premium"`, "id=4": `no column "units"`}
+	var replays []job.Order
+	for _, f := range r.Reports {
+		if want[f.Key] == "" || !strings.Contains(f.Detail, want[f.Key]) {
+			t.Errorf("%s: %s", f.Key, f.Detail)
+		}
+		replays = append(replays, job.Order{Job: "metric/m", Act: job.Replay, Key: f.Key, Raw: f.Raw})
+	}
+	if len(replays) != len(want) {
+		t.Fatalf("%d rows are held", len(replays))
+	}
+	r.Order(replays...)
+	r.Advance(20)
+	expect(t, r, "1|10.00")
+	r.Advance(30, put(21, "2", "north", "1.00", "1", null, null))
+	expect(t, r, "2|11.00")
+}

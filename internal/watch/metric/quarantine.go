@@ -50,8 +50,11 @@ func (t *task) finding(key string) job.Finding {
 func (t *task) describeFailure(c *change.Change, key, problem string) string {
 	row, all := map[string]*string{}, c.After.Cells(nil)
 	for _, read := range t.Columns {
-		row[read.Name] = nil
-		if at := cells.Find(c.Schema.Columns, read.Name); at >= 0 && all[at] != nil {
+		at := cells.Find(c.Schema.Columns, read.Name)
+		if at < 0 {
+			continue // so that a replay must supply it
+		}
+		if row[read.Name] = nil; all[at] != nil {
 			if row[read.Name] = new(string(all[at])); read.Kind == change.Bytes {
 				row[read.Name] = new(base64.StdEncoding.EncodeToString(all[at]))
 			}
