@@ -128,7 +128,7 @@ func (f *feed) take(name string, s *Sighting) (err error) {
 	}
 	if known == nil || known.now.State == "" {
 		known = &finding{name: name, id: s.Finding}
-		known.now = books.Break{ID: kept.NamedID(f.of.ID, date, name), Series: f.of.ID, Side: s.Shape.Side, Date: date, State: books.Opened, Lines: books.Storable(s.Lines)}
+		known.now = books.Break{ID: kept.NamedID(f.of.ID, date, name), Series: f.of.ID, Side: s.Shape.Side, Date: date, State: books.Opened, Lines: books.Storable(s.Lines), Order: s.Time}
 		known.now.Due, f.findings[name] = f.rules.Due(&known.now), known
 	}
 	if f.shapeIDs[s.Shape] == 0 {
@@ -145,7 +145,10 @@ func (f *feed) take(name string, s *Sighting) (err error) {
 		f.undone[b.Decision] = true
 		b.State, b.EndedOn, b.Decision, b.Reopened = books.Opened, "", 0, true
 	}
-	b.Order, b.Shape, b.Cells = s.Time, f.shapeIDs[s.Shape], books.Storable(s.Cells)
+	if known.ended || s.Time < b.Order { // a revision does not mend the moments that it had spoiled
+		b.Order = s.Time
+	}
+	b.Shape, b.Cells = f.shapeIDs[s.Shape], books.Storable(s.Cells)
 	b.Reason, b.Detail, b.Key = books.Storable(s.Reason), books.Storable(s.Detail), books.Storable(s.Key)
 	b.Amount, b.Currency = s.Amount, books.Storable(s.Currency)
 	known.seen, known.substance, known.ended, known.ending, known.evidence = true, substance, false, "", books.Storable(s.Evidence)

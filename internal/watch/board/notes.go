@@ -33,6 +33,9 @@ type Progress struct {
 	// Why says what keeps it below Through.
 	Checked int64  `json:"checked,omitempty"`
 	Why     string `json:"why,omitempty"`
+	// Undecided, unless it is 0, is the earliest moment that a job has taken up again after Checked had passed it.
+	// It stands until Checked next rises, so that whoever has the findings through Checked has the outcome.
+	Undecided int64 `json:"undecided,omitempty"`
 	// Tables has the safe point of each table that is read, as far as it has been read. The least holds Through back.
 	Tables map[string]state.Point `json:"tables,omitempty"`
 	// Changes counts those that rounds have taken. Figures are by job.

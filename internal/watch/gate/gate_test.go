@@ -267,3 +267,63 @@ func TestCallersShareWorkThatBeganAfterTheirCall(t *testing.T) {
 	}
 	asking.Wait()
 }
+
+func TestAMomentThatIsTakenUpAgainIsNotClean(t *testing.T) {
+	t.Parallel()
+	r := rt.New(t, "")
+	r.Start(r.Board)
+	r.Record(at(0))
+	r.Progress.Undecided = at(5)
+	r.Record(at(10))
+	expect(t, r.Board, 4, "clean")
+	expect(t, r.Board, 5, "unknown window")
+	r.Progress.Undecided = 0
+	r.Record(at(11))
+	expect(t, r.Board, 5, "clean")
+}
+
+func TestAnOpenFindingKeepsTheEarliestMomentThatItSpoiled(t *testing.T) {
+	t.Parallel()
+	r := rt.New(t, "")
+	stop := r.Start(r.Board)
+	r.Record(at(0))
+	for i, f := range []job.Finding{rt.Unreadable("q", 0), rt.Break("b", 0)} {
+		from, want := int64(i*10), []string{"unknown quarantine", "broken"}[i]
+		f.Time, f.Lead = at(from+5), 2_000_000
+		r.Record(at(from+5), f)
+		expect(t, r.Board, from+2, "clean")
+		expect(t, r.Board, from+3, want)
+		f.Time, f.Lead = at(from+7), 0
+		r.Record(at(from+7), f)
+		expect(t, r.Board, from+3, want)
+		r.Record(at(from+8), rt.Ended(f, at(from+8)))
+	}
+	must(t, stop())
+	late := rt.Break("late", at(19))
+	late.Lead = 2_000_000
+	r.Publish(at(20), late)
+	expect(t, r.Board, 17, "unknown recording")
+}
+
+func TestAChannelInTroubleIsNoReason(t *testing.T) {
+	t.Parallel()
+	r := rt.New(t, "")
+	r.Start(r.Board)
+	r.Record(at(0))
+	r.NoteTrouble(t.Context(), "alerts/ops", errors.New("down"))
+	expect(t, r.Board, 5, "unknown backlog")
+}
+
+func TestWhatAJobRestsOnIsPartOfItsWording(t *testing.T) {
+	t.Parallel()
+	const jobs = "invariants: {pool: {check: rates(a) < 1}}\nlookups: {rates: {from: a.csv}, other: {from: b.csv}}\n"
+	r := rt.New(t, jobs)
+	r.Start(r.Board)
+	r.Record(at(0))
+	for text, want := range map[string]string{
+		strings.Replace(jobs, "b.csv", "c.csv", 1): "clean", strings.Replace(jobs, "a.csv", "c.csv", 1): "unknown other_jobs",
+		jobs + "timezone: Asia/Shanghai": "unknown other_jobs", jobs + "cutoff: '04:00'": "unknown other_jobs",
+	} {
+		expect(t, r.Process(r.Watch.Books, text), 0, want)
+	}
+}

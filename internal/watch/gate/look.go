@@ -61,6 +61,8 @@ func (g *Gate) look(ctx context.Context, through int64) (*Answer, error) {
 		a.add(CauseBacklog, "", "the watch has started afresh, and has no whole picture yet")
 	} else if i := slices.IndexFunc(watch.Troubles, func(t status.Trouble) bool { return t.Work == record.Name }); i >= 0 {
 		a.addTrouble(watch.Troubles[i])
+	} else if progress.Undecided != 0 && progress.Undecided <= a.reach {
+		a.add(CauseWindow, "", "%s", strings.TrimSuffix("the jobs have taken up something of "+spell(record.TimeOf(progress.Undecided))+" again: "+progress.Why, ": "))
 	} else if mark.Checked < progress.Checked {
 		if err := g.checkUnrecorded(ctx, a, mark, progress.Checked); err != nil {
 			return nil, err
@@ -138,7 +140,7 @@ func (g *Gate) checkUnrecorded(ctx context.Context, a *Answer, mark *record.Mark
 		for _, r := range d.Records {
 			if f, err := board.ReadReport(r); err != nil {
 				return err
-			} else if !f.Ended && f.Time <= a.reach {
+			} else if !f.Ended && f.Spoils() <= a.reach {
 				a.add(CauseRecording, f.Subject, "a finding of %s has yet to be recorded in the books", f.Subject)
 				return nil
 			}
@@ -193,7 +195,7 @@ func reached(at time.Time) string {
 // addTroubles leaves out the warehouses and the alerts, which check nothing.
 func (a *Answer) addTroubles(watch *status.Status) {
 	for _, t := range watch.Troubles {
-		if t.Work != "alerts" && !strings.HasPrefix(t.Work, "warehouse/") {
+		if part, _, _ := strings.Cut(t.Work, "/"); part != "alerts" && part != "warehouse" {
 			a.addTrouble(t)
 		}
 	}

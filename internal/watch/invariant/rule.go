@@ -86,7 +86,8 @@ func (v *invariant) Bind(tables map[string]*change.Schema) (job.Shape, error) {
 	if hasRows { // a change is judged by the lookups of its day, and a row by today's
 		meaning = append(meaning, c.references...)
 	}
-	return job.Shape{Steps: steps, Digest: digest.Of(meaning), NeedsAllRows: hasRows}, nil
+	passing := c.rule.stays || slices.ContainsFunc(c.rule.feeds, func(f *feed) bool { return f.changes }) // it finds what the rows no longer show
+	return job.Shape{Steps: steps, Digest: digest.Of(meaning), NeedsAllRows: hasRows, FindsAgain: !passing}, nil
 }
 
 // appendMeaning adds all that stored state depends on. That leaves out the lengths of time, and the checks of single changes.

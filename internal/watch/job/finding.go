@@ -28,6 +28,8 @@ type Finding struct {
 	Ended bool `json:"ended,omitempty"`
 	// Time is the earliest moment that it spoils: a gate through this time or later is not clean. 0 spoils all.
 	Time int64 `json:"time"`
+	// Lead is how long before Time its cause may lie, if it rests on another job's output. The rounds fill it in.
+	Lead int64 `json:"lead,omitempty"`
 	// Reason is a word such as no_counterpart or unreadable, and Detail a sentence, with the mend if there is one.
 	Reason string `json:"reason,omitempty"`
 	Detail string `json:"detail,omitempty"`
@@ -50,6 +52,9 @@ type Field struct {
 	Type  column.Type `json:"type"`
 	Value *string     `json:"value"`
 }
+
+// Spoils is Time, less the Lead.
+func (f *Finding) Spoils() int64 { return max(f.Time-f.Lead, 0) }
 
 // ID is the same for every report of a finding, in any process and after any restart.
 func (f *Finding) ID(watch string) string {

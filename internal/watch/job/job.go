@@ -43,6 +43,8 @@ type Shape struct {
 	Digest string
 	// NeedsAllRows has the rows of its tables delivered again, as Reads, if it starts with no state after they have passed.
 	NeedsAllRows bool
+	// FindsAgain says that its findings follow from its tables' rows alone. Those that it does not report again, once made anew, are ended.
+	FindsAgain bool
 }
 
 // Partition is what a task is opened with.

@@ -88,11 +88,13 @@ type Crew struct {
 type Standing struct {
 	Through int64
 	Lacking bool
+	// Checked is the time through which it had decided, and so emitted, everything in all partitions. It only rises.
+	Checked int64
 }
 
 // Run takes the members through a round. What they emit is given a time, which must be above that of earlier rounds.
 func (c *Crew) Run(ctx context.Context, r job.Round, emitAt int64) error {
-	steps, unfinished := 0, make([]bool, len(c.Jobs))
+	steps, unfinished, emitted := 0, make([]bool, len(c.Jobs)), make([]bool, len(c.Jobs))
 	for _, j := range c.Jobs {
 		steps = max(steps, j.First+j.Steps)
 	}
@@ -104,9 +106,10 @@ func (c *Crew) Run(ctx context.Context, r job.Round, emitAt int64) error {
 	for step := range steps {
 		for i, j := range c.Jobs {
 			if step > 0 && step == j.First+j.Steps {
-				unfinished[i] = unfinished[i] || slices.ContainsFunc(last[i], func(sent []job.Parcel) bool { return len(sent[c.Members[0].Index]) > 0 })
+				unfinished[i], emitted[i] = unfinished[i] || c.told(last[i], asksAgain), c.told(last[i], hasEmitted)
 			} else if step == j.First {
 				unfinished[i] = c.begin(i, r, slices.ContainsFunc(j.From, func(from int) bool { return unfinished[from] }))
+				c.noteCauses(i, emitted, emitAt)
 			}
 		}
 		mail := c.newMail()
@@ -165,8 +168,11 @@ func (c *Crew) step(ctx context.Context, m *Member, step int, emitAt int64, last
 		}
 		if t.Step == j.Steps-1 {
 			c.stamp(m, j, t.Emitted, emitAt)
-			if t.Again {
-				t.Broadcast(nil) // the last step has no other mail, so this tells every process
+			if c.traceBack(m, i); t.Again {
+				t.Broadcast([]byte{asksAgain})
+			}
+			if len(t.Emitted) > 0 {
+				t.Broadcast([]byte{hasEmitted})
 			}
 		}
 	}

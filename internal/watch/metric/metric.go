@@ -132,7 +132,7 @@ func (m *metric) Bind(tables map[string]*change.Schema) (job.Shape, error) {
 	defer m.mu.Unlock()
 	m.program = program
 	meaning := program.AppendMeaning(fmt.Appendln(nil, stateFormat, m.table, digest.Of(m.references)))
-	return job.Shape{Steps: 3, Output: program.Output, Digest: digest.Of(meaning), NeedsAllRows: true}, nil
+	return job.Shape{Steps: 3, Output: program.Output, Digest: digest.Of(meaning), NeedsAllRows: true, FindsAgain: true}, nil
 }
 
 func (m *metric) Open(_ context.Context, p job.Partition) (job.Task, error) {

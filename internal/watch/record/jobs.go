@@ -20,9 +20,10 @@ func JobsOf(w *spec.Watch) Jobs {
 	jobs := Jobs{}
 	add := func(name string, nodes ...*plan.Node) {
 		var content []byte
-		for _, n := range nodes {
+		for _, n := range append(nodes, w.Root.Get("timezone"), w.Root.Get("cutoff"), w.Root.Get("templates")) {
 			content = n.AppendContent(content)
 		}
+		content = appendNamed(w, content)
 		text := slices.Clone(content)
 		for _, given := range slices.Sorted(maps.Keys(w.Args.Set)) {
 			if bytes.Contains(content, []byte("{"+given+"}")) || bytes.Contains(content, []byte(":"+given)) {
@@ -32,12 +33,25 @@ func JobsOf(w *spec.Watch) Jobs {
 		jobs[name] = digest.Of(text)[:16]
 	}
 	if w.Sides[0] != "" {
-		add("plan", w.Root.Get("sides"), w.Root.Get("match"), w.Root.Get("window"))
+		add("plan", w.Root.Get("sides"), w.Root.Get("match"), w.Root.Get("key"), w.Root.Get("window"))
 	}
 	for key, kind := range map[string]string{"invariants": "invariant/", "wide": "wide/", "metrics": "metric/", "inputs": "input/"} {
 		w.Each(key, "NAME: …", func(name string, _, value *plan.Node) { add(kind+name, value) })
 	}
 	return jobs
+}
+
+// appendNamed adds the lookups and calendars whose names a wording has.
+func appendNamed(w *spec.Watch, content []byte) []byte {
+	for _, key := range []string{"lookups", "calendars"} {
+		words := bytes.ToLower(content)
+		for name, value := range w.Root.Get(key).Entries() {
+			if bytes.Contains(words, []byte(strings.ToLower(name))) {
+				content = value.AppendContent(wire.AppendText(content, name))
+			}
+		}
+	}
+	return content
 }
 
 // Differing names the jobs that only one of the two has, or that they word differently.

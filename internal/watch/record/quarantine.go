@@ -93,12 +93,12 @@ func quarantine(tx *books.Tx, series *books.Series, watch string, reports []*rep
 func (s *slot) take(f *report) {
 	switch {
 	case !f.Ended:
-		if s.state != Held {
+		if f.Time, f.Lead = f.Spoils(), 0; s.state != Held {
 			s.asked = ""
-		} else if s.asked == string(job.Replay) && f.Time == 0 { // a replay that fails does not know when the message first came
+		} else if f.Time > s.moment || s.asked == string(job.Replay) && f.Time == 0 { // neither a repeat nor a replay knows when the message first came
 			f.Time = s.moment
 		}
-		s.state, s.last, s.moment, s.endedAt = Held, f, max(f.Time, 0), 0
+		s.state, s.last, s.moment, s.endedAt = Held, f, f.Time, 0
 	case s.state == Held:
 		s.state = cmp.Or(map[job.Act]string{job.Replay: Replayed, job.Discard: Discarded}[job.Act(s.asked)], Cleared)
 		s.endedAt = max(f.at, f.Time)

@@ -26,7 +26,7 @@ func (known shapes) sighting(f *report, watch string, calendar *books.Calendar) 
 	if dated < earliest || dated > latest {
 		dated = cmp.Or(f.at, time.Now().UnixMicro())
 	}
-	s := breaks.Sighting{Finding: f.ID(watch), Ended: f.Ended, Time: max(f.Time, 0), Date: calendar.DateAt(min(dated, latest)), Detail: f.Detail}
+	s := breaks.Sighting{Finding: f.ID(watch), Ended: f.Ended, Time: f.Spoils(), Date: calendar.DateAt(min(dated, latest)), Detail: f.Detail}
 	if f.Ended {
 		return s
 	}

@@ -101,6 +101,7 @@ func (a *attempt) open(ctx context.Context, o *opening) error {
 		}
 		for _, job := range o.Setup.Drop {
 			m.Store.Of(job).DeleteRange(nil, nil)
+			m.Store.Of(lockstep.CausesOf(job)).DeleteRange(nil, nil)
 		}
 		return nil
 	})

@@ -30,6 +30,10 @@ type checkpoint struct {
 	EmitAt  int64 `json:"emit_at"`
 	Checked int64 `json:"checked"`
 	Changes int64 `json:"changes"`
+	// Undecided is as in the progress.
+	Undecided int64 `json:"undecided,omitempty"`
+	// Beginnings counts the times that a plan or an invariant, or a job whose output one reads, has started with no state.
+	Beginnings uint64 `json:"beginnings,omitempty"`
 
 	// Taken has each table that is read.
 	Taken   map[string]backlog.Mark    `json:"taken"`
@@ -49,6 +53,9 @@ type jobState struct {
 	Wanted  bool  `json:"wanted,omitempty"`
 	// Lacking says that it is being given its rows again.
 	Lacking bool `json:"lacking,omitempty"`
+	// Checked is as in its standing. Began is the first round of its state, until the findings of earlier ones have been seen to.
+	Checked int64 `json:"checked,omitempty"`
+	Began   int64 `json:"began,omitempty"`
 }
 
 // newest is the latest time that a round has reached.

@@ -13,6 +13,11 @@ import (
 // compose makes a round's commit, and brings the checkpoint up to date with its outcome.
 func (l *leader) compose(p *plan, s *setup, all *outcome) (*bus.Batch, error) {
 	c, batch := l.checkpoint, &bus.Batch{Records: all.Records, Safe: map[string]int64{}, Notes: map[string][]byte{}}
+	if ends, err := endDiscarded(p); err != nil {
+		return nil, err
+	} else if ends != nil {
+		batch.Records = append(ends, batch.Records...)
+	}
 	if s != nil {
 		l.describe(batch, all)
 		batch.Records = append(l.truncations(s, p.EmitAt-1), batch.Records...)
@@ -34,6 +39,10 @@ func (l *leader) compose(p *plan, s *setup, all *outcome) (*bus.Batch, error) {
 		now.Through, now.Lacking = l.crew.Rounds[i].Through, p.Standings[i].Lacking
 		c.Jobs[j.Name()] = now
 	}
+	if err := l.endEarlier(batch, p, all); err != nil {
+		return nil, err
+	}
+	l.noteDecided(all)
 	all.Why = l.why(all)
 	if c.Again {
 		return batch, nil
@@ -43,7 +52,7 @@ func (l *leader) compose(p *plan, s *setup, all *outcome) (*bus.Batch, error) {
 		l.done[id] = true
 	}
 	if c.Doing = nil; all.Checked > c.Checked {
-		c.Checked, batch.Safe[board.Findings] = all.Checked, all.Checked
+		c.Checked, c.Undecided, batch.Safe[board.Findings] = all.Checked, 0, all.Checked
 	}
 	for i, j := range l.jobs {
 		if l.crew.Rounds[i].Whole && l.published(j) {

@@ -153,7 +153,7 @@ func (l *leader) planFor(cut backlog.Cut, orders []job.Order, first bool) *plan 
 	}
 	for _, j := range l.jobs {
 		was := c.Jobs[j.Name()]
-		p.Standings = append(p.Standings, lockstep.Standing{Through: was.Through, Lacking: was.Lacking && !supplied})
+		p.Standings = append(p.Standings, lockstep.Standing{Through: was.Through, Lacking: was.Lacking && !supplied, Checked: was.Checked})
 	}
 	return p
 }

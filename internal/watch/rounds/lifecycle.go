@@ -30,7 +30,7 @@ type setup struct {
 func (l *leader) reconcile(ctx context.Context) (s setup, err error) {
 	c, passed := l.checkpoint, l.checkpoint.Changes > 0
 	var reload []string
-	was := c.Jobs
+	was, fresh := c.Jobs, make([]bool, len(l.jobs))
 	c.Jobs, c.Schemas = map[string]jobState{}, l.schemas
 	restate := func(i int) {
 		if !slices.Contains(s.Rebuilt, i) && !slices.ContainsFunc(s.Orders, func(o job.Order) bool { return o.Job == l.jobs[i].Name() }) {
@@ -64,8 +64,9 @@ func (l *leader) reconcile(ctx context.Context) (s setup, err error) {
 			restate(i)
 		}
 		now.Digest, now.Wanted = j.Digest, l.published(j)
-		c.Jobs[j.Name()] = now
+		c.Jobs[j.Name()], fresh[i] = now, !known
 	}
+	l.noteBeginnings(fresh)
 	for job := range was {
 		if _, stays := c.Jobs[job]; !stays {
 			l.Log.Info("dropping the state of a job that has left the file", "job", job)

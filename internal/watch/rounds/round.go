@@ -37,8 +37,11 @@ type outcome struct {
 	Checked int64
 	Why     string
 	Again   bool
-	Figures map[string]map[string]int64
-	Extents map[int]statelog.Extent
+	// Decided is Checked, by job.
+	Decided  map[string]int64
+	Mentions []mention
+	Figures  map[string]map[string]int64
+	Extents  map[int]statelog.Extent
 }
 
 // run takes this process's partitions through a round, up to the writing of their logs.
@@ -63,7 +66,7 @@ func (a *attempt) run(ctx context.Context, p *plan) (*outcome, error) {
 	if len(lot.Changes) > 0 || time.Since(a.positioned) > positionPause {
 		a.storePositions(lot.Positions)
 	}
-	o := &outcome{Changes: int64(len(lot.Changes)), Damaged: lot.Damaged, Checked: p.Through, Schemas: map[string][]byte{}, Figures: map[string]map[string]int64{}}
+	o := &outcome{Changes: int64(len(lot.Changes)), Damaged: lot.Damaged, Checked: p.Through, Decided: map[string]int64{}, Schemas: map[string][]byte{}, Figures: map[string]map[string]int64{}}
 	for _, m := range members {
 		for i := range m.Results {
 			if err := a.gather(o, a.jobs[i], &m.Results[i], p.EmitAt); err != nil {
@@ -100,9 +103,12 @@ func (a *attempt) gather(o *outcome, j *lockstep.Bound, r *job.Result, at int64)
 		if err := board.Report(&batch, at, &r.Findings[i]); err != nil {
 			return err
 		}
+		if j.FindsAgain {
+			o.Mentions = append(o.Mentions, mentionOf(j.Name(), &r.Findings[i]))
+		}
 	}
 	o.Records = batch.Records
-	o.add(&outcome{Checked: r.Checked, Why: r.Why, Again: r.Again, Figures: map[string]map[string]int64{j.Name(): r.Figures}})
+	o.add(&outcome{Checked: r.Checked, Decided: map[string]int64{j.Name(): r.Checked}, Why: r.Why, Again: r.Again, Figures: map[string]map[string]int64{j.Name(): r.Figures}})
 	return nil
 }
 
@@ -131,6 +137,12 @@ func (o *outcome) add(other *outcome) {
 	o.Records, o.Damaged = append(o.Records, other.Records...), append(o.Damaged, other.Damaged...)
 	if other.Checked < o.Checked {
 		o.Checked, o.Why = other.Checked, other.Why
+	}
+	o.Mentions = append(o.Mentions, other.Mentions...)
+	for job, checked := range other.Decided {
+		if was, seen := o.Decided[job]; !seen || checked < was {
+			o.Decided[job] = checked
+		}
 	}
 	for note, schema := range other.Schemas {
 		o.Schemas[note] = schema

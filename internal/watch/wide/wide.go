@@ -102,7 +102,7 @@ func (t *table) Bind(tables map[string]*change.Schema) (job.Shape, error) {
 		return job.Shape{}, err
 	}
 	t.bound = d
-	return job.Shape{Steps: steps, Output: d.output, Digest: d.digest, NeedsAllRows: true}, nil
+	return job.Shape{Steps: steps, Output: d.output, Digest: d.digest, NeedsAllRows: true, FindsAgain: true}, nil
 }
 
 func (t *table) Open(_ context.Context, p job.Partition) (job.Task, error) { return open(t.bound, p) }

@@ -17,6 +17,8 @@ type Mirror struct {
 	Digest string
 	// Forgetful says that it does not need all rows.
 	Forgetful bool
+	// FindsAgain is its shape's.
+	FindsAgain bool
 	// Before, if it is set, is called at the start of each step.
 	Before func(partition int, t *job.Turn) error
 	// Broken hears of each breach.
@@ -37,7 +39,7 @@ func (m *Mirror) Writes() string { return m.Output }
 // Bind is part of job.Job.
 func (m *Mirror) Bind(map[string]*change.Schema) (job.Shape, error) {
 	m.schema = Schema(m.Output)
-	return job.Shape{Steps: 2, Output: m.schema, Digest: m.Digest, NeedsAllRows: !m.Forgetful}, nil
+	return job.Shape{Steps: 2, Output: m.schema, Digest: m.Digest, NeedsAllRows: !m.Forgetful, FindsAgain: m.FindsAgain}, nil
 }
 
 // Open is part of job.Job.
