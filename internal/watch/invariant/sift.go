@@ -27,6 +27,8 @@ type sifter struct {
 	index int
 	// derived says that another job makes the table, so that a snapshot reaches it as inserts and updates.
 	derived bool
+	// partial says that its changes in this round may be part of one, or the last part.
+	partial bool
 	// own takes the place of an item's name, in a replay.
 	own string
 
@@ -183,7 +185,7 @@ func (s *sifter) send(t *job.Turn, i int, as kind) {
 		return
 	}
 	m := sifted{kind: as, stamp: stampOf(it.Change), feed: s.index, origin: it.Origin, problem: it.problem}
-	if as == written && !s.changes && (it.Op == change.Read || s.derived && !t.Whole) {
+	if as == written && !s.changes && (it.Op == change.Read || s.partial) {
 		m.kind = read
 	}
 	if i > 0 && s.items[i-1].earlier && s.items[i-1].problem == "" {

@@ -3,12 +3,14 @@ package invariant
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/watch/job"
 	"github.com/tieout/tieout/internal/watch/job/jobtest"
 )
@@ -320,6 +322,29 @@ invariants:
 		digests[r.Jobs[0].Digest] = true
 		if found := r.Open(); len(found) != len(digests) || found[len(found)-1].Kind != job.Quarantined || !r.Jobs[0].NeedsAllRows {
 			t.Fatalf("with at most %s: %+v", most, found)
+		}
+	}
+}
+
+func TestATableThatAJobMakesIsNotJudgedHalfGiven(t *testing.T) {
+	w := newWorld(t, jobtest.Options{}, "invariants: {pool: {rows: pools, check: sum(size) >= 10}}")
+	w.Members[0].Tasks[0].(*task).sifters[0].derived = true
+	half := w.put(1, pools, "1 4.00")
+	w.Members[0].Changes, w.waiting = []*change.Change{half}, nil
+	if err := errors.Join(w.Run(t.Context(), job.Round{}, second), w.Members[0].Store.Commit()); err != nil {
+		t.Fatal(err)
+	}
+	w.put(5, pools, "1 12.00")
+	w.expect(5)
+	w.put(6, pools, "1 9.00")
+	w.put(7, pools, "1 10.00")
+	w.expect(7, "+all since 6s: sum(size) >= 10 is false, with sum(size) = 9.00", "-all since 6s")
+}
+
+func TestOnlyWhatTheRowsStillShowIsFoundAgain(t *testing.T) {
+	for text, want := range map[string]bool{poolRule: true, poolRule + "    stays: true\n": false, transferRule: false} {
+		if got := newWorld(t, jobtest.Options{}, text).Jobs[0].FindsAgain; got != want {
+			t.Errorf("it is %v for %s", got, text)
 		}
 	}
 }

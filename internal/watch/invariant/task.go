@@ -32,6 +32,8 @@ const bytesEach = 4 << 10
 // head is a task's own state.
 type head struct {
 	Stall *stall `json:",omitempty"`
+	// Partial says that the last round was not whole, so that another job's output may be half given.
+	Partial bool `json:",omitempty"`
 	// The rest are for people.
 	Changes, Violations, Quarantined int64
 }
@@ -98,8 +100,10 @@ func (k *task) sift(t *job.Turn) {
 		k.obey(t, o)
 	}
 	for _, s := range k.sifters {
+		s.partial = s.derived && (k.head.Partial || !t.Whole)
 		s.sift(t, t.Changes, written)
 	}
+	k.head.Partial = !t.Whole
 	k.head.Changes += int64(len(t.Changes))
 	if k.head.Stall != nil && slices.ContainsFunc(t.Out, func(p job.Parcel) bool { return len(p) > 0 }) {
 		t.Broadcast((&sifted{kind: busy}).append(nil))
