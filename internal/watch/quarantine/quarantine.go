@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/watch/backlog"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/record"
 )
@@ -18,7 +19,7 @@ import (
 type Desk struct {
 	board *board.Board
 	books *record.Books
-	// subjects are the jobs and inputs that obey orders.
+	// subjects are the jobs and inputs, and the rounds themselves, that obey orders.
 	subjects []string
 }
 
@@ -31,7 +32,7 @@ func Open(ctx context.Context, b *board.Board, parts []board.Part, actor string)
 	if err != nil {
 		return nil, err
 	}
-	d := &Desk{board: b, books: opened}
+	d := &Desk{board: b, books: opened, subjects: []string{backlog.Subject}}
 	for _, p := range parts {
 		for _, j := range p.Jobs {
 			d.subjects = append(d.subjects, j.Name())

@@ -13,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/books/audit"
 	"github.com/tieout/tieout/internal/books/breaks"
 	"github.com/tieout/tieout/internal/stream/bus"
+	"github.com/tieout/tieout/internal/watch/backlog"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/gate"
 	"github.com/tieout/tieout/internal/watch/job"
@@ -159,4 +160,24 @@ func TestDiscardingIsLoggedAndOutlastsTheWait(t *testing.T) {
 		t.Error("the log lacks the note")
 	}
 	r.Audit()
+}
+
+func TestADamagedRecordIsDiscardedByTheRounds(t *testing.T) {
+	damaged := rt.Unreadable("orders/0/7", at(1))
+	damaged.Subject = backlog.Subject
+	r, d := newDesk(t, damaged)
+	got := d.outcomes(t, record.Request{Act: job.Discard, Note: "lost"}, Selection{Subject: backlog.Subject}, 0)
+	if got[Waiting] != 1 || len(r.Bus.Notes().Under(string(board.Orders))) != 1 {
+		t.Errorf("the outcomes are %v, and no order is left", got)
+	}
+}
+
+func TestDetailsAreShownAsTheyAreWritten(t *testing.T) {
+	f := record.Finding{Detail: "amount is 1;2, which cannot be read; mend it 3-4"}
+	var list, answer strings.Builder
+	must(t, WriteList(&list, []record.Finding{f}, 1))
+	must(t, (&gate.Answer{Standing: record.Standing{Findings: []*record.Finding{&f}}}).WriteText(&answer))
+	if !strings.Contains(list.String(), f.Detail) || !strings.Contains(answer.String(), f.Detail) {
+		t.Errorf("the tables are\n%s%s", &list, &answer)
+	}
 }
