@@ -38,6 +38,8 @@ type Options struct {
 	Now func() time.Time
 	// Allow refuses an operation by returning the reason. Nil allows all.
 	Allow func(s Session, operation string) error
+	// MostIdle, unless it is 0, has PostgreSQL end a write that stands still for so long, so that others get their turn.
+	MostIdle time.Duration
 }
 
 // Books are open books. They are safe for concurrent use, also by several processes.

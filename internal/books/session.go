@@ -89,6 +89,11 @@ func (s Session) begin(ctx context.Context, operation string, options *sql.TxOpt
 }
 
 func (tx *Tx) takeTurn() error {
+	if idle := tx.books.options.MostIdle; idle != 0 && tx.books.postgres {
+		if _, err := tx.Exec(fmt.Sprint(`SET LOCAL idle_in_transaction_session_timeout = `, idle.Milliseconds())); err != nil {
+			return err
+		}
+	}
 	_, err := tx.Exec(`INSERT INTO workspaces (workspace) VALUES ($1) ON CONFLICT DO NOTHING`, tx.Workspace)
 	if err == nil && tx.books.postgres { // SQLite's transactions begin with the lock
 		_, err = tx.Exec(`SELECT 1 FROM workspaces WHERE workspace = $1 FOR UPDATE`, tx.Workspace)

@@ -66,7 +66,7 @@ func (r *recorder) run(ctx context.Context, customs books.Customs) (err error) {
 		return err
 	}
 	defer r.writer.Close()
-	opened, err := books.Open(ctx, r.Watch.Books, books.Options{Create: true, Resolver: r.Resolver})
+	opened, err := books.Open(ctx, r.Watch.Books, books.Options{Create: true, Resolver: r.Resolver, MostIdle: mostIdle})
 	if err != nil {
 		return err
 	}
@@ -190,7 +190,7 @@ func (r *recorder) enter(tx *books.Tx, reports []report) error {
 
 // write commits some work with the position that follows from it, unless the books have had another writer.
 func (r *recorder) write(ctx context.Context, next *books.Watch, do func(*books.Tx) error) error {
-	err := r.session.Write(ctx, "watch.record", func(tx *books.Tx) error {
+	err := r.inTurn(ctx, func(tx *books.Tx) error {
 		if err := r.check(tx); err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ func (r *recorder) resume(ctx context.Context, customs books.Customs) (bus.Reade
 	if err := r.introduce(ctx); err != nil {
 		return nil, err
 	}
-	if err := r.session.Write(ctx, "watch.record", func(tx *books.Tx) error { return r.takeOver(tx, customs) }); err != nil {
+	if err := r.inTurn(ctx, func(tx *books.Tx) error { return r.takeOver(tx, customs) }); err != nil {
 		return nil, err
 	}
 	r.bookmarked = time.Now()
