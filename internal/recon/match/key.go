@@ -5,6 +5,7 @@ import (
 	"github.com/tieout/tieout/internal/recon/exchange"
 	"github.com/tieout/tieout/internal/recon/pairing"
 	"github.com/tieout/tieout/internal/wire"
+	"iter"
 )
 
 // keying is a Matcher's state while it settles keys.
@@ -66,6 +67,24 @@ func (m *Matcher) startKeys() {
 // mostPairs is how many a step may try when little or nothing narrows them.
 const mostPairs = 25_000_000
 
+func (m *Matcher) refuse(from, to [2]int) {
+	m.refused = [2][2]int{from, to}
+	m.Outcome.Refuse(m.step, [2]int64{int64(to[0] - from[0]), int64(to[1] - from[1])})
+}
+
+// Refused yields, during a call of Outcome.Refuse, the places in file order of the key's rows.
+func (m *Matcher) Refused() iter.Seq[int64] {
+	return func(yield func(int64) bool) {
+		for side, sorted := range m.sorted {
+			for at := m.refused[0][side]; at < m.refused[1][side]; at++ {
+				if !yield(sorted.At(at).Order) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // settle decides the rows of one key.
 func (m *Matcher) settle(from, to [2]int) {
 	switch rows := [2]int64{int64(to[0] - from[0]), int64(to[1] - from[1])}; {
@@ -73,7 +92,7 @@ func (m *Matcher) settle(from, to [2]int) {
 		m.settleLinked(from, to)
 		return
 	case m.step.exhaustive && rows[0]*rows[1] > mostPairs:
-		m.Outcome.Refuse(m.step, rows)
+		m.refuse(from, to)
 		return
 	case m.step.subsets != nil:
 		m.pickSubsets(from, to)

@@ -53,6 +53,7 @@ type Matcher struct {
 	step     *Step
 	prefixes map[*Step]*prefixes
 	sorted   [2]*exchange.Sorted
+	refused  [2][2]int // from and to, in sorted
 	eval     expr.Evaluator
 	decoders [2]row.Decoder
 	keyer    row.Keyer

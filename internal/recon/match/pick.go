@@ -85,7 +85,7 @@ func (m *Matcher) pickSubsets(from, to [2]int) {
 		}
 	}
 	if pairs > max(mostPairs, pairing.DefaultCandidates*rows[1-many]) && !p.pass.Capped {
-		m.Outcome.Refuse(m.step, rows)
+		m.refuse(from, to)
 		return
 	}
 	targets := sorter.Sort()
