@@ -10,7 +10,7 @@ import (
 	"github.com/tieout/tieout/internal/watch/matching/hold"
 )
 
-// What the source knows of a row. Its entry has its print for an id, and the hop to which it was sent for a route.
+// What the source knows of a row. Its entry has its print for an id, the hop to which it was sent for a route, and when it was last heard of for a note.
 const (
 	unknown = iota
 	inPlay
@@ -41,10 +41,13 @@ type admitting struct {
 
 // admit applies the round's changes, row by row in the order in which they were made.
 func (t *task) admit() {
-	n := t.source
 	t.releasePostponed()
 	t.takeOrders()
-	t.spreadTruncates()
+	t.noteTruncates()
+	if len(t.Truncates) > 0 && t.horizon != hold.Never {
+		t.sweep()
+	}
+	n := t.source
 	for _, first := range t.piles.sort(n.letters) {
 		from := len(t.versions)
 		for i := first; i >= 0; i = n.letters[i].next {
@@ -62,6 +65,7 @@ func (t *task) admit() {
 	}
 	t.applyVersions()
 	n.letters = emptied(n.letters)
+	t.curbForPostponed()
 }
 
 func (t *task) applyVersions() {
@@ -188,14 +192,14 @@ func (t *task) retire() {
 			if e.parse(column.String(t.items[i].Data)); t.items[i].State != inPlay || e.time != int64(word(l.body[8:])) {
 				continue
 			}
+			print := hold.Print{Word: e.id}
 			if t.Figures.InPlay--; l.kind == matched {
-				e.id |= frozenBit
+				print = hold.Print{Word: e.id | frozenBit, Tag: t.join(e.side, e.origin, e.heard())}
 				t.Figures.Frozen++
-				t.originOf(e.side, e.origin).frozen++
 			} else {
 				t.Figures.Dropped++
 			}
-			t.prints.Add(e.side, l.hash, e.id, e.time)
+			t.prints.Add(e.side, rowOf(l.hash, e.key), print, e.time)
 			t.Ahead.remove(&e, t.Decided)
 			t.source.table.Remove(&t.items[i])
 			break

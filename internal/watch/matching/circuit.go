@@ -35,6 +35,7 @@ type node struct {
 
 	table            *hold.Table
 	letters, settled []letter
+	overdue          int // rows that the last round left waiting, though they may have been due
 }
 
 // circuit is a plan as nodes. It serves one task.

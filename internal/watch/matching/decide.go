@@ -1,7 +1,6 @@
 package matching
 
 import (
-	"slices"
 	"sort"
 
 	"github.com/tieout/tieout/internal/watch/matching/hold"
@@ -26,8 +25,7 @@ func (t *task) decide(n *node, w *work) {
 	j.run()
 	t.completeRoutes(n, w)
 	for _, m := range j.matches {
-		members := j.members[m.from:m.to]
-		if slices.ContainsFunc(members, func(i int) bool { return w.items[i].time <= t.horizon }) {
+		if members := j.members[m.from:m.to]; t.isRipe(n, m.pass, members) {
 			t.freeze(n, m.pass, members)
 		}
 	}
@@ -59,6 +57,8 @@ func (t *task) pass(n *node, it *item, keepsTaken bool) {
 		state |= hasTaken
 	}
 	switch {
+	case it.rests:
+		state = stays
 	case it.where == stays:
 		state = hold.Waits
 	case was == it.where && it.is(hasTaken) && it.own == "" && keepsTaken:

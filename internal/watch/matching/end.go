@@ -19,12 +19,16 @@ func (t *task) conclude(n *node, w *work) {
 		switch it, rank := &w.items[i], rankOf(w.items[i].note); {
 		case it.is(isOpen):
 		case rank == rankFailed:
+			t.withdraw(n, it)
 			reason, problem := readFailure(it.note)
 			t.report(t.quarantineOf(&it.entry), job.Finding{Time: it.spoils(), Reason: strings.Clone(reason), Detail: strings.Clone(problem)}, &it.entry)
 			n.table.Keep(&it.Item, isOpen)
 		case it.time > t.horizon:
-			n.table.Keep(&it.Item, hold.Waits)
+			n.table.Keep(&it.Item, hold.Waits|t.upholdBreak(it))
+		case rank == rankPromised && it.flags&isOptional != 0:
+			n.table.Keep(&it.Item, t.upholdBreak(it))
 		case rank == rankDropped || it.flags&isOptional != 0 && rank != rankDisagreed:
+			t.withdraw(n, it)
 			t.settle(n, &it.entry, dropped)
 			t.remove(n, it)
 		default:
@@ -39,6 +43,16 @@ func (t *task) conclude(n *node, w *work) {
 	}
 }
 
+// upholdBreak keeps open the break of a row that has come back with no match, and is not due: the gate may have been
+// told that its first time is checked. It returns the item's bit for that.
+func (t *task) upholdBreak(it *item) uint8 {
+	if !it.is(stands) && !t.isDoubted(&it.entry) {
+		return 0
+	}
+	t.uphold(t.breakOf(&it.entry), job.Finding{}, &it.entry)
+	return stands
+}
+
 func (t *task) reportBreaks(side int, items []*item) {
 	d, layout, records := &t.describer, t.layouts[side], make([]string, len(items))
 	for i, it := range items {
@@ -48,13 +62,18 @@ func (t *task) reportBreaks(side int, items []*item) {
 	d.begin(t.plan, side, b, d.decoder.All())
 	for i, it := range items {
 		f := job.Finding{Time: it.spoils(), Reason: reasons[rankOf(it.note)].String()}
-		if d.fill(&f, i); it.note != "" {
+		t.Figures.Unmatched++
+		if d.fill(&f, i); rankOf(it.note) == rankPromised {
+			f.Detail = "a later pass gives it a newer row, whose own counterpart may yet come"
+			t.uphold(t.breakOf(&it.entry), f, &it.entry)
+			continue
+		}
+		if it.note != "" {
 			counterpart, detail := readNote(it.note)
 			if f.Detail = strings.Clone(detail); counterpart != "" {
 				f.Evidence = evidence(map[string]string{"counterpart": t.spellKey(&entry{side: 1 - side, key: counterpart})})
 			}
 		}
-		t.Figures.Unmatched++
 		t.report(t.breakOf(&it.entry), f, &it.entry)
 	}
 }

@@ -86,6 +86,8 @@ type news struct {
 	kept
 	// doubt says that its row has left the end. It may be back before all that is due has been decided, and the finding then stands.
 	doubt bool
+	// upheld says that if it is open, it stays as it is. If not, it is opened only if it has a reason.
+	upheld bool
 }
 
 // kept is what is stored of an open finding.
@@ -105,7 +107,8 @@ func (k *kept) finding() (f job.Finding) {
 type findings struct {
 	news       []news
 	places     map[name]int
-	again      []name // to be reported even if nothing has changed
+	doubted    map[uint64]bool // the ids of rows whose breaks are
+	again      []name          // to be reported even if nothing has changed
 	passedOver [2]bool
 }
 
@@ -130,6 +133,23 @@ func (t *task) endFinding(n name, why string) {
 }
 
 func (t *task) doubtFinding(n name) { t.note(news{name: n, doubt: true}) }
+
+func (t *task) doubtBreak(e *entry) {
+	if t.doubted == nil {
+		t.doubted = map[uint64]bool{}
+	}
+	t.doubted[e.id] = true
+	t.doubtFinding(t.breakOf(e))
+}
+
+func (t *task) isDoubted(e *entry) bool {
+	return t.doubted[e.id] || t.Doubts && t.State.Get(t.breakOf(e).append(doubtKeys)) != nil
+}
+
+func (t *task) uphold(n name, f job.Finding, e *entry) {
+	t.report(n, f, e)
+	t.news[t.places[n]].upheld = true
+}
 
 func (t *task) stored(n name) (k kept, ok bool) {
 	value := string(t.State.Get(n.append(findingKeys)))
@@ -178,6 +198,9 @@ func (t *task) flushFindings(complete bool) {
 
 func (t *task) publish(n *news) {
 	was, isOpen := t.stored(n.name)
+	if n.upheld && (isOpen || n.Reason == "") {
+		return
+	}
 	count := &t.Figures.Breaks
 	if n.Kind, n.Subject, n.Key = n.kind, n.subject, n.name.key; n.Kind == job.Quarantined {
 		count = &t.Figures.Quarantined

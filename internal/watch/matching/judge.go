@@ -15,6 +15,7 @@ type verdict struct {
 	own     string // the node's note on it
 	amended string // its record with its group's totals, if it has such
 	frozen  uint8  // its state from now on, if this round is done with it
+	rests   bool   // it is due, and its match waits for another row
 
 	current string // its record, with its place among the items for an order
 	half    int

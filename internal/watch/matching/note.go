@@ -12,6 +12,7 @@ import (
 const (
 	rankFailed = 1 + iota
 	rankDropped
+	rankPromised // it is due, and in a match of a later pass that waits for another row
 	rankDisagreed
 	rankAmbiguous
 	rankTaken
@@ -21,7 +22,7 @@ const (
 
 var reasons = [...]tally.Reason{
 	rankDisagreed: tally.Differs, rankAmbiguous: tally.Ambiguous, rankTaken: tally.CounterpartTaken,
-	rankSameKey: tally.Differs, rankNone: tally.NoCounterpart,
+	rankSameKey: tally.Differs, rankNone: tally.NoCounterpart, rankPromised: tally.NoCounterpart,
 }
 
 func rankOf(note string) uint8 {

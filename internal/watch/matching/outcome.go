@@ -110,12 +110,18 @@ func (j *judge) Limited(s *match.Step, cutShort, _ int) {
 
 func (j *judge) OutOfSteps(*match.Step) { j.task.Figures.CutShort++ }
 
-func (j *judge) Refuse(s *match.Step, rows [2]int64) {
-	if pass := j.task.plan.Passes[s.Pass]; s.IsPass() {
-		j.task.err = &fault.Error{
-			Place:   pass.Place,
-			Problem: fmt.Sprintf("the pass %s would compare each of %d rows with each of %d", fault.Quote(pass.Name), rows[0], rows[1]),
-			Mend:    "add an equality or a tolerance to it, or give it max_candidates",
+// Refuse fails the key's rows, and not the round, since no delete could then arrive to mend it.
+func (j *judge) Refuse(s *match.Step, _ [2]int64) {
+	if !s.IsPass() {
+		return
+	}
+	pass := j.task.plan.Passes[s.Pass]
+	failure := failureNote(ruleFailed, fmt.Sprintf(
+		"the pass %s (%s) would compare too many rows with each other; correct or delete some, or give the pass an equality, a tolerance or max_candidates",
+		fault.Quote(pass.Name), pass.Place))
+	for order := range j.matcher.Refused() {
+		if it := &j.work.items[order-1]; !it.out {
+			it.out, it.failure, j.retry = true, failure, true
 		}
 	}
 }

@@ -16,6 +16,7 @@ const (
 	matched          // the head of an entry that is frozen
 	dropped          // the head of one that is out of play, and no break
 	lagging          // the sender has left some rows that are due
+	curbed           // the time beyond which the sender cannot have rows fall due in this round
 	due              // never sent: a node's own reminder of a key
 )
 
@@ -51,6 +52,8 @@ func (t *task) receive(message string) {
 	switch n := t.nodes[int(message[1])|int(message[2])<<8]; kind {
 	case lagging:
 		t.lags = true
+	case curbed:
+		t.horizon, t.isCurbed = min(t.horizon, int64(word(body))), true
 	case truncated:
 		t.truncates = append(t.truncates, body)
 	case matched, dropped:

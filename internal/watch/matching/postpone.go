@@ -12,6 +12,7 @@ import (
 type postponing struct {
 	postponed map[uint64]int64 // by id: the row's time
 	soonest   int64
+	released  bool // some in this round
 }
 
 func postponeKey(time int64) []byte {
@@ -52,7 +53,7 @@ func (t *task) postpones(s *subject, v *version, c *cleaned) bool {
 }
 
 func (t *task) releasePostponed() {
-	if len(t.postponed) == 0 || t.soonest > t.Decided {
+	if t.released = len(t.postponed) > 0 && t.soonest <= t.Decided; !t.released {
 		return
 	}
 	t.State.Scan(postponeKey(t.soonest), []byte{postponeKeys + 1}, func(key, value []byte) bool {
@@ -64,6 +65,19 @@ func (t *task) releasePostponed() {
 		t.State.Delete(key)
 		return true
 	})
+}
+
+// curb keeps rows timed after some moment from falling due in this round, in any partition.
+func (t *task) curb(horizon int64) {
+	t.turn.Broadcast(binary.LittleEndian.AppendUint64(t.envelope(curbed, t.source.number), uint64(horizon)))
+}
+
+// curbForPostponed has the rows that came after a postponed change decided after it. A backlog of very many windows goes in longer strides.
+func (t *task) curbForPostponed() {
+	const strides = 16
+	if soonest, ok := t.earliestPostponed(); ok && soonest <= t.horizon {
+		t.curb(soonest + max(t.window, (t.horizon-soonest)/strides))
+	}
 }
 
 // enqueue adds a version to those that the source has for this round.

@@ -5,7 +5,7 @@
 // decides a key anew, with the code of a run, whenever its rows change, and tells the next node what it now leaves.
 // So after every round the nodes hold what a run would make of the rows in play.
 //
-// When the earliest row of a match falls due, the match freezes, and word goes back along each row's route in
+// When a match is ripe it freezes, and word goes back along each row's route in
 // the same round. A row that falls due at the end is a break, and stays in play. Only the partition that owns
 // a row's identity reports on it.
 package matching
@@ -23,6 +23,7 @@ import (
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/stream/change"
+	capture "github.com/tieout/tieout/internal/stream/spec"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/job"
 	"github.com/tieout/tieout/internal/watch/spec"
@@ -32,7 +33,7 @@ import (
 const Name = "plan"
 
 // stateVersion changes with the form of anything stored, and with how a plan becomes nodes and hashes.
-const stateVersion = 1
+const stateVersion = 2
 
 const (
 	day           = 24 * time.Hour
@@ -50,7 +51,7 @@ func Read(w *spec.Watch) board.Part {
 	for _, e := range fault.In(err) {
 		w.Report(e)
 	}
-	j := &planJob{plan: p, tables: w.Sides}
+	j := &planJob{plan: p, tables: w.Sides, sweepLot: mostSwept}
 	w.Need(w.Root, "window", "say how long a row may wait for its counterpart, as in window: 10m")
 	window := w.Duration(w.Root, "window", time.Millisecond, longestWindow, 0)
 	j.window = window.Microseconds()
@@ -70,7 +71,21 @@ func Read(w *spec.Watch) board.Part {
 		j.output = spec.Matches
 	}
 	j.upserts, j.digest = [2]bool{w.IsInput(w.Sides[0]), w.IsInput(w.Sides[1])}, digestOf(w, p)
+	j.repeats = [2]bool{!isLogged(w, w.Sides[0]), !isLogged(w, w.Sides[1])}
 	return board.Part{Jobs: []job.Job{j}}
+}
+
+// isLogged reports whether all of a table's changes come from the logs of databases.
+func isLogged(w *spec.Watch, table string) bool {
+	if !w.IsCaptured(table) {
+		return false
+	}
+	for _, t := range w.Capture.Tables {
+		if t.Name == table && slices.ContainsFunc(w.Capture.Sources, func(s *capture.Source) bool { return s.Format != "" && slices.Contains(t.Sources, s.Name) }) {
+			return false
+		}
+	}
+	return true
 }
 
 // digestOf leaves out what may change under rows in play: the window, the nightly files, and the rows of lookups.
@@ -102,7 +117,9 @@ type planJob struct {
 	plan             *plan.Plan
 	tables           [2]string
 	upserts          [2]bool // the side is an input, whose Insert may revise a row, and whose Delete has only a key
+	repeats          [2]bool // the side may give a row again as an Insert, as a wide table or a topic does
 	window, remember int64
+	sweepLot         int
 	output, digest   string
 
 	schemas [2]*change.Schema

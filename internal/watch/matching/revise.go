@@ -13,7 +13,7 @@ const frozenBit = 1
 
 // apply makes one change to a row. c is nil if the row goes.
 func (t *task) apply(s *subject, v *version, c *cleaned) {
-	if t.postpones(s, v, c) || v.op == change.Truncate && (s.state == unknown || s.state == altered || !truncates(v, s.origin)) {
+	if t.postpones(s, v, c) || v.op == change.Truncate && v.spares(s) {
 		return
 	}
 	if v.op >= replay && s.state != refused && s.state != inPlay {
@@ -25,6 +25,7 @@ func (t *task) apply(s *subject, v *version, c *cleaned) {
 	if s.state == unknown && !t.recall(s, v, c) {
 		return
 	}
+	t.renew(s, v)
 	switch same := c != nil && c.print == s.print; {
 	case s.state == altered:
 		t.alter(s, v, c)
@@ -50,8 +51,11 @@ func (t *task) apply(s *subject, v *version, c *cleaned) {
 	if s.state, s.message, s.dirty = unknown, s.message[:0], true; c == nil {
 		return
 	}
-	if s.print, s.time = c.print, t.timeOf(v.side, c, s.arrived); v.op != replay {
-		s.origin = v.origin
+	// A corrected replay keeps the print of the row as its source has it.
+	if s.time = t.timeOf(v.side, c, s.arrived); v.op != replay {
+		s.print, s.origin = c.print, v.origin
+	} else if c.print != s.print && c.problem == "" {
+		t.prints.Add(s.side, correctionOf(&s.entry, s.print), hold.Print{Word: c.print}, hold.Never)
 	}
 	switch {
 	case c.problem != "":
@@ -66,6 +70,21 @@ func (t *task) apply(s *subject, v *version, c *cleaned) {
 	}
 }
 
+// correctionOf names the print of what was replayed in the place of one version of a row.
+func correctionOf(e *entry, print uint64) hold.Row { return rowOf(spread(e.id+print), e.key) }
+
+// isAsItWas reports whether a version is the one that has a print, or what a person corrected that to.
+func (t *task) isAsItWas(s *subject, c *cleaned, print uint64) bool {
+	return c != nil && (c.print == print || print != 0 && t.prints.Find(correctionOf(&s.entry, print)).Word == c.print)
+}
+
+// isSurelyNew spares most inserts a lookup. A database inserts no row twice unless it was truncated, but a stream of its changes may be replayed.
+func (t *task) isSurelyNew(v *version, c *cleaned, isGood bool) bool {
+	newest := t.prints.Newest[v.side]
+	return v.op == change.Insert && !t.upserts[v.side] && !t.repeats[v.side] && !t.lacksRows[v.side] && len(t.Truncates) == 0 &&
+		v.committed > newest && (!isGood || t.timeOf(v.side, c, v.time) > newest)
+}
+
 func (t *task) timeOf(side int, c *cleaned, arrived int64) int64 {
 	if t.plan.Sides[side].Time.Value == nil {
 		return arrived
@@ -76,32 +95,29 @@ func (t *task) timeOf(side int, c *cleaned, arrived int64) int64 {
 // recall looks for a row that is not in play among those that are done with. It reports whether the change still has to be applied.
 func (t *task) recall(s *subject, v *version, c *cleaned) bool {
 	isGood := c != nil && c.record != "" && c.problem == ""
-	// A database inserts no row twice, but a stream of its changes may be replayed.
-	if v.op == change.Insert && !t.upserts[v.side] && v.committed > t.prints.Newest[v.side] && (!isGood || t.timeOf(v.side, c, v.time) > t.prints.Newest[v.side]) {
+	if t.isSurelyNew(v, c, isGood) {
 		return true
 	}
-	print, forgotten := t.prints.Find(v.id), t.prints.Forgotten[v.side]
+	row, forgotten := rowOf(v.id, v.key), t.prints.Forgotten[v.side]
+	found := t.prints.Find(row)
+	print := found.Word
 	if print == 0 && forgotten != hold.Never && v.before != "" {
 		if was, b := t.single[v.side].alone(v.before); b != nil && t.timeOf(v.side, was, forgotten) <= forgotten {
 			print = was.print | frozenBit
 		}
 	}
-	if print&frozenBit != 0 {
-		t.seenAgain(v)
-	}
 	switch {
-	case c != nil && print&^frozenBit == c.print:
+	case t.isAsItWas(s, c, print&^frozenBit):
+		t.seenAgain(v, found)
 		t.Figures.Repeated++
 		return false
 	case print&frozenBit != 0:
 		s.state, s.print, s.arrived, s.time, s.origin, s.dirty = altered, print&^frozenBit, v.time, v.time, v.origin, true
-		o := t.originOf(v.side, v.origin)
-		o.frozen = max(o.frozen-1, 0) // it has a break of its own now
+		t.leave(found.Tag) // it has a break of its own now
 	case print != 0:
-		t.prints.Add(v.side, v.id, 0, hold.Never)
+		t.prints.Add(v.side, row, hold.Print{}, hold.Never)
 	case !isGood || t.timeOf(v.side, c, v.time) > forgotten:
-	case v.op == change.Read:
-		t.seenAgain(v)
+	case v.op == change.Read || v.op == change.Insert && t.repeats[v.side] && !t.upserts[v.side]:
 		t.passOver(v.side)
 		return false
 	case t.upserts[v.side]:
@@ -115,11 +131,10 @@ func (t *task) recall(s *subject, v *version, c *cleaned) bool {
 // alter deals with a change to a row that froze. It is never matched again.
 func (t *task) alter(s *subject, v *version, c *cleaned) {
 	name := t.breakOf(&s.entry)
-	if c != nil && c.print == s.print {
+	if t.isAsItWas(s, c, s.print) {
 		t.Figures.Repeated++
 		t.endFinding(name, "the row is again as it was when it was matched")
-		t.prints.Add(s.side, s.id, s.print|frozenBit, s.time) // it may have been forgotten meanwhile
-		t.originOf(s.side, v.origin).frozen++
+		t.prints.Add(s.side, rowOf(s.id, s.key), hold.Print{Word: s.print | frozenBit, Tag: t.join(s.side, v.origin, v.moment())}, s.time)
 		s.state, s.dirty = unknown, true
 		return
 	}

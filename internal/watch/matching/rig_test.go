@@ -52,7 +52,9 @@ func jobOf(t testing.TB, yaml string, tables ...string) *planJob {
 	if len(jobs) == 0 {
 		t.Fatal(w.Err())
 	}
-	return jobs[0].(*planJob)
+	j := jobs[0].(*planJob)
+	j.repeats = [2]bool{} // they stand for captured tables
+	return j
 }
 
 // story is a watch of two tables, with the columns id, ref, total, at and memo.
@@ -65,19 +67,26 @@ type story struct {
 	seq     int64
 }
 
+var plainly jobtest.Options
+
+func newStory(t *testing.T, yaml string, o jobtest.Options, adjust ...func(*planJob)) *story {
+	s := &story{t: t, schemas: map[string]*change.Schema{}, rows: map[string]change.Row{}}
+	for _, name := range []string{"shop", "bank"} {
+		s.schemas[name] = jobtest.Table(name, "id integer key", "Ref text", "total text", "at timestamp", "memo text")
+	}
+	j := jobOf(t, yaml, "shop", "bank")
+	for _, a := range adjust {
+		a(j)
+	}
+	s.Rig = jobtest.New(t, o, []job.Job{j}, s.schemas["shop"], s.schemas["bank"])
+	return s
+}
+
 // tell runs a test plainly, and then in partitions with restarts, with and without memory.
 func tell(t *testing.T, yaml string, test func(s *story), adjust ...func(*planJob)) {
-	for _, o := range []jobtest.Options{{}, {Partitions: 3, Seed: 1}, {Partitions: 2, Seed: 2, Memory: 1}} {
+	for _, o := range []jobtest.Options{plainly, {Partitions: 3, Seed: 1}, {Partitions: 2, Seed: 2, Memory: 1}} {
 		t.Run(fmt.Sprint("seed ", o.Seed), func(t *testing.T) {
-			s := &story{t: t, schemas: map[string]*change.Schema{}, rows: map[string]change.Row{}}
-			for _, name := range []string{"shop", "bank"} {
-				s.schemas[name] = jobtest.Table(name, "id integer key", "Ref text", "total text", "at timestamp", "memo text")
-			}
-			j := jobOf(t, yaml, "shop", "bank")
-			for _, a := range adjust {
-				a(j)
-			}
-			s.Rig = jobtest.New(t, o, []job.Job{j}, s.schemas["shop"], s.schemas["bank"])
+			s := newStory(t, yaml, o, adjust...)
 			test(s)
 			if parts := s.figure("repeated", "dropped", "superseded", "refused", "changed_after_match", "frozen", "provisional", "unmatched"); parts != s.figure("read") {
 				t.Errorf("of %d rows read, %d are accounted for", s.figure("read"), parts)

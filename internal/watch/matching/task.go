@@ -16,11 +16,11 @@ import (
 
 // The first bytes of a task's keys.
 const (
+	cohortKeys   = 'c'
 	doubtKeys    = 'd'
 	findingKeys  = 'f'
 	ledgerKey    = 'l'
 	nodeKeys     = 'n'
-	originKeys   = 'o'
 	printKeys    = 'p'
 	postponeKeys = 'w'
 )
@@ -36,6 +36,10 @@ type ledger struct {
 	Doubts   bool
 	Crowded  bool // some key of breaks has had more rows than it keeps together
 	Figures  figures
+
+	Truncates  []truncate
+	Swept      hold.Cursor
+	LastCohort uint32
 }
 
 // figures account for every version of a row that has been read: Read is the sum of those from Repeated to InPlay.
@@ -61,10 +65,11 @@ type task struct {
 	pool   hold.Pool
 	prints *hold.Prints
 
-	turn    *job.Turn
-	horizon int64 // rows timed up to it are due in this round
-	lags    bool
-	err     error
+	turn     *job.Turn
+	horizon  int64 // rows timed up to it are due in this round
+	lags     bool
+	isCurbed bool // some partition has changes to apply before it can go further
+	err      error
 
 	mail    column.Arena // the round's messages to this partition
 	message []byte
@@ -75,7 +80,7 @@ type task struct {
 	picking
 	admitting
 	postponing
-	shards
+	cohorts
 	findings
 	rules, single [2]*rules // the second are for one row, in the midst of a batch
 	judge         judge
@@ -98,7 +103,7 @@ func (j *planJob) Open(ctx context.Context, p job.Partition) (_ job.Task, err er
 	t.prints = hold.OpenPrints(p.State, printKeys, p.Memory/4)
 	t.parcelBytes = make([]int, t.steps)
 	t.openPostponed()
-	t.openOrigins()
+	t.openCohorts()
 	t.judge.equip(t)
 	for i := 0; i < len(j.plan.Warnings) && p.Index == 0; i++ {
 		p.Log.Warn("the plan may not mean what it says", "warning", j.plan.Warnings[i].Error())
@@ -129,7 +134,7 @@ func (t *task) Step(ctx context.Context, turn *job.Turn) error {
 		t.parcelBytes[turn.Step] = len(slices.MaxFunc(turn.Out, func(a, b job.Parcel) int { return len(a) - len(b) }))
 	}()
 	if turn.Step == 0 {
-		if t.horizon, t.lags = hold.Never, false; turn.Whole && turn.Through != 0 {
+		if t.horizon, t.lags, t.isCurbed = hold.Never, false, false; turn.Whole && turn.Through != 0 {
 			t.horizon = turn.Through - t.window
 		}
 		t.pick(turn.Changes)
@@ -198,7 +203,7 @@ func (t *task) finish() {
 		t.Decided, t.Late = max(t.Decided, t.horizon), math.MaxInt64
 		t.Ahead.expire(t.Decided)
 	}
-	t.flushOrigins(complete)
+	t.flushCohorts(complete)
 	t.flushFindings(complete)
 	t.holdBack()
 	t.pool.Flush()

@@ -2,124 +2,103 @@ package matching
 
 import (
 	"cmp"
-	"fmt"
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/stream/change"
-	"github.com/tieout/tieout/internal/watch/job"
+	"github.com/tieout/tieout/internal/watch/matching/hold"
 	"github.com/tieout/tieout/internal/wire"
 )
 
-// origin counts a shard's frozen rows. Capture truncates a shard before it reads it again, so a truncate is a break only for those that do not come back.
-type origin struct {
-	shard
-	frozen, missing int64
-	truncated       int64 // when, if that is still to be answered for
-	changed         bool
+// mostSwept is how many rows a round looks at for a truncate. Each may be a finding.
+const mostSwept = 1 << 15
+
+// moment is a change's place in its source's order. The zero value is before all.
+type moment struct{ Time, Seq int64 }
+
+func (m moment) compare(other moment) int {
+	return cmp.Or(cmp.Compare(m.Time, other.Time), cmp.Compare(m.Seq, other.Seq))
 }
 
-type shard struct {
-	side int
-	name string
+func (v *version) moment() moment { return moment{v.time, v.seq} }
+
+// truncate is one whose rows in play are still there. Capture truncates a shard before it reads it again, so they go
+// only once the tables are whole, and only if nothing has been heard of them since.
+type truncate struct {
+	At      moment
+	Side    int
+	Origins change.Row // empty for all
 }
 
-// shards is what a task knows of them.
-type shards struct {
-	origins        map[shard]*origin
-	changedOrigins []*origin
+func (c *truncate) covers(side int, origin string) bool {
+	return side == c.Side && (len(c.Origins) == 0 || slices.ContainsFunc(c.Origins.Cells(nil), func(cell change.Cell) bool { return string(cell) == origin }))
 }
 
-func (t *task) openOrigins() {
-	t.origins = map[shard]*origin{}
-	t.State.Scan([]byte{originKeys}, []byte{originKeys + 1}, func(key, value []byte) bool {
-		in := wire.Reader(value)
-		o := &origin{shard: shard{int(key[1]), string(key[2:])}, frozen: in.Int(), missing: in.Int(), truncated: in.Int()}
-		if t.origins[o.shard] = o; o.truncated != 0 {
-			t.originOf(o.side, o.name)
+// truncateAfter returns the first that removes a shard's row which was last heard of at some moment, or nil.
+func (t *task) truncateAfter(heard moment, side int, origin string) *truncate {
+	for i := range t.Truncates {
+		if c := &t.Truncates[i]; c.At.compare(heard) > 0 && c.covers(side, origin) {
+			return c
 		}
-		return true
-	})
-}
-
-// originOf is for one that is about to change.
-func (t *task) originOf(side int, name string) *origin {
-	o := t.origins[shard{side, name}]
-	if o == nil {
-		o = &origin{shard: shard{side, strings.Clone(name)}}
-		t.origins[o.shard] = o
 	}
-	if !o.changed {
-		o.changed, t.changedOrigins = true, append(t.changedOrigins, o)
+	return nil
+}
+
+// heard is when a row at the source last had a change. That is noted only while it may matter.
+func (e *entry) heard() moment {
+	if e.note == "" {
+		return moment{}
 	}
-	return o
+	in := wire.Reader(e.note)
+	return moment{in.Int(), in.Int()}
 }
 
-// A truncate's origins stand in the place of its before image, once it is for one row.
-func truncates(v *version, origin string) bool {
-	cells := change.Row(wire.Bytes(string(v.before))).Cells(nil)
-	return len(cells) == 0 || slices.ContainsFunc(cells, func(c change.Cell) bool { return string(c) == origin })
+// renew saves a row from the truncates before a change to it.
+func (t *task) renew(s *subject, v *version) {
+	if (len(t.Truncates) > 0 || t.released) && v.op < change.Truncate {
+		var room [20]byte
+		s.note, s.origin, s.dirty = t.mail.Keep(wire.AppendInt(wire.AppendInt(room[:0], v.time), v.seq)), v.origin, true
+	}
 }
 
-// spreadTruncates makes of each truncate a change to every row that it may remove.
-func (t *task) spreadTruncates() {
+func (t *task) noteTruncates() {
+	if len(t.truncates) == 0 {
+		return
+	}
+	var come []truncate
 	for _, body := range t.truncates {
-		var v, other version
-		var e entry
+		var v version
 		v.parse(body)
-		v.before = image(v.key)
-		add := func(id uint64, key string) {
-			v.id, v.key = id, key
+		come = append(come, truncate{v.moment(), v.side, change.Row(v.key)})
+	}
+	slices.SortStableFunc(come, func(a, b truncate) int { return a.At.compare(b.At) })
+	t.markMissing(come)
+	t.Truncates, t.Swept, t.truncates = append(t.Truncates, come...), hold.Cursor{}, nil
+}
+
+// sweep gives the source a change for each of the next rows that a truncate removes. Nothing falls due until it is done.
+func (t *task) sweep() {
+	var e entry
+	// The round's own changes must be stored first, and so it takes another.
+	done := len(t.source.letters) == 0 && t.source.table.Walk(&t.Swept, t.sweepLot, func(data []byte, state uint8) {
+		e.parse(column.String(data))
+		if c := t.truncateAfter(e.heard(), e.side, e.origin); c != nil && state != altered {
+			// It comes after any postponed change to the row, and so says which truncate it is.
+			v := version{id: e.hash, op: change.Truncate, side: e.side, key: e.key, origin: e.origin, time: math.MaxInt64, committed: c.At.Time, seq: c.At.Seq}
 			t.data = v.append(t.data[:0])
 			t.enqueue(t.mail.Keep(t.data))
 		}
-		for _, l := range t.source.letters {
-			if other.parse(l.body); other.side == v.side && other.after != "" {
-				add(other.id, other.key)
-			}
-		}
-		t.source.table.Each(func(data []byte) {
-			if e.parse(column.String(data)); e.side == v.side && truncates(&v, e.origin) {
-				add(e.hash, e.key)
-			}
-		})
-		for _, o := range t.origins {
-			if o.side == v.side && o.frozen > 0 && truncates(&v, o.name) {
-				t.originOf(o.side, o.name)
-				o.frozen, o.missing, o.truncated = 0, o.missing+o.frozen, cmp.Or(o.truncated, v.time)
-			}
-		}
-	}
-	t.truncates = nil
-}
-
-// seenAgain notes a change to a row that froze, or that is too old to tell.
-func (t *task) seenAgain(v *version) {
-	if o := t.origins[shard{v.side, v.origin}]; o != nil && o.missing > 0 {
-		t.originOf(o.side, o.name)
-		o.missing--
-		o.frozen++
-	}
-}
-
-// flushOrigins answers for a truncate once the tables are whole.
-func (t *task) flushOrigins(complete bool) {
-	t.changedOrigins = slices.DeleteFunc(t.changedOrigins, func(o *origin) bool {
-		n := name{job.Break, t.plan.Sides[o.side].Name, t.ofPartition("truncate/" + o.name)}
-		switch {
-		case o.truncated == 0 || !complete:
-		case o.missing == 0:
-			t.endFinding(n, "the rows are back")
-			o.truncated = 0
-		default:
-			t.report(n, job.Finding{
-				Time: o.truncated, Reason: deletedAfterMatch,
-				Detail: fmt.Sprintf("%s was truncated at %s, and %d rows whose matches had frozen are gone", o.name, spellTime(o.truncated), o.missing),
-			}, &entry{side: o.side})
-		}
-		t.State.Set(append([]byte{originKeys, byte(o.side)}, o.name...), wire.AppendInt(wire.AppendInt(wire.AppendInt(nil, o.frozen), o.missing), o.truncated))
-		o.changed = o.truncated != 0 && !complete
-		return !o.changed
 	})
+	if done {
+		t.Truncates, t.Swept = nil, hold.Cursor{}
+		return
+	}
+	t.curb(hold.Never)
+	t.turn.Broadcast(t.envelope(lagging, t.source.number))
+}
+
+// spares reports whether a change that sweep made leaves its row be.
+func (v *version) spares(s *subject) bool {
+	return s.state == unknown || s.state == altered || s.heard().compare(moment{v.committed, v.seq}) > 0
 }

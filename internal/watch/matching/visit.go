@@ -23,6 +23,7 @@ func (t *task) visit(n *node, decide func(*node, *work)) {
 	if n.kind == endNode {
 		most = mostDueAtEnd
 	}
+	most, n.overdue = most+n.overdue, 0
 	remind := func(hash uint64) { n.letters = append(n.letters, letter{hash: hash, kind: due}) }
 	if t.horizon != hold.Never && !n.table.Due(t.horizon, most, remind) {
 		t.turn.Broadcast(t.envelope(lagging, n.number))
@@ -105,7 +106,9 @@ func (t *task) withdraw(n *node, it *item) {
 		t.doubtFinding(t.quarantineOf(&it.entry))
 	case it.is(isOpen):
 		t.Figures.Unmatched--
-		t.doubtFinding(t.breakOf(&it.entry))
+		t.doubtBreak(&it.entry)
+	case n.kind == endNode && it.is(stands):
+		t.doubtBreak(&it.entry)
 	case where == stays:
 	case n.kind == mergeNode:
 		t.tell(retracted, t.onward(&it.entry, n.number+1), &it.entry)

@@ -12,13 +12,15 @@ const (
 	stays     = 0 // it is matched for now, or merged into another, or at the end
 	left      = 1 // to the next node
 	disagreed = 2 // past the passes
-	failed    = 3 // to the end
+	failed    = 3 // to the end, as is a promised row
 	whereBits = 3
 
 	hasNote  = 1 << 2 // what was sent is not just the entry
 	hasTaken = 1 << 3 // the note is of a counterpart that went to another row
 	isFrozen = 1 << 4 // it is done with, and stays only because the others' fates depend on it
 	isOpen   = 1 << 5 // at the end: it has been reported
+
+	stands = hasTaken // at the end: it waits, and the break of an earlier version of it is still open
 
 	wasMatched = isFrozen | hasTaken // and not dropped as optional
 )

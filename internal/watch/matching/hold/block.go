@@ -97,6 +97,7 @@ func (t *Table) newBlock(number uint64, room int) *block {
 	} else {
 		b.slot, t.slots = ref(len(t.slots)), append(t.slots, nil)
 	}
+	t.newest = number
 	t.slots[b.slot], t.blocks, t.bytes = b, append(t.blocks, b), t.bytes+b.size()
 	return b
 }

@@ -114,15 +114,15 @@ func TestPrintsLastForTheirPeriod(t *testing.T) {
 	const period, each = 40, 100
 	state, commit := newState(t)
 	var p *Prints
-	idOf := func(round, i int64) uint64 { return uint64(round*each+i) * 0x9e3779b97f4a7c15 }
+	idOf := func(round, i int64) Row { return Row{ID: uint64(round*each+i) * 0x9e3779b97f4a7c15} }
 	for round := int64(1); round <= 2*period; round++ {
 		if round%25 == 1 {
 			p = OpenPrints(state, 'p', 32<<10)
 		}
 		for i := range int64(each) {
-			p.Add(1, idOf(round, i), uint64(round), round)
+			p.Add(1, idOf(round, i), Print{Word: uint64(round)}, round)
 		}
-		p.Add(1, idOf(round-3, 0), 0, Never)
+		p.Add(1, idOf(round-3, 0), Print{}, Never)
 		p.Flush(round, period)
 		commit()
 		for earlier := int64(1); earlier <= round+1; earlier++ {
@@ -130,7 +130,7 @@ func TestPrintsLastForTheirPeriod(t *testing.T) {
 			if earlier <= p.Forgotten[1] || earlier > round {
 				want = 0
 			}
-			if got := p.Find(idOf(earlier, 7)); got != want || earlier <= round-3 && p.Find(idOf(earlier, 0)) != 0 {
+			if got := p.Find(idOf(earlier, 7)).Word; got != want || earlier <= round-3 && p.Find(idOf(earlier, 0)).Word != 0 {
 				t.Fatalf("in round %d, a row of round %d has the print %d", round, earlier, got)
 			}
 		}
@@ -140,5 +140,52 @@ func TestPrintsLastForTheirPeriod(t *testing.T) {
 	}
 	if p.Flush(10*period, period); keysIn(state) != 1 {
 		t.Errorf("%d keys are left", keysIn(state))
+	}
+}
+
+// counted tells how many bytes scans have read.
+type counted struct {
+	job.State
+	bytes int
+}
+
+func (c *counted) Scan(low, high []byte, visit func(key, value []byte) bool) {
+	c.State.Scan(low, high, func(key, value []byte) bool { c.bytes += len(value); return visit(key, value) })
+}
+
+func TestALookupReadsLittleOfManyPrints(t *testing.T) {
+	const rounds, each, period, usedPages = 100, 400, 1000, 4
+	inner, commit := newState(t)
+	state, random, want := &counted{State: inner}, rand.New(rand.NewPCG(1, 2)), map[Row]Print{}
+	var p *Prints
+	var rows []Row
+	for round := range int64(rounds) {
+		if round%7 == 0 {
+			p = OpenPrints(state, 'p', 1)
+		}
+		for i := range each {
+			row := Row{ID: random.Uint64()/pages*pages + random.Uint64N(usedPages)*1300}
+			if i%10 == 9 {
+				row = rows[random.IntN(len(rows))]
+				row.Check = random.Uint32N(2) // the same row again, or another with its id
+			}
+			rows, want[row] = append(rows, row), Print{random.Uint64(), random.Uint32()}
+			p.Add(0, row, want[row], round)
+		}
+		p.Flush(round, period)
+		commit()
+		for range 20 {
+			row, before := rows[random.IntN(len(rows))], state.bytes
+			if got := p.Find(row); got != want[row] || state.bytes-before > 24*each*printBytes/usedPages {
+				t.Fatalf("in round %d, a lookup reads %d bytes and finds %v for %v", round, state.bytes-before, got, want[row])
+			}
+		}
+	}
+	for len(p.runs) > 0 {
+		p = OpenPrints(state, 'p', 1)
+		p.Flush(10*period, period)
+	}
+	if keysIn(inner) != 1 || p.Forgotten[0] != rounds-1 {
+		t.Errorf("%d keys are left, and it has forgotten %v", keysIn(inner), p.Forgotten)
 	}
 }

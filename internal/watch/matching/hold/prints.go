@@ -12,39 +12,52 @@ import (
 // The keys of Prints, after its prefix.
 const (
 	recentKeys = 'l' // where a piece of the recent prints starts
-	pageKeys   = 'p' // a page and a run
-	runKeys    = 'r' // a run: its span, and a bit for each page that it has
+	pageKeys   = 'p' // a page, a tier, a part of the page and a run
+	runKeys    = 'r' // a run: its span, and in the first tier a bit for each page that it has
 	spanKey    = 's' // that of the recent prints
 )
 
 const (
 	pages      = 1 << 12
-	printBytes = 16
+	printBytes = 24
 )
 
 // Never is the time of no row.
 const Never = math.MinInt64
 
+// Row is 96 bits of the hash of a row's identity.
+type Row struct {
+	ID    uint64
+	Check uint32
+}
+
+// Print is what is remembered of a row. The zero value is nothing.
+type Print struct {
+	Word uint64
+	Tag  uint32
+}
+
 // span is what is known of a run of prints.
 type span struct {
 	number, count int64
+	tier          int64    // how often it has been merged
 	first, last   int64    // when they were added
 	newest        [2]int64 // by side: the latest time of a row
 }
 
 func (s *span) append(dst []byte) []byte {
-	for _, n := range []int64{s.number, s.count, s.first, s.last, s.newest[0], s.newest[1]} {
+	for _, n := range []int64{s.number, s.count, s.tier, s.first, s.last, s.newest[0], s.newest[1]} {
 		dst = wire.AppendInt(dst, n)
 	}
 	return dst
 }
 
 func readSpan(in *wire.Reader) span {
-	return span{in.Int(), in.Int(), in.Int(), in.Int(), [2]int64{in.Int(), in.Int()}}
+	return span{in.Int(), in.Int(), in.Int(), in.Int(), in.Int(), [2]int64{in.Int(), in.Int()}}
 }
 
 // Prints remembers, for a time, a word for each row that is done with. They are gathered in memory, and written in
-// runs. The runs' pages for one range of ids lie together, so a lookup is one scan.
+// runs. The runs' pages for one range of ids lie together, so a lookup is one scan for each tier.
 type Prints struct {
 	// Newest is the latest time of a row that was ever added, and Forgotten that of one which is gone. Both go by side.
 	Newest, Forgotten [2]int64
@@ -55,12 +68,13 @@ type Prints struct {
 
 	recent  []byte
 	stored  int // of those bytes
-	index   map[uint64]uint64
+	index   map[Row]Print
 	indexed int
 	span
 	runs  []span // the oldest first
 	older int64  // prints in those
 	sieve sieve
+	chore chore
 }
 
 // OpenPrints returns those whose keys start with a byte.
@@ -69,6 +83,7 @@ func OpenPrints(state job.State, prefix byte, memory int64) *Prints {
 	p := &Prints{state: state, prefix: prefix, memory: memory, Newest: never, Forgotten: never, span: span{newest: never}}
 	if in := wire.Reader(state.Get([]byte{prefix, spanKey})); in != "" {
 		p.span, p.Newest, p.Forgotten = readSpan(&in), [2]int64{in.Int(), in.Int()}, [2]int64{in.Int(), in.Int()}
+		p.chore = chore{int(in.Int()), int(in.Int()), int(in.Int())}
 	}
 	p.scan(func(value []byte) { p.recent = append(p.recent, value...) }, recentKeys)
 	p.scan(func(value []byte) {
@@ -90,45 +105,47 @@ func (p *Prints) key(number int64, start ...byte) []byte {
 
 func pageOf(id uint64) int { return int(id % pages) }
 
-func eachPrint(prints []byte, visit func(id, print uint64)) {
-	for ; len(prints) > 0; prints = prints[printBytes:] {
-		visit(binary.LittleEndian.Uint64(prints), binary.LittleEndian.Uint64(prints[8:]))
-	}
+func idOf(print []byte) uint64 { return binary.LittleEndian.Uint64(print) }
+
+func readPrint(b []byte) (Row, Print) {
+	le := binary.LittleEndian
+	return Row{idOf(b), le.Uint32(b[8:])}, Print{le.Uint64(b[16:]), le.Uint32(b[12:])}
 }
 
-// Add takes the place of any earlier print of the row. A print of 0 is none.
-func (p *Prints) Add(side int, id, print uint64, time int64) {
-	p.recent = binary.LittleEndian.AppendUint64(binary.LittleEndian.AppendUint64(p.recent, id), print)
+// Add takes the place of any earlier print of the row.
+func (p *Prints) Add(side int, row Row, print Print, time int64) {
+	le := binary.LittleEndian
+	p.recent = le.AppendUint64(le.AppendUint64(le.AppendUint64(p.recent, row.ID), uint64(print.Tag)<<32|uint64(row.Check)), print.Word)
 	p.newest[side], p.Newest[side] = max(p.newest[side], time), max(p.Newest[side], time)
 }
 
-// Find returns a row's print, or 0.
-func (p *Prints) Find(id uint64) (print uint64) {
+// Find returns a row's last print.
+func (p *Prints) Find(row Row) Print {
 	if p.index == nil {
-		p.index = map[uint64]uint64{}
+		p.index = map[Row]Print{}
 	}
-	eachPrint(p.recent[p.indexed:], func(id, print uint64) { p.index[id] = print })
-	p.indexed = len(p.recent)
-	if print, ok := p.index[id]; ok || p.older == 0 || !p.sieve.mayHave(id, p.older, p.memory/2, p.eachOlder) {
+	for ; p.indexed < len(p.recent); p.indexed += printBytes {
+		row, print := readPrint(p.recent[p.indexed:])
+		p.index[row] = print
+	}
+	if print, ok := p.index[row]; ok || p.older == 0 || !p.sieve.mayHave(row.ID, p.older, p.memory/2, p.eachOlder) {
 		return print
 	}
-	p.scan(func(prints []byte) {
-		for ; len(prints) > 0; prints = prints[printBytes:] {
-			if binary.LittleEndian.Uint64(prints) == id {
-				print = binary.LittleEndian.Uint64(prints[8:])
-			}
-		}
-	}, pageKeys, byte(pageOf(id)>>8), byte(pageOf(id)))
-	return print
+	return p.findOlder(row)
 }
 
 func (p *Prints) eachOlder(visit func(id uint64)) {
-	p.scan(func(prints []byte) { eachPrint(prints, func(id, _ uint64) { visit(id) }) }, pageKeys)
+	p.scan(func(prints []byte) {
+		for ; len(prints) > 0; prints = prints[printBytes:] {
+			visit(idOf(prints))
+		}
+	}, pageKeys)
 }
 
 // Flush writes the round's prints, and forgets those that were added longer ago than a period.
 func (p *Prints) Flush(now, period int64) {
-	changed := len(p.recent) > p.stored
+	added := (len(p.recent) - p.stored) / printBytes
+	changed := added > 0
 	if changed {
 		if p.last = now; p.stored == 0 {
 			p.first = now
@@ -142,13 +159,10 @@ func (p *Prints) Flush(now, period int64) {
 		p.state.Set(p.key(int64(p.stored), recentKeys), p.recent[p.stored:])
 		p.stored = len(p.recent)
 	}
-	for ; len(p.runs) > 0 && now-p.runs[0].last > period; changed = true {
-		p.forget()
-	}
-	if changed {
+	if p.tidy(now, period, leastChore+highestTier*added) || changed {
 		value := p.append(nil)
-		for _, time := range slices.Concat(p.Newest[:], p.Forgotten[:]) {
-			value = wire.AppendInt(value, time)
+		for _, n := range slices.Concat(p.Newest[:], p.Forgotten[:], []int64{int64(p.chore.first), int64(p.chore.runs), int64(p.chore.page)}) {
+			value = wire.AppendInt(value, n)
 		}
 		p.state.Set([]byte{p.prefix, spanKey}, value)
 	}
@@ -156,22 +170,23 @@ func (p *Prints) Flush(now, period int64) {
 
 func (p *Prints) seal() {
 	var ends [pages + 1]int
-	eachPrint(p.recent, func(id, _ uint64) { ends[pageOf(id)+1] += printBytes })
+	for rest := p.recent; len(rest) > 0; rest = rest[printBytes:] {
+		ends[pageOf(idOf(rest))+1] += printBytes
+	}
 	for page := range pages {
 		ends[page+1] += ends[page]
 	}
 	sorted := make([]byte, len(p.recent))
-	eachPrint(p.recent, func(id, print uint64) {
-		at := &ends[pageOf(id)]
-		binary.LittleEndian.PutUint64(sorted[*at:], id)
-		binary.LittleEndian.PutUint64(sorted[*at+8:], print)
+	for rest := p.recent; len(rest) > 0; rest = rest[printBytes:] {
+		at := &ends[pageOf(idOf(rest))]
+		*(*[printBytes]byte)(sorted[*at:]) = [printBytes]byte(rest)
 		*at += printBytes
-		p.sieve.add(id)
-	})
+		p.sieve.add(idOf(rest))
+	}
 	has, from := make([]byte, pages/8), 0
 	for page, to := range ends[:pages] {
 		if to > from {
-			p.state.Set(p.key(p.number, pageKeys, byte(page>>8), byte(page)), sorted[from:to])
+			p.state.Set(withRun(p.pieceKey(page, 0, 0), p.number), sorted[from:to])
 			has[page/8] |= 1 << (page % 8)
 		}
 		from = to
@@ -184,22 +199,4 @@ func (p *Prints) seal() {
 	p.runs, p.older = append(p.runs, p.span), p.older+p.count
 	p.span = span{number: p.number + 1, newest: [2]int64{Never, Never}}
 	p.recent, p.stored, p.index, p.indexed = p.recent[:0], 0, nil, 0
-}
-
-func (p *Prints) forget() {
-	run, key := p.runs[0], p.key(p.runs[0].number, runKeys)
-	if value := p.state.Get(key); value != nil {
-		has := value[len(value)-pages/8:]
-		for page := range pages {
-			if has[page/8]>>(page%8)&1 != 0 {
-				p.state.Delete(p.key(run.number, pageKeys, byte(page>>8), byte(page)))
-			}
-		}
-	}
-	p.state.Delete(key)
-	for side, time := range run.newest {
-		// A row that was timed ahead must not make every row seem old.
-		p.Forgotten[side] = max(p.Forgotten[side], min(time, run.last))
-	}
-	p.runs, p.older = p.runs[1:], p.older-run.count
 }

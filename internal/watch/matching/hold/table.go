@@ -50,6 +50,7 @@ type Table struct {
 	slots  []*block
 	vacant []ref
 	blocks []*block // the oldest first
+	newest uint64   // the number of the last that was made. No other is added to, which Walk relies on
 	heads  []ref
 	hot    int
 	bytes  int64 // of its blocks
@@ -111,7 +112,7 @@ func (t *Table) Add(data []byte, state uint8) {
 	if len(t.blocks) > 0 {
 		b = t.blocks[len(t.blocks)-1]
 	}
-	if size := len(data) + binary.MaxVarintLen32; b == nil || len(b.states) == blockItems || len(b.data)+size > cap(b.data) {
+	if size := len(data) + binary.MaxVarintLen32; b == nil || b.number != t.newest || len(b.states) == blockItems || len(b.data)+size > cap(b.data) {
 		t.serial++
 		b = t.newBlock(t.serial, size)
 	}
@@ -224,21 +225,4 @@ func (t *Table) Due(time int64, most int, visit func(hash uint64)) bool {
 		b.due = due
 	}
 	return t.count == 0 || t.dueCold(time, most, visit)
-}
-
-// Each visits the data of every item.
-func (t *Table) Each(visit func(data []byte)) {
-	for _, b := range t.blocks {
-		for i, state := range b.states {
-			if state == 0 {
-				continue
-			}
-			if data := t.dataOf(b, i); data != nil {
-				visit(data)
-			}
-		}
-	}
-	if t.count > 0 {
-		t.scan(coldKeys, func(_, value []byte) bool { visit(value[1:]); return true })
-	}
 }
