@@ -50,8 +50,8 @@ type delivery struct {
 	err      error
 }
 
-func run(ctx context.Context, b *board.Board, channels []*channel) (err error) {
-	d := &duty{Board: b, lookout: lookout{rose: time.Now()}, saved: time.Now()}
+func run(ctx context.Context, b *board.Board, channels []*channel, allowed allowances) (err error) {
+	d := &duty{Board: b, lookout: newLookout(allowed, time.Now()), saved: time.Now()}
 	if d.writer, err = b.Bus.Claim(ctx, name); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func run(ctx context.Context, b *board.Board, channels []*channel) (err error) {
 		case o := <-accepted:
 			o.Sending, o.changed, urgent = nil, true, true
 		case <-ticks.C:
-			err = d.look(ctx)
+			err = d.look(ctx, time.Now())
 		case <-ctx.Done():
 			err = context.Cause(ctx)
 		}
@@ -179,17 +179,17 @@ func (d *duty) take(next delivery) error {
 			return err
 		}
 		id := f.ID(d.Watch.Title)
-		reason, isNews := d.memory.note(id, &f)
+		reason, news := d.memory.note(id, &f)
 		if r.Offset < d.mark.Next {
 			continue
 		}
 		d.mark.Next = r.Offset + 1
 		for _, o := range d.outboxes {
-			if isNews && o.wants(&f) {
-				if !o.Pending.hasFindings() {
+			if news != "" && o.wants(&f) {
+				if !o.Pending.hasNews() && (news != changed || o.Pending.Changed == 0) {
 					o.first = now
 				}
-				o.Pending.add(id, &f, reason, o.kind != webhookKind)
+				o.Pending.add(id, &f, news, reason, o.kind != webhookKind)
 				o.last, o.changed = now, true
 			}
 		}

@@ -141,3 +141,25 @@ func TestLastingTroubleIsToldToTheOtherChannels(t *testing.T) {
 		}
 	}
 }
+
+func TestAFindingThatChangesIsToldButSeldom(t *testing.T) {
+	t.Parallel()
+	hook := newReceiver(t)
+	r := newRig(t, "alerts:\n  webhook: {every: 0s, url: "+hook.url+"}")
+	over := func(by string) job.Finding {
+		return job.Finding{Kind: job.Violation, Subject: "pool", Key: "all", Reason: "check_false", Evidence: []byte(`{"over":` + by + `}`)}
+	}
+	r.report(over("0.01"))
+	receive(t, hook.got)
+	r.report(over("0.01"), over("1000000"))
+	if m := receive(t, hook.got); m.Summary != "[tieout] draw: 1 changed" || m.Opened != 0 || m.Listed[0].State != "changed" || !strings.Contains(string(m.body), "1000000") {
+		t.Errorf("%s", m.body)
+	}
+	r.awaitAccepted("webhook", 2)
+	r.report(over("2000000"), over("3000000"))
+	r.await("webhook", func(b *box) bool { return b.Sealed > 2 || len(b.Pending.Listed) > 0 })
+	r.report(breaks(0, 1)...)
+	if m := receive(t, hook.got); m.Summary != "[tieout] draw: 1 break, 1 changed" || len(m.Listed) != 2 || !strings.Contains(string(m.body), "3000000") {
+		t.Errorf("%s", m.body)
+	}
+}

@@ -10,14 +10,34 @@ import (
 	"time"
 
 	"github.com/tieout/tieout/internal/watch/board"
+	"github.com/tieout/tieout/internal/watch/record"
 	"github.com/tieout/tieout/internal/watch/status"
 )
 
 // lookout times stalls and troubles by this process's monotonic clock, from when it first saw them.
 type lookout struct {
-	through  int64
-	rose     time.Time
-	troubled map[string]time.Time
+	allowances
+	// The safe point, what the jobs have checked, and what of that the books have.
+	through, checked, recorded gauge
+	troubled                   map[string]time.Time
+}
+
+// gauge is a time that should keep rising.
+type gauge struct {
+	at int64
+	// fine is when it last moved, or had no need to.
+	fine time.Time
+}
+
+func (g *gauge) read(at int64, isExcused bool, now time.Time) {
+	if (at != g.at || isExcused) && now.After(g.fine) {
+		g.fine = now
+	}
+	g.at = at // restored books catch up from further back
+}
+
+func newLookout(a allowances, now time.Time) lookout {
+	return lookout{allowances: a, through: gauge{fine: now.Add(a.start)}, checked: gauge{fine: now}, recorded: gauge{fine: now}}
 }
 
 func (o *outbox) tell(n notice) {
@@ -25,8 +45,12 @@ func (o *outbox) tell(n notice) {
 	o.changed = true
 }
 
-func (d *duty) look(ctx context.Context) error {
+func (d *duty) look(ctx context.Context, now time.Time) error {
 	progress, err := board.Progressed.Get(d.View, "")
+	if err != nil {
+		return err
+	}
+	books, err := record.Recorded.Get(d.View, "")
 	if err != nil {
 		return err
 	}
@@ -34,10 +58,12 @@ func (d *duty) look(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l, now := &d.lookout, time.Now()
-	if progress != nil && progress.Through > l.through {
-		l.through, l.rose = progress.Through, now
-	}
+	l, progress := &d.lookout, cmp.Or(progress, &board.Progress{})
+	l.through.read(progress.Through, false, now)
+	l.checked.read(progress.Checked, progress.Through-progress.Checked <= l.verdict.Microseconds(), now)
+	// Books that fail are told of as a trouble. This is for those that hang.
+	recorded := cmp.Or(books, &record.Mark{}).Checked
+	l.recorded.read(recorded, books == nil || recorded >= progress.Checked || troubles[record.Name] != nil, now)
 	since := map[string]time.Time{}
 	for duty := range troubles {
 		since[duty] = cmp.Or(l.troubled[duty], now)
@@ -47,21 +73,56 @@ func (d *duty) look(ctx context.Context) error {
 		if o.wantsKind(trouble) {
 			o.noteTroubles(troubles, since, now)
 		}
-		switch still := now.Sub(l.rose); {
-		case o.Stall != nil && l.through > *o.Stall:
-			o.Stall = nil
-			o.tell(notice{Kind: stalled, State: cleared, Detail: "The safe point is moving again, and has reached " + spell(l.through) + "."})
-		case o.Stall == nil && still >= o.stalled && o.wantsKind(stalled):
-			s, err := status.Read(ctx, d.Board, now)
-			if err != nil {
+		if o.wantsKind(stalled) {
+			if err := d.noteStall(ctx, o, progress, now); err != nil {
 				return err
 			}
-			o.Stall = new(l.through)
-			o.tell(stallNotice(s, l.through, o.stalled))
 		}
 	}
 	return nil
 }
+
+// noteStall tells of one stall at a time, and of the one furthest upstream, since that explains the others.
+func (d *duty) noteStall(ctx context.Context, o *outbox, progress *board.Progress, now time.Time) error {
+	l := &d.lookout
+	stands := func(g gauge) bool { return now.Sub(g.fine) >= o.stalled }
+	moves := func(what string, at int64) {
+		o.tell(notice{Kind: stalled, State: cleared, Subject: what, Detail: cmp.Or(stallNames[what], "The safe point") + " is moving again, and has reached " + spell(at) + "."})
+	}
+	switch {
+	case o.Stall != nil:
+		if l.through.at > *o.Stall {
+			// What comes after it has its time to follow.
+			o.Stall, l.checked.fine, l.recorded.fine = nil, now, now
+			moves("", l.through.at)
+		}
+	case stands(l.through):
+		s, err := status.Read(ctx, d.Board, now)
+		if err != nil {
+			return err
+		}
+		o.Stall = new(l.through.at)
+		o.tell(stallNotice(s, l.through.at, o.stalled))
+	case o.Held != nil:
+		if at := map[string]int64{checks: l.checked.at, record.Name: l.recorded.at}[o.Held.What]; at > o.Held.At {
+			moves(o.Held.What, at)
+			o.Held = nil
+		}
+	case stands(l.checked):
+		o.Held = &held{checks, l.checked.at}
+		o.tell(notice{stalled, open, checks, fmt.Sprintf("The safe point has reached %s, but checks have been held behind it for %v, so the gate cannot answer: %s.",
+			spell(l.through.at), o.stalled, cmp.Or(progress.Why, "a job has yet to decide"))})
+	case stands(l.recorded):
+		o.Held = &held{record.Name, l.recorded.at}
+		o.tell(notice{stalled, open, record.Name, fmt.Sprintf("The books have taken nothing for %v, so the gate cannot answer. Something may be holding their lock.", o.stalled)})
+	}
+	return nil
+}
+
+// checks is the subject of a stall in the jobs.
+const checks = "checks"
+
+var stallNames = map[string]string{checks: "Checking", record.Name: "Recording"}
 
 func (o *outbox) noteTroubles(troubles map[string]*board.Trouble, since map[string]time.Time, now time.Time) {
 	o.Troubled = slices.DeleteFunc(o.Troubled, func(duty string) bool {

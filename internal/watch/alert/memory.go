@@ -6,6 +6,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
+	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/job"
@@ -18,7 +19,7 @@ var (
 	positionKey = []byte("\x00position")
 )
 
-// memory has the reason of each open finding, so that a revision is not told as a new one. It is on this process's
+// memory has the substance and reason of each open finding, so that a revision is not told as a new one. It is on this process's
 // disk, as of some position. A process that lacks it, or is behind, makes it up from the findings that are still kept.
 type memory struct {
 	*store.Store
@@ -36,7 +37,7 @@ func openMemory(b *board.Board, epoch string) (*memory, error) {
 	defer cache.Unref()
 	// An earlier leader on this machine may be paused, and still hold its folder.
 	for i := 1; m.Store == nil; i++ {
-		if m.Store, err = store.Open(filepath.Join(dir, fmt.Sprint("open1-", i)), store.Options(cache, bytes/4, b.Log)); err != nil && i == folders {
+		if m.Store, err = store.Open(filepath.Join(dir, fmt.Sprint("open2-", i)), store.Options(cache, bytes/4, b.Log)); err != nil && i == folders {
 			return nil, fmt.Errorf("the store in %s cannot be opened: %w", dir, err)
 		}
 	}
@@ -51,18 +52,32 @@ func (m *memory) close() { _ = m.Close() } // it is made up again if need be
 
 func (m *memory) position() bus.Position { return bus.Position(m.open.Get(positionKey)) }
 
-// note returns a finding's reason, and whether the report opens it or ends it.
-func (m *memory) note(id string, f *job.Finding) (reason string, isNews bool) {
+// note returns a finding's reason, and whether the report has it open, changed or cleared. That is "" if it is no news.
+func (m *memory) note(id string, f *job.Finding) (reason, news string) {
 	key := []byte(id)
-	was := m.open.Get(key)
-	if !f.Ended {
-		m.open.Set(key, []byte(f.Reason))
-		return f.Reason, was == nil
-	}
-	if was != nil {
+	was := string(m.open.Get(key))
+	switch {
+	case f.Ended && was == "":
+		return "", ""
+	case f.Ended:
 		m.open.Delete(key)
+		return was[substanceBytes:], cleared
 	}
-	return string(was), was != nil
+	now := substanceOf(f) + f.Reason
+	switch m.open.Set(key, []byte(now)); {
+	case was == "":
+		news = open
+	case was != now && f.Kind != job.Quarantined:
+		news = changed
+	}
+	return f.Reason, news
+}
+
+const substanceBytes = 16
+
+// substanceOf digests what, besides the reason, makes the books reopen a finding that was written off.
+func substanceOf(f *job.Finding) string {
+	return digest.Of(append(encode([]any{f.Amount, f.Currency, f.Fields}), f.Evidence...))[:substanceBytes]
 }
 
 func (m *memory) save(p bus.Position) error {

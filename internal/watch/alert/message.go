@@ -32,6 +32,7 @@ type message struct {
 	// Summary is one line for people.
 	Summary string   `json:"summary"`
 	Opened  int64    `json:"opened"`
+	Changed int64    `json:"changed"`
 	Cleared int64    `json:"cleared"`
 	Groups  []group  `json:"groups"`
 	Listed  []listed `json:"findings"`
@@ -48,12 +49,13 @@ type group struct {
 	Subject string   `json:"subject"`
 	Reason  string   `json:"reason"`
 	Opened  int64    `json:"opened"`
+	Changed int64    `json:"changed"`
 	Cleared int64    `json:"cleared"`
 }
 
 type listed struct {
 	ID       string             `json:"id"`
-	State    string             `json:"state"` // open or cleared
+	State    string             `json:"state"` // open, changed or cleared
 	Kind     job.Kind           `json:"kind"`
 	Subject  string             `json:"subject"`
 	Key      string             `json:"key"`
@@ -69,6 +71,7 @@ type listed struct {
 // The states of a listed finding, and of a notice.
 const (
 	open    = "open"
+	changed = "changed"
 	cleared = "cleared"
 )
 
@@ -76,24 +79,35 @@ const (
 type notice struct {
 	Kind  string `json:"kind"`
 	State string `json:"state"`
-	// Subject is the table that holds the safe point back, or the duty that is in trouble.
+	// Subject is the table that holds the safe point back, checks or books for a stall behind it, or the duty that is in trouble.
 	Subject string `json:"subject,omitempty"`
 	Detail  string `json:"detail"`
 }
 
-func (m *message) hasFindings() bool { return m.Opened+m.Cleared > 0 }
+func (m *message) hasNews() bool { return m.Opened+m.Cleared > 0 }
+
+func (m *message) hasFindings() bool { return m.hasNews() || m.Changed > 0 }
 
 // add takes the reason as it was last given, since a finding that ends need not repeat it.
-func (m *message) add(id string, f *job.Finding, reason string, isForPeople bool) {
+func (m *message) add(id string, f *job.Finding, state, reason string, isForPeople bool) {
 	l := listed{
-		ID: id, State: open, Kind: f.Kind, Subject: fault.Shorten(f.Subject, longestName), Key: fault.Shorten(f.Key, longestName),
+		ID: id, State: state, Kind: f.Kind, Subject: fault.Shorten(f.Subject, longestName), Key: fault.Shorten(f.Key, longestName),
 		Reason: fault.Shorten(reason, longestName), Detail: fault.Shorten(f.Detail, longestDetail), Amount: f.Amount, Currency: fault.Shorten(f.Currency, longestName),
 	}
+	if at := time.UnixMicro(f.Time).UTC(); f.Time > 0 && at.Year() <= 9999 {
+		l.Time = at
+	}
+	if state == changed && m.revise(l, f, isForPeople) {
+		return
+	}
 	g := m.group(group{Kind: l.Kind, Subject: l.Subject, Reason: l.Reason})
-	isFirst := g.Opened == 0 && !f.Ended
-	if f.Ended {
-		l.State, g.Cleared, m.Cleared = cleared, g.Cleared+1, m.Cleared+1
-	} else {
+	isFirst := g.Opened == 0 && state == open
+	switch state {
+	case cleared:
+		g.Cleared, m.Cleared = g.Cleared+1, m.Cleared+1
+	case changed:
+		g.Changed, m.Changed = g.Changed+1, m.Changed+1
+	default:
 		g.Opened, m.Opened = g.Opened+1, m.Opened+1
 	}
 	// A storm of one sort leaves room for an example of each other.
@@ -101,13 +115,25 @@ func (m *message) add(id string, f *job.Finding, reason string, isForPeople bool
 		m.More++
 		return
 	}
-	if at := time.UnixMicro(f.Time).UTC(); f.Time > 0 && at.Year() <= 9999 {
-		l.Time = at
-	}
 	if !isForPeople && len(m.Listed) < mostEvidenced {
 		l.addEvidence(f)
 	}
 	m.Listed, m.listedBytes = append(m.Listed, l), m.listedBytes+len(encode(l))
+}
+
+// revise brings a finding that is listed already up to date, and reports whether there was one.
+func (m *message) revise(l listed, f *job.Finding, isForPeople bool) bool {
+	for i := len(m.Listed) - 1; i >= 0; i-- {
+		if was := &m.Listed[i]; was.ID == l.ID && was.State != cleared {
+			if l.State = was.State; !isForPeople && i < mostEvidenced {
+				l.addEvidence(f)
+			}
+			m.listedBytes = m.size() + len(encode(l)) - len(encode(was))
+			*was = l
+			return true
+		}
+	}
+	return false
 }
 
 func (m *message) size() int {

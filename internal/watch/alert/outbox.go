@@ -18,6 +18,9 @@ const (
 	gathering = 750 * time.Millisecond
 )
 
+// changesEvery is the least time between messages that have only changed findings, since a violation may grow without end.
+const changesEvery = 15 * time.Minute
+
 // boxes are by channel.
 const boxes state.Note[box] = "alerts/box/"
 
@@ -31,6 +34,15 @@ type box struct {
 	// Stall is the safe point of a stall that has been told. Troubled are the duties whose trouble has been.
 	Stall    *int64   `json:"stall,omitempty"`
 	Troubled []string `json:"troubled,omitempty"`
+	Held     *held    `json:"held,omitempty"`
+	// ChangedAt is when a message last told of a changed finding.
+	ChangedAt time.Time `json:"changed_at,omitzero"`
+}
+
+// held is a stall behind a rising safe point, which has been told: that of the checks or of the books.
+type held struct {
+	What string `json:"what"`
+	At   int64  `json:"at"`
 }
 
 // outbox is one channel's, and belongs to the duty's own goroutine.
@@ -51,7 +63,8 @@ func messageID(epoch, channel string, number int64) string {
 // isDue lets a notice pass every:, since there is one for each stall or trouble.
 func (o *outbox) isDue(now time.Time) bool {
 	gathered := now.Sub(o.last) >= lull || now.Sub(o.first) >= gathering
-	return o.Sending == nil && (len(o.Pending.Notices) > 0 || o.Pending.hasFindings() && gathered && !now.Before(o.quietUntil))
+	hasNews := o.Pending.hasNews() || o.Pending.Changed > 0 && now.Sub(o.ChangedAt).Abs() >= changesEvery
+	return o.Sending == nil && (len(o.Pending.Notices) > 0 || hasNews && gathered && !now.Before(o.quietUntil))
 }
 
 func (o *outbox) sealPending(epoch, watch string, now time.Time) {
@@ -59,6 +72,9 @@ func (o *outbox) sealPending(epoch, watch string, now time.Time) {
 	o.Sealed++
 	if m.seal(messageID(epoch, o.name, o.Sealed), watch, o.name, now); m.hasFindings() {
 		o.SealedAt, o.quietUntil = now, now.Add(o.every)
+	}
+	if m.Changed > 0 {
+		o.ChangedAt = now
 	}
 	o.Sending, o.Pending, o.changed, o.handed = &m, message{}, true, false
 }

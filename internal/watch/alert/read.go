@@ -64,7 +64,8 @@ func Read(w *spec.Watch) board.Part {
 	if channels == nil {
 		return board.Part{}
 	}
-	return board.Part{Duties: []board.Duty{{Name: name, Run: func(ctx context.Context, b *board.Board) error { return run(ctx, b, channels) }}}}
+	allowed := allowancesOf(w)
+	return board.Part{Duties: []board.Duty{{Name: name, Run: func(ctx context.Context, b *board.Board) error { return run(ctx, b, channels, allowed) }}}}
 }
 
 type loader struct {

@@ -34,7 +34,7 @@ func count(n int64, kind job.Kind) string {
 func (m *message) summary() string {
 	var parts []string
 	headlines := map[notice]string{
-		{Kind: stalled, State: open}: "the safe point has stalled", {Kind: stalled, State: cleared}: "the safe point is moving again",
+		{Kind: stalled, State: open}: "checking has stalled", {Kind: stalled, State: cleared}: "checking is moving again",
 		{Kind: trouble, State: open}: "a part is in trouble", {Kind: trouble, State: cleared}: "a part is working again",
 		{Kind: test, State: open}: "this is a test",
 	}
@@ -53,6 +53,9 @@ func (m *message) summary() string {
 		if n > 0 {
 			parts = append(parts, count(n, kind))
 		}
+	}
+	if m.Changed > 0 {
+		parts = append(parts, humanize.Comma(m.Changed)+" changed")
 	}
 	if m.Cleared > 0 {
 		parts = append(parts, humanize.Comma(m.Cleared)+" cleared")
@@ -101,6 +104,9 @@ func (g group) String() string {
 	if g.Opened > 0 {
 		counts = append(counts, count(g.Opened, g.Kind))
 	}
+	if g.Changed > 0 {
+		counts = append(counts, count(g.Changed, g.Kind)+" changed")
+	}
 	if g.Cleared > 0 {
 		counts = append(counts, count(g.Cleared, g.Kind)+" cleared")
 	}
@@ -109,8 +115,8 @@ func (g group) String() string {
 
 func (l listed) String() string {
 	text := strings.TrimSpace(l.Subject + " " + l.Key + " " + l.Amount + " " + l.Currency)
-	if l.State == cleared {
-		text = "cleared: " + text
+	if l.State != open {
+		text = l.State + ": " + text
 	}
 	return fmt.Sprintf("%s: %s (%s)", text, fault.Shorten(cmp.Or(l.Detail, l.Reason), longestDetail/2), l.ID)
 }

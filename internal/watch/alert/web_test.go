@@ -78,7 +78,7 @@ func TestDataStaysTextWithinEachServicesSize(t *testing.T) {
 	m := &message{}
 	for i := range 500 {
 		text := "<!channel> <at user_id=\"all\"></at>\nBcc: x\u202e" + strings.Repeat(`&"`, 5000)
-		m.add("id", &job.Finding{Kind: job.Break, Subject: fmt.Sprint(i, text), Key: text, Detail: text}, text, true)
+		m.add("id", &job.Finding{Kind: job.Break, Subject: fmt.Sprint(i, text), Key: text, Detail: text}, open, text, true)
 		m.notify(notice{Kind: trouble, State: open, Detail: text})
 	}
 	m.seal("msg_1", "draw", "ops", time.Unix(0, 0))
@@ -97,7 +97,7 @@ func TestDataStaysTextWithinEachServicesSize(t *testing.T) {
 func TestTheTextForPeople(t *testing.T) {
 	m := &message{}
 	for i, f := range append(breaks(0, 1200), job.Finding{Kind: job.Violation, Subject: "pool", Key: "draw=7", Reason: "violated", Detail: "paid is 101", Amount: "1.00", Currency: "EUR"}) {
-		m.add(fmt.Sprint("f", i), &f, f.Reason, true)
+		m.add(fmt.Sprint("f", i), &f, open, f.Reason, true)
 	}
 	m.seal("msg_1", "draw", "ops", time.Unix(0, 0))
 	want := `[tieout] draw: 1 violation, 1,200 breaks
