@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/tieout/tieout/internal/fault"
@@ -50,6 +51,11 @@ func (n Note[T]) All(v *View) (map[string]*T, error) {
 			return nil, err
 		}
 	}
+	for key := range v.parsed.Range {
+		if name, ok := strings.CutPrefix(key.(string), string(n)); ok && notes[name] == nil {
+			v.parsed.Delete(key)
+		}
+	}
 	return all, nil
 }
 
@@ -85,6 +91,7 @@ type parsed struct {
 
 func remember[T any](v *View, key string, stored []byte, parse func([]byte) (*T, error)) (*T, error) {
 	if len(stored) == 0 {
+		v.parsed.Delete(key)
 		return nil, nil
 	}
 	if p, ok := v.parsed.Load(key); ok && p.(parsed).stored == &stored[0] {

@@ -3,7 +3,10 @@ package board
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	mathrand "math/rand/v2"
+	"slices"
 
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/change"
@@ -60,6 +63,9 @@ type Trouble struct {
 	Since   int64  `json:"since"`
 }
 
+// Mark asks an input for a time that covers all that has happened so far.
+const Mark job.Act = "mark"
+
 // Leave leaves orders, which outlast the call, and returns the keys of their notes. Their IDs sort in the order given.
 func (b *Board) Leave(ctx context.Context, orders ...job.Order) (keys []string, err error) {
 	var batch bus.Batch
@@ -69,15 +75,27 @@ func (b *Board) Leave(ctx context.Context, orders ...job.Order) (keys []string, 
 		Orders.Put(&batch, o.ID, &o)
 		keys = append(keys, string(Orders)+o.ID)
 	}
-	w, err := b.Bus.Claim(ctx, "order/"+name)
+	// A bus remembers each writer's name for good, so markers, which come with every gate, share a few. A commit
+	// that is fenced may yet have taken effect, so orders that must not be done twice have a writer of their own.
+	areMarkers := !slices.ContainsFunc(orders, func(o job.Order) bool { return o.Act != Mark })
+	if !areMarkers || b.commitShared(ctx, &batch) != nil {
+		err = b.commitAs(ctx, "order/"+name, &batch)
+	}
 	if err != nil {
 		return nil, err
 	}
-	err = w.Commit(ctx, &batch)
-	if w.Close(); err == nil {
-		err = b.Bus.Sync(ctx)
+	return keys, b.Bus.Sync(ctx)
+}
+
+// commitShared may fail for no other cause than that somebody claims the same writer at that moment.
+func (b *Board) commitShared(ctx context.Context, batch *bus.Batch) (err error) {
+	const writers, tries = 16, 4
+	for _, n := range mathrand.Perm(writers)[:tries] {
+		if err = b.commitAs(ctx, fmt.Sprint("order/", n), batch); !errors.Is(err, bus.ErrFenced) {
+			break
+		}
 	}
-	return keys, err
+	return err
 }
 
 // Give leaves orders, and returns once they have been done.

@@ -12,15 +12,12 @@ import (
 	"github.com/tieout/tieout/internal/watch/job"
 )
 
-// mark asks an input for a time that covers all that has happened so far.
-const mark job.Act = "mark"
-
 // Now passes a marker through each of the watch's inputs. A safe point at or past the result covers all
 // that had happened before the call. It is 0 if there are no inputs.
 func Now(ctx context.Context, b *board.Board) (now int64, err error) {
 	var markers []job.Order
 	for _, in := range b.Watch.Inputs {
-		markers = append(markers, job.Order{Job: (&input{name: in.Name}).job(), Act: mark})
+		markers = append(markers, job.Order{Job: (&input{name: in.Name}).job(), Act: board.Mark})
 	}
 	if markers == nil {
 		return 0, nil
@@ -73,7 +70,7 @@ func (d *duty) obey() error {
 
 func (d *duty) carryOut(id string, o *job.Order) (done bool) {
 	switch o.Act {
-	case mark:
+	case board.Mark:
 		if d.markers[id] == nil {
 			d.markers[id] = d.promise.marker(time.Now())
 		}

@@ -75,22 +75,40 @@ func (j *journal) Sync(ctx context.Context) error {
 	if err := j.db.QueryRow(`SELECT head FROM journal`).Scan(&head); err != nil || head == j.seen {
 		return j.explain(ctx, err)
 	}
-	var key string
-	var value []byte
-	var removed bool
-	notes := map[string][]byte{}
-	err := each(j.db, []any{&key, &value, &removed}, func() {
-		if value == nil && !removed {
-			value = []byte{}
+	notes, err := j.notesAfter(j.seen)
+	var lost int64
+	if err == nil {
+		err = j.db.QueryRow(`SELECT coalesce(max(lost_seq), 0) FROM streams`).Scan(&lost)
+	}
+	if err == nil && j.seen > 0 && j.seen < lost {
+		// The process was suspended for longer than removals are kept, so whatever is not there has been removed.
+		if notes, err = j.notesAfter(0); err == nil {
+			for key := range j.notes.Under("") {
+				if _, there := notes[key]; !there {
+					notes[key] = nil
+				}
+			}
 		}
-		notes[key] = value
-	}, `SELECT key, value, value IS NULL FROM notes WHERE seq > ? ORDER BY seq`, j.seen)
+	}
 	if err == nil {
 		j.notes.Put(notes)
 		j.seen = head
 		j.wakeReaders()
 	}
 	return j.explain(ctx, err)
+}
+
+func (j *journal) notesAfter(seq int64) (map[string][]byte, error) {
+	var key string
+	var value []byte
+	var removed bool
+	notes := map[string][]byte{}
+	return notes, each(j.db, []any{&key, &value, &removed}, func() {
+		if value == nil && !removed {
+			value = []byte{}
+		}
+		notes[key] = value
+	}, `SELECT key, value, value IS NULL FROM notes WHERE seq > ? ORDER BY seq`, seq)
 }
 
 func (j *journal) wakeReaders() { close(*j.news.Swap(new(make(chan struct{})))) }

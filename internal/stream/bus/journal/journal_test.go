@@ -177,3 +177,23 @@ func TestOnlyTheShareWithTheFirstSlotHasRecords(t *testing.T) {
 		t.Errorf("after the expiry of what it does not need: %v, %v", d, err)
 	}
 }
+
+func TestRemovedNotesExpireEvenForAProcessThatSlept(t *testing.T) {
+	dir := t.TempDir()
+	j, commit := started(t, dir, 0)
+	commit(bus.Batch{Notes: map[string][]byte{"order": {1}, "kept": {2}}})
+	asleep, _ := must(Open(t.Context(), dir, 0)).(*journal)
+	t.Cleanup(asleep.Close)
+	asleep.syncing.Lock()
+	commit(bus.Batch{Notes: map[string][]byte{"order": nil}})
+	commit(bus.Batch{Records: noise(10)})
+	err := j.expire(time.Now().Add(time.Hour))
+	asleep.syncing.Unlock()
+	var rows int
+	if err := errors.Join(err, asleep.Sync(t.Context()), j.db.QueryRow(`SELECT count(*) FROM notes`).Scan(&rows)); err != nil {
+		t.Fatal(err)
+	}
+	if notes := asleep.Notes().Under(""); rows != 1 || len(notes) != 1 || notes["kept"] == nil {
+		t.Errorf("the file has %d notes, and the process %v", rows, notes)
+	}
+}

@@ -50,6 +50,9 @@ func (g *group) removeBlocks(before int64) bool {
 		g.exec(`DELETE FROM blocks WHERE seq = ?`, seq)
 		bytes += size
 	}
+	if blocks > 0 { // Sync allows for a process that had not seen these removals
+		g.exec(`DELETE FROM notes WHERE value IS NULL AND seq < (SELECT max(lost_seq) FROM streams)`)
+	}
 	return blocks > 0
 }
 

@@ -49,6 +49,7 @@ type follower struct {
 	next       int64
 	open       map[int64][]*kgo.Record // by producer id
 	offsets    map[string]int64        // of each key's value: the highest wins, as it does in compaction
+	removed    map[string]bool         // keys whose offsets are kept only while a transaction that began before them is open
 	owners     map[string]string
 	partitions map[string]int32 // by topic id
 	err        error
@@ -68,6 +69,7 @@ func (k *cluster) followNotes(t topic) {
 	f := &k.notes
 	f.topic, f.moved = topic{t.name, t.id, 1}, make(chan struct{})
 	f.open, f.offsets, f.owners, f.partitions = map[int64][]*kgo.Record{}, map[string]int64{}, map[string]string{}, map[string]int32{}
+	f.removed = map[string]bool{}
 	k.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{t.name: {0: kgo.NewOffset().AtStart()}})
 	k.running.Go(func() {
 		for k.life.Err() == nil {
@@ -110,8 +112,22 @@ func (f *follower) take(fetches kgo.Fetches) {
 			f.open[r.ProducerID] = append(open, r)
 		}
 	}
+	f.forgetRemoved()
 	close(f.moved)
 	f.moved = make(chan struct{})
+}
+
+func (f *follower) forgetRemoved() {
+	oldest := f.next
+	for _, records := range f.open {
+		oldest = min(oldest, records[0].Offset)
+	}
+	for key := range f.removed {
+		if f.offsets[key] < oldest {
+			delete(f.offsets, key)
+			delete(f.removed, key)
+		}
+	}
 }
 
 func (f *follower) apply(records ...*kgo.Record) {
@@ -125,7 +141,9 @@ func (f *follower) apply(records ...*kgo.Record) {
 		if r.Offset < f.offsets[key] {
 			continue
 		}
-		f.offsets[key] = r.Offset
+		if f.offsets[key], f.removed[key] = r.Offset, true; r.Value != nil {
+			delete(f.removed, key)
+		}
 		if name, ok := strings.CutPrefix(key, notePrefix); ok {
 			notes[name] = slices.Clone(r.Value) // or it would pin its whole batch
 		} else if name, ok := strings.CutPrefix(key, ownerPrefix); ok {
