@@ -5,24 +5,18 @@
 package redis
 
 import (
-	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	client "github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
-	"github.com/redis/go-redis/v9/maintnotifications"
 
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/stream/sink"
+	"github.com/tieout/tieout/internal/stream/sink/redis/dial"
 )
 
 const (
@@ -42,41 +36,18 @@ type hashes struct {
 	state         state
 }
 
-// The library would print to standard error what it also returns.
-var quiet = sync.OnceFunc(logging.Disable)
-
 // Open connects to a sink of kind redis.
 func Open(ctx context.Context, o sink.Options) (sink.Copy, error) {
 	c, err := o.Spec.Resolve(o.Resolver)
 	if err != nil {
 		return nil, err
 	}
-	database, err := strconv.ParseUint(cmp.Or(strings.Trim(c.URL.Path, "/"), "0"), 10, 31)
-	if err != nil || c.URL.Scheme != "redis" && c.URL.Scheme != "rediss" || c.URL.RawQuery != "" {
-		return nil, sink.Stopped(fmt.Sprintf("the address of sink %s is not that of a Redis database", o.Spec.Name), "write it as in redis://host:6379/0, or with rediss for TLS")
-	}
-	dial := o.Resolver.Dial
-	if c.URL.Scheme == "rediss" {
-		config, err := o.Resolver.TLSConfig(c)
-		if err != nil {
-			return nil, err
-		}
-		config.ServerName = c.URL.Hostname()
-		dial = func(ctx context.Context, network, address string) (net.Conn, error) {
-			conn, err := o.Resolver.Dial(ctx, network, address)
-			if err != nil {
-				return nil, err
-			}
-			return tls.Client(conn, config), nil
-		}
-	}
-	quiet()
 	h := &hashes{Options: o, connection: c, stateKey: "tieout.sinks." + o.Capture.Name + "." + o.Spec.Name}
-	h.server = client.NewClient(&client.Options{
-		Addr: c.Address(), Dialer: dial, Username: c.User, Password: c.Password, DB: int(database),
-		Protocol: 2, DisableIdentity: true, MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
-		MaxRetries: -1, DialerRetries: 1, ReadTimeout: silence, WriteTimeout: silence, ContextTimeoutEnabled: true,
-	})
+	if h.server, err = dial.Client(o.Resolver, c, silence); errors.Is(err, dial.ErrAddress) {
+		return nil, sink.Stopped(fmt.Sprintf("the address of sink %s is not that of a Redis database", o.Spec.Name), dial.AddressMend)
+	} else if err != nil {
+		return nil, err
+	}
 	if err := h.server.Ping(ctx).Err(); err != nil {
 		h.Close()
 		return nil, sink.Failed(c, "cannot connect to "+c.Address(), "check the address, and the user and password of its connection", err)

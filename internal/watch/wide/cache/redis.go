@@ -2,22 +2,19 @@ package cache
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/binary"
 	"encoding/hex"
-	"net"
+	"errors"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/redis/go-redis/v9"
-	"github.com/redis/go-redis/v9/logging"
-	"github.com/redis/go-redis/v9/maintnotifications"
 	"github.com/zeebo/xxh3"
 
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/stream/sink/redis/dial"
 )
 
 // Redis is left alone after a call that failed or was slow, for so long that it costs about a tenth of the time at most.
@@ -27,9 +24,6 @@ const (
 	restFactor   = 10
 	shortestRest = time.Second
 )
-
-// The library would print to standard error what it also returns.
-var quiet = sync.OnceFunc(logging.Disable)
 
 type remote struct {
 	Options
@@ -44,29 +38,13 @@ func openRemote(o Options) (*remote, error) {
 	if err != nil {
 		return nil, err
 	}
-	options, err := redis.ParseURL(c.URL.Scheme + "://" + c.Address() + c.URL.Path)
-	if err != nil {
-		return nil, &fault.Error{Place: o.Redis.Place, Problem: "the cache's address is not that of a Redis database", Mend: "write it as in redis://host:6379/0, or with rediss for TLS"}
+	server, err := dial.Client(o.Resolver, c, patience)
+	if errors.Is(err, dial.ErrAddress) {
+		return nil, &fault.Error{Place: o.Redis.Place, Problem: "the cache's address is not that of a Redis database", Mend: dial.AddressMend}
+	} else if err != nil {
+		return nil, err
 	}
-	var secure *tls.Config
-	if options.TLSConfig != nil {
-		if secure, err = o.Resolver.TLSConfig(c); err != nil {
-			return nil, err
-		}
-		secure.ServerName = c.URL.Hostname()
-	}
-	options.Dialer = func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := o.Resolver.Dial(ctx, network, address)
-		if err == nil && secure != nil {
-			conn = tls.Client(conn, secure)
-		}
-		return conn, err
-	}
-	options.Username, options.Password, options.Protocol, options.DisableIdentity = c.User, c.Password, 2, true
-	options.MaintNotificationsConfig = &maintnotifications.Config{Mode: maintnotifications.ModeDisabled}
-	options.MaxRetries, options.DialerRetries, options.ContextTimeoutEnabled = -1, 1, true
-	quiet()
-	return &remote{Options: o, connection: c, server: redis.NewClient(options)}, nil
+	return &remote{Options: o, connection: c, server: server}, nil
 }
 
 func (r *remote) key(e *Entry) string { return r.Prefix + hex.EncodeToString([]byte(e.Key)) }
