@@ -68,6 +68,7 @@ func watchFile(least, most int) cobra.PositionalArgs {
 func watchCommand() *cobra.Command {
 	var on watchFlags
 	var options service.Options
+	var workspace string
 	cmd := &cobra.Command{
 		Use:   "watch FILE",
 		Short: "Reconcile live, check invariants, and keep wide tables and metrics current",
@@ -85,6 +86,7 @@ Exit status:
 		Args:                       watchFile(0, 0),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return on.with(cmd, args[0], func(ctx context.Context, s *service.Service) error {
+				s.Watch.Workspace = workspace
 				s.Log.Info("starting", "watch", s.Watch.Title, "partitions", s.Watch.Partitions)
 				if err := s.Run(ctx, options); ctx.Err() == nil {
 					return err
@@ -100,6 +102,7 @@ Exit status:
 	flags.StringVar(&options.Listen, "listen", "", "serve the gate, posted events and metrics at `ADDR`, as host:port, or as a port of this machine alone")
 	flags.Var((*sizeFlag)(&options.Memory), "memory", "keep to about `SIZE` (default 512MiB)")
 	flags.StringSliceVar(&options.Reset, "reset", nil, "drop the state of a changed `JOB`, such as plan or invariant/pool; or all, if changes or state have been lost")
+	flags.StringVar(&workspace, "workspace", "", "record the findings in the books' workspace `NAME` (default: $TIEOUT_WORKSPACE, or default)")
 	flags.BoolVar(&on.jsonLog, "json", false, "log as JSON Lines")
 	cmd.AddCommand(watchStatusCommand(&on), watchAlertCommand(&on))
 	return cmd
