@@ -70,6 +70,7 @@ func TestAQueryOnlyReads(t *testing.T) {
 		for _, c := range [][2]string{
 			{printed(t, reader, "select * from t;", false), "id,\"a,b\",empty,day,memo\n1,12.50,\"\",,\"say \"\"x\"\"\"\n"},
 			{printed(t, reader, "from t -- all", true), `{"id":1,"a,b":"12.50","empty":"","day":null,"memo":"say \"x\""}` + "\n"},
+			{printed(t, reader, "select sum(\"a,b\") * 8 as s, 0::decimal(38,4) as z, -1.5::decimal(4,3) as n from t", false), "s,z,n\n100.00,0.0000,-1.500\n"},
 			{printed(t, reader, "show tables", false), "name\nt\n"},
 			{printed(t, reader, "select 1 as a, 2 as a, 'nan'::double as f", true), `{"a":1,"a_1":2,"f":"nan"}` + "\n"},
 		} {
