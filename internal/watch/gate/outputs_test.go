@@ -111,3 +111,55 @@ func TestWhatAResetPlanLeftStaysUntilAPersonEndsIt(t *testing.T) {
 		t.Errorf("before the reset, the answer is %+v", a)
 	}
 }
+
+func TestAReplayThatNobodyCanJudgeDoesNotPass(t *testing.T) {
+	t.Parallel()
+	const file = "inputs: {prizes: {http: true, key: id, lateness: 1ms, fields: {id: integer, amount: integer}}}\ninvariants: {pool: {rows: prizes, check: sum(1 / amount) < 9}}\n"
+	dir := t.TempDir()
+	w := run(t, dir, file)
+	w.expect("now", gate.Clean)
+	w.post("prizes", `{"id": 1, "amount": 0}`)
+	w.expect("now", gate.Unknown)
+	w.stop()
+
+	w = run(t, dir, strings.Replace(file, "1 / amount", "2 / amount", 1), "invariant/pool")
+	held := w.expect("now", gate.Unknown).Findings[0]
+	order := job.Order{Job: held.Subject, Act: job.Replay, Subject: held.Subject, Key: held.Key}
+	must(t, w.Give(t.Context(), order))
+	w.expect("now", gate.Unknown)
+	order.Act = job.Discard
+	must(t, w.Give(t.Context(), order))
+	w.expect("now", gate.Clean)
+}
+
+func TestAnEditThatNeverRanDoesNotMoveSince(t *testing.T) {
+	t.Parallel()
+	const file = "inputs: {prizes: {http: true, key: id, lateness: 1ms, fields: {id: integer}}}\ninvariants: {pool: {rows: prizes, check: id < 9}}\n"
+	dir := t.TempDir()
+	w := run(t, dir, file)
+	before := w.expect("now", gate.Clean).Through
+	w.stop()
+
+	// Only the books' duty gets to run, as when the rounds refuse the file.
+	path := filepath.Join(dir, "draw.yaml")
+	must(t, os.WriteFile(path, []byte(strings.Replace(file, "< 9", "< 8", 1)), 0o666))
+	f, err := service.Load(path, plan.Args{})
+	must(t, err)
+	edited, err := service.Open(t.Context(), f, slog.New(slog.DiscardHandler))
+	must(t, err)
+	ctx, cancel := context.WithCancel(t.Context())
+	var duty sync.WaitGroup
+	duty.Go(func() { _ = record.Duty(edited.Watch).Run(ctx, edited.Board) })
+	err = edited.Bus.Notes().Await(ctx, func() (bool, error) {
+		mark, err := record.Recorded.Copy(edited.View, "")
+		return err == nil && mark.Since == 0, err
+	})
+	cancel()
+	duty.Wait()
+	edited.Close()
+	must(t, err)
+
+	w = run(t, dir, file)
+	w.expect("now", gate.Clean)
+	w.expect(before.Format(time.RFC3339Nano), gate.Clean)
+}

@@ -45,6 +45,16 @@ type Mark struct {
 	// Since is when they first had a whole picture, or 0 until then. Afresh is how far the rounds were when a check or the state was last replaced.
 	Since  int64 `json:"since,omitempty"`
 	Afresh int64 `json:"afresh,omitempty"`
+	// Before is kept until the new jobs have a Since, since the rounds may refuse them, and the edit be undone.
+	Before *Former `json:"before,omitempty"`
+}
+
+// Former is what a mark said of the jobs that ran up to some round.
+type Former struct {
+	Jobs   Jobs  `json:"jobs"`
+	Since  int64 `json:"since"`
+	Afresh int64 `json:"afresh,omitempty"`
+	Round  int64 `json:"round"`
 }
 
 // CustomsOf reads the file's business day, and reports its faults to the file's Reader.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"maps"
 	"time"
 
 	"github.com/tieout/tieout/internal/books"
@@ -11,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/job"
+	"github.com/tieout/tieout/internal/watch/rounds"
 )
 
 // resume takes the books over, and starts to read where they end, whichever books they are.
@@ -57,7 +59,16 @@ func (r *recorder) introduce(ctx context.Context) error {
 	if r.mark = *mark; mark.Bus == "" {
 		r.mark.Bus, r.mark.Began = rand.Text(), time.Now().UnixMicro()
 	} else if r.jobs.checksMore(mark.Jobs) {
-		r.mark.Since, r.mark.Afresh = 0, progress.Through
+		if r.mark.Since, r.mark.Afresh = 0, progress.Through; mark.Since != 0 {
+			r.mark.Before = &Former{mark.Jobs, mark.Since, mark.Afresh, progress.Round}
+		}
+	}
+	if was := r.mark.Before; was != nil && maps.Equal(was.Jobs, r.jobs) {
+		if undone, err := rounds.RanAlone(r.View, r.Watch, was.Round); err != nil {
+			return err
+		} else if undone {
+			r.mark.Since, r.mark.Afresh, r.mark.Before = was.Since, was.Afresh, nil
+		}
 	}
 	r.mark.Jobs = r.jobs
 	return r.announce(ctx)

@@ -29,7 +29,7 @@ func (r *recorder) noteSince(ctx context.Context) error {
 	}
 	m := &r.mark
 	if m.History != history && m.History != 0 {
-		m.Since, m.Afresh = 0, progress.Through
+		m.Since, m.Afresh, m.Before = 0, progress.Through, nil
 	}
 	if m.History = history; m.Since != 0 || lacking || progress.Through <= m.Afresh {
 		return nil
@@ -40,7 +40,7 @@ func (r *recorder) noteSince(ctx context.Context) error {
 			return err
 		}
 	}
-	m.Since = since
+	m.Since, m.Before = since, nil
 	return nil
 }
 

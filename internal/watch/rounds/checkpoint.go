@@ -30,6 +30,9 @@ type checkpoint struct {
 	EmitAt  int64 `json:"emit_at"`
 	Checked int64 `json:"checked"`
 	Changes int64 `json:"changes"`
+	// File is a digest of the file that the rounds run, and FileSince the last round of any other.
+	File      string `json:"file,omitempty"`
+	FileSince int64  `json:"file_since,omitempty"`
 	// Undecided is as in the progress.
 	Undecided int64 `json:"undecided,omitempty"`
 	// Beginnings counts the times that a plan or an invariant, or a job whose output one reads, has started with no state.

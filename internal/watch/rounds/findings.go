@@ -15,7 +15,7 @@ import (
 // mostEnded is how many findings of a job's earlier state one round ends.
 const mostEnded = 10_000
 
-// mention says that a job which finds again has reported something. The leader keeps the round of the last mention of each that is open.
+// mention says that a job has reported something in quarantine, or anything if it finds again. The leader keeps the round of the last mention of each that is open.
 type mention struct {
 	Key   []byte
 	Ended bool
@@ -25,6 +25,16 @@ func openPrefix(job string) []byte { return wire.AppendText([]byte("open/"), job
 
 func mentionOf(job string, f *job.Finding) mention {
 	return mention{wire.AppendText(wire.AppendText(wire.AppendText(openPrefix(job), string(f.Kind)), f.Subject), f.Key), f.Ended}
+}
+
+// hasForgotten reports whether an order is about something that its job's present state does not hold.
+func (l *leader) hasForgotten(o *job.Order) bool {
+	now, known := l.checkpoint.Jobs[o.Job]
+	if !known {
+		return false
+	}
+	last := l.own().Get(mentionOf(o.Job, &job.Finding{Kind: job.Quarantined, Subject: o.Subject, Key: o.Key}).Key)
+	return last == nil || int64(binary.BigEndian.Uint64(last)) < now.Began
 }
 
 // findsAgain reports whether a job that starts with no state will find all that is still wrong.
@@ -45,6 +55,9 @@ func (l *leader) noteBeginnings(fresh []bool) {
 		}
 		fresh[i] = fresh[i] || slices.ContainsFunc(j.From, func(from int) bool { return fresh[from] })
 		isNew = isNew || fresh[i] && (j.Name() == "plan" || strings.HasPrefix(j.Name(), "invariant/"))
+	}
+	if file := fileOf(l.Watch); file != c.File {
+		c.File, c.FileSince = file, c.Round
 	}
 	if isNew && c.Round > 0 {
 		c.Beginnings++

@@ -32,6 +32,8 @@ func (l *leader) takeOrders() (orders []job.Order) {
 			l.Log.Warn("dropping an order that cannot be read", "cause", err)
 		case o.Job == "" && l.Bus.Notes().Get(string(board.Orders)+id) == nil, l.forInput(o.Job):
 			continue
+		case o.Act == job.Replay && l.hasForgotten(o): // the job would end it unjudged
+			l.Log.Warn("dropping a replay of what the job no longer has; if its state was dropped, discard the entry", "job", o.Job, "key", o.Key)
 		default:
 			o.ID = id
 			orders, bytes = append(orders, *o), bytes+len(o.Raw)

@@ -103,7 +103,7 @@ func (a *attempt) gather(o *outcome, j *lockstep.Bound, r *job.Result, at int64)
 		if err := board.Report(&batch, at, &r.Findings[i]); err != nil {
 			return err
 		}
-		if j.FindsAgain {
+		if j.FindsAgain || r.Findings[i].Kind == job.Quarantined {
 			o.Mentions = append(o.Mentions, mentionOf(j.Name(), &r.Findings[i]))
 		}
 	}
