@@ -75,6 +75,7 @@ func (b *Bench) Backlog(ctx context.Context, changes int64) (result Backlog, err
 	if err != nil {
 		return result, err
 	}
+	s.db.SetMaxIdleConns(0) // or closing it would fail
 	s.server.Halt()
 	if result.Decoded, err = l.decode(ctx); err == nil {
 		result.Whole, err = l.drain(ctx, "whole")

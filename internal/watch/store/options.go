@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
@@ -13,9 +14,13 @@ import (
 func Options(cache *pebble.Cache, memtable int64, log *slog.Logger) *pebble.Options {
 	o := &pebble.Options{
 		Cache: cache, MemTableSize: uint64(min(max(memtable, 256<<10), 1<<30)), Logger: logger{log},
-		FormatMajorVersion: pebble.FormatColumnarBlocks, L0CompactionThreshold: 4, L0StopWritesThreshold: 24,
+		FormatMajorVersion: pebble.FormatValueSeparation, L0CompactionThreshold: 4, L0StopWritesThreshold: 24,
 	}
 	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // the other levels follow it
+	// A plan stores its rows in blocks that soon expire, which compactions then need not copy.
+	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
+		return pebble.ValueSeparationPolicy{Enabled: true, MinimumSize: 2048, MaxBlobReferenceDepth: 100, RewriteMinimumAge: time.Minute, TargetGarbageRatio: 0.5}
+	}
 	return o
 }
 
