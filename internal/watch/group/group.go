@@ -108,7 +108,12 @@ func Run(ctx context.Context, o Options, work func(context.Context, *Term) error
 }
 
 func (m *member) serve(a assignment, work func(context.Context, *Term) error) error {
-	producer, err := m.Cluster.Client(kgo.ProducerBatchMaxBytes(pieceBytes + 64<<10))
+	// State is many times the bytes of the changes, and this codec costs the least.
+	snappy, err := kgo.DefaultCompressor(kgo.SnappyCompression())
+	if err != nil {
+		return err
+	}
+	producer, err := m.Cluster.Client(kgo.ProducerBatchMaxBytes(pieceBytes+64<<10), kgo.WithCompressor(snappy))
 	if err != nil {
 		return err
 	}

@@ -130,7 +130,9 @@ func (a *attempt) openStores() error {
 	defer cache.Unref()
 	for _, index := range a.partitions {
 		dir := a.folder.partition(index)
-		s, err := store.Open(filepath.Join(dir, "store"), store.Options(cache, a.budget.memtables()/int64(len(a.partitions)), a.Log))
+		options := store.Options(cache, a.budget.memtables()/int64(len(a.partitions)), a.Log)
+		options.DisableWAL = a.term != nil // the topic is its log
+		s, err := store.Open(filepath.Join(dir, "store"), options)
 		if err == nil {
 			a.crew.Members = append(a.crew.Members, &lockstep.Member{Index: index, Store: s})
 			_, err = s.Stamp()

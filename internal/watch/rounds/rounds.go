@@ -55,13 +55,13 @@ type Options struct {
 // budget is a process's memory, of which each use has a part.
 type budget int64
 
-func (b budget) heap() int64      { return max(int64(b)*5/8, 128<<20) }
+func (b budget) heap() int64      { return max(int64(b)*11/16, 128<<20) }
 func (b budget) tasks() int64     { return int64(b) / 4 }
 func (b budget) backlog() int64   { return int64(b) / 12 }
 func (b budget) round() int64     { return int64(b) / 32 }
-func (b budget) cache() int64     { return int64(b) / 5 } // outside the heap, and with the memtables
+func (b budget) cache() int64     { return int64(b) / 8 } // outside the heap, and with the memtables
 func (b budget) memtables() int64 { return int64(b) / 24 }
-func (b budget) logSlack() int64  { return int64(b) / 16 }
+func (b budget) logSlack() int64  { return int64(b) / 2 } // on the broker, and so a bound on a rebuild
 
 // process is what outlasts attempts.
 type process struct {

@@ -50,7 +50,7 @@ func (s *Store) Writes() []byte {
 func (s *Store) CommitAs(stamp Stamp, sync bool) error {
 	value, err := binary.Append([]byte{format}, binary.BigEndian, stamp)
 	s.note(errors.Join(err, s.batch.Set(stampKey, value, nil)))
-	return s.commit(&pebble.WriteOptions{Sync: sync})
+	return s.commit(sync)
 }
 
 // Redo repeats what Writes or Sweep returned.

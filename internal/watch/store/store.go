@@ -15,6 +15,8 @@ type Store struct {
 	db    *pebble.DB
 	batch *pebble.Batch
 	err   error
+	// unlogged says that commits are durable only once they are flushed.
+	unlogged bool
 }
 
 // Open makes the store if it is not there.
@@ -23,19 +25,24 @@ func Open(dir string, options *pebble.Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Store{db: db, batch: db.NewIndexedBatch()}, nil
+	return &Store{db: db, batch: db.NewIndexedBatch(), unlogged: options.DisableWAL}, nil
 }
 
 // Err returns the first failure of a read or a write.
 func (s *Store) Err() error { return s.err }
 
 // Commit makes the writes so far durable.
-func (s *Store) Commit() error { return s.commit(pebble.Sync) }
+func (s *Store) Commit() error { return s.commit(true) }
 
-func (s *Store) commit(how *pebble.WriteOptions) error {
-	if s.err == nil {
-		s.err = errors.Join(s.batch.Commit(how), s.batch.Close())
-		s.batch = s.db.NewIndexedBatch()
+func (s *Store) commit(sync bool) error {
+	if s.err != nil {
+		return s.err
+	}
+	size := s.batch.Len()
+	s.err = errors.Join(s.batch.Commit(&pebble.WriteOptions{Sync: sync && !s.unlogged}), s.batch.Close())
+	s.batch = s.db.NewIndexedBatchWithSize(size + size/8) // rounds are alike, and growing a batch copies it
+	if sync && s.unlogged {
+		s.note(s.db.Flush())
 	}
 	return s.err
 }
@@ -44,7 +51,12 @@ func (s *Store) commit(how *pebble.WriteOptions) error {
 func (s *Store) Abandon() { s.batch.Reset() }
 
 // Close abandons what is not committed.
-func (s *Store) Close() error { return errors.Join(s.batch.Close(), s.db.Close()) }
+func (s *Store) Close() (err error) {
+	if s.unlogged && s.err == nil {
+		err = s.db.Flush()
+	}
+	return errors.Join(err, s.batch.Close(), s.db.Close())
+}
 
 func (s *Store) note(err error) {
 	if s.err == nil {
