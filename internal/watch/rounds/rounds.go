@@ -55,7 +55,7 @@ type Options struct {
 // budget is a process's memory, of which each use has a part.
 type budget int64
 
-func (b budget) heap() int64      { return max(int64(b)*11/16, 128<<20) }
+func (b budget) heap() int64      { return max(int64(b)*2/3, 128<<20) }
 func (b budget) tasks() int64     { return int64(b) / 4 }
 func (b budget) backlog() int64   { return int64(b) / 12 }
 func (b budget) round() int64     { return int64(b) / 32 }
