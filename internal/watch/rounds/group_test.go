@@ -37,6 +37,7 @@ func TestCrashesInAGroup(t *testing.T) {
 
 func TestHandover(t *testing.T) {
 	w, admin := onKafka(t)
+	w.Memory = 128 << 10 // so that the logs outgrow their slack
 	w.Handover()
 	starts, err := admin.ListStartOffsets(w.Ctx, w.Watch.Name+"._watch._state")
 	w.Must(err)
