@@ -57,14 +57,15 @@ func (w *World) CheckOutput(output string, tables ...string) {
 	f, err := feed.Open(w.Ctx, w.Bus, bus.Start{Streams: []string{output}})
 	w.Must(err)
 	defer f.Close()
-	rows, want := map[string]string{}, map[string]string{}
+	rows, want, last := map[string]string{}, map[string]string{}, map[string][]byte{}
 	for safe := int64(0); safe < w.Now; {
 		b, err := f.Next(w.Ctx)
 		w.Must(err)
 		for _, c := range b.Changes {
 			if c.Time <= safe || c.Op != change.Read && rows[string(c.Key)] != string(c.Before) {
-				w.T.Fatalf("seed %d: at the safe point %d, the row was %q before %s", w.seed, safe, rows[string(c.Key)], c.AppendJSON(nil))
+				w.T.Fatalf("seed %d: at the safe point %d, %s follows %s at %s", w.seed, safe, c.AppendJSON(nil), last[string(c.Key)], b.Position)
 			}
+			last[string(c.Key)] = c.AppendJSON(nil)
 			apply(rows, &c)
 		}
 		safe = max(safe, b.Safe[output])
