@@ -74,7 +74,7 @@ func (t *trial) release(ctx context.Context, p *plant, order string, flags ...st
 	return t.desk.Run(ctx, append([]string{"quarantine", order, "FILE", held.ID, "--wait", fleet.Patience.String()}, flags...)...)
 }
 
-// stall stops the process that sends one shard's log. The shard goes on taking orders, and their payments arrive.
+// stall stops the process that sends one shard's log. The shard goes on taking orders, their payments arrive, and faults are planted.
 func (t *trial) stall(ctx context.Context) (string, error) {
 	const source, length = "shop-1", 5 * window
 	var sender int
@@ -93,7 +93,7 @@ func (t *trial) stall(ctx context.Context) (string, error) {
 		}
 	}
 	if err == nil {
-		err = errors.Join(t.desk.Kill(0), fleet.Pause(ctx, length-time.Since(start)))
+		err = errors.Join(t.till.plantEach(ctx), t.desk.Kill(0), fleet.Pause(ctx, length-time.Since(start)))
 	}
 	notices, lasted := t.receiver.noticed(), since(start)
 	if err := errors.Join(err, syscall.Kill(sender, syscall.SIGCONT)); err != nil {
@@ -102,7 +102,7 @@ func (t *trial) stall(ctx context.Context) (string, error) {
 	if err := t.awaitNotice(ctx, notices, notice{Kind: "stalled", State: "cleared"}); err != nil {
 		return "", err
 	}
-	_, err = t.desk.gate(ctx, "now", fleet.Patience, gate.Clean)
+	_, err = t.account(ctx, gate.Broken)
 	return fmt.Sprintf("%v against a window of %v; the gate was unknown and named it, as an alert did after %v", lasted, window, alerted), err
 }
 

@@ -34,6 +34,8 @@ func (t *trial) disturb(ctx context.Context) error {
 		{"a leader lost with its state", t.lose, true},
 		{"replayed messages", t.replay, true},
 		{"a leader that sleeps and wakes", t.suspend, true},
+		{"a crash of every process", t.blackOut, true},
+		{"a crash of Kafka", t.crashKafka, true},
 		{"the cache going away", t.dropCache, true},
 		{"the warehouse going away", t.dropWarehouse, true},
 	}
@@ -209,6 +211,36 @@ func (t *trial) replay(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return fmt.Sprintf("%d bank entries and a snapshot of %d tables; rounds took %d changes meanwhile", resent, len(schema), after.Changes-before.Changes), nil
+}
+
+// blackOut leaves nothing running for longer than the window, so that the watch comes back to a backlog in each of its tables.
+func (t *trial) blackOut(ctx context.Context) (string, error) {
+	const length = 3 * window / 2
+	processes := len(t.desk.Processes)
+	t.desk.Close()
+	t.capture.Close()
+	err := errors.Join(fleet.Pause(ctx, length), t.till.plantEach(ctx))
+	for range processes {
+		_, startErr := t.desk.join()
+		err = errors.Join(err, startErr)
+	}
+	if err := errors.Join(err, t.capture.Start("capture", "FILE")); err != nil {
+		return "", err
+	}
+	took, err := t.recovery(ctx)
+	return fmt.Sprintf("the capture's too, for %v; up to date %v after their start", length, took), err
+}
+
+func (t *trial) crashKafka(ctx context.Context) (string, error) {
+	if err := t.dawdle(ctx, window); err != nil {
+		return "", err
+	}
+	t.kafka.Kill()
+	if err := t.kafka.Resume(); err != nil {
+		return "", err
+	}
+	took, err := t.recovery(ctx)
+	return fmt.Sprintf("up to date %v after its return", took), err
 }
 
 // dropCache kills Valkey, which keeps nothing, so its keys show that it is in use again.

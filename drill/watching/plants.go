@@ -5,6 +5,8 @@ package watching
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sort"
 	"time"
 )
 
@@ -34,9 +36,13 @@ func (p *plant) causes(subject, reason string) {
 	p.findings = append(p.findings, finding{name{subject, fmt.Sprint(p.id)}, reason})
 }
 
-// frozen gives a plant an order whose window has closed in place of its own.
+// frozen gives a plant an order whose window has closed in place of its own. Half of the time it has only
+// just closed, so that the watch has yet to decide the order, and may be given both in one backlog.
 func (t *till) frozen(p *plant) {
-	p.story, t.plain = t.plain[0], t.plain[1:]
+	closed := sort.Search(len(t.plain), func(i int) bool { return t.now.Sub(t.plain[i].time) <= window })
+	i := pick(t.random, []int{closed - 1, t.random.IntN(closed)})
+	p.story = t.plain[i]
+	t.plain = slices.Delete(t.plain, i, i+1)
 }
 
 var sorts = []struct {
@@ -99,13 +105,13 @@ var sorts = []struct {
 	}},
 }
 
-// plantEach makes one fault of each sort. A row that is planted on must have frozen, as the oldest have by the first clean gate.
+// plantEach makes one fault of each sort. It is for once some orders have frozen.
 func (t *till) plantEach(ctx context.Context) error {
 	var plants []*plant
 	err := t.do(ctx, func() {
-		for _, sort := range sorts {
-			p := &plant{story: t.begin(), what: sort.what}
-			sort.make(t, p)
+		for _, s := range sorts {
+			p := &plant{story: t.begin(), what: s.what}
+			s.make(t, p)
 			plants = append(plants, p)
 		}
 		t.ledger.expect(plants...)

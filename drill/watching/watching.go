@@ -182,7 +182,7 @@ func (t *trial) startWatch(ctx context.Context) error {
 
 // noteCounts is for once nothing runs.
 func (t *trial) noteCounts() {
-	t.Note("writes", "%d orders, transfers, prizes and cards, of which the machine wrote %d too late to be judged; %d transactions on policies",
+	t.Note("writes", "%d orders, transfers, prizes and cards, of which %d took longer than the window to write and were not judged; %d transactions on policies",
 		t.till.stories, len(t.ledger.excused), t.insurers[0].commits+t.insurers[1].commits)
 	t.Note("alerts", "%d signed messages, and %d repeats with the same id and body", len(t.receiver.bodies), t.receiver.repeats)
 	v := t.payer.verdicts
