@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/tieout/tieout/internal/connect/broker/brokertest"
 	"github.com/tieout/tieout/internal/stream/state"
 	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/job"
@@ -40,7 +41,7 @@ func TestAStormIsOneMessageAndWhatFollowsWaits(t *testing.T) {
 
 func TestRevisionsAreNoNewsEvenToANewLeader(t *testing.T) {
 	t.Parallel()
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
+	cluster, err := brokertest.NewCluster(kfake.NumBrokers(1))
 	must(t, err)
 	t.Cleanup(cluster.Close)
 	t.Run("on a journal", func(t *testing.T) { testRevisions(t, "") })

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/connect/broker/brokertest"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/watch/board"
@@ -34,7 +35,7 @@ func (c *countingBus) Claim(ctx context.Context, name string) (bus.Writer, error
 }
 
 func TestMarkersShareAFewWriters(t *testing.T) {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
+	cluster, err := brokertest.NewCluster(kfake.NumBrokers(1))
 	must(t, err)
 	t.Cleanup(cluster.Close)
 	const callers, each = 4, 12

@@ -5,12 +5,13 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/tieout/tieout/internal/connect/broker/brokertest"
 	"github.com/tieout/tieout/internal/watch/intake/intaketest"
 )
 
 func fakeKafka(t *testing.T) string {
 	t.Parallel()
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
+	cluster, err := brokertest.NewCluster(kfake.NumBrokers(1))
 	if err != nil {
 		t.Fatal(err)
 	}

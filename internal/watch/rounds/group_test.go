@@ -8,6 +8,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/tieout/tieout/internal/connect/broker/brokertest"
 	"github.com/tieout/tieout/internal/stream/bus/bustest"
 	"github.com/tieout/tieout/internal/watch/rounds"
 	"github.com/tieout/tieout/internal/watch/rounds/roundstest"
@@ -15,7 +16,7 @@ import (
 
 func onKafka(t *testing.T) (*roundstest.World, *kadm.Client) {
 	t.Parallel()
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(1))
+	cluster, err := brokertest.NewCluster(kfake.NumBrokers(1))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +38,7 @@ func TestCrashesInAGroup(t *testing.T) {
 
 func TestHandover(t *testing.T) {
 	w, admin := onKafka(t)
-	w.Memory = 128 << 10 // so that the logs outgrow their slack
+	w.Memory = 256 << 10 // so that the logs outgrow their slack
 	w.Handover()
 	starts, err := admin.ListStartOffsets(w.Ctx, w.Watch.Name+"._watch._state")
 	w.Must(err)

@@ -10,12 +10,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/tieout/tieout/internal/connect/broker/brokertest"
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/bus/bustest"
 )
 
 func fake(t *testing.T) (*kfake.Cluster, bustest.Kafka) {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(3))
+	cluster, err := brokertest.NewCluster(kfake.NumBrokers(3))
 	if err != nil {
 		t.Fatal(err)
 	}

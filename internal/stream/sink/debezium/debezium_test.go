@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/tieout/tieout/internal/connect/broker/brokertest"
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/feed"
@@ -27,7 +28,7 @@ func must[T any](value T, err error) T {
 }
 
 func fake(t *testing.T) string {
-	cluster := must(kfake.NewCluster(kfake.NumBrokers(1)))
+	cluster := must(brokertest.NewCluster(kfake.NumBrokers(1)))
 	t.Cleanup(cluster.Close)
 	return cluster.ListenAddrs()[0]
 }

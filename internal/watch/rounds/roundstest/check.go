@@ -1,6 +1,7 @@
 package roundstest
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -47,7 +48,7 @@ func (w *World) CheckFindings(m *Mirror) {
 		}
 	}
 	if maps.DeleteFunc(counts, func(_ string, n int) bool { return n == 0 }); len(counts) > 0 {
-		w.T.Fatalf("seed %d: %d changes were not reported once: %.300v", w.seed, len(counts), counts)
+		w.T.Fatalf("seed %d: %d changes were not reported once: %.300s", w.seed, len(counts), fmt.Sprint(counts))
 	}
 }
 
