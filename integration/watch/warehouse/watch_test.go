@@ -17,6 +17,7 @@ import (
 	"github.com/tieout/tieout/integration/servers"
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/connect/duck"
+	_ "github.com/tieout/tieout/internal/connect/duck/engine" // this program owns the file
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/watch/service"
