@@ -2,6 +2,7 @@ package matching
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"slices"
@@ -88,6 +89,8 @@ type news struct {
 	doubt bool
 	// upheld says that if it is open, it stays as it is. If not, it is opened only if it has a reason.
 	upheld bool
+	// version, unless it is 0, tells whether there is anything new in place of the finding's contents.
+	version uint64
 }
 
 // kept is what is stored of an open finding.
@@ -214,7 +217,7 @@ func (t *task) publish(n *news) {
 		}
 		return
 	}
-	digest := digestOfFinding(&n.Finding)
+	digest := cmp.Or(n.version, digestOfFinding(&n.Finding))
 	if !isOpen {
 		*count++
 	} else if digest == was.digest && !slices.Contains(t.again, n.name) {

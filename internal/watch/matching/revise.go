@@ -139,8 +139,10 @@ func (t *task) alter(s *subject, v *version, c *cleaned) {
 		return
 	}
 	f := job.Finding{Time: s.arrived, Reason: deletedAfterMatch, Detail: "the row was deleted after its match froze"}
+	version := uint64(frozenBit) // which no version's print has
 	if c != nil {
 		t.Figures.Altered++
+		version = c.print
 		f.Reason, f.Detail = changedAfterMatch, "the row changed after its match froze"
 	}
 	r := t.single[s.side]
@@ -155,7 +157,11 @@ func (t *task) alter(s *subject, v *version, c *cleaned) {
 		}
 	}
 	f.Evidence = evidence(map[string]any{"changed_at": spellTime(v.time), "before": r.named(v.before), "after": r.named(v.after)})
-	t.report(name, f, &s.entry)
+	// A snapshot or a replayed message gives the same row with other evidence, which must not reopen a break that people have decided.
+	if at, ok := t.places[name]; !ok || t.news[at].version != version {
+		t.report(name, f, &s.entry)
+		t.news[t.places[name]].version = version
+	}
 }
 
 func (t *task) refuse(s *subject, v *version, reason, problem string) {
