@@ -26,9 +26,14 @@ func (f *captureFlags) with(cmd *cobra.Command, path string, work func(context.C
 		printPlanError(cmd.ErrOrStderr(), path, err)
 		return exitStatus(exitFailed)
 	}
+	return untilInterrupted(cmd, func(ctx context.Context) error { return work(ctx, c) })
+}
+
+// untilInterrupted runs some work, and reports its failure. The work may return an exitStatus.
+func untilInterrupted(cmd *cobra.Command, work func(context.Context) error) error {
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
-	err = work(ctx, c)
+	err := work(ctx)
 	if _, said := errors.AsType[exitStatus](err); said {
 		return err
 	}

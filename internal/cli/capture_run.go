@@ -33,10 +33,7 @@ Exit status:
 		SuggestionsMinimumDistance: 2,
 		Args:                       captureFile(0, 0),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-			if asJSON {
-				log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-			}
+			log := newLog(cmd, asJSON)
 			return on.with(cmd, args[0], func(ctx context.Context, c *spec.Capture) error {
 				run := func(ctx context.Context, c *spec.Capture) error { return runCapture(ctx, on, c, address, log) }
 				if err := service.Reloading(ctx, c, log, run); ctx.Err() == nil {
@@ -50,6 +47,13 @@ Exit status:
 	cmd.Flags().StringVar(&address, "metrics", "", "serve Prometheus metrics at `ADDR`, as host:port, or as a port of this machine alone")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "log as JSON Lines")
 	return cmd
+}
+
+func newLog(cmd *cobra.Command, asJSON bool) *slog.Logger {
+	if asJSON {
+		return slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
+	}
+	return slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 }
 
 func runCapture(ctx context.Context, on *captureFlags, c *spec.Capture, address string, log *slog.Logger) error {

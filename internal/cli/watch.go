@@ -2,9 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -35,24 +33,14 @@ func (f *watchFlags) with(cmd *cobra.Command, path string, work func(context.Con
 		printPlanError(cmd.ErrOrStderr(), path, err)
 		return exitStatus(exitFailed)
 	}
-	ctx, stop := interruptible(cmd.Context())
-	defer stop()
-	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	if f.jsonLog {
-		log = slog.New(slog.NewJSONHandler(cmd.ErrOrStderr(), nil))
-	}
-	s, err := service.Open(ctx, file, log)
-	if err == nil {
+	return untilInterrupted(cmd, func(ctx context.Context) error {
+		s, err := service.Open(ctx, file, newLog(cmd, f.jsonLog))
+		if err != nil {
+			return err
+		}
 		defer s.Close()
-		err = work(ctx, s)
-	}
-	if _, said := errors.AsType[exitStatus](err); said {
-		return err
-	}
-	if err != nil && ctx.Err() != nil {
-		err = context.Canceled
-	}
-	return conclude(cmd, err, false)
+		return work(ctx, s)
+	})
 }
 
 // watchFile is captureFile for a watch.

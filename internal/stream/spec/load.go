@@ -31,6 +31,15 @@ const day = 24 * time.Hour
 
 // Load reads a file, as Parse does.
 func Load(path string) (*Capture, error) {
+	text, err := ReadFile(path, "capture")
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// ReadFile returns the text of a capture's file, or a watch's.
+func ReadFile(path, of string) ([]byte, error) {
 	var text []byte
 	f, err := os.Open(path)
 	if err == nil {
@@ -38,9 +47,9 @@ func Load(path string) (*Capture, error) {
 		err = errors.Join(err, f.Close())
 	}
 	if err != nil {
-		return nil, &fault.Error{Place: fault.Place{File: path}, Problem: "the file cannot be read: " + disk.Cause(err).Error(), Mend: "give the path of a capture's YAML file", Cause: err}
+		return nil, &fault.Error{Place: fault.Place{File: path}, Problem: "the file cannot be read: " + disk.Cause(err).Error(), Mend: "give the path of a " + of + "'s YAML file", Cause: err}
 	}
-	return Parse(path, text)
+	return text, nil
 }
 
 // Parse checks the text of a file, and reports all that is wrong with it. It reaches no server and no

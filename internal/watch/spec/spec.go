@@ -5,10 +5,7 @@ package spec
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -17,7 +14,6 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tieout/tieout/internal/connect/location"
-	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/plan"
 	capture "github.com/tieout/tieout/internal/stream/spec"
@@ -25,7 +21,6 @@ import (
 
 // Limits on a file, far above any real one.
 const (
-	mostBytes      = 16 << 20
 	mostPartitions = 256
 	mostEntries    = 1_000 // inputs, invariants and the like, of each kind
 )
@@ -75,14 +70,9 @@ type Input struct {
 
 // Load reads a file, as Parse does.
 func Load(path string, args plan.Args) (*Watch, error) {
-	var text []byte
-	f, err := os.Open(path)
-	if err == nil {
-		text, err = io.ReadAll(io.LimitReader(f, mostBytes+1)) // enough for Parse to refuse
-		err = errors.Join(err, f.Close())
-	}
+	text, err := capture.ReadFile(path, "watch")
 	if err != nil {
-		return nil, &fault.Error{Place: fault.Place{File: path}, Problem: "the file cannot be read: " + disk.Cause(err).Error(), Mend: "give the path of a watch's YAML file", Cause: err}
+		return nil, err
 	}
 	return Parse(path, text, args)
 }
