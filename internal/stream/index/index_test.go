@@ -181,3 +181,17 @@ func BenchmarkRecorder(b *testing.B) {
 		}
 	}
 }
+
+func TestTotalsAreAddedUpAgainIfASliceExpiresMeanwhile(t *testing.T) {
+	d := newDesk(t)
+	all := d.history(40)
+	d.publish(all, all, 4*minute)
+	var starts []int64
+	answer := must(d.totals(t.Context(), whole, func(s *selection, answer *Totals) error {
+		answer.Totals, starts = append(answer.Totals, Total{}), append(starts, s.from)
+		return d.filer.keepFrom(t.Context(), "trades", d.dawn+minute)
+	}))
+	if len(starts) != 2 || starts[1] != d.dawn+minute || len(answer.Totals) != 1 || !answer.KeptFrom.Equal(d.at(minute)) {
+		t.Error(starts, answer)
+	}
+}

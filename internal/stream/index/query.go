@@ -151,6 +151,8 @@ func (x *Index) scan(ctx context.Context, s *selection, visit visitor) error {
 	return err
 }
 
+var errExpired = errors.New("expired while it was read")
+
 // read gives a selection to answer, and fails if part of it expired meanwhile, since the answer may then lack some of a slice.
 func (x *Index) read(ctx context.Context, q Query, answer func(*selection) error) error {
 	s, err := x.selection(ctx, q)
@@ -162,7 +164,7 @@ func (x *Index) read(ctx context.Context, q Query, answer func(*selection) error
 	}
 	now, err := x.selection(ctx, q)
 	if err == nil && now.from > s.from {
-		return &fault.Error{Problem: "a slice of " + q.Table + " expired while it was read", Mend: "ask again, from a later time"}
+		return &fault.Error{Problem: "a slice of " + q.Table + " expired while it was read", Mend: "ask again, from a later time", Cause: errExpired}
 	}
 	return err
 }

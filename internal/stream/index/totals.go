@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -39,13 +40,29 @@ func (s *selection) total(part span, h head) Total {
 	return t
 }
 
+// totals starts again if a slice expires meanwhile, which is no fault of a query for all that is kept.
+func (x *Index) totals(ctx context.Context, q Query, sum func(*selection, *Totals) error) (answer *Totals, err error) {
+	const tries = 5
+	for range tries {
+		answer = &Totals{Totals: []Total{}}
+		err = x.read(ctx, q, func(s *selection) error {
+			answer.Extent = s.extent
+			return sum(s, answer)
+		})
+		if !errors.Is(err, errExpired) {
+			break
+		}
+	}
+	return answer, err
+}
+
 // Slices returns totals by time, in steps from 1970 on. A step of 0 is the capture's slice, for which no entry is read.
 func (x *Index) Slices(ctx context.Context, q Query, step time.Duration) (*Totals, error) {
 	width := cmp.Or(step.Microseconds(), x.width())
 	if width < 0 {
 		return nil, &fault.Error{Problem: "the step is negative", Mend: "give a length of time, such as 10s"}
 	}
-	answer, found := &Totals{Totals: []Total{}}, map[int64]head{}
+	found := map[int64]head{}
 	add := func(more head) error {
 		start := floor(more.first, width)
 		h := found[start]
@@ -55,7 +72,8 @@ func (x *Index) Slices(ctx context.Context, q Query, step time.Duration) (*Total
 		}
 		return nil
 	}
-	return answer, x.read(ctx, q, func(s *selection) error {
+	return x.totals(ctx, q, func(s *selection, answer *Totals) error {
+		clear(found)
 		stored, err := x.slices(ctx, q.Table, s.span)
 		for _, h := range stored {
 			switch {
@@ -66,7 +84,6 @@ func (x *Index) Slices(ctx context.Context, q Query, step time.Duration) (*Total
 				err = x.scanSlice(ctx, s, h.slice, func(e *entry) error { return add(head{first: e.time, count: 1, sum: e.sum}) })
 			}
 		}
-		answer.Extent = s.extent
 		for _, start := range slices.Sorted(maps.Keys(found)) {
 			answer.Totals = append(answer.Totals, s.total(span{start, start + width}, found[start]))
 		}
@@ -80,13 +97,12 @@ func (x *Index) Buckets(ctx context.Context, q Query, buckets int) (*Totals, err
 	if buckets < 1 || buckets > mostTotals {
 		return nil, &fault.Error{Problem: fmt.Sprintf("there cannot be %d buckets", buckets), Mend: fmt.Sprintf("ask for 1 to %d", mostTotals)}
 	}
-	answer, found := &Totals{Totals: []Total{}}, make([]head, buckets)
-	return answer, x.read(ctx, q, func(s *selection) error {
+	return x.totals(ctx, q, func(s *selection, answer *Totals) error {
+		found := make([]head, buckets)
 		err := x.scan(ctx, s, func(e *entry) error {
 			found[s.bucketer.of(e.key, buckets)].add(head{count: 1, sum: e.sum})
 			return nil
 		})
-		answer.Extent = s.extent
 		for i, h := range found {
 			if h.count > 0 {
 				t := s.total(s.span, h)
