@@ -3,9 +3,7 @@ package board
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
-	mathrand "math/rand/v2"
 	"slices"
 
 	"github.com/tieout/tieout/internal/stream/bus"
@@ -75,27 +73,14 @@ func (b *Board) Leave(ctx context.Context, orders ...job.Order) (keys []string, 
 		Orders.Put(&batch, o.ID, &o)
 		keys = append(keys, string(Orders)+o.ID)
 	}
-	// A bus remembers each writer's name for good, so markers, which come with every gate, share a few. A commit
-	// that is fenced may yet have taken effect, so orders that must not be done twice have a writer of their own.
-	areMarkers := !slices.ContainsFunc(orders, func(o job.Order) bool { return o.Act != Mark })
-	if !areMarkers || b.commitShared(ctx, &batch) != nil {
-		err = b.commitAs(ctx, "order/"+name, &batch)
+	// Markers come with every gate, and do no harm if they come twice.
+	if !slices.ContainsFunc(orders, func(o job.Order) bool { return o.Act != Mark }) {
+		name = ""
 	}
-	if err != nil {
+	if err := b.commitShared(ctx, &batch, name); err != nil {
 		return nil, err
 	}
 	return keys, b.Bus.Sync(ctx)
-}
-
-// commitShared may fail for no other cause than that somebody claims the same writer at that moment.
-func (b *Board) commitShared(ctx context.Context, batch *bus.Batch) (err error) {
-	const writers, tries = 16, 4
-	for _, n := range mathrand.Perm(writers)[:tries] {
-		if err = b.commitAs(ctx, fmt.Sprint("order/", n), batch); !errors.Is(err, bus.ErrFenced) {
-			break
-		}
-	}
-	return err
 }
 
 // Give leaves orders, and returns once they have been done.

@@ -20,6 +20,14 @@ func (b *Board) Committed() {
 	}
 }
 
+// claim is for troubles and orders, which are no sign that a duty is getting anywhere.
+func (b *Board) claim(ctx context.Context, writer string) (bus.Writer, error) {
+	if o, ok := b.Bus.(observedBus); ok {
+		return o.Bus.Claim(ctx, writer)
+	}
+	return b.Bus.Claim(ctx, writer)
+}
+
 type observedBus struct {
 	bus.Bus
 	committed func()

@@ -24,7 +24,11 @@ func (b *Board) NoteTrouble(ctx context.Context, duty string, cause error) {
 		}
 		Duties.Put(&batch, duty, &now)
 	}
-	if err := b.commitAs(ctx, string(Duties)+duty, &batch); err != nil && ctx.Err() == nil {
+	err := b.commitAs(ctx, string(Duties)+duty, &batch)
+	if err == nil { // or the next call might go by what was there before
+		err = b.Bus.Sync(ctx)
+	}
+	if err != nil && ctx.Err() == nil {
 		b.Log.Debug("the trouble could not be noted", "work", duty, "cause", err)
 	}
 }
@@ -47,7 +51,7 @@ func (b *Board) KeepTroubles(ctx context.Context, isPresent func(duty string) bo
 }
 
 func (b *Board) commitAs(ctx context.Context, writer string, batch *bus.Batch) error {
-	w, err := b.Bus.Claim(ctx, writer)
+	w, err := b.claim(ctx, writer)
 	if err != nil {
 		return err
 	}
