@@ -26,6 +26,7 @@ type loader struct {
 	board *board.Board
 	log   *slog.Logger
 	db    *sqlcopy.Loader
+	vigil *vigil
 
 	marks   marks
 	pending pending
@@ -43,8 +44,14 @@ type rebuild struct {
 // unended is the end of a rebuild whose safe point has not been read.
 const unended = math.MaxInt64
 
-func (t *target) run(ctx context.Context, b *board.Board) error {
-	db, err := sqlcopy.OpenLoader(ctx, b.Resolver, t.Warehouse)
+func (t *target) run(ctx context.Context, b *board.Board) error { return t.attend(ctx, b, t.load) }
+
+func (t *target) load(ctx context.Context, b *board.Board, v *vigil) error {
+	var db *sqlcopy.Loader
+	err := v.await(connecting, func() (err error) {
+		db, err = sqlcopy.OpenLoader(ctx, b.Resolver, t.Warehouse)
+		return err
+	})
 	if err != nil {
 		return err
 	}
@@ -53,9 +60,13 @@ func (t *target) run(ctx context.Context, b *board.Board) error {
 	if advice := db.Advice(); advice != "" {
 		log.Info(advice)
 	}
-	stored, err := db.Claim(ctx)
+	var stored sink.Progress
+	err = v.await("a claim", func() (err error) {
+		stored, err = db.Claim(ctx)
+		return err
+	})
 	for err == nil {
-		l := &loader{target: t, board: b, log: log, db: db, safe: map[string]int64{}}
+		l := &loader{target: t, board: b, log: log, db: db, vigil: v, safe: map[string]int64{}}
 		if err = l.start(ctx, stored); err == nil {
 			b.Committed()
 			err = l.follow(ctx)
@@ -71,7 +82,7 @@ func (t *target) run(ctx context.Context, b *board.Board) error {
 		db.Lose(gap.Table)
 		l.marks.Tables[gap.Table] = mark{Stage: void}
 		stored = l.progress(l.pending.position, l.marks)
-		err = db.Note(ctx, stored, false)
+		err = l.note(ctx, stored, false)
 	}
 	return err
 }
@@ -79,6 +90,10 @@ func (t *target) run(ctx context.Context, b *board.Board) error {
 func (l *loader) progress(position bus.Position, m marks) sink.Progress {
 	own, _ := json.Marshal(m) // it holds only text and numbers
 	return sink.Progress{Position: position, Own: own}
+}
+
+func (l *loader) note(ctx context.Context, p sink.Progress, whole bool) error {
+	return l.vigil.await("a change to tieout_loads", func() error { return l.db.Note(ctx, p, whole) })
 }
 
 // follow reads and loads until an error.
@@ -132,7 +147,7 @@ func (l *loader) follow(ctx context.Context) error {
 			for _, table := range l.marks.at(owed) {
 				l.marks.Tables[table] = mark{Stage: filling, Floor: floor}
 			}
-			err = l.db.Note(ctx, l.progress(p.position, l.marks), true)
+			err = l.note(ctx, l.progress(p.position, l.marks), true)
 		case <-timer.C:
 			due = true
 		case <-working.Done():
@@ -215,7 +230,15 @@ func (l *loader) commit(ctx context.Context, point int64) error {
 		next.Tables[table] = mark{Done: point}
 	}
 	load.Progress = l.progress(load.Position, next)
-	if err := l.db.Commit(ctx, load); err != nil {
+	lots := load.Lots
+	load.Lots = func(yield func([]change.Change, error) bool) {
+		for changes, err := range lots {
+			if l.vigil.tell(loading); !yield(changes, err) {
+				return
+			}
+		}
+	}
+	if err := l.vigil.await(loading, func() error { return l.db.Commit(ctx, load) }); err != nil {
 		return err
 	}
 	l.board.Committed()

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -39,7 +40,12 @@ type target struct {
 	origins    map[string]origin
 	// held is the bytes of changes that may wait in memory.
 	held int
+	patience
+	// givenUp counts the waits that have been, since the last load.
+	givenUp atomic.Int32
 }
+
+func (t *target) duty() string { return "warehouse/" + t.Name }
 
 // origin is where a table's rows come from, and so how all of them can be had again.
 type origin struct {
@@ -73,7 +79,7 @@ func Read(w *spec.Watch) (part board.Part) {
 				part.Jobs = append(part.Jobs, &copyJob{table: table, captured: w.IsCaptured(table)})
 			}
 		}
-		part.Duties = append(part.Duties, board.Duty{Name: "warehouse/" + name, Run: t.run})
+		part.Duties = append(part.Duties, board.Duty{Name: t.duty(), Run: t.run})
 	})
 	return part
 }
@@ -107,7 +113,7 @@ func hasSnapshots(w *spec.Watch, table string) bool {
 }
 
 func readTarget(w *spec.Watch, name string, key, value *plan.Node, usual []string) *target {
-	t := &target{Warehouse: sqlcopy.Warehouse{Watch: w.Name, Name: name, Into: placeholder, Tables: usual}, held: heldBytes}
+	t := &target{Warehouse: sqlcopy.Warehouse{Watch: w.Name, Name: name, Into: placeholder, Tables: usual}, held: heldBytes, patience: usualPatience}
 	if value == nil || value.IsEmpty() {
 		w.Fail(key, "warehouse "+name+" has no address", "give the path of a .duckdb file, or a postgres:// or mysql:// URL")
 		return t

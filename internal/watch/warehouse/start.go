@@ -60,7 +60,11 @@ func (l *loader) start(ctx context.Context, stored sink.Progress) error {
 	whole := true
 	var going []string
 	for _, table := range l.Tables {
-		standing, err := l.db.Standing(ctx, table)
+		var standing sqlcopy.Standing
+		err := l.vigil.await("a look at table "+table, func() (err error) {
+			standing, err = l.db.Standing(ctx, table)
+			return err
+		})
 		if err != nil {
 			return err
 		}
@@ -90,7 +94,7 @@ func (l *loader) start(ctx context.Context, stored sink.Progress) error {
 		return err
 	}
 	l.pending.position = position
-	return l.db.Note(ctx, l.progress(position, l.marks), whole)
+	return l.note(ctx, l.progress(position, l.marks), whole)
 }
 
 // begin adds the last of some tables to the position of the others.
