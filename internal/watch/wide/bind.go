@@ -71,11 +71,14 @@ func (b *binder) failAt(s *source, problem, mend string) {
 }
 
 func (b *binder) fail(f formula, offset int, problem, mend string) {
+	b.report(b.place(f, offset), problem, mend)
+}
+
+func (b *binder) place(f formula, offset int) fault.Place {
 	if f.Text == "" { // nobody wrote it
-		b.failAt(b.sources[0], problem, mend)
-	} else {
-		b.report(f.Place(offset), problem, mend)
+		return b.watch.Place(b.sources[0].node)
 	}
+	return f.Place(offset)
 }
 
 // term returns one whose column has no kind if the formula has errors.
@@ -87,6 +90,11 @@ func (b *binder) term(f formula, s scope, want column.Type) *term {
 			t.reads = append(t.reads, e.Slot)
 		}
 	})
+	for _, j := range b.joins {
+		for len(j.readAt) < len(j.read) {
+			j.readAt = append(j.readAt, b.place(f, f.e.Start))
+		}
+	}
 	if t.isPlain() {
 		t.column = (*s.columns)[e.Slot]
 	}

@@ -52,6 +52,8 @@ func (c *cutter) load(row int32, in image) {
 			cell = c.row[at]
 		} else if c.read[slot].Name == namespaceColumn {
 			cell = append(change.Cell{}, in.namespace...)
+		} else {
+			c.lack(slot, row, missing(c.table, c.read[slot], c.readAt[slot]))
 		}
 		if c.altered[slot] {
 			if spelled, err := respell(cell, c.read[slot]); err == nil {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/change"
 )
 
@@ -46,6 +47,7 @@ type join struct {
 
 	// What is read of a source's row, and is worked out from that alone. The row's identity comes first.
 	read           []change.Column
+	readAt         []fault.Place // where the file first needs each
 	identity       int
 	filters, rules []*term
 	ownKey         []*term

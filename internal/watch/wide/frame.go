@@ -28,6 +28,8 @@ type frame struct {
 	cells   [][]change.Cell
 	// problems has the first of each row.
 	problems []*problem
+	// lacked has, by slot and row, the columns that a row's table did not have. Unlike nulls, they fail what reads them.
+	lacked map[int]map[int32]*problem
 
 	batch      column.Batch
 	parsed     []bool
@@ -46,7 +48,7 @@ func (f *frame) reset(n int) []int32 {
 		clear(f.cells[slot])
 		f.cells[slot] = column.Sized(f.cells[slot], n)
 	}
-	f.problems = make([]*problem, n)
+	f.problems, f.lacked = make([]*problem, n), nil
 	clear(f.parsed)
 	clear(f.unreadable)
 	f.batch.Shape(n, len(f.columns))
@@ -57,6 +59,27 @@ func (f *frame) reset(n int) []int32 {
 func (f *frame) fail(row int32, p *problem) {
 	if f.problems[row] == nil {
 		f.problems[row] = p
+	}
+}
+
+func (f *frame) lack(slot int, row int32, p *problem) {
+	if f.lacked == nil {
+		f.lacked = map[int]map[int32]*problem{}
+	}
+	if f.lacked[slot] == nil {
+		f.lacked[slot] = map[int32]*problem{}
+	}
+	f.lacked[slot][row] = p
+	f.fail(row, p)
+}
+
+func (f *frame) failLacking(t *term, rows []int32) {
+	for _, slot := range t.reads {
+		for row, p := range f.lacked[slot] {
+			if _, wanted := slices.BinarySearch(rows, row); wanted {
+				f.fail(row, p)
+			}
+		}
 	}
 }
 
@@ -86,6 +109,7 @@ func (f *frame) parse(slot int) {
 }
 
 func (f *frame) evaluate(t *term, rows []int32) *column.Vector {
+	f.failLacking(t, rows)
 	for _, slot := range t.reads {
 		if !f.parsed[slot] {
 			f.parse(slot)
@@ -108,6 +132,7 @@ func (f *frame) evaluate(t *term, rows []int32) *column.Vector {
 // values returns a term's cells by row, of which only those of some rows have meaning.
 func (f *frame) values(t *term, rows []int32) []change.Cell {
 	if t.isPlain() {
+		f.failLacking(t, rows)
 		return f.cells[t.e.Slot]
 	}
 	result, values := f.evaluate(t, rows), make([]change.Cell, f.batch.Len)

@@ -41,6 +41,12 @@ func unreadable(c change.Column, cell change.Cell, err error, mend string) *prob
 	return &problem{Reason: "unreadable", Detail: fmt.Sprintf("%s is %s, which cannot be read as %s: %v; %s", c.Name, fault.Quote(string(cell)), spelling(c), err, mend)}
 }
 
+func missing(table string, c change.Column, at fault.Place) *problem {
+	return &problem{Reason: "no_column", Detail: fmt.Sprintf(
+		"%s had no column %s when this was written, and %s reads it; restore the column and take a snapshot, or start the watch again without it",
+		table, fault.Quote(c.Name), at)}
+}
+
 // cell is null for no problem.
 func (p *problem) cell() change.Cell {
 	if p == nil {

@@ -1,9 +1,11 @@
 package wide_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/watch/job"
 	"github.com/tieout/tieout/internal/watch/job/jobtest"
 )
@@ -161,4 +163,52 @@ columns: [agent.id, big.n]`, policy, agent, big)
 	r.wantHeld("id=1 expression")
 	r.put(big, "3", "1", "-"+nines)
 	r.want("1|2|" + nines)
+}
+
+func TestARowThatLacksAColumnIsHeld(t *testing.T) {
+	whole := map[*change.Schema][]string{
+		policy: {"1", "P", "1", "new", "1.00"}, rider: {"1", "1", "2.00", "2026-01-01"}, agent: {"1", "Ann", null},
+	}
+	for _, c := range []struct {
+		of           *change.Schema
+		column, line string
+		held         string
+		left         []string
+	}{
+		{policy, "status", ":4:", "id=1", nil}, // as a null, where would turn the row away
+		{policy, "premium", ":8:", "id=1", nil},
+		{policy, "agent_id", ":7:", "id=1", nil},
+		{rider, "added", ":6:", "id=1", nil},
+		{rider, "amount", ":6:", "id=1", nil},
+		{rider, "policy_id", ":6:", "rider/id=1", []string{"1|1.00|-|Ann"}},
+		{agent, "name", ":8:", "id=1", nil},
+		{agent, "branch_id", "", "", []string{"1|1.00|2.00|Ann"}},
+	} {
+		t.Run(c.column, func(t *testing.T) {
+			r := newRig(t, awkward, `
+from: policy
+where: status <> 'draft'
+children:
+	rider: {on: policy_id, where: added > '2000-01-01', aggregates: {total: sum(amount)}}
+lookups: {agent: agent_id}
+columns: [premium, rider.total, agent.name]`, policy, rider, agent)
+			for _, s := range []*change.Schema{policy, rider, agent} {
+				r.put(s, whole[s]...)
+			}
+			r.want("1|1.00|2.00|Ann")
+			at := change.Find(c.of.Columns, c.column)
+			without := change.NewSchema(change.Schema{Table: c.of.Table, Key: c.of.Key, Columns: slices.Delete(slices.Clone(c.of.Columns), at, at+1)})
+			r.put(without, slices.Delete(slices.Clone(whole[c.of]), at, at+1)...)
+			if r.want(c.left...); c.held != "" {
+				r.Order(order(job.Replay, c.held))
+				r.wantHeld(c.held + " no_column")
+				if detail := r.Open()[0].Detail; !strings.Contains(detail, c.of.Table+` had no column "`+c.column) || !strings.Contains(detail, "shop.yaml"+c.line) {
+					t.Error(detail)
+				}
+			}
+			r.put(c.of, whole[c.of]...)
+			r.want("1|1.00|2.00|Ann")
+			r.wantHeld()
+		})
+	}
 }

@@ -138,7 +138,7 @@ func TestAlteredSchemas(t *testing.T) {
 	r.want("1|1.00|1.00|Ann")
 	wider := jobtest.Table("rider", "note text", "Amount decimal(4)", "id integer key", "policy_id text")
 	r.put(wider, "x", "2.5000", "1", "1")
-	r.put(jobtest.Table("agent", "id integer key"), "1")
+	r.put(jobtest.Table("agent", "id integer key", "name text"), "1", null)
 	r.want("1|2.50|2.50|-")
 	r.put(jobtest.Table("policy", "id text key", "agent_id integer"), "1", null)
 	r.put(wider, "x", "2.7500", "1", "1")
