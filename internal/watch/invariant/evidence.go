@@ -2,6 +2,7 @@ package invariant
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -98,7 +99,7 @@ type printed struct {
 }
 
 // restore makes a change of a table from one that was kept in quarantine. If a person has corrected it, it has their images.
-func restore(s *change.Schema, kept, corrected []byte) (*change.Change, error) {
+func restore(f *feed, kept, corrected []byte) (*change.Change, error) {
 	var p, mended printed
 	if err := json.Unmarshal(kept, &p); err != nil {
 		return nil, err
@@ -116,30 +117,36 @@ func restore(s *change.Schema, kept, corrected []byte) (*change.Change, error) {
 		return nil, errors.New("the correction must have a before and an after just where the change has")
 	}
 	c := &change.Change{
-		Schema: s, Origin: p.Origin, Namespace: p.Namespace, Txn: p.Transaction, Position: p.Position,
+		Schema: f.schema, Origin: p.Origin, Namespace: p.Namespace, Txn: p.Transaction, Position: p.Position,
 		Time: p.Time.UnixMicro(), Committed: p.Committed.UnixMicro(), Seq: p.Seq, Op: change.Read,
 	}
 	for c.Op < change.Truncate && c.Op.String() != p.Op {
 		c.Op++
 	}
 	var errs [2]error
-	c.Before, errs[0] = restoreRow(s, mended.Before)
-	c.After, errs[1] = restoreRow(s, mended.After)
+	c.Before, errs[0] = restoreRow(f, mended.Before)
+	c.After, errs[1] = restoreRow(f, mended.After)
 	for _, row := range []change.Row{c.Before, c.After} {
 		if len(row) > 0 {
-			c.Key = change.Pick(nil, row, s.Key)
+			c.Key = change.Pick(nil, row, f.schema.Key)
 		}
 	}
-	return c, errors.Join(errs[:]...)
+	return c, cmp.Or(errs[:]...)
 }
 
-// restoreRow leaves null the columns that an image lacks.
-func restoreRow(s *change.Schema, image map[string]json.RawMessage) (row change.Row, err error) {
+// restoreRow leaves null the columns that an image lacks, if they are not read.
+func restoreRow(f *feed, image map[string]json.RawMessage) (row change.Row, err error) {
 	if image == nil {
 		return nil, nil
 	}
+	s, names := f.schema, slices.Sorted(maps.Keys(image))
+	for _, in := range f.inputs {
+		if in.image != theChange && !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, in.Name) }) {
+			return nil, fmt.Errorf("what was replayed has no column %s; give it a value, which may be null, or discard it", fault.Quote(in.Name))
+		}
+	}
 	all := make([]change.Cell, len(s.Columns))
-	for _, name := range slices.Sorted(maps.Keys(image)) {
+	for _, name := range names {
 		at, value := cells.Find(s.Columns, name), image[name]
 		var text string
 		switch {

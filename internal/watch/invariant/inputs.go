@@ -99,7 +99,7 @@ func (l *loader) lacks(s *change.Schema) string {
 	if !known {
 		for _, in := range l.inputs {
 			if in.image != theChange && cells.Find(s.Columns, in.Name) < 0 {
-				problem = fmt.Sprintf("%s had no column %s when this was written", l.table, fault.Quote(in.Name))
+				problem = fmt.Sprintf("%s had no column %s when this was written; replay it with a value for that column, or discard it", l.table, fault.Quote(in.Name))
 			}
 		}
 		l.lacking[s] = problem

@@ -24,19 +24,21 @@ type sitting struct {
 	turn *job.Turn
 	// through is the time up to which every entry has come.
 	through int64
+	// settled is that of the last whole round before this one.
+	settled int64
 	// releases is how many more stored notices may be published.
 	releases int
 }
 
 // judge applies a round's entries, and looks at the groups whose time has come.
 func (k *task) judge(t *job.Turn) {
-	s := sitting{task: k, turn: t, through: t.Through, releases: k.budget}
+	s := sitting{task: k, turn: t, through: t.Through, settled: k.head.Settled, releases: k.budget}
 	entries, unswept := k.entries[:0], false
 	for message := range t.Inbox() {
 		if e := readEntry(reader(message)); e.kind == sweeping {
 			unswept = true
 		} else {
-			entries = append(entries, e)
+			entries, k.head.Latest = append(entries, e), max(k.head.Latest, e.time)
 		}
 	}
 	defer func() { clear(entries); k.entries = entries }()
@@ -44,6 +46,10 @@ func (k *task) judge(t *job.Turn) {
 		// A snapshot may be waiting behind the truncation, so nothing is published until all has come.
 		stall.Sweeping, s.through, t.Again = unswept, 0, true
 		t.Hold(stall.Time-1, fmt.Sprintf("the invariant %s is taking out the rows of a table that was truncated", k.name))
+	} else if t.Whole {
+		// Another job's output is complete too, though it is stamped past the safe point if it took several rounds.
+		s.through = max(s.through, k.head.Latest)
+		k.head.Settled = s.through
 	}
 	s.visitTouched(entries)
 	due, _ := k.due.first(s.through, k.budget+len(entries))
@@ -116,7 +122,7 @@ func (s *sitting) advance(g *group) bool {
 		e := g.entries[0]
 		switch {
 		case e.kind == reveals:
-			s.withdraw(g)
+			s.withdraw(g, s.isDerived(s.sets[e.set]))
 		case e.time > g.last && g.unjudged:
 			return true
 		case e.time > g.last:
@@ -132,6 +138,8 @@ func (s *sitting) advance(g *group) bool {
 	}
 	return g.unjudged && g.last <= s.through
 }
+
+func (k *task) isDerived(s *set) bool { return k.sifters[slices.Index(k.feeds, s.feed)].derived }
 
 // evaluate returns each check's results for some groups. They last until the next call.
 func (k *task) evaluate(groups []*group) (results []*column.Vector) {

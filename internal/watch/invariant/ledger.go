@@ -223,7 +223,7 @@ func (k *task) obey(t *job.Turn, o job.Order) {
 		if was.held == "" {
 			continue
 		}
-		switch c, err := restore(s.schema, wire.Bytes(was.held), o.Raw); {
+		switch c, err := restore(s.feed, wire.Bytes(was.held), o.Raw); {
 		case o.Act == job.Discard:
 			m := sifted{kind: discarded, stamp: stamp{time: was.since}, feed: i, name: o.Key, evidence: was.held}
 			t.Send(k.Index, m.append(nil))

@@ -47,13 +47,20 @@ func (s *sitting) close(g *group, at int64, mends bool) {
 	g.since, g.failed, g.stale, g.told = 0, 0, 0, telling{}
 }
 
-// withdraw takes a group back to what has been published of it.
-func (s *sitting) withdraw(g *group) {
+// withdraw takes a group back to what has been published of it. If it only lags, as another job's output does that
+// comes in parts, what a whole round made of it stands: or else each backlog would start its within again.
+func (s *sitting) withdraw(g *group, lags bool) {
+	since, failed, stale := g.since, g.failed, g.stale
 	for ; g.firstNotice < g.endNotice; g.firstNotice++ {
 		s.State.Delete(s.noticeKey(g, g.firstNotice))
 	}
 	g.notices, g.noticeAt, g.noticeSpoils = nil, 0, 0
 	g.since, g.failed, g.stale, g.told = g.shown.Since, g.shown.Failed, 0, g.shown
+	if lags && g.since == 0 && since <= s.settled {
+		g.since, g.failed = since, failed
+	} else if lags && g.since == since && stale <= s.settled {
+		g.stale = stale
+	}
 }
 
 func (k *task) noticeKey(g *group, number int64) []byte {

@@ -286,7 +286,15 @@ func TestQuarantine(t *testing.T) {
 func TestAShardThatLacksAColumnIsNotPassedOver(t *testing.T) {
 	w := newWorld(t, jobtest.Options{}, poolRule)
 	w.put(1, jobtest.Table("prizes", "id integer key", "amount decimal(2)", "pool integer"), "1 5.00 1")
-	w.expect(1, `+prizes id=1: prizes had no column "status" when this was written`)
+	w.through(1)
+	held := w.Open()[0]
+	w.expect(1, `+prizes id=1: prizes had no column "status" when this was written; replay it with a value for that column, or discard it`)
+	replay := job.Order{Job: "invariant/pool", Act: job.Replay, Key: held.Key, Raw: held.Raw}
+	w.Order(replay)
+	w.expect(2, `+prizes id=1: what was replayed has no column "status"; give it a value, which may be null, or discard it`)
+	replay.Raw = []byte(strings.Replace(string(held.Raw), `"amount"`, `"Status":"void","amount"`, 1))
+	w.Order(replay)
+	w.expect(3, "-prizes id=1")
 }
 
 func TestEvidenceIsBounded(t *testing.T) {
@@ -326,14 +334,50 @@ invariants:
 	}
 }
 
-func TestATableThatAJobMakesIsNotJudgedHalfGiven(t *testing.T) {
-	w := newWorld(t, jobtest.Options{}, "invariants: {pool: {rows: pools, check: sum(size) >= 10}}")
+// overOutput has an invariant take pools for a table that another job makes.
+func overOutput(t *testing.T, keys string) *world {
+	w := newWorld(t, jobtest.Options{}, "invariants: {pool: {rows: pools, "+keys+"}}")
 	w.Members[0].Tasks[0].(*task).sifters[0].derived = true
-	half := w.put(1, pools, "1 4.00")
-	w.Members[0].Changes, w.waiting = []*change.Change{half}, nil
-	if err := errors.Join(w.Run(t.Context(), job.Round{}, second), w.Members[0].Store.Commit()); err != nil {
-		t.Fatal(err)
+	return w
+}
+
+// part gives a row of pools in a round that is not whole.
+func (w *world) part(through, at int64, values string) {
+	w.Members[0].Changes, w.waiting = []*change.Change{w.put(at, pools, values)}, nil
+	if err := errors.Join(w.Run(w.t.Context(), job.Round{Through: through * second}, at*second), w.Members[0].Store.Commit()); err != nil {
+		w.t.Fatal(err)
 	}
+}
+
+func TestAnOutputThatComesInPartsDoesNotStartWithinAgain(t *testing.T) {
+	for check, key := range map[string]string{"sum(size) >= 10": "all", "size >= 10": "pools id=1"} {
+		w := overOutput(t, "within: 8s, check: "+check)
+		w.put(1, pools, "1 1.00")
+		w.expect(1)
+		w.part(1, 3, "1 20.00")
+		w.put(5, pools, "1 2.00")
+		if w.expect(5); w.Checked >= second {
+			t.Errorf("%s: it is checked through %d, while the group is failing", check, w.Checked)
+		}
+		w.part(5, 7, "1 3.00")
+		w.put(9, pools, "1 4.00")
+		w.expect(9, "+"+key+" since 1s: "+check+" is false, with "+strings.Fields(check)[0]+" = 4.00")
+	}
+}
+
+func TestAnOutputIsJudgedThoughItIsStampedPastTheSafePoint(t *testing.T) {
+	w := overOutput(t, "check: sum(size) >= 10")
+	w.part(0, 1, "1 4.00")
+	w.put(2, pools, "1 5.00")
+	w.expect(1, "+all since 2s: sum(size) >= 10 is false, with sum(size) = 5.00")
+	w.part(1, 3, "1 6.00")
+	w.put(4, pools, "1 12.00")
+	w.expect(3, "-all since 2s")
+}
+
+func TestATableThatAJobMakesIsNotJudgedHalfGiven(t *testing.T) {
+	w := overOutput(t, "check: sum(size) >= 10")
+	w.part(0, 1, "1 4.00")
 	w.put(5, pools, "1 12.00")
 	w.expect(5)
 	w.put(6, pools, "1 9.00")

@@ -34,6 +34,8 @@ type head struct {
 	Stall *stall `json:",omitempty"`
 	// Partial says that the last round was not whole, so that another job's output may be half given.
 	Partial bool `json:",omitempty"`
+	// Latest is the time of the latest entry, and Settled the time through which the last whole round judged.
+	Latest, Settled int64 `json:",omitempty"`
 	// The rest are for people.
 	Changes, Violations, Quarantined int64
 }
