@@ -12,7 +12,7 @@ import (
 type allowances struct {
 	// start is the longest lateness of posted events, which give no safe point for that long after a start.
 	start time.Duration
-	// verdict is the longest window or within.
+	// verdict is the window and the longest within, which follow each other where an invariant reads matches.
 	verdict time.Duration
 }
 
@@ -25,9 +25,10 @@ func allowancesOf(w *spec.Watch) (a allowances) {
 	if w.Err() != nil {
 		return a
 	}
-	a.verdict = w.Duration(w.Root, "window", 0, math.MaxInt64, 0)
+	window := w.Duration(w.Root, "window", 0, math.MaxInt64, 0)
+	a.verdict = window
 	w.Each("invariants", "", func(_ string, _, invariant *plan.Node) {
-		a.verdict = max(a.verdict, w.Duration(settings{invariant}, "within", 0, math.MaxInt64, 0))
+		a.verdict = max(a.verdict, window+w.Duration(settings{invariant}, "within", 0, math.MaxInt64, 0))
 	})
 	for _, in := range w.Inputs {
 		if in.Node.Find("http") != nil {

@@ -31,6 +31,7 @@ func TestWhatCountsAsAStall(t *testing.T) {
 	}{
 		"a row in its window":     {"window: 5m", steadily, stuckUntil(10, 310), steadily, nil},
 		"a group within its time": {"invariants: {a: {within: 5m}, b: {}}", steadily, stuckUntil(10, 310), steadily, nil},
+		"a match within its time": {"window: 4m\ninvariants: {a: {within: 4m}}", steadily, stuckUntil(10, 490), steadily, nil},
 		"a row from the future":   {"window: 5m", steadily, stuckUntil(10, 500), steadily, []string{"a row is dated 2099", "moving again"}},
 		"books that hang":         {"window: 5m", steadily, steadily, stuckUntil(10, 200), []string{"The books", "moving again"}},
 		"a silent source":         {"", stuckUntil(10, 200), stuckUntil(10, 200), steadily, []string{"The safe point has stood", "moving again"}},
