@@ -103,7 +103,10 @@ func (d *decoder) decode(m *message) (*event, *fault.Error) {
 		}
 	}
 	found, bad := d.split(text, header)
-	if bad != nil {
+	if bad != nil && strings.Count(text, "\x00") > len(text)/4 {
+		bad = &fault.Error{Problem: "the message is not UTF-8 text, and may be UTF-16", Mend: "have it written in UTF-8"}
+	}
+	if found == nil {
 		return e, bad
 	}
 	if in.isHeartbeat(found) {

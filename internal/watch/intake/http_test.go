@@ -91,6 +91,7 @@ func TestPostsThatAreRefused(t *testing.T) {
 	}{
 		{url + "x", "{}", nil, 404}, {url, " \n", nil, 400}, {url, strings.Repeat("1\n", 100_001), nil, 413},
 		{url, bomb.String(), []string{"Content-Encoding", "gzip"}, 413}, {url, "{}", []string{"Content-Encoding", "gzip"}, 400},
+		{url, bomb.String(), nil, 415}, {url, "\xff\xfe{\x00}\x00", nil, 415},
 		{url, "{}", []string{"Content-Encoding", "br"}, 415}, {url, "{}", []string{"Idempotency-Key", strings.Repeat("k", 201)}, 400},
 	} {
 		if status, answer := send(t, c.url, c.body, c.header...); status != c.status {

@@ -26,10 +26,14 @@ func openLog(_ context.Context, d *duty) (source, error) {
 	for _, k := range stored {
 		known = append(known, *k)
 	}
-	l.follower = logfile.New(logfile.Options{
+	o := logfile.Options{
 		Resolver: d.Resolver, Glob: d.in.path, Scratch: d.Watch.State, MostLine: mostMessage,
-		SkipLines: d.in.options.SkipRows, Header: d.in.hasHeader(), JSON: d.in.isJSON, FromNow: d.in.fromNow,
-	}, &d.at.Log, known)
+		SkipLines: d.in.options.SkipRows, JSON: d.in.isJSON, FromNow: d.in.fromNow,
+	}
+	if d.in.hasHeader() {
+		o.Headers = headers{d.decoder}
+	}
+	l.follower = logfile.New(o, &d.at.Log, known)
 	return l, err
 }
 

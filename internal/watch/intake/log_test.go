@@ -120,3 +120,69 @@ func TestADoubtfulNumberIsNotGuessedInAFileWithSemicolons(t *testing.T) {
 	r.Must(r.Give(t.Context(), job.Order{Job: "input/pay", Act: job.Replay, Key: "b.csv/2/2"}))
 	r.Until("the answer to a replay of nothing", func() bool { return strings.Contains(r.Last.Detail, "nothing to replay") })
 }
+
+func TestADelimitedLogKeepsItsHeaderWhenItIsTruncated(t *testing.T) {
+	r := logOf(t, "log: pay.csv, key: ref")
+	rotate := func(to, text string) {
+		r.Stop()
+		r.Must(os.Rename(filepath.Join(r.Dir, "pay.csv"), filepath.Join(r.Dir, to)))
+		r.Append("pay.csv", text)
+		r.Start().Settle()
+	}
+	r.Append("pay.csv", "amount;ref\n1;A\n")
+	r.Start().Settle()
+	rotate("pay.csv.1", "2;B\n")
+	r.Expect("insert A 1.00", "insert B 2.00")
+	rotate("pay.csv.2", "3;C\nref,amount\nD,4\n")
+	r.Expect("insert A 1.00", "insert B 2.00", "insert C 3.00", "insert D 4.00")
+	r.ExpectOpen()
+	rotate("pay.csv.3", "amount,order\n5,6\n") // the former header would read this the wrong way round
+	if r.ExpectOpen("pay.csv/4/1", "pay.csv/4/2"); len(r.Changes) != 4 || !strings.Contains(r.Last.Detail, `no column "ref"`) {
+		t.Errorf("%+v after\n%s", r.Last, r.Rows())
+	}
+}
+
+func TestWhatStandsAroundAHeader(t *testing.T) {
+	for name, text := range map[string]string{
+		"a title":         "Payments,\n\nExported 2026-11-30\nref,amount\nA,1\nB,2\n",
+		"Excel's line":    "\ufeffsep=;\r\nRef;Amount\r\nA;1\r\nB;2\r\n",
+		"empty rows":      "ref,amount\n,\nA,1\n , \nB,2\n",
+		"a second header": "ref,amount\nA,1\nref,amount\nB,2\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := logOf(t, "log: pay.csv, key: ref")
+			r.Append("pay.csv", text)
+			r.Start().Settle()
+			r.Expect("insert A 1.00", "insert B 2.00")
+			r.ExpectOpen()
+		})
+	}
+}
+
+func TestAFirstLineThatIsNoHeaderIsNotLost(t *testing.T) {
+	for text, want := range map[string]string{
+		"A,1\n":                     "list the headings under columns:",
+		"A,1\nref,amount\n":         "list the headings under columns:",
+		"ref,total\n":               `no column "amount"`,
+		"\xff\xfer\x00e\x00f\x00\n": "may be UTF-16",
+	} {
+		t.Run(want, func(t *testing.T) {
+			r := logOf(t, "log: pay.csv, key: ref")
+			r.Append("pay.csv", text)
+			r.Start().Settle()
+			if r.ExpectOpen("pay.csv/1/1"); !strings.Contains(r.Last.Detail, want) || !strings.HasPrefix(text, string(r.Last.Raw)+"\n") {
+				t.Errorf("%+v", r.Last)
+			}
+		})
+	}
+}
+
+func TestWhyALogGivesNothing(t *testing.T) {
+	r := logOf(t, "log: pay")
+	r.Must(os.Mkdir(filepath.Join(r.Dir, "pay"), 0o700))
+	r.Append("pay/today.log", "")
+	r.Start().ExpectWhy("is a folder")
+	r.Must(os.RemoveAll(filepath.Join(r.Dir, "pay")))
+	r.Append("pay", "{\"ref\":\"A\"}\r{\"ref\":\"B\"}\r")
+	r.ExpectWhy("carriage return alone")
+}

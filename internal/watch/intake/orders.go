@@ -94,7 +94,7 @@ func (d *duty) replay(o *job.Order) {
 		return
 	}
 	m := &message{position: o.Key, text: o.Raw, tombstone: d.in.kind == topicKind && strings.HasSuffix(o.Key, tombstoneMark), arrived: time.Now().UnixMicro(), partition: -1}
-	if header, line, ok := bytes.Cut(o.Raw, []byte("\n")); ok && d.in.hasHeader() {
+	if header, line, ok := bytes.Cut(bytes.TrimRight(o.Raw, "\r\n"), []byte("\n")); ok && d.in.hasHeader() {
 		m.header, m.text = header, line
 	}
 	if at, reason, bad := d.admit(m); bad != nil {

@@ -23,7 +23,10 @@ var (
 	keys  = slices.Concat(kinds, []string{
 		"url", "connection", "since", "key", "time", "deleted", "lateness", "heartbeat", "pattern", "ignore", "columns", "description",
 	}, plan.MessageKeys)
-	topicName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+	topicName   = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+	placeholder = regexp.MustCompile(`\{\w+\}`)
+	// noName is a length of time or a denial, either of which would pass for the name of a heartbeat's field.
+	noName = regexp.MustCompile(`(?i)^(\d+(\.\d+)? ?[a-z]*|false|no|off)$`)
 )
 
 // Read reads the inputs of a watch's file.
@@ -97,11 +100,7 @@ func (l *loader) readPlace() {
 		}
 	case logKind:
 		l.refuse("a log file", "url", "connection")
-		path := l.Label(n, "log")
-		if _, err := filepath.Match(path, ""); err != nil || strings.Contains(path, "://") {
-			l.Fail(n, fault.Quote(path)+" is neither a local file's path nor a glob", "write it as in /var/log/pay/*.jsonl")
-		}
-		in.path = l.Path(path)
+		l.readLog(n)
 	default:
 		l.Need(l.m, topicKind, "say where its messages are, with topic: NAME, http: true or log: PATH")
 	}
@@ -112,6 +111,19 @@ func (l *loader) isBare(n *plan.Node) bool {
 	bare := true
 	l.Pairs(n, "http", "", func(_, _ *plan.Node) { bare = false })
 	return bare
+}
+
+func (l *loader) readLog(n *plan.Node) {
+	path := l.Label(n, "log")
+	switch _, err := filepath.Match(path, ""); {
+	case err != nil || strings.Contains(path, "://") || strings.HasPrefix(path, "~/"):
+		l.Fail(n, fault.Quote(path)+" is neither a local file's path nor a glob", "write it as in /var/log/pay/*.jsonl")
+	case placeholder.MatchString(path):
+		l.Fail(n, "nothing fills in "+placeholder.FindString(path)+" in the path of a log", "write * for the part that changes")
+	case slices.Contains([]string{".xlsx", ".xls", ".parquet", ".zip"}, strings.ToLower(filepath.Ext(path))):
+		l.Fail(n, fault.Quote(path)+" has no lines to follow", "have it written as CSV or JSON Lines, or reconcile it with tieout run")
+	}
+	l.in.path = l.Path(path)
 }
 
 func (l *loader) readTopic(n *plan.Node) {

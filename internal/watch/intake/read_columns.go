@@ -116,7 +116,9 @@ func (l *loader) pick(name string, t column.Type) int {
 }
 
 func (l *loader) readTime() {
-	if n := l.m.Get("time"); n != nil {
+	if n := l.m.Get("time"); strings.EqualFold(l.Label(n, "time"), "committed") && l.find("committed") < 0 {
+		l.Fail(n, "time: committed is for a side, and an input's time names a field", "leave it out, and an event happens when it arrives")
+	} else if n != nil {
 		l.in.time = l.timestamp(n, l.field(n, "time"))
 	} else if at := l.find(l.Label(l.Side.Find("time"), "time")); at >= 0 && l.in.columns[at].Type == timeType {
 		l.in.time = at
@@ -166,6 +168,8 @@ func (l *loader) readHeartbeat(n *plan.Node) {
 	name := l.Label(s.Get("time"), "a heartbeat's time")
 	if lower := strings.ToLower(name); lower == "true" || lower == "yes" || name == "" && h.when == nil {
 		name = "heartbeat"
+	} else if noName.MatchString(name) {
+		l.Fail(n, "heartbeat cannot be "+fault.Quote(name)+", since it says which messages are heartbeats", `write heartbeat: true and send {"heartbeat": TIME} as often as you like, or give lateness: in its place`)
 	}
 	if name != "" {
 		h.time = l.timestamp(cmp.Or(s.Get("time"), n), l.pick(name, timeType))

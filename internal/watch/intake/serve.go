@@ -147,6 +147,12 @@ func readBody(w http.ResponseWriter, from io.ReadCloser, packing string) (body [
 	} else if err != nil {
 		return nil, refuse(http.StatusBadRequest, "the body did not arrive whole: %v", err)
 	}
+	switch string(body[:min(len(body), 2)]) {
+	case "\x1f\x8b":
+		return nil, refuse(http.StatusUnsupportedMediaType, "the body is packed; send it with Content-Encoding: gzip")
+	case "\xff\xfe", "\xfe\xff":
+		return nil, refuse(http.StatusUnsupportedMediaType, "the body is UTF-16; send it as UTF-8")
+	}
 	return bytes.TrimPrefix(body, []byte("\ufeff")), nil
 }
 

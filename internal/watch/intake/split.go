@@ -15,7 +15,7 @@ import (
 	"github.com/tieout/tieout/internal/format/records"
 )
 
-// splitter returns a cell for each of an input's columns. They last until the next call.
+// splitter returns a cell for each of an input's columns, or nil for a line that is no record. They last until the next call.
 type splitter func(text, header string) ([]records.Cell, *fault.Error)
 
 func newSplitter(in *input) splitter {
@@ -25,7 +25,7 @@ func newSplitter(in *input) splitter {
 	case in.patterns != nil:
 		return splitByPatterns(in)
 	}
-	d := &lines{in: in, cells: make([]records.Cell, len(in.columns)), separator: cmp.Or(in.options.Separator, ",")}
+	d := &lines{in: in, cells: make([]records.Cell, len(in.columns)), header: header{separator: cmp.Or(in.options.Separator, ",")}}
 	if in.headings != nil {
 		d.places, d.width = heading.Locate(fault.Place{}, in.headings, in.columns).Cells, len(in.headings)
 	} else if in.options.NoHeader {
@@ -41,7 +41,7 @@ func splitJSON(objects *jsonl.Objects) splitter {
 	return func(text, _ string) ([]records.Cell, *fault.Error) {
 		cells, problem := objects.Cells(cell.Trim(text))
 		if problem != "" {
-			return nil, &fault.Error{Problem: "the message " + fault.Quote(text) + " " + problem}
+			return nil, &fault.Error{Problem: "the message " + fault.Quote(text) + " " + problem, Mend: "write each event as one JSON object, in a log on one line; for other text, set format: csv or pattern: on the input"}
 		}
 		return cells, nil
 	}
@@ -74,26 +74,29 @@ func fill(cells []records.Cell, places []int, texts []string) []records.Cell {
 
 // lines splits delimited text.
 type lines struct {
-	in        *input
-	header    string
-	flaw      *fault.Error // of the header
-	separator string
-	places    []int
-	width     int
-	texts     []string
-	cells     []records.Cell
+	header
+	in         *input
+	headerText string
+	texts      []string
+	cells      []records.Cell
 }
 
 func (d *lines) split(text, header string) ([]records.Cell, *fault.Error) {
-	if d.in.hasHeader() && (header != d.header || d.places == nil) {
-		d.readHeader(header)
-	}
-	if d.flaw != nil {
-		return nil, d.flaw
+	if d.in.hasHeader() {
+		// A line that comes with no header stands in the place of one.
+		if header = cmp.Or(header, text); header != d.headerText {
+			d.header, d.headerText = d.in.headerOf(header), header
+		}
+		if d.flaw != nil || text == header {
+			return nil, d.flaw
+		}
 	}
 	var whole bool
 	if d.texts, whole = delimited.SplitLine(d.texts[:0], text, d.separator); !whole {
 		return nil, &fault.Error{Problem: "the line " + fault.Quote(text) + " is not one whole record", Mend: "close its quotes, and write each record on one line"}
+	}
+	if !slices.ContainsFunc(d.texts, func(text string) bool { return !isBlank(text) }) {
+		return nil, nil
 	}
 	fill(d.cells, d.places, d.texts)
 	short := len(d.texts) < d.width && !d.in.options.PadShortRows && !d.in.isHeartbeat(d.cells)
@@ -105,22 +108,4 @@ func (d *lines) split(text, header string) ([]records.Cell, *fault.Error) {
 		}
 	}
 	return d.cells, nil
-}
-
-// readHeader takes the separator under which the header has most of the columns.
-func (d *lines) readHeader(header string) {
-	separators := []string{",", ";", "\t", "|"}
-	if given := d.in.options.Separator; given != "" {
-		separators = []string{given}
-	}
-	best := -1
-	for _, separator := range separators {
-		headings, _ := delimited.SplitLine(nil, cell.Trim(header), separator)
-		if m := heading.Locate(fault.Place{}, headings, d.in.columns); m.Found > best {
-			best, d.header, d.separator, d.places, d.width, d.flaw = m.Found, header, separator, m.Cells, len(headings), nil
-			if _, err := heading.Require(fault.Place{}, headings, d.in.columns[:d.in.needed]); err != nil {
-				d.flaw = fault.In(err)[0]
-			}
-		}
-	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tieout/tieout/internal/fault"
@@ -108,7 +109,9 @@ func (in *input) laneOf(sender string, partition int) string {
 
 // quarantine keeps a line's header with it, so that it can be replayed when its file is gone.
 func (d *duty) quarantine(m *message, spoils int64, reason string, bad *fault.Error) {
-	f := job.Finding{Key: m.position, Time: spoils, Reason: reason, Detail: bad.Error()}
+	said := *bad
+	said.Mend = strings.ReplaceAll(said.Mend, "on this side", "on the input")
+	f := job.Finding{Key: m.position, Time: spoils, Reason: reason, Detail: said.Error()}
 	if len(m.text) <= mostMessage {
 		if f.Raw = m.text; m.header != nil {
 			f.Raw = slices.Concat(m.header, []byte("\n"), m.text)

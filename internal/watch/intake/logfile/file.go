@@ -38,6 +38,8 @@ type file struct {
 	grew    time.Time
 	// unfinished is since when its last line has been without an end.
 	unfinished time.Time
+	// bareReturns says that this line has carriage returns within it.
+	bareReturns bool
 }
 
 func (f *Follower) open(path string, now time.Time) (*file, error) {
@@ -90,6 +92,13 @@ func (f *file) explain(err error) string {
 		return ""
 	}
 	return fmt.Sprintf("%s cannot be read: %v", f.path, disk.Cause(err))
+}
+
+func (f *file) whyUnfinished() string {
+	if f.bareReturns {
+		return "the lines of " + f.path + " end in a carriage return alone; have them end in a line feed"
+	}
+	return "the last line of " + f.path + " is half written; it is read once it has a line end"
 }
 
 func (f *file) isPacked() bool {

@@ -125,7 +125,7 @@ func (f *Follower) readLines(file *file, now time.Time, to Receiver) error {
 		if len(bytes.TrimSpace(data)) == 0 && len(data) <= f.MostLine {
 			return nil
 		}
-		if file.unfinished.IsZero() {
+		if file.bareReturns = bytes.ContainsRune(bytes.TrimSpace(data), '\r'); file.unfinished.IsZero() {
 			file.unfinished = now
 		}
 		whole := len(data) > f.MostLine || f.JSON && bytes.HasSuffix(bytes.TrimSpace(data), []byte("}")) && json.Valid(data)
@@ -170,8 +170,12 @@ func (f *Follower) hand(file *file, data []byte, line Line, to Receiver) bool {
 	k, number := file.known, file.known.Lines+1
 	line.Text = bytes.TrimRight(data, "\r\n")
 	skip := k.Overlong || len(bytes.TrimSpace(line.Text)) == 0 || number <= int64(f.SkipLines)
-	isHeader := !skip && f.Header && k.Header == nil
-	if !skip && !isHeader && k.Number == 0 {
+	if !skip {
+		var isEvent bool
+		line.Header, isEvent = f.seekHeader(file, line.Text)
+		skip = !isEvent
+	}
+	if !skip && k.Number == 0 {
 		f.at.Files++
 		k.Number, k.Body, f.known = f.at.Files, k.Offset, append(f.known, k)
 	}
@@ -182,11 +186,8 @@ func (f *Follower) hand(file *file, data []byte, line Line, to Receiver) bool {
 	if k.Cut = data[len(data)-1] != '\n'; !k.Cut {
 		k.Lines++
 	}
-	if k.Overlong = k.Cut && (k.Overlong || len(data) > f.MostLine); isHeader {
-		k.Header = slices.Clone(line.Text)
-	}
-	line.Header = k.Header
-	return skip || isHeader || f.FromNow && !f.at.Begun || to.Line(line)
+	k.Overlong = k.Cut && (k.Overlong || len(data) > f.MostLine)
+	return skip || f.FromNow && !f.at.Begun || to.Line(line)
 }
 
 func (f *Follower) advance(k *Known, data []byte) {

@@ -34,6 +34,10 @@ func isRotated(pattern, name string) bool {
 	})
 }
 
+func unrotated(name string) string {
+	return addedWithin.ReplaceAllString(addedAfter.ReplaceAllString(strings.TrimSuffix(name, ".gz"), ""), "$1")
+}
+
 func fits(pattern, name string) bool {
 	matches, _ := filepath.Match(pattern, name) // the pattern has been checked
 	return matches || pattern == name

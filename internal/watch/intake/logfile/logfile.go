@@ -33,9 +33,9 @@ type Options struct {
 	Scratch string
 	// A line that is longer than MostLine is cut, a little beyond that.
 	MostLine int
-	// SkipLines at the top of each file are no events. Nor, with Header, is the next.
+	// SkipLines at the top of each file are no events. Headers is nil unless a header follows them.
 	SkipLines int
-	Header    bool
+	Headers   Headers
 	// JSON says that a whole object needs no line end.
 	JSON bool
 	// FromNow has the very first pass hand over nothing.
@@ -64,6 +64,8 @@ type Known struct {
 	Head   []byte `json:"head"`
 	Tail   []byte `json:"tail"`
 	Header []byte `json:"header,omitempty"`
+	// Guessed says that the header is an earlier file's, or a first line that lacks headings, so the true one may yet come.
+	Guessed bool `json:"guessed,omitempty"`
 	// Body is where the lines after the header start, once there is one of those.
 	Body int64 `json:"body,omitempty"`
 	// Cut says that the offset is within a line, and Overlong that the rest of that is passed over.
@@ -76,7 +78,8 @@ type Known struct {
 // Line is one that is not blank. Its bytes last for the call.
 type Line struct {
 	// Position is the file's first name, its number and the line's.
-	Position     string
+	Position string
+	// Header is nil for a line that stands in the place of one.
 	Text, Header []byte
 	Seen         time.Time
 	// Unfinished says that its writer has left it without an end.
@@ -146,7 +149,7 @@ func (f *Follower) Pass(to Receiver) (asOf time.Time, why string) {
 		}
 		if since := file.unfinished; !since.IsZero() && !since.After(asOf) {
 			if asOf = since; began.Sub(since) > time.Second {
-				why = "the last line of " + file.path + " is half written"
+				why = file.whyUnfinished()
 			}
 		}
 		horizon = max(horizon, min(file.info.ModTime().UnixMicro(), began.UnixMicro()))
@@ -158,9 +161,16 @@ func (f *Follower) Pass(to Receiver) (asOf time.Time, why string) {
 	}
 	f.at.Horizon, f.at.Begun = horizon, true
 	if !slices.ContainsFunc(f.files, func(file *file) bool { return file.current }) {
-		return time.Time{}, "there is no file " + f.Glob
+		return time.Time{}, f.whyNone()
 	}
 	return asOf, why
+}
+
+func (f *Follower) whyNone() string {
+	if names, _ := f.names(f.Glob); names != nil {
+		return f.Glob + " is a folder; name its files, as in " + filepath.Join(f.Glob, "*.log")
+	}
+	return "there is no file " + f.Glob
 }
 
 // missFiles reports one that was being written when the watch stopped, and is nowhere now.

@@ -85,7 +85,11 @@ func (w *world) rotate() {
 		w.must(os.Remove(w.path))
 	}
 	w.perhapsPass()
-	w.put(w.path, "n,filler\n", os.O_TRUNC)
+	header := "n,filler\n"
+	if w.rotated%2 == 0 && len(w.got) > 0 {
+		header = "" // its writer does not know that the file is new
+	}
+	w.put(w.path, header, os.O_TRUNC)
 }
 
 func (w *world) restart() {
@@ -113,7 +117,7 @@ func (w *world) pass(lines int) (whole bool) {
 	asOf, _ := w.follower.Pass(Receiver{
 		Line: func(l Line) bool {
 			if l.Unfinished || string(l.Header) != "n,filler" {
-				w.t.Errorf("%+v", l)
+				w.t.Errorf("%s is under %.20q, or unfinished", l.Position, l.Header)
 			}
 			w.got, lines = append(w.got, string(l.Text)), lines-1
 			killed = lines == 0
@@ -130,12 +134,18 @@ func (w *world) pass(lines int) (whole bool) {
 	return !asOf.IsZero()
 }
 
+type oneHeader struct{}
+
+func (oneHeader) IsHeader(line []byte) bool { return string(line) == "n,filler" }
+func (oneHeader) IsTitle(_, _ []byte) bool  { return false }
+func (oneHeader) Fits(_, _ []byte) bool     { return true }
+
 func TestEveryLineComesOnceAndInOrder(t *testing.T) {
 	for seed := range uint64(24) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			dir := t.TempDir()
 			w := &world{t: t, random: rand.New(rand.NewPCG(seed, 0)), path: filepath.Join(dir, "pay.csv"), notes: map[int][]byte{}, clock: time.Now().Add(-time.Hour)}
-			w.options = Options{Resolver: new(connect.Resolver), Glob: w.path + strings.Repeat("*", int(seed%2)), Scratch: t.TempDir(), MostLine: 1000, Header: true}
+			w.options = Options{Resolver: new(connect.Resolver), Glob: w.path + strings.Repeat("*", int(seed%2)), Scratch: t.TempDir(), MostLine: 1000, Headers: oneHeader{}}
 			w.stored.Horizon = w.clock.UnixMicro()
 			w.put(w.path, "n,filler\n", 0)
 			w.restart()
