@@ -138,7 +138,7 @@ func (f *quarantineFlags) orderCommand(act watchjob.Act, short string) *cobra.Co
 
 Exit status:
   0  every entry has left the quarantine
-  1  some failed again, and are still held
+  1  some are still held: they failed again, or their job has forgotten them
   2  it could not be asked
   3  the watch did not answer in time; the orders that were given stand`,
 		Args: watchFile(0, -1),
@@ -156,7 +156,7 @@ Exit status:
 				if err == nil && (report.Full || report.Count(quarantine.Waiting, quarantine.NotAsked) > 0) {
 					return exitStatus(exitUnknown)
 				}
-				return conclude(cmd, err, err == nil && report.Count(quarantine.StillHeld) > 0)
+				return conclude(cmd, err, err == nil && report.Count(quarantine.StillHeld, quarantine.Forgotten) > 0)
 			})
 		},
 	}

@@ -124,11 +124,23 @@ func TestAReplayThatNobodyCanJudgeDoesNotPass(t *testing.T) {
 
 	w = run(t, dir, strings.Replace(file, "1 / amount", "2 / amount", 1), "invariant/pool")
 	held := w.expect("now", gate.Unknown).Findings[0]
-	order := job.Order{Job: held.Subject, Act: job.Replay, Subject: held.Subject, Key: held.Key}
-	must(t, w.Give(t.Context(), order))
+	desk, err := quarantine.Open(t.Context(), w.Board, w.Parts, "ann")
+	must(t, err)
+	defer desk.Close()
+	order := func(act job.Act, id string, want quarantine.Outcome) {
+		t.Helper()
+		report, err := desk.Order(t.Context(), record.Request{Act: act, Note: "why not"}, quarantine.Selection{IDs: []string{id}}, time.Minute)
+		if must(t, err); report.Count(want) != 1 {
+			t.Fatalf("%s gives %+v, want %s", act, report.Results[0], want)
+		}
+	}
+	order(job.Replay, held.ID, quarantine.Forgotten)
+	w.post("prizes", `{"id": 2, "amount": 0}`)
+	known := w.expect("now", gate.Unknown).Findings[1]
+	order(job.Replay, known.ID, quarantine.StillHeld)
+	order(job.Discard, known.ID, quarantine.Discarded)
 	w.expect("now", gate.Unknown)
-	order.Act = job.Discard
-	must(t, w.Give(t.Context(), order))
+	order(job.Discard, held.ID, quarantine.Discarded)
 	w.expect("now", gate.Clean)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/watch/board"
 	"github.com/tieout/tieout/internal/watch/job"
 	"github.com/tieout/tieout/internal/watch/record"
 )
@@ -32,6 +33,7 @@ const (
 	Passed       Outcome = "passed"
 	Discarded    Outcome = "discarded"
 	StillHeld    Outcome = "still_held" // it was tried, and failed again
+	Forgotten    Outcome = "forgotten"  // its job has gone, or has lost its state, so it is still held
 	Waiting      Outcome = "waiting"    // its order stands, and the watch has yet to answer
 	NotAsked     Outcome = "not_asked"  // the wait ended before its turn
 	AlreadyEnded Outcome = "already_ended"
@@ -48,6 +50,9 @@ type Result struct {
 
 	version int64
 	bytes   int
+	// order is the key of its note. checked, once that has gone, is how far the rounds had then checked.
+	order   string
+	checked *int64
 }
 
 // Report says what became of each entry.
@@ -107,7 +112,7 @@ func (d *Desk) list(tx *record.Tx, report *Report, sel Selection) error {
 			if len(sel.IDs) > 0 {
 				return &fault.Error{Problem: fmt.Sprintf("entry %s is of %s, which is no job or input that could replay it", e.ID, e.Subject), Mend: "discard it, with a note"}
 			}
-			r.Outcome = StillHeld
+			r.Outcome = Forgotten
 		}
 		report.Results = append(report.Results, r)
 		return nil
@@ -135,6 +140,7 @@ func (d *Desk) give(ctx context.Context, request record.Request, results []*Resu
 		return false, err
 	}
 	var orders []job.Order
+	var ordered []*Result
 	for _, r := range results { // in the order in which they were put aside
 		i := slices.IndexFunc(held, func(e *record.Entry) bool { return e.ID == r.ID })
 		if i < 0 || held[i].State != record.Held {
@@ -144,11 +150,15 @@ func (d *Desk) give(ctx context.Context, request record.Request, results []*Resu
 		if r.Outcome, r.version = Waiting, held[i].Version; request.With != nil {
 			o.Raw = request.With
 		}
-		orders = append(orders, o)
+		orders, ordered = append(orders, o), append(ordered, r)
 	}
 	if len(orders) > 0 {
-		if _, err := d.board.Leave(ctx, orders...); err != nil {
+		keys, err := d.board.Leave(ctx, orders...)
+		if err != nil {
 			return false, err
+		}
+		for i := 0; request.Act == job.Replay && i < len(keys); i++ {
+			ordered[i].order = keys[i]
 		}
 	}
 	return d.await(ctx, open, deadline)
@@ -160,10 +170,15 @@ func (d *Desk) await(ctx context.Context, open map[string]*Result, deadline time
 	defer stop()
 	taken := int64(-1)
 	err := d.board.Bus.Notes().Await(waiting, func() (bool, error) {
-		if mark, err := record.Recorded.Copy(d.board.View, ""); err != nil || mark.Taken == taken {
+		mark, err := record.Recorded.Copy(d.board.View, "")
+		if err != nil {
 			return false, err
 		}
-		err := d.read(ctx, func(tx *record.Tx) error {
+		if mark.Taken == taken {
+			err = d.noteDropped(open, mark)
+			return len(open) == 0, err
+		}
+		err = d.read(ctx, func(tx *record.Tx) error {
 			taken = tx.Mark.Taken
 			return tx.These(slices.Collect(maps.Keys(open)), func(e *record.Entry) error {
 				if r := open[e.ID]; e.State != record.Held || e.Version > r.version && e.Asked != job.Discard {
@@ -180,4 +195,22 @@ func (d *Desk) await(ctx context.Context, open map[string]*Result, deadline time
 		return false, nil
 	}
 	return err == nil, err
+}
+
+// noteDropped finds the replays that the rounds have taken, and that no job has answered in books that have all reported since.
+func (d *Desk) noteDropped(open map[string]*Result, mark *record.Mark) error {
+	for id, r := range open {
+		if r.checked == nil && r.order != "" && d.board.Bus.Notes().Get(r.order) == nil {
+			progress, err := board.Progressed.Copy(d.board.View, "")
+			if err != nil {
+				return err
+			}
+			r.checked = &progress.Checked
+		}
+		if r.checked != nil && mark.Checked > *r.checked {
+			r.Outcome = Forgotten
+			delete(open, id)
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@ package quarantine
 import (
 	"cmp"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,13 +16,17 @@ import (
 
 // WriteList writes so many entries as a table, and says if there are more.
 func WriteList(w io.Writer, entries []record.Finding, most int) error {
+	const mostDetail = 100
 	var t figures.Text
 	var rows [][]string
 	for _, e := range entries[:min(most, len(entries))] {
-		rows = append(rows, []string{e.ID, e.When(), e.State, e.Subject, e.Key, e.Reason, fault.Shorten(e.Detail, 100)})
+		rows = append(rows, []string{e.ID, e.When(), e.State, e.Subject, e.Key, e.Reason, fault.Shorten(e.Detail, mostDetail)})
 	}
 	if t.Table([]string{"ID", "Time", "State", "Subject", "Key", "Reason", "Detail"}, rows); len(rows) == 0 {
 		t.Line("Nothing is in quarantine.")
+	}
+	if slices.ContainsFunc(entries[:len(rows)], func(e record.Finding) bool { return fault.Shorten(e.Detail, mostDetail) != e.Detail }) {
+		t.Line("tieout quarantine show has each whole detail, with its mend.")
 	}
 	if len(entries) > most {
 		t.Line("There are more. Raise --limit, or see them all with --json.")
@@ -52,7 +57,9 @@ func WriteEntry(w io.Writer, e *record.Entry) error {
 	if breaks.WriteEvidence(&t, e.Evidence); len(e.Raw) > 0 {
 		t.Line("")
 		t.Line("Message, %s; --raw prints it as it is", report.Counted(int64(len(e.Raw)), "byte", "bytes"))
-		t.Line("  %s", fault.Shorten(cmp.Or(e.Text, strconv.Quote(string(e.Raw[:min(len(e.Raw), mostShown)]))), mostShown))
+		for line := range strings.Lines(fault.Shorten(cmp.Or(e.Text, strconv.Quote(string(e.Raw[:min(len(e.Raw), mostShown)]))), mostShown)) {
+			t.Line("  %s", strings.TrimSuffix(line, "\n"))
+		}
 	}
 	_, err := io.WriteString(w, t.String())
 	return err
@@ -69,7 +76,8 @@ func (r *Report) WriteText(w io.Writer) error {
 		outcome Outcome
 		words   string
 	}{
-		{Passed, "passed"}, {Discarded, "discarded"}, {AlreadyEnded, "had ended already"}, {StillHeld, "failed again, and still held"},
+		{Passed, "passed"}, {Discarded, "discarded"}, {AlreadyEnded, "had ended already"}, {StillHeld, "still held, having failed again"},
+		{Forgotten, "still held and not tried, since the job has gone or its state was dropped; have what still counts written again, and discard the rest"},
 		{Waiting, "not answered yet; the order stands, and is carried out when the watch runs"}, {NotAsked, "not asked for before the wait ended; repeat the command"},
 	} {
 		if n := r.Count(say.outcome); n > 0 {
@@ -81,7 +89,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	var rows [][]string
 	for _, e := range r.Results {
-		if len(rows) < mostListed && (e.Outcome == StillHeld || e.Outcome == Waiting) {
+		if len(rows) < mostListed && (e.Outcome == StillHeld || e.Outcome == Forgotten || e.Outcome == Waiting) {
 			rows = append(rows, []string{e.ID, strings.ReplaceAll(string(e.Outcome), "_", " "), e.Subject, e.Key, e.Reason, e.Detail})
 		}
 	}
