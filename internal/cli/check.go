@@ -6,7 +6,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/report"
+	"github.com/tieout/tieout/internal/watch/service"
+	"github.com/tieout/tieout/internal/watch/spec"
 )
 
 func checkCommand() *cobra.Command {
@@ -15,7 +18,8 @@ func checkCommand() *cobra.Command {
 		Use:   "check PLAN",
 		Short: "Report every error in a plan, without reading its data",
 		Long: `Report every error and warning in a plan, each with its line and column.
-No data is read, and --date and --set may be left out.
+No data is read, and --date and --set may be left out. A watch's file is checked
+as tieout watch does it, short of what needs the tables' columns.
 
 Exit status:
   0  the plan has no errors, though it may have warnings
@@ -25,6 +29,10 @@ Exit status:
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			path := paths[0]
 			warnings, err := tieout.Check(path, args)
+			// A pipe cannot be read twice.
+			if planLines(path) != nil && spec.Describes(path) {
+				_, err = service.Load(path, plan.Args{Date: args.Date, Set: args.Set, Partition: args.Partition, Partial: true})
+			}
 			printWarnings(cmd.ErrOrStderr(), path, warnings)
 			if err != nil {
 				printPlanError(cmd.ErrOrStderr(), path, err)

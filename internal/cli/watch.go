@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -74,7 +76,9 @@ Exit status:
 		Args:                       watchFile(0, 0),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return on.with(cmd, args[0], func(ctx context.Context, s *service.Service) error {
-				s.Watch.Workspace = workspace
+				if err := s.ChooseWorkspace(ctx, cmp.Or(workspace, os.Getenv("TIEOUT_WORKSPACE"))); err != nil {
+					return err
+				}
 				s.Log.Info("starting", "watch", s.Watch.Title, "partitions", s.Watch.Partitions)
 				if err := s.Run(ctx, options); ctx.Err() == nil {
 					return err
@@ -90,7 +94,7 @@ Exit status:
 	flags.StringVar(&options.Listen, "listen", "", "serve the gate, posted events and metrics at `ADDR`, as host:port, or as a port of this machine alone")
 	flags.Var((*sizeFlag)(&options.Memory), "memory", "keep to about `SIZE` (default 512MiB)")
 	flags.StringSliceVar(&options.Reset, "reset", nil, "drop the state of a changed `JOB`, such as plan or invariant/pool; or all, if changes or state have been lost")
-	flags.StringVar(&workspace, "workspace", "", "record the findings in the books' workspace `NAME` (default: $TIEOUT_WORKSPACE, or default)")
+	flags.StringVar(&workspace, "workspace", "", "record the findings in the books' workspace `NAME` (default: $TIEOUT_WORKSPACE, or where it last did)")
 	flags.BoolVar(&on.jsonLog, "json", false, "log as JSON Lines")
 	cmd.AddCommand(watchStatusCommand(&on), watchAlertCommand(&on))
 	return cmd

@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -38,6 +39,9 @@ func (s *Service) listen(ctx context.Context, o Options) (stop func(), err error
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	mux := http.NewServeMux()
+	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, "there is no such route; a watch answers GET /gate?through=now and GET /status, POST /events/NAME if it has an input with http:, and GET / if it has metrics", http.StatusNotFound)
+	})
 	server := &http.Server{
 		Handler: guard(mux, token), ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
@@ -83,17 +87,37 @@ func (s *Service) token() (string, error) {
 	return token, err
 }
 
-// bind takes a port alone to be one of this machine's loopback.
-func bind(ctx context.Context, address string, hasToken bool) (net.Listener, error) {
+func (f *File) checkListen() {
+	if f.Listen != "" {
+		if _, bad := hostAndPort(f.Listen, f.Token != ""); bad != nil {
+			f.Fail(f.Root.Get("listen"), bad.Problem, bad.Mend)
+		}
+	}
+}
+
+// hostAndPort takes a port alone to be one of this machine's loopback.
+func hostAndPort(written string, hasToken bool) (string, *fault.Error) {
+	address := written
 	if !strings.Contains(address, ":") {
 		address = net.JoinHostPort("127.0.0.1", address)
 	}
-	host, _, err := net.SplitHostPort(address)
-	if err == nil && !hasToken && !isLoopback(host) {
-		return nil, &fault.Error{
+	host, port, _ := net.SplitHostPort(address) // what it cannot split has no port
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return "", &fault.Error{Problem: "the watch cannot listen at " + fault.Quote(written), Mend: "write a port up to 65535, as in 7400, or host:port with no http://"}
+	}
+	if !hasToken && !isLoopback(host) {
+		return "", &fault.Error{
 			Problem: fmt.Sprintf("other machines could reach %s, and the watch has no token", fault.Quote(address)),
 			Mend:    "add token: with the name of an environment variable that holds one, or give only the port",
 		}
+	}
+	return address, nil
+}
+
+func bind(ctx context.Context, address string, hasToken bool) (net.Listener, error) {
+	address, bad := hostAndPort(address, hasToken)
+	if bad != nil {
+		return nil, bad
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {

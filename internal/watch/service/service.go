@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -18,8 +19,10 @@ import (
 	"github.com/tieout/tieout/internal/watch/gate"
 	"github.com/tieout/tieout/internal/watch/intake"
 	"github.com/tieout/tieout/internal/watch/invariant"
+	"github.com/tieout/tieout/internal/watch/job"
 	"github.com/tieout/tieout/internal/watch/matching"
 	"github.com/tieout/tieout/internal/watch/metric"
+	"github.com/tieout/tieout/internal/watch/record"
 	"github.com/tieout/tieout/internal/watch/rounds"
 	"github.com/tieout/tieout/internal/watch/spec"
 	"github.com/tieout/tieout/internal/watch/status"
@@ -45,13 +48,14 @@ func Load(path string, args plan.Args) (*File, error) {
 		return nil, err
 	}
 	f := &File{Watch: w}
+	f.checkListen()
 	for _, read := range readers {
 		f.Parts = append(f.Parts, read(w))
 	}
 	if w.Err() == nil && !slices.ContainsFunc(f.Parts, func(p board.Part) bool { return len(p.Jobs) > 0 }) {
 		w.Report(&fault.Error{Place: fault.Place{File: path}, Problem: "there is nothing to watch", Mend: "add a plan's sides: and match:, or invariants:, wide:, metrics: or warehouses:"})
 	}
-	return f, w.Err()
+	return f, f.faults()
 }
 
 // Service is a watch whose buses are open. Opening one starts nothing.
@@ -86,6 +90,21 @@ func (s *Service) Close() {
 	}
 }
 
+// ChooseWorkspace is for before Run. With no name the watch stays where it last recorded, since people's decisions are there.
+func (s *Service) ChooseWorkspace(ctx context.Context, name string) error {
+	if err := s.Bus.Sync(ctx); err != nil {
+		return err
+	}
+	mark, err := record.Recorded.Copy(s.View, "")
+	if err != nil {
+		return err
+	}
+	if s.Watch.Workspace = cmp.Or(name, mark.Workspace); mark.Workspace != "" && mark.Workspace != s.Watch.Workspace {
+		s.Log.Warn("moving to another workspace; what was recorded and decided in the last stays there as it is", "from", mark.Workspace, "to", name)
+	}
+	return nil
+}
+
 // Options say how one process runs. Zero values are defaults.
 type Options struct {
 	// Capture runs the watch's capture in this process too.
@@ -106,6 +125,9 @@ func (s *Service) Run(ctx context.Context, o Options) error {
 	for _, p := range s.Parts {
 		work.Jobs, work.Inputs, work.Wanted = append(work.Jobs, p.Jobs...), append(work.Inputs, p.Inputs...), append(work.Wanted, p.Wants...)
 	}
+	if err := checkReset(o.Reset, work.Jobs); err != nil {
+		return err
+	}
 	streams := append([]string{board.Findings}, work.Wanted...)
 	for _, in := range work.Inputs {
 		streams = append(streams, board.InputStream(in.Table))
@@ -120,10 +142,27 @@ func (s *Service) Run(ctx context.Context, o Options) error {
 		return err
 	}
 	defer stop()
-	group, ctx := errgroup.WithContext(ctx)
+	group, working := errgroup.WithContext(ctx)
 	if o.Capture && s.Capturing != nil {
-		group.Go(func() error { return s.Capturing.Run(ctx, s.Log.With("capture", s.Watch.Capture.Name)) })
+		group.Go(func() error { return s.Capturing.Run(working, s.Log.With("capture", s.Watch.Capture.Name)) })
 	}
-	group.Go(func() error { return rounds.Run(ctx, s.Board, work) })
-	return group.Wait()
+	group.Go(func() error { return rounds.Run(working, s.Board, work) })
+	if err = group.Wait(); err == nil && s.Watch.Kafka == nil {
+		_ = status.NoteStop(ctx, s.Board) // its silence will say the same
+	}
+	return err
+}
+
+// checkReset refuses a name that would reset nothing.
+func checkReset(names []string, jobs []job.Job) error {
+	known := []string{rounds.ResetAll}
+	for _, j := range jobs {
+		known = append(known, j.Name())
+	}
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return &fault.Error{Problem: "the watch has no job " + fault.Quote(name) + " to reset", Mend: "--reset takes " + fault.Shorten(strings.Join(known, ", "), 400)}
+		}
+	}
+	return nil
 }

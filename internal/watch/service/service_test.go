@@ -14,8 +14,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/watch/gate"
+	"github.com/tieout/tieout/internal/watch/record"
+	"github.com/tieout/tieout/internal/watch/status"
 )
 
 func load(t *testing.T, text string) (*File, error) {
@@ -77,6 +80,20 @@ func TestTheFirstWatchOfTheManual(t *testing.T) {
 	if verdicts != "broken clean " {
 		t.Errorf("the page asks for %q", verdicts)
 	}
+	response, err := http.Get(url)
+	must(t, err)
+	answer, _ := io.ReadAll(response.Body)
+	if must(t, response.Body.Close()); response.StatusCode != http.StatusNotFound || !strings.Contains(string(answer), "GET /gate") {
+		t.Errorf("with no metrics, the page is %s: %s", response.Status, answer)
+	}
+	for _, want := range []bool{true, false} {
+		now, err := status.Read(t.Context(), s.Board, time.Now())
+		if must(t, err); now.Running != want {
+			t.Errorf("running is %v", now.Running)
+		}
+		cancel()
+		running.Wait()
+	}
 }
 
 // The requests go straight to the handler.
@@ -118,8 +135,6 @@ func TestWhereItRefusesToListen(t *testing.T) {
 	taken := httptest.NewServer(http.NotFoundHandler())
 	defer taken.Close()
 	for setting, want := range map[string]string{
-		"listen: ':0'":                              "has no token",
-		"listen: 0.0.0.0:0":                         "has no token",
 		"listen: 0\ntoken: TIEOUT_TEST_UNSET":       "is not set",
 		"listen: " + taken.Listener.Addr().String(): "give a free port",
 	} {
@@ -133,6 +148,33 @@ func TestWhereItRefusesToListen(t *testing.T) {
 	}
 }
 
+func TestAnAddressIsJudgedInTheFileAndAsAFlag(t *testing.T) {
+	file, _ := firstWatch(t)
+	for address, want := range map[string]string{
+		":0": "has no token", "0.0.0.0:0": "has no token", "http://localhost:7400": "with no http://", "localhost": "write a port", "99999": "write a port",
+	} {
+		if _, err := load(t, "listen: '"+address+"'\n"+file); err == nil || !strings.Contains(err.Error(), "pay.yaml:1:9: ") || !strings.Contains(err.Error(), want) {
+			t.Errorf("listen: %s gives %v", address, err)
+		}
+		if _, err := bind(t.Context(), address, false); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("--listen %s gives %v", address, err)
+		}
+	}
+}
+
+func TestOneSlipIsOneFault(t *testing.T) {
+	file, _ := firstWatch(t)
+	for right, wrong := range map[string]string{"window": "windw", "http": "htp"} {
+		_, err := load(t, strings.Replace(file, right+":", wrong+":", 1))
+		if len(fault.In(err)) != 1 || !strings.Contains(err.Error(), `did you mean "`+right) {
+			t.Errorf("%s gives %v", wrong, err)
+		}
+	}
+	if err := open(t, file).Run(t.Context(), Options{Reset: []string{"plna"}}); err == nil || !strings.Contains(err.Error(), "--reset takes all, plan") {
+		t.Errorf("a reset of no job gives %v", err)
+	}
+}
+
 func TestAFilesFaultsComeTogetherAndOnce(t *testing.T) {
 	file, _ := firstWatch(t)
 	_, err := load(t, strings.Replace(file, "200ms", "soon", 1)+"metrics: {m: select count(*) from order}\nalerts: {ops: {kind: pigeon}}\n")
@@ -143,5 +185,25 @@ func TestAFilesFaultsComeTogetherAndOnce(t *testing.T) {
 	}
 	if _, err := load(t, "name: idle"); err == nil || !strings.Contains(err.Error(), "nothing to watch") {
 		t.Errorf("a file with no job gives %v", err)
+	}
+}
+
+func TestAWatchStaysInItsWorkspace(t *testing.T) {
+	file, _ := firstWatch(t)
+	s := open(t, file)
+	for _, step := range [][2]string{{"team", "team"}, {"", "team"}, {"other", "other"}} {
+		must(t, s.ChooseWorkspace(t.Context(), step[0]))
+		ctx, cancel := context.WithCancel(t.Context())
+		var running sync.WaitGroup
+		running.Go(func() { _ = record.Duty(s.Watch).Run(ctx, s.Board) })
+		err := s.Bus.Notes().Await(ctx, func() (bool, error) {
+			mark, err := record.Recorded.Copy(s.View, "")
+			return err == nil && mark.Workspace == s.Watch.Workspace, err
+		})
+		cancel()
+		running.Wait()
+		if must(t, err); s.Watch.Workspace != step[1] {
+			t.Errorf("given %q, it records in %q", step[0], s.Watch.Workspace)
+		}
 	}
 }

@@ -77,6 +77,23 @@ func Load(path string, args plan.Args) (*Watch, error) {
 	return Parse(path, text, args)
 }
 
+// Describes reports whether a file has something that only a watch can do. One that cannot be read has nothing.
+func Describes(path string) bool {
+	text, err := capture.ReadFile(path, "watch")
+	if err != nil {
+		return false
+	}
+	d, root := plan.ReadDocumentWith(path, text, plan.Args{})
+	hasAny := func(n *plan.Node, keys ...string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return n.Find(key) != nil })
+	}
+	is := hasAny(root, "capture", "inputs", "invariants", "wide", "metrics", "warehouses")
+	d.Pairs(root.Find("sides"), "sides", "", func(_, side *plan.Node) {
+		is = is || side.Find("live") != nil || hasAny(side.Find("from"), "table", "topic", "http", "log")
+	})
+	return is
+}
+
 // Parse reads the common settings, and reaches no server. It fails only if no part can be read: other faults wait in Err.
 func Parse(path string, text []byte, args plan.Args) (*Watch, error) {
 	dir, err := filepath.Abs(filepath.Dir(path))
@@ -85,6 +102,10 @@ func Parse(path string, text []byte, args plan.Args) (*Watch, error) {
 	}
 	d, root := plan.ReadDocumentWith(path, text, args)
 	w := &Watch{Reader: capture.NewReader(d, path, dir), File: path, Text: text, Args: args}
+	if root.Find("sources") != nil && root.Find("tables") != nil {
+		d.Fail(root, "this is a capture's file, and not a watch's", "run it with tieout capture, or name it under capture: in the file of a watch")
+		return nil, d.Err()
+	}
 	if w.Root = d.Mapping(root, "a watch", plan.Keys...); w.Root == nil {
 		return nil, d.Err()
 	}

@@ -64,7 +64,8 @@ func TestFaults(t *testing.T) {
 		"sides: {a: {from: a.csv}}":                              {"this is a file", "live:"},
 		"sides: {a: {from: {table: orders}}}":                    {`no table "orders"`, "add capture:"},
 		"capture: shop.yaml\nsides: {a: {from: {table: ordrs}}}": {"draw.yaml:2:", `no table "ordrs"`, "orders"},
-		"- a list": {"draw.yaml:1:"},
+		"sources: {}\ntables: {}":                                {"draw.yaml:1:", "a capture's file"},
+		"- a list":                                               {"draw.yaml:1:"},
 	} {
 		_, err := read(t, text)
 		for _, words := range want {

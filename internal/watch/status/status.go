@@ -67,8 +67,13 @@ func Read(ctx context.Context, b *board.Board, now time.Time) (*Status, error) {
 	if err != nil {
 		return nil, err
 	}
+	last, err := stopped.Copy(b.View, "")
+	if err != nil {
+		return nil, err
+	}
 	s := &Status{
-		Watch: b.Watch.Title, At: now.UTC(), Running: now.Sub(timeOf(p.Written)) < silence, Safe: timeOf(p.Through), Checked: timeOf(p.Checked), Why: p.Why,
+		Watch: b.Watch.Title, At: now.UTC(), Running: now.Sub(timeOf(p.Written)) < silence && p.Written != last.Written,
+		Safe: timeOf(p.Through), Checked: timeOf(p.Checked), Why: p.Why,
 		Changes: p.Changes, Tables: []Table{}, Jobs: map[string]map[string]int64{}, Troubles: []Trouble{}, Owners: append([]string{}, p.Owners...),
 	}
 	maps.Copy(s.Jobs, p.Figures)
