@@ -31,11 +31,6 @@ const (
 	fetchBytes = 1 << 20
 )
 
-var codecs = map[string]kgo.CompressionCodec{
-	"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
-	"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
-}
-
 type cluster struct {
 	capture    *spec.Capture
 	connection *connect.Connection
@@ -63,16 +58,10 @@ func Open(ctx context.Context, r *connect.Resolver, c *spec.Capture) (bus.Bus, e
 	if err != nil {
 		return nil, err
 	}
-	// All writers share one compressor, and so its buffers.
-	compressor, err := kgo.DefaultCompressor(codecs[cmp.Or(c.Kafka.Compression, "lz4")])
-	if err != nil {
-		return nil, err
-	}
 	k := &cluster{capture: c, connection: connection, announced: map[string]topic{}}
 	k.life, k.end = context.WithCancelCause(context.Background())
-	k.options = append(options,
+	k.options = append(append(options, broker.Compression(c.Kafka.Compression)...),
 		kgo.RetryBackoffFn(pause), kgo.MetadataMinAge(50*time.Millisecond),
-		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.WithCompressor(compressor),
 		kgo.ProducerBatchMaxBytes(maxBatch), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerLinger(0),
 		kgo.KeepControlRecords(), kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchMaxBytes(fetchBytes),
 		kgo.DisableFetchSessions(), // closing one races with a fetch of partitions that have just been added

@@ -80,9 +80,9 @@ func (s *Sink) Claim(ctx context.Context) (_ bus.Position, err error) {
 	if err != nil {
 		return "", s.failed(err)
 	}
-	s.client, err = kgo.NewClient(append(slices.Clone(s.dial),
+	s.client, err = kgo.NewClient(append(slices.Concat(s.dial, broker.Compression(s.Spec.Compression)),
 		kgo.TransactionalID(s.name()), kgo.TransactionTimeout(2*patience), kgo.RecordPartitioner(kgo.ManualPartitioner()),
-		compression(s.Spec.Compression), kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return cmp.Or(limits[topic], usualLimit) }),
+		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 { return cmp.Or(limits[topic], usualLimit) }),
 		kgo.ProducerLinger(5*time.Millisecond), kgo.MaxBufferedRecords(mostLoads*loadRecords+1), kgo.MetadataMinAge(250*time.Millisecond),
 		kgo.ConcurrentTransactionsBackoff(5*time.Millisecond),
 	)...)

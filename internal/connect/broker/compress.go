@@ -1,4 +1,4 @@
-package debezium
+package broker
 
 import (
 	"bytes"
@@ -12,11 +12,13 @@ var codecs = map[string]kgo.CompressionCodec{
 	"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(), "zstd": kgo.ZstdCompression(),
 }
 
-func compression(name string) kgo.Opt {
+// Compression returns the options for a codec, which is lz4 unless it is named. Clients that share them share its buffers.
+func Compression(name string) []kgo.Opt {
+	var compressor kgo.Compressor = smallBlocks{}
 	if codec, ok := codecs[name]; ok {
-		return kgo.ProducerBatchCompression(codec)
+		compressor, _ = kgo.DefaultCompressor(codec) // it knows them all
 	}
-	return kgo.WithCompressor(smallBlocks{})
+	return []kgo.Opt{kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.WithCompressor(compressor)}
 }
 
 // smallBlocks writes lz4 as Kafka's own client does: in blocks of 64 KiB, which stay in the
