@@ -14,6 +14,9 @@ const format = 1
 // headBytes holds the format, the operation, the schema and the time.
 const headBytes = 2 + 8 + 8
 
+// storedParts are the cells that follow the head and two numbers.
+const storedParts = 7
+
 // ErrDamaged is bytes that are not a stored change.
 var ErrDamaged = errors.New("it is not a change that Tieout wrote")
 
@@ -44,26 +47,29 @@ func (c *Change) Load(stored []byte, schema *Schema) error {
 	if _, err := SchemaOf(stored); err != nil {
 		return err
 	}
-	seq, n := binary.Uvarint(stored[headBytes:])
+	_, n := binary.Uvarint(stored[headBytes:])
 	if n <= 0 {
 		return ErrDamaged
 	}
-	delay, m := binary.Varint(stored[headBytes+n:])
-	var parts [7]Cell
-	if m <= 0 || Row(stored[headBytes+n+m:]).Count() != len(parts) {
+	if _, m := binary.Varint(stored[headBytes+n:]); m <= 0 || Row(stored[headBytes+n+m:]).Count() != storedParts {
 		return ErrDamaged
 	}
-	Row(stored[headBytes+n+m:]).Cells(parts[:])
-	at := int64(binary.LittleEndian.Uint64(stored[10:]))
-	*c = Change{
-		Op: Op(stored[1]), Schema: schema, Time: at, Seq: int64(seq), Committed: at - delay,
-		Origin: column.String(parts[0]), Namespace: column.String(parts[1]), Txn: column.String(parts[2]), Position: column.String(parts[3]),
-		Key: Row(parts[4]), Before: Row(parts[5]), After: Row(parts[6]),
-	}
-	if !c.whole() {
+	if c.Reload(stored, schema); !c.whole() {
 		return ErrDamaged
 	}
 	return nil
+}
+
+// Reload is Load for bytes that it has passed before.
+// It checks nothing.
+func (c *Change) Reload(stored []byte, schema *Schema) {
+	seq, n := binary.Uvarint(stored[headBytes:])
+	delay, m := binary.Varint(stored[headBytes+n:])
+	var parts [storedParts]Cell
+	Row(stored[headBytes+n+m:]).Cells(parts[:])
+	c.Op, c.Schema, c.Time, c.Seq = Op(stored[1]), schema, int64(binary.LittleEndian.Uint64(stored[10:])), int64(seq)
+	c.Committed, c.Key, c.Before, c.After = c.Time-delay, Row(parts[4]), Row(parts[5]), Row(parts[6])
+	c.Origin, c.Namespace, c.Txn, c.Position = column.String(parts[0]), column.String(parts[1]), column.String(parts[2]), column.String(parts[3])
 }
 
 // whole reports whether the change has the images that its operation needs, of its schema's width.

@@ -101,7 +101,7 @@ func (r *rig) restart() {
 func (r *rig) report(findings ...job.Finding) {
 	var batch bus.Batch
 	for _, f := range findings {
-		must(r.t, board.Report(&batch, 1, &f))
+		board.Report(&batch, 1, &f)
 	}
 	must(r.t, r.rounds.Commit(r.t.Context(), &batch))
 }

@@ -48,9 +48,12 @@ type Backlog struct {
 	held    int64 // bytes
 	spill   spill
 	// ready is the earliest changes, all of them safe, and at most a round's worth.
-	ready      []*change.Change
+	ready      []entry
 	readyBytes int64
 	damaged    []job.Finding
+	// changes are those of the last lot, and pointers lead to them.
+	changes  []change.Change
+	pointers []*change.Change
 }
 
 // Open starts to read.
@@ -116,10 +119,10 @@ func (b *Backlog) Offer() (*Offer, error) {
 		o.Safe[name] = t.safe
 	}
 	if len(b.ready) > 0 {
-		o.First = markOf(b.ready[0])
+		o.First = new(b.ready[0].mark())
 	}
 	if b.readyBytes >= b.options.Round {
-		o.Reach = markOf(b.ready[len(b.ready)-1])
+		o.Reach = new(b.ready[len(b.ready)-1].mark())
 	}
 	return o, b.err
 }
@@ -127,12 +130,12 @@ func (b *Backlog) Offer() (*Offer, error) {
 func (b *Backlog) fill() (err error) {
 	defer b.room.Broadcast()
 	for safe := b.safe(); err == nil && len(b.runs) > 0; {
-		c := b.runs[0].changes[0]
+		e := b.runs.first()
 		// No mark can part changes that have the same place.
-		if c.Time > safe || b.readyBytes >= b.options.Round && job.Compare(c, b.ready[len(b.ready)-1]) != 0 {
+		if e.time > safe || b.readyBytes >= b.options.Round && e.mark() != b.ready[len(b.ready)-1].mark() {
 			break
 		}
-		b.ready, b.readyBytes = append(b.ready, c), b.readyBytes+sizeOf(c)
+		b.ready, b.readyBytes = append(b.ready, *e), b.readyBytes+e.roundSize()
 		if r := b.pop(); r != nil && r.spilled {
 			err = b.unspill()
 		}
@@ -143,7 +146,7 @@ func (b *Backlog) fill() (err error) {
 // pop passes the earliest change, and returns its run if that has ended.
 func (b *Backlog) pop() *run {
 	r := b.runs[0]
-	if r.changes = r.changes[1:]; len(r.changes) > 0 {
+	if r.entries = r.entries[1:]; len(r.entries) > 0 {
 		heap.Fix(&b.runs, 0)
 		return nil
 	}
@@ -153,7 +156,7 @@ func (b *Backlog) pop() *run {
 }
 
 func (b *Backlog) push(r *run) {
-	if len(r.changes) > 0 {
+	if len(r.entries) > 0 {
 		heap.Push(&b.runs, r)
 		b.held += r.bytes
 	}
@@ -161,6 +164,7 @@ func (b *Backlog) push(r *run) {
 
 // Lot is a process's part of a round.
 type Lot struct {
+	// Changes last until the next lot is taken.
 	Changes []*change.Change
 	// Damaged are records that are no changes. After a restart, some may come again.
 	Damaged []job.Finding
@@ -172,14 +176,12 @@ type Lot struct {
 func (b *Backlog) Take(cut Cut) Lot {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	n := sort.Search(len(b.ready), func(i int) bool { return !cut.covers(b.ready[i]) })
-	lot := Lot{Changes: b.ready[:n:n], Damaged: b.damaged, Positions: map[string]bus.Position{}}
-	if n > 0 {
-		b.ready, b.readyBytes = append(make([]*change.Change, 0, len(b.ready)), b.ready[n:]...), 0
-		for _, c := range b.ready {
-			b.readyBytes += sizeOf(c)
-		}
+	n := sort.Search(len(b.ready), func(i int) bool { return !cut.covers(b.ready[i].mark()) })
+	lot := Lot{Changes: b.unpack(b.ready[:n]), Damaged: b.damaged, Positions: map[string]bus.Position{}}
+	for i := range n {
+		b.readyBytes -= b.ready[i].roundSize()
 	}
+	b.ready = slices.Delete(b.ready, 0, n)
 	b.held, b.damaged = b.held-int64(len(b.damaged))*damageBytes, nil
 	b.gaps = slices.DeleteFunc(b.gaps, func(g Gap) bool { return g.To <= cut.Newest() })
 	for _, s := range b.sources {
@@ -189,29 +191,18 @@ func (b *Backlog) Take(cut Cut) Lot {
 	return lot
 }
 
-// run is some changes in order. They share their memory, so it counts until the last has gone.
-type run struct {
-	changes []*change.Change
-	bytes   int64
-	spilled bool // more may follow it in the scratch store
-}
-
-// changeBytes is a change and the pointers to it, with its head as a bus has it.
-const changeBytes = 256
-
-func sizeOf(c *change.Change) int64 {
-	return int64(changeBytes + len(c.Origin) + len(c.Namespace) + len(c.Txn) + len(c.Position) + 2*len(c.Key) + len(c.Before) + len(c.After))
-}
-
-// runs is a heap, by first change.
-type runs []*run
-
-func (r runs) Len() int           { return len(r) }
-func (r runs) Less(i, j int) bool { return compare(r[i].changes[0], r[j].changes[0]) < 0 }
-func (r runs) Swap(i, j int)      { r[i], r[j] = r[j], r[i] }
-func (r *runs) Push(x any)        { *r = append(*r, x.(*run)) }
-
-func (r *runs) Pop() any {
-	*r = slices.Delete(*r, len(*r)-1, len(*r))
-	return nil
+func (b *Backlog) unpack(entries []entry) []*change.Change {
+	n := len(entries)
+	if n > cap(b.changes) {
+		b.changes, b.pointers = make([]change.Change, n+n/8), make([]*change.Change, n+n/8)
+		for i := range b.changes {
+			b.pointers[i] = &b.changes[i]
+		}
+	}
+	clear(b.changes[min(n, len(b.changes)):])
+	b.changes = b.changes[:n]
+	for i := range entries {
+		b.changes[i].Reload(entries[i].stored, entries[i].schema)
+	}
+	return b.pointers[:n:n]
 }

@@ -4,9 +4,6 @@ import (
 	"cmp"
 	"math"
 	"strings"
-
-	"github.com/tieout/tieout/internal/stream/change"
-	"github.com/tieout/tieout/internal/watch/job"
 )
 
 // Mark is a place in the order of changes. The zero value is before them all.
@@ -18,8 +15,6 @@ type Mark struct {
 
 // End is the place after all changes of a time.
 func End(time int64) Mark { return Mark{Time: time + 1, Seq: -1} }
-
-func markOf(c *change.Change) *Mark { return &Mark{c.Time, strings.Clone(c.Source()), c.Seq} }
 
 // Compare agrees with job.Compare.
 func (m Mark) Compare(o Mark) int {
@@ -34,19 +29,7 @@ func (m Mark) Newest() int64 {
 	return m.Time
 }
 
-func (m Mark) covers(c *change.Change) bool {
-	return c.Time < m.Time || c.Time == m.Time && m.Compare(Mark{c.Time, c.Source(), c.Seq}) >= 0
-}
-
-func compare(a, b *change.Change) int {
-	switch {
-	case a.Time != b.Time:
-		return cmp.Compare(a.Time, b.Time)
-	case a.Seq != b.Seq && a.Origin == b.Origin:
-		return cmp.Compare(a.Seq, b.Seq)
-	}
-	return cmp.Or(job.Compare(a, b), strings.Compare(a.Schema.Table, b.Schema.Table))
-}
+func (m Mark) covers(o Mark) bool { return o.Time < m.Time || m.Compare(o) >= 0 }
 
 // Gap is the times strictly between two, at which a table lacked rows that a snapshot had yet to bring.
 type Gap struct{ From, To int64 }

@@ -40,6 +40,7 @@ type source struct {
 	tables   map[string]*table // by stream
 	position bus.Position
 	stops    []stop
+	origins  origins
 }
 
 // stop is the position after a delivery. It may be stored once all before it has been taken.
@@ -104,7 +105,7 @@ func (b *Backlog) awaitRoom(s *source) (crowded bool, err error) {
 	defer b.mu.Unlock()
 	for b.err == nil && b.held >= b.options.Memory {
 		safe := b.safe()
-		if s.safe() == safe && len(b.ready)+len(b.damaged) == 0 && b.runs[0].changes[0].Time > safe {
+		if s.safe() == safe && len(b.ready)+len(b.damaged) == 0 && b.runs.first().time > safe {
 			return true, b.spillAll()
 		}
 		b.room.Wait()
@@ -128,11 +129,11 @@ type arrival struct {
 }
 
 func (s *source) decode(ctx context.Context, records []bus.Record) (*arrival, error) {
-	a := &arrival{run: run{changes: make([]*change.Change, 0, len(records))}, stop: stop{position: s.feed.Position()}}
-	changes := make([]change.Change, len(records))
+	a := &arrival{run: run{entries: make([]entry, 0, len(records))}, stop: stop{position: s.feed.Position()}}
+	c := new(change.Change)
 	var t *table
 	for i := range records {
-		r, c := &records[i], &changes[i]
+		r := &records[i]
 		if i == 0 || r.Stream != records[i-1].Stream {
 			t = s.tables[r.Stream]
 		}
@@ -140,7 +141,7 @@ func (s *source) decode(ctx context.Context, records []bus.Record) (*arrival, er
 		if err != nil {
 			return nil, err
 		}
-		a.bytes += changeBytes + int64(len(r.Value))
+		a.bytes += waitingBytes + int64(len(r.Value))
 		if damage == nil {
 			damage = t.check(c)
 		}
@@ -155,11 +156,11 @@ func (s *source) decode(ctx context.Context, records []bus.Record) (*arrival, er
 			}
 			t.loadTo, a.loaded = max(t.loadTo, c.Time), max(a.loaded, c.Time)
 		}
-		if !t.taken.covers(c) {
-			a.changes = append(a.changes, c)
+		if e := s.origins.entryOf(c, r.Value); !t.taken.covers(e.mark()) {
+			a.entries = append(a.entries, e)
 		}
 	}
-	slices.SortFunc(a.changes, compare)
+	slices.SortFunc(a.entries, func(a, b entry) int { return compare(&a, &b) })
 	return a, nil
 }
 

@@ -19,6 +19,7 @@ type spill struct {
 	log     *slog.Logger
 	db      *pebble.DB // nil while there are none
 	schemas map[change.SchemaID]*change.Schema
+	origins origins
 	count   int64
 	serial  uint64
 	from    []byte // no key is below it
@@ -40,10 +41,10 @@ func (s *spill) remove() (err error) {
 }
 
 // appendKey keeps the order of compare.
-func (s *spill) appendKey(key []byte, c *change.Change) []byte {
+func (s *spill) appendKey(key []byte, e *entry) []byte {
 	s.serial++
-	key = append(append(binary.BigEndian.AppendUint64(key, uint64(c.Time)), c.Source()...), 0)
-	key = append(append(binary.BigEndian.AppendUint64(key, uint64(c.Seq)), c.Schema.Table...), 0)
+	key = append(append(binary.BigEndian.AppendUint64(key, uint64(e.time)), e.source...), 0)
+	key = append(append(binary.BigEndian.AppendUint64(key, uint64(e.seq)), e.schema.Table...), 0)
 	return binary.BigEndian.AppendUint64(key, s.serial)
 }
 
@@ -55,15 +56,14 @@ func (b *Backlog) spillAll() error {
 			return err
 		}
 	}
-	var key, value []byte
+	var key []byte
 	for s.from = nil; len(b.runs) > 0; {
 		batch := s.db.NewBatch()
 		for ; len(b.runs) > 0 && batch.Len() < 1<<20; b.pop() {
-			c := b.runs[0].changes[0]
-			key, value = s.appendKey(key[:0], c), c.AppendStored(value[:0])
-			s.schemas[c.Schema.ID()] = c.Schema
+			e := b.runs.first()
+			key, s.schemas[e.schema.ID()] = s.appendKey(key[:0], e), e.schema
 			s.count++
-			_ = batch.Set(key, value, nil) // only an indexed batch fails
+			_ = batch.Set(key, e.stored, nil) // only an indexed batch fails
 		}
 		if err := errors.Join(batch.Commit(pebble.NoSync), batch.Close()); err != nil {
 			return err
@@ -84,12 +84,13 @@ func (b *Backlog) unspill() error {
 	}
 	r, next := &run{spilled: true}, []byte{0xff}
 	for it.First(); it.Valid() && r.bytes <= b.options.Memory/32 && err == nil; it.Next() {
-		c, stored := new(change.Change), bytes.Clone(it.Value())
+		var c change.Change
+		stored := bytes.Clone(it.Value())
 		var id change.SchemaID
 		if id, err = change.SchemaOf(stored); err == nil {
 			err = c.Load(stored, s.schemas[id])
 		}
-		r.changes, r.bytes = append(r.changes, c), r.bytes+sizeOf(c)
+		r.entries, r.bytes = append(r.entries, s.origins.entryOf(&c, stored)), r.bytes+waitingBytes+int64(len(stored))
 	}
 	if it.Valid() {
 		next = bytes.Clone(it.Key())
@@ -97,7 +98,7 @@ func (b *Backlog) unspill() error {
 	if err := errors.Join(err, it.Close(), s.db.DeleteRange(s.from, next, pebble.NoSync)); err != nil {
 		return err
 	}
-	s.from, s.count = next, s.count-int64(len(r.changes))
+	s.from, s.count = next, s.count-int64(len(r.entries))
 	b.push(r)
 	return nil
 }

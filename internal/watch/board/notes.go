@@ -37,6 +37,8 @@ type Progress struct {
 	// Undecided, unless it is 0, is the earliest moment that a job has taken up again after Checked had passed it.
 	// It stands until Checked next rises, so that whoever has the findings through Checked has the outcome.
 	Undecided int64 `json:"undecided,omitempty"`
+	// Reported is the Emitted of the last round that reported findings, or 0 if Checked has risen since.
+	Reported int64 `json:"reported,omitempty"`
 	// Tables has the safe point of each table that is read, as far as it has been read. The least holds Through back.
 	Tables map[string]state.Point `json:"tables,omitempty"`
 	// Changes counts those that rounds have taken. Figures are by job.

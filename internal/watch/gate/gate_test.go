@@ -327,3 +327,15 @@ func TestWhatAJobRestsOnIsPartOfItsWording(t *testing.T) {
 		expect(t, r.Process(r.Watch.Books, text), 0, want)
 	}
 }
+
+func TestALateFindingCountsWhileCheckedStandsStill(t *testing.T) {
+	t.Parallel()
+	r := rt.New(t, "")
+	stop := r.Start(r.Board)
+	r.Record(at(0))
+	r.Record(at(10))
+	must(t, stop())
+	r.Publish(at(10), job.Finding{Kind: job.Break, Subject: "shop", Key: "id=1", Time: at(5)})
+	expect(t, r.Board, 4, "clean")
+	expect(t, r.Board, 5, "unknown recording")
+}

@@ -26,10 +26,6 @@ func (g *Gate) look(ctx context.Context, through int64) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	progress, err := board.Progressed.Copy(g.board.View, "")
-	if err != nil {
-		return nil, err
-	}
 	a := g.unknown(through)
 	if mark, err := record.Recorded.Get(g.board.View, ""); err != nil {
 		return nil, err
@@ -61,12 +57,8 @@ func (g *Gate) look(ctx context.Context, through int64) (*Answer, error) {
 		a.add(CauseBacklog, "", "the watch has started afresh, and has no whole picture yet")
 	} else if i := slices.IndexFunc(watch.Troubles, func(t status.Trouble) bool { return t.Work == record.Name }); i >= 0 {
 		a.addTrouble(watch.Troubles[i])
-	} else if progress.Undecided != 0 && progress.Undecided <= a.reach {
-		a.add(CauseWindow, "", "%s", strings.TrimSuffix("the jobs have taken up something of "+spell(record.TimeOf(progress.Undecided))+" again: "+progress.Why, ": "))
-	} else if mark.Checked < progress.Checked {
-		if err := g.checkUnrecorded(ctx, a, mark, progress.Checked); err != nil {
-			return nil, err
-		}
+	} else if err := g.checkLater(ctx, a, mark); err != nil {
+		return nil, err
 	}
 	a.settled = len(a.Reasons) == 0 && through != isNow
 	if through != isNow && through < since {
@@ -125,14 +117,31 @@ func (a *Answer) compare(own record.Jobs) {
 	}
 }
 
+// checkLater is for after the books have been read, since what they show as ended may only have been taken up again.
+func (g *Gate) checkLater(ctx context.Context, a *Answer, mark *record.Mark) error {
+	if err := g.board.Bus.Sync(ctx); err != nil {
+		return err
+	}
+	progress, err := board.Progressed.Copy(g.board.View, "")
+	switch {
+	case err != nil:
+		return err
+	case progress.Undecided != 0 && progress.Undecided <= a.reach:
+		a.add(CauseWindow, "", "%s", strings.TrimSuffix("the jobs have taken up something of "+spell(record.TimeOf(progress.Undecided))+" again: "+progress.Why, ": "))
+	case mark.Checked < progress.Checked || mark.Reported < progress.Reported:
+		return g.checkUnrecorded(ctx, a, mark, progress)
+	}
+	return nil
+}
+
 // checkUnrecorded reads what is on its way to the books. A row that comes late can spoil a moment that had been checked.
-func (g *Gate) checkUnrecorded(ctx context.Context, a *Answer, mark *record.Mark, checked int64) error {
+func (g *Gate) checkUnrecorded(ctx context.Context, a *Answer, mark *record.Mark, progress *board.Progress) error {
 	reader, err := g.board.Bus.Read(ctx, bus.Start{Streams: []string{board.Findings}, Position: mark.Position})
 	if err != nil {
 		return err
 	}
 	defer reader.Close()
-	for {
+	for safe, reported := mark.Checked, mark.Reported; safe < progress.Checked || safe == progress.Checked && reported < progress.Reported; {
 		d, err := reader.Next(ctx)
 		if err != nil {
 			return err
@@ -144,11 +153,11 @@ func (g *Gate) checkUnrecorded(ctx context.Context, a *Answer, mark *record.Mark
 				a.add(CauseRecording, f.Subject, "a finding of %s has yet to be recorded in the books", f.Subject)
 				return nil
 			}
+			reported = max(reported, board.RoundClosed(r))
 		}
-		if d.Safe[board.Findings] >= checked {
-			return nil
-		}
+		safe = max(safe, d.Safe[board.Findings])
 	}
+	return nil
 }
 
 // explain says why the findings are not yet recorded through a moment.

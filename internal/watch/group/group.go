@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/tieout/tieout/internal/connect/broker"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/stream/bus/kafka"
 )
@@ -37,8 +38,10 @@ var (
 
 // Options are all needed.
 type Options struct {
-	Cluster    kafka.Cluster
-	Partitions int
+	// Compression is the codec of the logs and the mail.
+	Compression string
+	Cluster     kafka.Cluster
+	Partitions  int
 	// Instance stays the same over a restart, so that a process that is killed has its partitions again at once.
 	Instance string
 	// Trouble hears why the group cannot be joined.
@@ -108,12 +111,7 @@ func Run(ctx context.Context, o Options, work func(context.Context, *Term) error
 }
 
 func (m *member) serve(a assignment, work func(context.Context, *Term) error) error {
-	// State is many times the bytes of the changes, and this codec costs the least.
-	snappy, err := kgo.DefaultCompressor(kgo.SnappyCompression())
-	if err != nil {
-		return err
-	}
-	producer, err := m.Cluster.Client(kgo.ProducerBatchMaxBytes(pieceBytes+64<<10), kgo.WithCompressor(snappy))
+	producer, err := m.Cluster.Client(append(broker.Compression(m.Compression), kgo.ProducerBatchMaxBytes(pieceBytes+64<<10))...)
 	if err != nil {
 		return err
 	}

@@ -34,9 +34,13 @@ type pieceKey struct {
 const format = 1
 
 // cut keeps the message's bytes. It must not be empty.
-func cut(topic string, partition int, message []byte) (records []*kgo.Record) {
-	k := pieceKey{Format: format, Message: rand.Uint64(), Count: uint32((len(message) + pieceBytes - 1) / pieceBytes)}
-	for piece := range slices.Chunk(message, pieceBytes) {
+func cut(topic string, partition int, message ...[]byte) (records []*kgo.Record) {
+	var pieces [][]byte
+	for _, part := range message {
+		pieces = slices.AppendSeq(pieces, slices.Chunk(part, pieceBytes))
+	}
+	k := pieceKey{Format: format, Message: rand.Uint64(), Count: uint32(len(pieces))}
+	for _, piece := range pieces {
 		key, _ := binary.Append(nil, binary.BigEndian, k) // its size is fixed
 		records = append(records, &kgo.Record{Topic: topic, Partition: int32(partition), Key: key, Value: piece})
 		k.Index++

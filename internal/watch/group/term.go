@@ -29,9 +29,9 @@ func (t *Term) Listen(ctx context.Context) (func(visit func(message []byte) erro
 	}, err
 }
 
-// Append adds an entry to a partition's log, and gives up its bytes. It lies from the offset first up to end, perhaps among others.
-func (t *Term) Append(ctx context.Context, partition int, entry []byte) (first, end int64, err error) {
-	records := cut(t.StateTopic, partition, entry)
+// Append adds an entry, given in parts, to a partition's log. If it fails, they must not be changed. It lies from the offset first up to end, perhaps among others.
+func (t *Term) Append(ctx context.Context, partition int, entry ...[]byte) (first, end int64, err error) {
+	records := cut(t.StateTopic, partition, entry...)
 	if err := t.produce(ctx, records); err != nil {
 		return 0, 0, err
 	}

@@ -128,6 +128,6 @@ func (d *duty) lose(where, problem string) {
 func (d *duty) report(f job.Finding) {
 	f.Kind, f.Subject = job.Quarantined, d.in.job()
 	var one bus.Batch
-	_ = board.Report(&one, max(d.safe+1, f.Time), &f) // only evidence can fail to be written
+	board.Report(&one, max(d.safe+1, f.Time), &f) // only evidence can fail to be written
 	d.add(one.Records[0])
 }

@@ -253,3 +253,17 @@ func TestFaultsInTheFile(t *testing.T) {
 		t.Errorf("binding gives %v", err)
 	}
 }
+
+func TestARowThatLacksAColumnIsNotReplayedAsNull(t *testing.T) {
+	tell(t, withRules(`["keep when ref = 'A'"]`), func(s *story) {
+		const held = "plan shop/id=1 unreadable"
+		narrow := jobtest.Table("shop", "id integer key", "total text", "at timestamp")
+		s.changes = append(s.changes, jobtest.Change(narrow, at(1), 1, nil, jobtest.Row("1", "5", "2026-11-30 12:00:01")))
+		s.through(2, held)
+		equal(s.t, "the row", string(s.Open()[0].Raw), `{"at":"2026-11-30 12:00:01","total":"5"}`)
+		s.Order(job.Order{Job: Name, Act: job.Replay, Key: "shop/id=1"})
+		s.expect(held)
+		s.Order(job.Order{Job: Name, Act: job.Replay, Key: "shop/id=1", Raw: []byte(`{"at":"2026-11-30 12:00:01","total":"5","ref":"A"}`)})
+		s.through(20, "shop id=1 no_counterpart")
+	})
+}

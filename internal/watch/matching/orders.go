@@ -17,9 +17,7 @@ func (r *rules) named(i image) map[string]string {
 		return nil
 	}
 	cells := map[string]string{}
-	for at, cell := range i.cells(nil) {
-		cells[r.typer.columns[at].Column] = cell.Text
-	}
+	i.each(func(at int, text string) { cells[r.typer.columns[at].Column] = text })
 	return cells
 }
 

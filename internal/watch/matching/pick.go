@@ -58,13 +58,19 @@ func (v *version) parse(body string) {
 
 func idOf(side int, key string) uint64 { return xxh3.HashString(key) ^ uint64(side)*0x9e3779b97f4a7c15 }
 
-// image is a cell for each of a typer's columns: its length, doubled and with 1 added if it is plain, and its text.
+// image is a cell for each of a typer's columns: a number that holds its length and the bits below, and its text.
 type image string
 
+const (
+	plainCell  = 1 << iota
+	absentCell // the table lacks the column
+	cellBits   = iota
+)
+
 func appendCell(dst []byte, text string, plain bool) []byte {
-	head := len(text) << 1
+	head := len(text) << cellBits
 	if plain {
-		head++
+		head |= plainCell
 	}
 	return append(wire.AppendInt(dst, head), text...)
 }
@@ -72,14 +78,31 @@ func appendCell(dst []byte, text string, plain bool) []byte {
 func (i image) cells(dst []records.Cell) []records.Cell {
 	for in := wire.Reader(i); in != ""; {
 		head := in.Int()
-		dst, in = append(dst, records.Cell{Text: string(in[:head>>1]), Plain: head&1 != 0}), in[head>>1:]
+		dst, in = append(dst, records.Cell{Text: string(in[:head>>cellBits]), Plain: head&plainCell != 0}), in[head>>cellBits:]
 	}
 	return dst
 }
 
+// each visits the cells of the columns that the table has.
+func (i image) each(visit func(column int, text string)) {
+	for at, in := 0, wire.Reader(i); in != ""; at++ {
+		head := in.Int()
+		if head&absentCell == 0 {
+			visit(at, string(in[:head>>cellBits]))
+		}
+		in = in[head>>cellBits:]
+	}
+}
+
+// The places of columns that are not there.
+const (
+	onlyShown = -1
+	absent    = -2
+)
+
 // picker finds a side's columns in the rows of one schema.
 type picker struct {
-	places []int // -1 for a column that is only shown, and is not there
+	places []int // or onlyShown, or absent
 	kinds  []change.Kind
 	faults fault.List
 }
@@ -102,7 +125,8 @@ func newPicker(s *plan.Side, columns []format.Field, schema *change.Schema) *pic
 	for i, at := range p.places {
 		if at >= 0 {
 			p.kinds[i] = schema.Columns[at].Kind
-		} else if !isOnlyShown(s, columns[i]) {
+		} else if p.places[i] = onlyShown; !isOnlyShown(s, columns[i]) {
+			p.places[i] = absent
 			p.faults = append(p.faults, &fault.Error{
 				Place: s.Live.Place, Problem: "the table " + schema.Table + " has no column " + fault.Quote(columns[i].Column) + ", which " + s.Name + " reads",
 				Mend: cmp.Or(fault.DidYouMean(columns[i].Column, headings), "name one of its columns with column:, or take the field out"),
@@ -125,6 +149,9 @@ func (p *picker) appendImage(dst []byte, cells []change.Cell) []byte {
 		var cell change.Cell
 		if at >= 0 {
 			cell = cells[at]
+		} else if at == absent {
+			dst = append(dst, absentCell)
+			continue
 		}
 		if len(cell) >= len(noDate) && cell[4] == '-' && p.isPlain(i) && bytes.HasPrefix(cell, noDate) {
 			cell = nil

@@ -38,12 +38,18 @@ func (t *task) envelope(kind uint8, node int) []byte {
 func (t *task) send(message []byte) {
 	t.message = message
 	if to := int(binary.LittleEndian.Uint64(message[envelopeBytes:]) >> 32 * uint64(t.Count) >> 32); to != t.Index {
-		if t.turn.Out[to] == nil { // growing a parcel from nothing would copy it several times over
-			t.turn.Out[to] = make([]byte, 0, t.parcelBytes[t.turn.Step]*9/8)
-		}
 		t.turn.Send(to, message)
 	} else {
 		t.receive(t.mail.Keep(message))
+	}
+}
+
+// reuseParcels lets go only of room that some unusual round has left.
+func (t *task) reuseParcels() {
+	for to, last := range t.parcels[t.turn.Step] {
+		if cap(last) <= max(4*len(last), int(t.Memory)/32/t.Count) {
+			t.turn.Out[to] = last[:0]
+		}
 	}
 }
 

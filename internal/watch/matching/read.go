@@ -33,7 +33,7 @@ import (
 const Name = "plan"
 
 // stateVersion changes with the form of anything stored, and with how a plan becomes nodes and hashes.
-const stateVersion = 2
+const stateVersion = 3
 
 const (
 	day           = 24 * time.Hour

@@ -73,10 +73,10 @@ type task struct {
 
 	mail    column.Arena // the round's messages to this partition
 	message []byte
-	// parcelBytes is, by step, the size of the largest parcel of the last round.
-	parcelBytes []int
-	piles       piles
-	work        work
+	// parcels are those of the last round, by step, for their room.
+	parcels [][]job.Parcel
+	piles   piles
+	work    work
 	picking
 	admitting
 	postponing
@@ -90,7 +90,7 @@ type task struct {
 }
 
 func (j *planJob) Open(ctx context.Context, p job.Partition) (_ job.Task, err error) {
-	t := &task{planJob: j, Partition: p, circuit: newCircuit(j.plan), pool: hold.Pool{State: p.State, Memory: p.Memory * 3 / 4}}
+	t := &task{planJob: j, Partition: p, circuit: newCircuit(j.plan), pool: hold.Pool{State: p.State, Memory: p.Memory * 13 / 16}}
 	if stored := p.State.Get([]byte{ledgerKey}); stored == nil {
 		t.ledger = ledger{Decided: hold.Never, Late: math.MaxInt64, Ahead: newAhead(j.window)}
 		t.KeyNames = [2][]string{keyNames(j.schemas[0]), keyNames(j.schemas[1])}
@@ -100,8 +100,8 @@ func (j *planJob) Open(ctx context.Context, p job.Partition) (_ job.Task, err er
 	for _, n := range t.nodes {
 		n.table = t.pool.Open(binary.BigEndian.AppendUint16([]byte{nodeKeys}, uint16(n.number)))
 	}
-	t.prints = hold.OpenPrints(p.State, printKeys, p.Memory/4)
-	t.parcelBytes = make([]int, t.steps)
+	t.prints = hold.OpenPrints(p.State, printKeys, p.Memory*3/16)
+	t.parcels = slices.Collect(slices.Chunk(make([]job.Parcel, t.steps*p.Count), p.Count))
 	t.openPostponed()
 	t.openCohorts()
 	t.judge.equip(t)
@@ -130,9 +130,8 @@ func (t *task) Close() {
 
 func (t *task) Step(ctx context.Context, turn *job.Turn) error {
 	t.turn, t.judge.matcher.Pairer.Interrupted = turn, func() bool { return ctx.Err() != nil }
-	defer func() {
-		t.parcelBytes[turn.Step] = len(slices.MaxFunc(turn.Out, func(a, b job.Parcel) int { return len(a) - len(b) }))
-	}()
+	t.reuseParcels()
+	defer copy(t.parcels[turn.Step], turn.Out)
 	if turn.Step == 0 {
 		if t.horizon, t.lags, t.isCurbed = hold.Never, false, false; turn.Whole && turn.Through != 0 {
 			t.horizon = turn.Through - t.window
@@ -226,7 +225,7 @@ func (t *task) holdBack() {
 	}
 	if earliest, ok := t.earliestPostponed(); ok {
 		limit(earliest-1, "the plan has yet to apply changes that came after their rows' window")
-		t.turn.Again = earliest <= t.Decided
+		t.turn.Again = t.turn.Again || earliest <= t.Decided
 	}
 	t.turn.Again = t.turn.Again || t.lags
 }

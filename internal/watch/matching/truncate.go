@@ -77,13 +77,22 @@ func (t *task) noteTruncates() {
 	t.Truncates, t.Swept, t.truncates = append(t.Truncates, come...), hold.Cursor{}, nil
 }
 
-// sweep gives the source a change for each of the next rows that a truncate removes. Nothing falls due until it is done.
+// sweep gives the source a change for each of the next rows that the earliest truncates remove. The rows that were due
+// before those are decided first, even in a backlog, and no other falls due until it is done.
 func (t *task) sweep() {
+	first, last := t.Truncates[0].At.Time, t.Truncates[len(t.Truncates)-1].At.Time
+	if due := first - t.window - 1; t.Decided < due {
+		t.curb(due)
+		t.turn.Again = true
+		return
+	}
+	const strides = 4 // so that many truncates take few sweeps
+	until := first + (last-first)/strides
 	var e entry
 	// The round's own changes must be stored first, and so it takes another.
 	done := len(t.source.letters) == 0 && t.source.table.Walk(&t.Swept, t.sweepLot, func(data []byte, state uint8) {
 		e.parse(column.String(data))
-		if c := t.truncateAfter(e.heard(), e.side, e.origin); c != nil && state != altered {
+		if c := t.truncateAfter(e.heard(), e.side, e.origin); c != nil && c.At.Time <= until && state != altered {
 			// It comes after any postponed change to the row, and so says which truncate it is.
 			v := version{id: e.hash, op: change.Truncate, side: e.side, key: e.key, origin: e.origin, time: math.MaxInt64, committed: c.At.Time, seq: c.At.Seq}
 			t.data = v.append(t.data[:0])
@@ -91,7 +100,9 @@ func (t *task) sweep() {
 		}
 	})
 	if done {
-		t.Truncates, t.Swept = nil, hold.Cursor{}
+		t.Truncates, t.Swept = slices.DeleteFunc(t.Truncates, func(c truncate) bool { return c.At.Time <= until }), hold.Cursor{}
+	}
+	if len(t.Truncates) == 0 {
 		return
 	}
 	t.curb(hold.Never)

@@ -127,3 +127,15 @@ func TestATruncateIsSweptInLots(t *testing.T) {
 		equal(s.t, "superseded", s.figure("superseded"), rows-1)
 	}, func(j *planJob) { j.sweepLot = lot })
 }
+
+func TestABacklogFreezesWhatWasDueBeforeATruncate(t *testing.T) {
+	tell(t, simplePlan, func(s *story) {
+		s.write(1, "shop 1 A 5 1", "bank 1 A 5 1")
+		s.write(45, "shop 2 B 5 45", "bank 2 B 5 45")
+		s.truncate(50, "shop")
+		s.write(60, "shop 3 C 5 60", "bank 3 C 5 60")
+		s.truncate(80, "bank")
+		s.through(90, "bank truncate/db/test.bank deleted_after_match", truncateBreak)
+		equal(s.t, "matches", s.figure("matches"), 2)
+	})
+}

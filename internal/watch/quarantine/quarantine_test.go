@@ -53,7 +53,7 @@ func obey(t *testing.T, r *rt.Rig) {
 					f = rt.Ended(f, at(20))
 				}
 				board.Done(&batch, id)
-				_ = board.Report(&batch, at(20), &f)
+				board.Report(&batch, at(20), &f)
 			}
 			if len(orders) > 0 {
 				if err := w.Commit(ctx, &batch); err != nil {

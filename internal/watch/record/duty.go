@@ -24,6 +24,9 @@ const (
 	lookEvery = 2 * time.Second
 	// bookmarkEvery keeps an idle position, and so a backup's, within what the bus retains.
 	bookmarkEvery = time.Hour
+	// A commit costs nearly as much for a few findings as for thousands. So each is followed by a rest, in which more gather.
+	restRatio   = 20
+	longestRest = 2 * time.Second
 )
 
 // Duty returns the one that records a watch's findings.
@@ -91,14 +94,20 @@ func (r *recorder) follow(ctx context.Context, lots <-chan *lot) (err error) {
 	defer look.Stop()
 	always := make(chan struct{})
 	close(always)
+	taking, rested := lots, (<-chan time.Time)(nil)
 	for r.noteDay(); err == nil; {
 		var review <-chan struct{}
 		if r.reviewing != nil {
 			review = always
 		}
 		select {
-		case l := <-lots:
-			err = r.record(ctx, l, lots)
+		case l := <-taking:
+			began := time.Now()
+			if err = r.record(ctx, l, lots); len(l.reports) > 0 && !l.isFull() {
+				taking, rested = nil, time.After(min(restRatio*time.Since(began), longestRest))
+			}
+		case <-rested:
+			taking = lots
 		case <-review:
 			err = r.write(ctx, &r.held, func(tx *books.Tx) (err error) {
 				r.reviewing, err = breaks.Review(tx, r.series, r.rules, *r.reviewing)
@@ -138,7 +147,7 @@ func (r *recorder) noteDay() {
 
 // record touches the books only if there are findings.
 func (r *recorder) record(ctx context.Context, l *lot, more <-chan *lot) error {
-	safe, position := l.safe, l.position
+	safe, position, reported := l.safe, l.position, r.mark.Reported
 	if next := r.held; len(l.reports) > 0 {
 		err := r.write(ctx, &next, func(tx *books.Tx) error {
 			for n := 1; l != nil; n++ {
@@ -148,7 +157,7 @@ func (r *recorder) record(ctx context.Context, l *lot, more <-chan *lot) error {
 				if safe, position, next.Position = max(safe, l.safe), l.position, string(l.position); len(l.reports) > 0 {
 					next.Taken = l.reports[len(l.reports)-1].offset + 1
 				}
-				l = l.successor(more, n)
+				reported, l = max(reported, l.reported), l.successor(more, n)
 			}
 			return nil
 		})
@@ -157,6 +166,7 @@ func (r *recorder) record(ctx context.Context, l *lot, more <-chan *lot) error {
 		}
 	}
 	r.mark.Taken, r.mark.Position, r.mark.Checked = r.held.Taken, position, max(r.mark.Checked, safe)
+	r.mark.Reported = reported
 	return r.update(ctx)
 }
 

@@ -10,10 +10,10 @@ import (
 
 const (
 	// A lot is full at either of these, which bound the memory.
-	lotReports = 20_000
-	lotBytes   = 12 << 20
+	lotReports = 5000
+	lotBytes   = 4 << 20
 	// lotsAtOnce share a transaction in a storm. Each commit then writes nearly every page of the indexes, but keeps other writers waiting.
-	lotsAtOnce = 5
+	lotsAtOnce = 20
 )
 
 // lot is what is recorded in one go.
@@ -21,6 +21,7 @@ type lot struct {
 	reports  []report
 	bytes    int
 	safe     int64
+	reported int64
 	position bus.Position
 }
 
@@ -57,6 +58,7 @@ func gather(ctx context.Context, reader bus.Reader, lots chan *lot) error {
 				return err
 			}
 			next.reports, next.bytes = append(next.reports, report{f, r.Offset, r.Time}), next.bytes+len(r.Value)
+			next.reported = max(next.reported, board.RoundClosed(r))
 		}
 		select {
 		case waiting := <-lots:
@@ -64,6 +66,7 @@ func gather(ctx context.Context, reader bus.Reader, lots chan *lot) error {
 				lots <- waiting
 			} else {
 				next.reports, next.bytes, next.safe = append(waiting.reports, next.reports...), next.bytes+waiting.bytes, max(next.safe, waiting.safe)
+				next.reported = max(next.reported, waiting.reported)
 			}
 		default:
 		}

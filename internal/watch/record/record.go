@@ -39,6 +39,8 @@ type Mark struct {
 	Taken    int64        `json:"taken,omitempty"`
 	Position bus.Position `json:"position,omitempty"`
 	Checked  int64        `json:"checked,omitempty"`
+	// Reported is the time of the last round whose findings they have.
+	Reported int64 `json:"reported,omitempty"`
 	// Jobs are those that are running, and History is that of their state.
 	Jobs    Jobs   `json:"jobs"`
 	History uint64 `json:"history,omitempty"`

@@ -26,7 +26,7 @@ func (r *recorder) resume(ctx context.Context, customs books.Customs) (bus.Reade
 	r.bookmarked = time.Now()
 	if r.held.Taken < r.mark.Taken {
 		r.Log.Warn("the books lack findings that were recorded, so catching them up", "books", r.session.String())
-		r.mark.Checked = 0
+		r.mark.Checked, r.mark.Reported = 0, 0
 	}
 	if r.held.Taken != r.mark.Taken { // otherwise the note's position is as good, and later
 		r.mark.Taken, r.mark.Position = r.held.Taken, bus.Position(r.held.Position)

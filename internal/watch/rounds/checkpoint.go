@@ -33,8 +33,9 @@ type checkpoint struct {
 	// File is a digest of the file that the rounds run, and FileSince the last round of any other.
 	File      string `json:"file,omitempty"`
 	FileSince int64  `json:"file_since,omitempty"`
-	// Undecided is as in the progress.
+	// Undecided and Reported are as in the progress.
 	Undecided int64 `json:"undecided,omitempty"`
+	Reported  int64 `json:"reported,omitempty"`
 	// Beginnings counts the times that a plan or an invariant, or a job whose output one reads, has started with no state.
 	Beginnings uint64 `json:"beginnings,omitempty"`
 

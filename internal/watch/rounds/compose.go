@@ -11,11 +11,9 @@ import (
 )
 
 // compose makes a round's commit, and brings the checkpoint up to date with its outcome.
-func (l *leader) compose(p *plan, s *setup, all *outcome) (*bus.Batch, error) {
+func (l *leader) compose(p *plan, s *setup, all *outcome) *bus.Batch {
 	c, batch := l.checkpoint, &bus.Batch{Records: all.Records, Safe: map[string]int64{}, Notes: map[string][]byte{}}
-	if ends, err := endDiscarded(p); err != nil {
-		return nil, err
-	} else if ends != nil {
+	if ends := endDiscarded(p); ends != nil {
 		batch.Records = append(ends, batch.Records...)
 	}
 	if s != nil {
@@ -27,39 +25,35 @@ func (l *leader) compose(p *plan, s *setup, all *outcome) (*bus.Batch, error) {
 			batch.Notes[note] = schema
 		}
 	}
-	if err := l.quarantine(batch, p.EmitAt, all.Damaged); err != nil {
-		return nil, err
-	}
-	if err := l.obey(batch, p); err != nil {
-		return nil, err
-	}
+	l.quarantine(batch, p.EmitAt, all.Damaged)
+	l.obey(batch, p)
 	c.Again, c.Changes = all.Again, c.Changes+all.Changes
 	for i, j := range l.jobs {
 		now := c.Jobs[j.Name()]
 		now.Through, now.Lacking = l.crew.Rounds[i].Through, p.Standings[i].Lacking
 		c.Jobs[j.Name()] = now
 	}
-	if err := l.endEarlier(batch, p, all); err != nil {
-		return nil, err
+	if l.endEarlier(batch, p, all); board.CloseRound(batch) {
+		c.Reported = p.EmitAt
 	}
 	l.noteDecided(all)
 	all.Why = l.why(all)
 	if c.Again {
-		return batch, nil
+		return batch
 	}
 	for _, id := range c.Doing {
 		board.Done(batch, id)
 		l.done[id] = true
 	}
 	if c.Doing = nil; all.Checked > c.Checked {
-		c.Checked, c.Undecided, batch.Safe[board.Findings] = all.Checked, 0, all.Checked
+		c.Checked, c.Undecided, c.Reported, batch.Safe[board.Findings] = all.Checked, 0, 0, all.Checked
 	}
 	for i, j := range l.jobs {
 		if l.crew.Rounds[i].Whole && l.published(j) {
 			batch.Safe[j.Writes()] = p.EmitAt
 		}
 	}
-	return batch, nil
+	return batch
 }
 
 // why says what keeps Checked below Through.

@@ -80,7 +80,7 @@ func (l *leader) noteDecided(all *outcome) {
 
 // endEarlier ends what a job found before its state was dropped, once it has had all its rows and has not found that again.
 // The findings of any other job stay open, since nothing says that they no longer hold.
-func (l *leader) endEarlier(batch *bus.Batch, p *plan, all *outcome) (err error) {
+func (l *leader) endEarlier(batch *bus.Batch, p *plan, all *outcome) {
 	keys, round := l.own(), binary.BigEndian.AppendUint64(nil, uint64(p.Number))
 	for _, m := range all.Mentions {
 		if m.Ended {
@@ -100,36 +100,30 @@ func (l *leader) endEarlier(batch *bus.Batch, p *plan, all *outcome) (err error)
 				return true
 			}
 			if r := wire.Reader(key[len(prefix):]); ends {
-				err = board.Report(batch, p.EmitAt, &job.Finding{
+				board.Report(batch, p.EmitAt, &job.Finding{
 					Kind: job.Kind(r.Text()), Subject: r.Text(), Key: r.Text(), Ended: true, Time: p.EmitAt,
 					Detail: j.Name() + " was worked out anew from all its rows, and did not report this again",
 				})
 			}
 			keys.Delete(key)
 			left--
-			return left > 0 && err == nil
+			return left > 0
 		})
-		if err != nil {
-			return err
-		}
 		if left > 0 {
 			now.Began = 0
 			l.checkpoint.Jobs[j.Name()] = now
 		}
 	}
-	return nil
 }
 
 // endDiscarded ends the entries that the plan is told to discard, since it does not know those from before a reset.
 // They come ahead of the round's own reports, which thus prevail.
-func endDiscarded(p *plan) ([]bus.Record, error) {
+func endDiscarded(p *plan) []bus.Record {
 	var batch bus.Batch
 	for _, o := range p.Orders {
 		if o.Act == job.Discard && o.Job == "plan" {
-			if err := board.Report(&batch, p.EmitAt, &job.Finding{Kind: job.Quarantined, Subject: o.Job, Key: o.Key, Ended: true, Time: p.EmitAt, Detail: "it was discarded"}); err != nil {
-				return nil, err
-			}
+			board.Report(&batch, p.EmitAt, &job.Finding{Kind: job.Quarantined, Subject: o.Job, Key: o.Key, Ended: true, Time: p.EmitAt, Detail: "it was discarded"})
 		}
 	}
-	return batch.Records, nil
+	return batch.Records
 }

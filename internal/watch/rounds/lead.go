@@ -177,10 +177,7 @@ func (l *leader) conduct(ctx context.Context, p *plan, s *setup) error {
 	for _, o := range others {
 		all.add(o)
 	}
-	batch, err := l.compose(p, s, all)
-	if err != nil {
-		return err
-	}
+	batch := l.compose(p, s, all)
 	extents, err := l.prepare(ctx, p)
 	if err != nil {
 		return err

@@ -30,6 +30,11 @@ type setup struct {
 func (l *leader) reconcile(ctx context.Context) (s setup, err error) {
 	c, passed := l.checkpoint, l.checkpoint.Changes > 0
 	var reload []string
+	if passed {
+		if err := l.refuseChanged(); err != nil {
+			return s, stop{err}
+		}
+	}
 	was, fresh := c.Jobs, make([]bool, len(l.jobs))
 	c.Jobs, c.Schemas = map[string]jobState{}, l.schemas
 	restate := func(i int) {
@@ -40,9 +45,6 @@ func (l *leader) reconcile(ctx context.Context) (s setup, err error) {
 	for i, j := range l.jobs {
 		now, known := was[j.Name()]
 		if known && now.Digest != j.Digest {
-			if err := l.mayDrop(j); passed && err != nil {
-				return s, stop{err}
-			}
 			l.Log.Info("dropping the state of a job that has changed", "job", j.Name())
 			s.Drop, now, known = append(s.Drop, j.Name()), jobState{}, false
 		}
@@ -77,8 +79,21 @@ func (l *leader) reconcile(ctx context.Context) (s setup, err error) {
 	return s, l.orderSnapshots(ctx, reload)
 }
 
+// refuseChanged names every job whose state no longer fits, and may not be dropped.
+func (l *leader) refuseChanged() error {
+	var refused fault.List
+	for _, j := range l.jobs {
+		if was, known := l.checkpoint.Jobs[j.Name()]; known && was.Digest != j.Digest {
+			if err := l.mayDrop(j); err != nil {
+				refused = append(refused, err)
+			}
+		}
+	}
+	return refused.Err()
+}
+
 // mayDrop refuses to lose what cannot be made anew, unless a person has asked for that.
-func (l *leader) mayDrop(j *lockstep.Bound) error {
+func (l *leader) mayDrop(j *lockstep.Bound) *fault.Error {
 	why := "it cannot be made anew"
 	switch fleeting := slices.IndexFunc(j.Reads(), l.fleeting); {
 	case l.resets(j.Name()), j.NeedsAllRows && fleeting < 0:

@@ -99,7 +99,7 @@ func TestStateThatCannotBeRebuiltNeedsAReset(t *testing.T) {
 	o := publishing(first, second)
 	runOnce(w, o)
 	first.Digest, second.Digest = "changed", "changed"
-	expectFault(t, w.StartWith(o), "wide/first has changed", "--reset wide/first")
+	expectFault(t, w.StartWith(o), "wide/first has changed", "--reset wide/first", "--reset wide/second")
 	o.Reset = []string{"wide/first"}
 	expectFault(t, w.StartWith(o), "the table posted cannot give its rows again", "--reset wide/second")
 	o.Reset = append(o.Reset, "wide/second")

@@ -49,7 +49,7 @@ func (l *leader) forInput(job string) bool {
 }
 
 // obey does the orders that are for no job in the file.
-func (l *leader) obey(batch *bus.Batch, p *plan) error {
+func (l *leader) obey(batch *bus.Batch, p *plan) {
 	for _, o := range p.Orders {
 		if _, known := l.checkpoint.Jobs[o.Job]; known {
 			continue
@@ -70,15 +70,12 @@ func (l *leader) obey(batch *bus.Batch, p *plan) error {
 			l.Log.Warn("dropping an order for a job that the file does not have", "job", o.Job, "act", o.Act)
 			continue
 		}
-		if err := board.Report(batch, p.EmitAt, &f); err != nil {
-			return err
-		}
+		board.Report(batch, p.EmitAt, &f)
 	}
-	return nil
 }
 
 // quarantine reports each damaged record once, however often it is read. It lies beyond the last safe point that was committed.
-func (l *leader) quarantine(batch *bus.Batch, at int64, damaged []job.Finding) error {
+func (l *leader) quarantine(batch *bus.Batch, at int64, damaged []job.Finding) {
 	keys := l.own()
 	for _, f := range damaged {
 		if keys.Get(damageKey(f.Key)) != nil {
@@ -89,11 +86,8 @@ func (l *leader) quarantine(batch *bus.Batch, at int64, damaged []job.Finding) e
 		}
 		stored, _ := json.Marshal(f) // it holds only text and numbers
 		keys.Set(damageKey(f.Key), stored)
-		if err := board.Report(batch, at, &f); err != nil {
-			return err
-		}
+		board.Report(batch, at, &f)
 	}
-	return nil
 }
 
 // own returns the keys of the rounds themselves, in the first partition.

@@ -67,7 +67,7 @@ func (p *publisher) commit(ctx context.Context, batch *bus.Batch, c *checkpoint,
 	defer p.mu.Unlock()
 	now := p.progress
 	now.Round, now.Through, now.Checked, now.Changes, now.Why, now.Figures = c.Round, c.Through, c.Checked, c.Changes, all.Why, all.Figures
-	now.Emitted, now.Undecided = c.EmitAt, c.Undecided
+	now.Emitted, now.Undecided, now.Reported = c.EmitAt, c.Undecided, c.Reported
 	checkpoints.Put(batch, "", c)
 	return p.write(ctx, batch)
 }

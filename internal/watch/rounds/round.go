@@ -69,9 +69,7 @@ func (a *attempt) run(ctx context.Context, p *plan) (*outcome, error) {
 	o := &outcome{Changes: int64(len(lot.Changes)), Damaged: lot.Damaged, Checked: p.Through, Decided: map[string]int64{}, Schemas: map[string][]byte{}, Figures: map[string]map[string]int64{}}
 	for _, m := range members {
 		for i := range m.Results {
-			if err := a.gather(o, a.jobs[i], &m.Results[i], p.EmitAt); err != nil {
-				return nil, err
-			}
+			a.gather(o, a.jobs[i], &m.Results[i], p.EmitAt)
 		}
 		m.Changes, m.Results = nil, nil
 	}
@@ -94,22 +92,19 @@ func (a *attempt) storePositions(positions map[string]bus.Position) {
 	}
 }
 
-func (a *attempt) gather(o *outcome, j *lockstep.Bound, r *job.Result, at int64) error {
+func (a *attempt) gather(o *outcome, j *lockstep.Bound, r *job.Result, at int64) {
 	if a.published(j) {
 		o.emit(j.Writes(), r.Emitted)
 	}
 	batch := bus.Batch{Records: o.Records}
 	for i := range r.Findings {
-		if err := board.Report(&batch, at, &r.Findings[i]); err != nil {
-			return err
-		}
+		board.Report(&batch, at, &r.Findings[i])
 		if j.FindsAgain || r.Findings[i].Kind == job.Quarantined {
 			o.Mentions = append(o.Mentions, mentionOf(j.Name(), &r.Findings[i]))
 		}
 	}
 	o.Records = batch.Records
 	o.add(&outcome{Checked: r.Checked, Decided: map[string]int64{j.Name(): r.Checked}, Why: r.Why, Again: r.Again, Figures: map[string]map[string]int64{j.Name(): r.Figures}})
-	return nil
 }
 
 func (o *outcome) emit(stream string, changes []change.Change) {

@@ -55,12 +55,12 @@ type Options struct {
 // budget is a process's memory, of which each use has a part.
 type budget int64
 
-func (b budget) heap() int64      { return max(int64(b)*2/3, 128<<20) }
-func (b budget) tasks() int64     { return int64(b) / 4 }
-func (b budget) backlog() int64   { return int64(b) / 12 }
-func (b budget) round() int64     { return int64(b) / 32 }
-func (b budget) cache() int64     { return int64(b) / 8 } // outside the heap, and with the memtables
-func (b budget) memtables() int64 { return int64(b) / 24 }
+func (b budget) heap() int64      { return max(int64(b)*9/16, 128<<20) }
+func (b budget) tasks() int64     { return int64(b) * 7 / 32 }
+func (b budget) backlog() int64   { return int64(b) / 24 }
+func (b budget) round() int64     { return int64(b) / 64 }
+func (b budget) cache() int64     { return int64(b) * 3 / 32 } // outside the heap, and with the memtables
+func (b budget) memtables() int64 { return int64(b) / 32 }
 func (b budget) logSlack() int64  { return int64(b) / 2 } // on the broker, and so a bound on a rebuild
 
 // process is what outlasts attempts.
@@ -103,8 +103,12 @@ func Run(ctx context.Context, b *board.Board, o Options) error {
 	if !shared {
 		return cause(ctx, p.hold(ctx, nil))
 	}
+	compression := "snappy" // state is many times the bytes of the changes, and this costs the least
+	if slices.ContainsFunc(o.Jobs, func(j job.Job) bool { return j.Name() == "plan" }) {
+		compression = "none" // a plan packs its own
+	}
 	return cause(ctx, group.Run(ctx, group.Options{
-		Cluster: cluster, Partitions: b.Watch.Partitions, Instance: p.folder.instance, Trouble: func(err error) { p.trouble(ctx, err) },
+		Compression: compression, Cluster: cluster, Partitions: b.Watch.Partitions, Instance: p.folder.instance, Trouble: func(err error) { p.trouble(ctx, err) },
 	}, p.hold))
 }
 

@@ -92,7 +92,6 @@ func (s *Service) try(ctx context.Context, d board.Duty, outlast time.Duration) 
 	began := time.Now()
 	var outlasted <-chan time.Time
 	for well != byCommit {
-		was := well
 		select {
 		case err := <-done:
 			return well, err
@@ -103,9 +102,16 @@ func (s *Service) try(ctx context.Context, d board.Duty, outlast time.Duration) 
 				well = byCommit
 			}
 		}
-		if was == none && well != none {
+		if well != none {
 			s.NoteTrouble(ctx, d.Name, nil)
 		}
 	}
-	return well, <-done
+	for { // in case the withdrawal failed
+		select {
+		case err := <-done:
+			return well, err
+		case <-commits:
+			s.NoteTrouble(ctx, d.Name, nil)
+		}
+	}
 }

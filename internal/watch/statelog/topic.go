@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"slices"
 
 	"github.com/tieout/tieout/internal/watch/group"
 	"github.com/tieout/tieout/internal/watch/store"
@@ -88,16 +87,16 @@ func (t *Topic) Append(ctx context.Context, round, renew int64) (Extent, error) 
 		return e, nil
 	}
 	head, _ := binary.Append(nil, binary.BigEndian, topicHead{format, t.history, t.Attempt, round, e.Round, int64(len(swept))}) // its size is fixed
-	entry := slices.Concat(head, swept, writes)
-	first, end, err := t.Term.Append(ctx, t.Partition, entry)
+	first, end, err := t.Term.Append(ctx, t.Partition, head, swept, writes)
+	size := int64(len(head) + len(swept) + len(writes))
 	if e.Round == 0 {
 		e.Start = Place{round, first}
 	}
-	if e.Round, e.End, e.Bytes = round, end, e.Bytes+int64(len(entry)); swept != nil {
+	if e.Round, e.End, e.Bytes = round, end, e.Bytes+size; swept != nil {
 		if e.Sweep == nil {
 			sweep.Start = Place{round, first}
 		}
-		sweep.Bytes, sweep.Size = sweep.Bytes+int64(len(entry)), sweep.Size+int64(len(swept))
+		sweep.Bytes, sweep.Size = sweep.Bytes+size, sweep.Size+int64(len(swept))
 		if e.Sweep = &sweep; sweep.Next == nil {
 			e.Start, e.Bytes, e.Size, e.Sweep = sweep.Start, sweep.Bytes, sweep.Size, nil
 		}

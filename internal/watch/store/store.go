@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/batchrepr"
 
 	"github.com/tieout/tieout/internal/watch/job"
 )
@@ -39,8 +40,16 @@ func (s *Store) commit(sync bool) error {
 		return s.err
 	}
 	size := s.batch.Len()
-	s.err = errors.Join(s.batch.Commit(&pebble.WriteOptions{Sync: sync && !s.unlogged}), s.batch.Close())
-	s.batch = s.db.NewIndexedBatchWithSize(size + size/8) // rounds are alike, and growing a batch copies it
+	if s.err = s.batch.Commit(&pebble.WriteOptions{Sync: sync && !s.unlogged}); s.err != nil {
+		return s.err
+	}
+	// Rounds are alike, and growing a batch copies it. Pebble keeps the bytes of a large one, and Reset only those of a small one.
+	room := s.batch.Repr()
+	if cap(room) < size || cap(room) > max(2*size, 1<<20) {
+		room = make([]byte, 0, size+size/4)
+	}
+	s.batch.Reset()
+	s.note(s.batch.SetRepr(append(room[:0], make([]byte, batchrepr.HeaderLen)...)))
 	if sync && s.unlogged {
 		s.note(s.db.Flush())
 	}
@@ -55,7 +64,7 @@ func (s *Store) Close() (err error) {
 	if s.unlogged && s.err == nil {
 		err = s.db.Flush()
 	}
-	return errors.Join(err, s.batch.Close(), s.db.Close())
+	return errors.Join(err, s.db.Close()) // the batch is not given back for reuse, since a log that failed may still be reading it
 }
 
 func (s *Store) note(err error) {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"unsafe"
+
+	"github.com/klauspost/compress/s2"
 )
 
 const (
@@ -22,12 +24,17 @@ type link struct {
 	next, prev ref
 }
 
-type block struct {
+// room is a block's memory.
+type room struct {
 	links  []link
 	states []byte
 	data   []byte // each item after its length; nil once the block is shed
-	live   int
-	due    int64 // no item that waits is earlier
+}
+
+type block struct {
+	room
+	live int
+	due  int64 // no item that waits is earlier
 
 	number  uint64
 	slot    ref
@@ -35,6 +42,7 @@ type block struct {
 	fetched [][]byte // by piece
 	stored  int      // bytes
 	dirty   bool
+	born    int64 // the round in which its items came, or 0 if they have outlived a block
 }
 
 func (b *block) size() int64 {
@@ -63,19 +71,25 @@ func (t *Table) dataOf(b *block, i int) (item []byte) {
 		piece--
 	}
 	if b.fetched == nil || b.fetched[piece] == nil {
-		if p.fetchedBytes > max(p.Memory/2, 4<<20) {
+		if p.fetchedBytes > max(p.Memory/8, 1<<20) {
 			p.dropFetched()
 		}
 		if b.fetched == nil {
 			b.fetched, p.fetched = make([][]byte, len(b.pieces)), append(p.fetched, b)
 		}
-		if b.fetched[piece] = t.state.Get(t.pieceKey(b, b.pieces[piece])); b.fetched[piece] == nil {
+		if b.fetched[piece] = unpack(t.state.Get(t.pieceKey(b, b.pieces[piece]))); b.fetched[piece] == nil {
 			return nil
 		}
 		p.fetchedBytes += int64(len(b.fetched[piece]))
 	}
 	item, _ = itemAt(b.fetched[piece][from-b.pieces[piece]:])
 	return item
+}
+
+// unpack returns nil for a piece that the store failed to give. It checks the others' sums itself.
+func unpack(piece []byte) []byte {
+	data, _ := s2.Decode(nil, piece)
+	return data
 }
 
 func (p *Pool) dropFetched() {
@@ -85,36 +99,37 @@ func (p *Pool) dropFetched() {
 	p.fetched, p.fetchedBytes = nil, 0
 }
 
-func (t *Table) newBlock(number uint64, room int) *block {
-	b := &block{links: make([]link, 0, blockItems), states: make([]byte, 0, blockItems), number: number, due: math.MaxInt64}
-	if spare := t.pool.spare; len(spare) > 0 && room <= blockBytes {
-		b.data, t.pool.spare = spare[len(spare)-1], spare[:len(spare)-1]
+func (t *Table) newBlock(number uint64, size int) *block {
+	b, p := &block{number: number, due: math.MaxInt64}, t.pool
+	if p.made++; len(p.spare) > 0 && size <= blockBytes {
+		last := len(p.spare) - 1
+		b.room, p.spare[last], p.spare = p.spare[last], room{}, p.spare[:last]
 	} else {
-		b.data = make([]byte, 0, max(room, blockBytes))
+		b.room = room{make([]link, 0, blockItems), make([]byte, 0, blockItems), make([]byte, 0, max(size, blockBytes))}
 	}
 	if n := len(t.vacant); n > 0 {
 		b.slot, t.vacant = t.vacant[n-1], t.vacant[:n-1]
 	} else {
 		b.slot, t.slots = ref(len(t.slots)), append(t.slots, nil)
 	}
-	t.newest = number
 	t.slots[b.slot], t.blocks, t.bytes = b, append(t.blocks, b), t.bytes+b.size()
 	return b
 }
 
 func (p *Pool) giveBack(b *block) {
 	if cap(b.data) == blockBytes {
-		p.spare = append(p.spare, b.data[:0])
+		p.spare = append(p.spare, room{b.links[:0], b.states[:0], b.data[:0]})
 	}
-	b.data = nil
+	b.room = room{}
 }
 
 // shed lets go of the data of a block that is written. Nothing more is added to it.
 func (t *Table) shed(b *block) {
 	if b.data != nil {
 		t.bytes -= b.size()
+		index := room{links: slices.Clone(b.links), states: slices.Clone(b.states)}
 		t.pool.giveBack(b)
-		b.links = slices.Clone(b.links)
+		b.room = index
 		t.bytes += b.size()
 	}
 }
@@ -145,7 +160,8 @@ func (t *Table) write() {
 			continue
 		}
 		piece := func(to int) {
-			t.state.Set(t.pieceKey(b, uint32(b.stored)), b.data[b.stored:to])
+			t.pool.packed = s2.Encode(t.pool.packed[:cap(t.pool.packed)], b.data[b.stored:to])
+			t.state.Set(t.pieceKey(b, uint32(b.stored)), t.pool.packed)
 			b.pieces, b.stored = append(b.pieces, uint32(b.stored)), to
 		}
 		if b.stored < len(b.data) {

@@ -28,7 +28,10 @@ type Pool struct {
 	Memory int64
 
 	tables []*Table
-	spare  [][]byte // for the data of blocks
+	spare  []room
+	made   int   // blocks, in this round
+	round  int64 // since it was opened
+	packed []byte
 
 	fetched      []*block // that have some pieces in memory for the round
 	fetchedBytes int64
@@ -43,11 +46,11 @@ func (p *Pool) Open(prefix []byte) *Table {
 	var chunks []uint32
 	t.scan(blockKeys, func(key, value []byte) bool {
 		if piece := binary.BigEndian.Uint32(key[8:]); piece != statesPiece {
-			data, chunks = append(data, value...), append(chunks, piece)
+			data, chunks = append(data, unpack(value)...), append(chunks, piece)
 			return true
 		}
 		b := t.newBlock(binary.BigEndian.Uint64(key), len(data))
-		b.data, b.pieces, b.stored = append(b.data, data...), slices.Clone(chunks), len(data)
+		t.young, b.data, b.pieces, b.stored = b, append(b.data, data...), slices.Clone(chunks), len(data)
 		at := 0
 		for _, state := range value {
 			item, size := itemAt(b.data[at:])
@@ -77,11 +80,11 @@ func (t *Table) scan(kind byte, visit func(key, value []byte) bool, words ...uin
 	t.state.Scan(low, job.After(bytes.Clone(low)), func(key, value []byte) bool { return visit(key[len(t.prefix)+1:], value) })
 }
 
-// compact frees the blocks in which a few rows have outlived the rest.
+// compact frees the blocks in which some rows have outlived the rest. It gives longer to one that is still emptying.
 func (t *Table) compact() {
 	var sparse []*block
 	t.blocks = slices.DeleteFunc(t.blocks, func(b *block) bool {
-		if 8*b.live > len(b.states) {
+		if 2*b.live > len(b.states) || b.dirty && 8*b.live > len(b.states) {
 			return false
 		}
 		sparse = append(sparse, b)
@@ -95,7 +98,7 @@ func (t *Table) compact() {
 		})
 	}
 	for _, item := range survivors {
-		t.Add(item.Data, item.State)
+		t.addTo(&t.old, item.Data, item.State)
 	}
 	if len(t.heads) > max(fewestHeads, 8*t.hot) {
 		t.reindex(len(t.heads) / 2)
@@ -115,21 +118,36 @@ func (p *Pool) size() (bytes int64) {
 
 func (p *Pool) sieveBytes() int64 { return p.Memory / 4 / int64(len(p.tables)) }
 
+// shed lets go of data until the tables fit. The oldest rows go first: most are breaks, which may never be wanted again.
+func (p *Pool) shed() {
+	if p.size() <= p.Memory {
+		return
+	}
+	type owned struct {
+		*block
+		by *Table
+	}
+	var all []owned
+	for _, t := range p.tables {
+		for _, b := range t.blocks {
+			if b.data != nil && b != t.young && b != t.old {
+				all = append(all, owned{b, t})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b owned) int { return cmp.Compare(a.born, b.born) })
+	for i := 0; i < len(all) && p.size() > p.Memory; i++ {
+		all[i].by.shed(all[i].block)
+	}
+}
+
 // Flush writes what the round has changed, and brings the tables within the memory.
 func (p *Pool) Flush() {
 	for _, t := range p.tables {
 		t.compact()
 		t.write()
 	}
-	// Each table sheds the same share of its blocks, from the oldest on.
-	const shares = 64
-	for share := 1; share <= shares && p.size() > p.Memory; share++ {
-		for _, t := range p.tables {
-			for _, b := range t.blocks[:max(len(t.blocks)-1, 0)*share/shares] {
-				t.shed(b)
-			}
-		}
-	}
+	p.shed()
 	for p.size() > p.Memory {
 		t := slices.MaxFunc(p.tables, func(a, b *Table) int { return cmp.Compare(a.bytes, b.bytes) })
 		if len(t.blocks) == 0 {
@@ -143,7 +161,8 @@ func (p *Pool) Flush() {
 		t.writeCount()
 	}
 	p.dropFetched()
-	if keep := int(p.Memory / 8 / blockBytes); len(p.spare) > keep {
+	if keep := min(p.made+p.made/4, int(p.Memory/8/blockBytes)); len(p.spare) > keep {
 		p.spare = slices.Delete(p.spare, keep, len(p.spare))
 	}
+	p.made, p.round = 0, p.round+1
 }

@@ -3,6 +3,7 @@ package hold
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/tieout/tieout/internal/watch/job"
@@ -67,8 +68,8 @@ type Prints struct {
 	memory int64
 
 	recent  []byte
-	stored  int // of those bytes
-	index   map[Row]Print
+	stored  int      // of those bytes
+	index   []uint32 // by a row's hash: where its last print ends, or 0
 	indexed int
 	span
 	runs  []span // the oldest first
@@ -121,17 +122,34 @@ func (p *Prints) Add(side int, row Row, print Print, time int64) {
 
 // Find returns a row's last print.
 func (p *Prints) Find(row Row) Print {
-	if p.index == nil {
-		p.index = map[Row]Print{}
+	if least := 2 * len(p.recent) / printBytes; least >= len(p.index) {
+		p.index, p.indexed = make([]uint32, 1<<bits.Len(uint(least))), 0
 	}
 	for ; p.indexed < len(p.recent); p.indexed += printBytes {
-		row, print := readPrint(p.recent[p.indexed:])
-		p.index[row] = print
+		added, _ := readPrint(p.recent[p.indexed:])
+		*p.slotOf(added) = uint32(p.indexed + printBytes)
 	}
-	if print, ok := p.index[row]; ok || p.older == 0 || !p.sieve.mayHave(row.ID, p.older, p.memory/2, p.eachOlder) {
+	if end := *p.slotOf(row); end != 0 {
+		_, print := readPrint(p.recent[end-printBytes:])
 		return print
 	}
+	if p.older == 0 || !p.sieve.mayHave(row.ID, p.older, p.memory/2, p.eachOlder) {
+		return Print{}
+	}
 	return p.findOlder(row)
+}
+
+// slotOf returns a row's place in the index, which is empty if it is not there.
+func (p *Prints) slotOf(row Row) *uint32 {
+	for at := row.ID; ; at++ {
+		slot := &p.index[at&uint64(len(p.index)-1)]
+		if *slot == 0 {
+			return slot
+		}
+		if other, _ := readPrint(p.recent[*slot-printBytes:]); other == row {
+			return slot
+		}
+	}
 }
 
 func (p *Prints) eachOlder(visit func(id uint64)) {
@@ -151,8 +169,7 @@ func (p *Prints) Flush(now, period int64) {
 			p.first = now
 		}
 	}
-	// The index takes up to three times the bytes of the prints.
-	if len(p.recent) > 0 && (int64(len(p.recent)) > min(p.memory/8, 8<<20) || now-p.first > period/8) {
+	if len(p.recent) > 0 && (int64(len(p.recent)) > min(p.memory/3, 8<<20) || now-p.first > period/8) {
 		p.seal()
 		changed = true
 	} else if changed {
@@ -198,5 +215,6 @@ func (p *Prints) seal() {
 	}
 	p.runs, p.older = append(p.runs, p.span), p.older+p.count
 	p.span = span{number: p.number + 1, newest: [2]int64{Never, Never}}
-	p.recent, p.stored, p.index, p.indexed = p.recent[:0], 0, nil, 0
+	p.recent, p.stored, p.indexed = p.recent[:0], 0, 0
+	clear(p.index)
 }

@@ -1,7 +1,7 @@
 // Package hold keeps a live plan's rows durable at less than the cost of a key for each.
 //
 // A Table's entries are appended to blocks, which are in memory and in the store, and are found through an
-// index that is only in memory. A round writes the bytes that it appended, and a byte for each entry of the
+// index that is only in memory. A round writes the bytes that it appended, compressed, and a byte for each entry of the
 // blocks that it touched. When memory is short, the oldest blocks keep only their part of the index, and are read
 // back in pieces. When even the index is too much, the oldest entries go cold: each then has a key of its own.
 package hold
@@ -50,10 +50,11 @@ type Table struct {
 	slots  []*block
 	vacant []ref
 	blocks []*block // the oldest first
-	newest uint64   // the number of the last that was made. No other is added to, which Walk relies on
-	heads  []ref
-	hot    int
-	bytes  int64 // of its blocks
+	// Items come into young. Those that outlive their block move to old, so that they do not keep the blocks of others alive.
+	young, old *block
+	heads      []ref
+	hot        int
+	bytes      int64 // of its blocks
 	cold
 }
 
@@ -107,14 +108,16 @@ func (t *Table) Load(dst []Item, hash uint64) []Item {
 }
 
 // Add copies an item in.
-func (t *Table) Add(data []byte, state uint8) {
-	var b *block
-	if len(t.blocks) > 0 {
-		b = t.blocks[len(t.blocks)-1]
-	}
-	if size := len(data) + binary.MaxVarintLen32; b == nil || b.number != t.newest || len(b.states) == blockItems || len(b.data)+size > cap(b.data) {
+func (t *Table) Add(data []byte, state uint8) { t.addTo(&t.young, data, state) }
+
+func (t *Table) addTo(open **block, data []byte, state uint8) {
+	b := *open
+	if size := len(data) + binary.MaxVarintLen32; b == nil || len(b.states) == blockItems || len(b.data)+size > cap(b.data) {
 		t.serial++
 		b = t.newBlock(t.serial, size)
+		if *open = b; open == &t.young {
+			b.born = t.pool.round
+		}
 	}
 	from := len(b.data)
 	b.data, b.dirty = append(binary.AppendUvarint(b.data, uint64(len(data))), data...), true

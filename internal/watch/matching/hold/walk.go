@@ -13,8 +13,9 @@ type Cursor struct {
 }
 
 // Walk visits about so many more items, and reports whether that was all. It misses none that was there at its
-// start, since an item moves only to the newest block or from a block to the cold, but it may visit one twice.
+// start, since an item moves only to a block that is newer than any visited, or from a block to the cold, but it may visit one twice.
 func (t *Table) Walk(c *Cursor, most int, visit func(data []byte, state uint8)) (done bool) {
+	t.old = nil
 	for _, b := range t.blocks {
 		if c.Cold != nil || b.number <= c.Block {
 			continue

@@ -106,7 +106,12 @@ func (r *Rig) Publish(checked int64, findings ...job.Finding) {
 	r.t.Helper()
 	batch := bus.Batch{Safe: map[string]int64{board.Findings: checked}}
 	for _, f := range findings {
-		Must(r.t, board.Report(&batch, checked, &f))
+		board.Report(&batch, checked, &f)
+	}
+	if checked > r.Progress.Checked {
+		r.Progress.Reported = 0
+	} else if board.CloseRound(&batch) {
+		r.Progress.Reported = checked
 	}
 	r.Progress.Through, r.Progress.Checked, r.Progress.Written = max(r.Progress.Through, checked), checked, time.Now().UnixMicro()
 	board.Progressed.Put(&batch, "", &r.Progress)
