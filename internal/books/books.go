@@ -40,6 +40,8 @@ type Options struct {
 	Allow func(s Session, operation string) error
 	// MostIdle, unless it is 0, has PostgreSQL end a write that stands still for so long, so that others get their turn.
 	MostIdle time.Duration
+	// Frugal gives SQLite a quarter of its usual cache, for a process that lasts and has other uses for its memory.
+	Frugal bool
 }
 
 // Books are open books. They are safe for concurrent use, also by several processes.
@@ -61,7 +63,7 @@ type Books struct {
 type home interface {
 	fmt.Stringer
 	// connect returns errNoBooks, and makes nothing, if it can tell that there are none and may not create them.
-	connect(create bool) (*sql.DB, error)
+	connect(o Options) (*sql.DB, error)
 	// versionedQuery gives a row if the table of versions is there.
 	versionedQuery() string
 	// alone runs do while no other process creates or migrates the books.
@@ -119,7 +121,7 @@ func Open(ctx context.Context, where string, o Options) (*Books, error) {
 	}
 	b := &Books{options: o, home: home, postgres: home.dir() == ""}
 	b.db.books = b
-	if b.db.DB, err = home.connect(o.Create); err != nil {
+	if b.db.DB, err = home.connect(o); err != nil {
 		return nil, b.explain(ctx, err)
 	}
 	if err := b.open(ctx); err != nil {

@@ -52,7 +52,7 @@ func (s server) String() string {
 
 func (s server) dir() string { return "" }
 
-func (s server) connect(bool) (*sql.DB, error) {
+func (s server) connect(Options) (*sql.DB, error) {
 	return database.OpenPostgres(s.resolver, s.connection)
 }
 

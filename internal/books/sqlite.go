@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"os"
@@ -26,9 +27,11 @@ const (
 	databaseName = "books.db"
 	locksName    = "locks"
 
-	// A writer waits a day for another. The cache, in KiB, holds the index pages that a run of breaks lands on.
+	// A writer waits a day for another.
 	sqliteOptions = "_txlock=immediate&_pragma=busy_timeout(86400000)&_pragma=synchronous(full)&_pragma=fullfsync(1)" +
-		"&_pragma=cache_size(-16384)&_pragma=journal_size_limit(67108864)"
+		"&_pragma=journal_size_limit(67108864)"
+	// cacheKiB holds the index pages that a run of breaks lands on.
+	cacheKiB = 16 << 10
 )
 
 // folder is the home of books in SQLite.
@@ -51,14 +54,18 @@ func (f folder) versionedQuery() string {
 	return `SELECT 1 FROM sqlite_schema WHERE name = '` + versionTable + `'`
 }
 
-func (f folder) connect(create bool) (*sql.DB, error) {
+func (f folder) connect(o Options) (*sql.DB, error) {
 	path, mode := filepath.Join(f.path, databaseName), "rw"
 	if _, err := os.Stat(path); err != nil {
-		if mode, err = "rwc", f.makeRoom(create); err != nil {
+		if mode, err = "rwc", f.makeRoom(o.Create); err != nil {
 			return nil, err
 		}
 	}
-	return sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?mode="+mode+"&"+sqliteOptions)
+	cache := cacheKiB
+	if o.Frugal {
+		cache /= 4
+	}
+	return sql.Open("sqlite", fmt.Sprintf("file:%s?mode=%s&%s&_pragma=cache_size(-%d)", (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath(), mode, sqliteOptions, cache))
 }
 
 // makeRoom sees to an empty folder.
@@ -70,7 +77,7 @@ func (f folder) makeRoom(create bool) error {
 	entries, err := os.ReadDir(f.path)
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
-		return &fault.Error{Place: place, Problem: "cannot read here: " + disk.Cause(err).Error(), Mend: "check --books, and that this user may read the folder", Cause: err}
+		return &fault.Error{Place: place, Problem: "cannot read here: " + disk.Cause(err).Error(), Mend: "check where the books are named, and that this user may read the folder", Cause: err}
 	case !create:
 		return errNoBooks
 	}
@@ -79,7 +86,7 @@ func (f folder) makeRoom(create bool) error {
 		return &fault.Error{
 			Place:   place,
 			Problem: "this folder holds no books but other things, such as " + fault.Quote(entries[other].Name()),
-			Mend:    "give --books a new or empty folder",
+			Mend:    "give the books a new or empty folder",
 		}
 	}
 	return f.disk().MakeFolder(f.path)
@@ -108,7 +115,7 @@ func (f folder) prepare(ctx context.Context, db *sql.DB) error {
 	var other string
 	err := db.QueryRowContext(ctx, `SELECT name FROM sqlite_schema WHERE name NOT IN ('sqlite_sequence', '`+versionTable+`')`).Scan(&other)
 	if err == nil {
-		return &fault.Error{Place: fault.Place{File: f.given}, Problem: databaseName + " here is the database of some other program", Mend: "give --books a new or empty folder"}
+		return &fault.Error{Place: fault.Place{File: f.given}, Problem: databaseName + " here is the database of some other program", Mend: "give the books a new or empty folder"}
 	} else if !errors.Is(err, sql.ErrNoRows) {
 		return err
 	}

@@ -69,7 +69,7 @@ func (r *recorder) run(ctx context.Context, customs books.Customs) (err error) {
 		return err
 	}
 	defer r.writer.Close()
-	opened, err := books.Open(ctx, r.Watch.Books, books.Options{Create: true, Resolver: r.Resolver, MostIdle: mostIdle})
+	opened, err := books.Open(ctx, r.Watch.Books, books.Options{Create: true, Resolver: r.Resolver, MostIdle: mostIdle, Frugal: true})
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ type Books struct {
 
 // Open opens the books that a watch's file names, and does not make them.
 func Open(ctx context.Context, b *board.Board, actor string) (*Books, error) {
-	opened, err := books.Open(ctx, b.Watch.Books, books.Options{Resolver: b.Resolver})
+	opened, err := books.Open(ctx, b.Watch.Books, books.Options{Resolver: b.Resolver, Frugal: true})
 	if err != nil {
 		if e, ok := errors.AsType[*fault.Error](err); ok && e.Problem == books.NoBooks {
 			e.Mend = "start the watch, which makes them, or check books: in its file"

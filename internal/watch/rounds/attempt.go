@@ -132,6 +132,9 @@ func (a *attempt) openStores() error {
 		dir := a.folder.partition(index)
 		options := store.Options(cache, a.budget.memtables()/int64(len(a.partitions)), a.Log)
 		options.DisableWAL = a.term != nil // the topic is its log
+		if a.isPacked() {
+			options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+		}
 		s, err := store.Open(filepath.Join(dir, "store"), options)
 		if err == nil {
 			a.crew.Members = append(a.crew.Members, &lockstep.Member{Index: index, Store: s})

@@ -56,7 +56,7 @@ type Options struct {
 type budget int64
 
 func (b budget) heap() int64      { return max(int64(b)*9/16, 128<<20) }
-func (b budget) tasks() int64     { return int64(b) * 7 / 32 }
+func (b budget) tasks() int64     { return int64(b) * 13 / 64 }
 func (b budget) backlog() int64   { return int64(b) / 24 }
 func (b budget) round() int64     { return int64(b) / 64 }
 func (b budget) cache() int64     { return int64(b) * 3 / 32 } // outside the heap, and with the memtables
@@ -104,12 +104,17 @@ func Run(ctx context.Context, b *board.Board, o Options) error {
 		return cause(ctx, p.hold(ctx, nil))
 	}
 	compression := "snappy" // state is many times the bytes of the changes, and this costs the least
-	if slices.ContainsFunc(o.Jobs, func(j job.Job) bool { return j.Name() == "plan" }) {
-		compression = "none" // a plan packs its own
+	if p.isPacked() {
+		compression = "none"
 	}
 	return cause(ctx, group.Run(ctx, group.Options{
 		Compression: compression, Cluster: cluster, Partitions: b.Watch.Partitions, Instance: p.folder.instance, Trouble: func(err error) { p.trouble(ctx, err) },
 	}, p.hold))
+}
+
+// isPacked reports whether most of the state is compressed already, as a plan's is.
+func (p *process) isPacked() bool {
+	return slices.ContainsFunc(p.Jobs, func(j job.Job) bool { return j.Name() == "plan" })
 }
 
 func cause(ctx context.Context, err error) error {

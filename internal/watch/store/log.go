@@ -75,7 +75,7 @@ func (s *Store) Sweep(from []byte, size int) (writes, next []byte, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	var b pebble.Batch
+	b := s.db.NewBatchWithSize(size + size/8)
 	for it.First(); it.Valid() && b.Len() < size && err == nil; it.Next() {
 		err = b.Set(it.Key(), it.Value(), nil)
 	}

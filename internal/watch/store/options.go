@@ -8,7 +8,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
-	"github.com/cockroachdb/pebble/v2/sstable"
 )
 
 // Options returns those of a store whose memtables each take some bytes, out of the cache.
@@ -19,15 +18,10 @@ func Options(cache *pebble.Cache, memtable int64, log *slog.Logger) *pebble.Opti
 	}
 	// Most of what is written is soon deleted. A small base level spares what lasts from being rewritten with it.
 	o.LBaseMaxBytes = int64(o.MemTableSize)
-	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings {
-		settings := pebble.DBCompressionFastest
-		settings.Levels[0] = sstable.NoCompression
-		return settings
-	})
 	o.Levels[0].FilterPolicy = bloom.FilterPolicy(10) // the other levels follow it
 	// A plan stores its rows in blocks that soon expire, which compactions then need not copy.
 	o.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
-		return pebble.ValueSeparationPolicy{Enabled: true, MinimumSize: 2048, MaxBlobReferenceDepth: 100, RewriteMinimumAge: time.Minute, TargetGarbageRatio: 0.5}
+		return pebble.ValueSeparationPolicy{Enabled: true, MinimumSize: 1024, MaxBlobReferenceDepth: 100, RewriteMinimumAge: time.Minute, TargetGarbageRatio: 0.5}
 	}
 	return o
 }

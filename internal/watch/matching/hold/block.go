@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	placeBits  = 9
+	placeBits  = 10
 	blockItems = 1 << placeBits
 	blockBytes = 64 << 10
 	pieceBytes = 8 << 10 // what it costs to read one item back
@@ -24,17 +24,12 @@ type link struct {
 	next, prev ref
 }
 
-// room is a block's memory.
-type room struct {
+type block struct {
 	links  []link
 	states []byte
 	data   []byte // each item after its length; nil once the block is shed
-}
-
-type block struct {
-	room
-	live int
-	due  int64 // no item that waits is earlier
+	live   int
+	due    int64 // no item that waits is earlier
 
 	number  uint64
 	slot    ref
@@ -99,13 +94,16 @@ func (p *Pool) dropFetched() {
 	p.fetched, p.fetchedBytes = nil, 0
 }
 
-func (t *Table) newBlock(number uint64, size int) *block {
-	b, p := &block{number: number, due: math.MaxInt64}, t.pool
+// itemsLike returns how many items to make room for in a block, by the size of one.
+func itemsLike(size int) int { return min(blockBytes/size+blockItems/32, blockItems) }
+
+func (t *Table) newBlock(number uint64, size, items int) *block {
+	b, p := &block{links: make([]link, 0, items), states: make([]byte, 0, items), number: number, due: math.MaxInt64}, t.pool
 	if p.made++; len(p.spare) > 0 && size <= blockBytes {
 		last := len(p.spare) - 1
-		b.room, p.spare[last], p.spare = p.spare[last], room{}, p.spare[:last]
+		b.data, p.spare[last], p.spare = p.spare[last], nil, p.spare[:last]
 	} else {
-		b.room = room{make([]link, 0, blockItems), make([]byte, 0, blockItems), make([]byte, 0, max(size, blockBytes))}
+		b.data = make([]byte, 0, max(size, blockBytes))
 	}
 	if n := len(t.vacant); n > 0 {
 		b.slot, t.vacant = t.vacant[n-1], t.vacant[:n-1]
@@ -118,18 +116,17 @@ func (t *Table) newBlock(number uint64, size int) *block {
 
 func (p *Pool) giveBack(b *block) {
 	if cap(b.data) == blockBytes {
-		p.spare = append(p.spare, room{b.links[:0], b.states[:0], b.data[:0]})
+		p.spare = append(p.spare, b.data[:0])
 	}
-	b.room = room{}
+	b.data = nil
 }
 
 // shed lets go of the data of a block that is written. Nothing more is added to it.
 func (t *Table) shed(b *block) {
 	if b.data != nil {
 		t.bytes -= b.size()
-		index := room{links: slices.Clone(b.links), states: slices.Clone(b.states)}
 		t.pool.giveBack(b)
-		b.room = index
+		b.links = slices.Clone(b.links)
 		t.bytes += b.size()
 	}
 }

@@ -28,9 +28,9 @@ type Pool struct {
 	Memory int64
 
 	tables []*Table
-	spare  []room
-	made   int   // blocks, in this round
-	round  int64 // since it was opened
+	spare  [][]byte // for the data of blocks
+	made   int      // blocks, in this round
+	round  int64    // since it was opened
 	packed []byte
 
 	fetched      []*block // that have some pieces in memory for the round
@@ -49,7 +49,7 @@ func (p *Pool) Open(prefix []byte) *Table {
 			data, chunks = append(data, unpack(value)...), append(chunks, piece)
 			return true
 		}
-		b := t.newBlock(binary.BigEndian.Uint64(key), len(data))
+		b := t.newBlock(binary.BigEndian.Uint64(key), len(data), max(len(value), itemsLike(len(data)/len(value))))
 		t.young, b.data, b.pieces, b.stored = b, append(b.data, data...), slices.Clone(chunks), len(data)
 		at := 0
 		for _, state := range value {

@@ -112,9 +112,9 @@ func (t *Table) Add(data []byte, state uint8) { t.addTo(&t.young, data, state) }
 
 func (t *Table) addTo(open **block, data []byte, state uint8) {
 	b := *open
-	if size := len(data) + binary.MaxVarintLen32; b == nil || len(b.states) == blockItems || len(b.data)+size > cap(b.data) {
+	if size := len(data) + binary.MaxVarintLen32; b == nil || len(b.states) == cap(b.states) || len(b.data)+size > cap(b.data) {
 		t.serial++
-		b = t.newBlock(t.serial, size)
+		b = t.newBlock(t.serial, size, itemsLike(len(data)))
 		if *open = b; open == &t.young {
 			b.born = t.pool.round
 		}
