@@ -133,7 +133,7 @@ func (a *attempt) openStores() error {
 		options := store.Options(cache, a.budget.memtables()/int64(len(a.partitions)), a.Log)
 		options.DisableWAL = a.term != nil // the topic is its log
 		if a.isPacked() {
-			options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+			store.ForPacked(options)
 		}
 		s, err := store.Open(filepath.Join(dir, "store"), options)
 		if err == nil {

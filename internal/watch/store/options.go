@@ -26,6 +26,13 @@ func Options(cache *pebble.Cache, memtable int64, log *slog.Logger) *pebble.Opti
 	return o
 }
 
+// ForPacked suits options to values that are mostly compressed, some KiB long, and soon deleted.
+func ForPacked(o *pebble.Options) {
+	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+	o.Levels[0].BlockSize, o.Levels[1].BlockSize = 32<<10, 16<<10 // each is a write of its own
+	o.L0CompactionThreshold = 8
+}
+
 type logger struct{ *slog.Logger }
 
 func (l logger) Infof(format string, args ...any) {
