@@ -72,7 +72,7 @@ func (s Session) Write(ctx context.Context, operation string, do func(*Tx) error
 	if !tx.changed && !tx.bookmarked {
 		return nil
 	}
-	if tx.changed && !tx.logged {
+	if tx.changed && !tx.logged && !tx.unlogged {
 		return fmt.Errorf("%s would change the books without a trace in their log; this is a fault in Tieout, so please report it", operation)
 	}
 	return s.explain(ctx, tx.sql.Commit())

@@ -16,15 +16,18 @@ type Tx struct {
 	Now              time.Time
 	Ctx              context.Context
 
-	books           *Books
-	sql             *sql.Tx
-	prepared        map[string]*sql.Stmt
-	shapes          map[int64]*Shape
-	inserts         [addedAtOnce + 1]string // by their number of breaks
-	noted           Break                   // the last whose grace was
-	changed, logged bool
-	bookmarked      bool
+	books                *Books
+	sql                  *sql.Tx
+	prepared             map[string]*sql.Stmt
+	shapes               map[int64]*Shape
+	inserts              [addedAtOnce + 1]string // by their number of breaks
+	noted                Break                   // the last whose grace was
+	changed, logged      bool
+	bookmarked, unlogged bool
 }
+
+// Unlogged lets the operation commit with no entry in the log. It is for the progress of work, which is no part of the books' record.
+func (tx *Tx) Unlogged() { tx.unlogged = true }
 
 // Scan copies a row's columns, as [sql.Rows.Scan] does.
 type Scan func(into ...any) error

@@ -43,6 +43,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		settleCommand(), auditCommand(), booksCommand())
 	root.AddCommand(captureCommand(), tailCommand(), watchCommand(), gateCommand(), quarantineCommand())
 	root.AddCommand(queryCommand())
+	root.AddCommand(flowCommands()...)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

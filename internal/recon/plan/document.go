@@ -157,3 +157,15 @@ func (n *Node) AppendContent(dst []byte) []byte {
 	}
 	return dst
 }
+
+// Placeholders checks those of a value, and returns their names. The Document must have Partial values.
+func (d Document) Placeholders(n *Node) (names []string) {
+	d.fill(n, func(f filling) { names = append(names, f.name) })
+	return names
+}
+
+// Fill fills in text that Placeholders has passed. In the pattern, what was filled in matches only itself.
+func Fill(text string, args Args) (filled, pattern string) {
+	args.Partial = true
+	return newLoader("", args).fill(&node{text: text}, func(filling) {})
+}

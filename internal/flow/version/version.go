@@ -1,0 +1,121 @@
+// Package version keeps flows in the books, as versions that never change, and says which is in effect where.
+package version
+
+import (
+	"archive/zip"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/spec"
+	"github.com/tieout/tieout/internal/flow/task"
+)
+
+// Version is a flow's files as they were at one moment. Versions count from 1 for each flow.
+type Version struct {
+	Flow   string `json:"flow"`
+	Number int64  `json:"version"`
+	// Digest is that of its files as one zip, among the books' own.
+	Digest  string  `json:"digest"`
+	Author  string  `json:"author"`
+	Made    string  `json:"made"`
+	Outline Outline `json:"outline"`
+}
+
+// Outline is what can be known of a version without its files.
+type Outline struct {
+	File   string      `json:"file"`
+	Owner  string      `json:"owner,omitempty"`
+	About  string      `json:"about,omitempty"`
+	Timing spec.Timing `json:"timing"`
+	Steps  []Step      `json:"tasks"`
+}
+
+// Step is a task in an outline.
+type Step struct {
+	Name      string         `json:"name"`
+	Kind      string         `json:"kind"`
+	Needs     []string       `json:"needs,omitempty"`
+	After     []spec.After   `json:"after,omitempty"`
+	Footprint task.Footprint `json:"footprint"`
+}
+
+// OutlineOf returns that of a flow which need not be stored.
+func OutlineOf(f *spec.Flow) Outline {
+	o := Outline{File: f.File, Owner: f.Owner, About: f.About, Timing: f.Timing}
+	for _, s := range f.Steps {
+		step := Step{Name: s.Name, Kind: s.Kind, After: s.After, Footprint: s.Footprint}
+		for _, n := range s.Needs {
+			step.Needs = append(step.Needs, n.Step.Name)
+		}
+		o.Steps = append(o.Steps, step)
+	}
+	return o
+}
+
+// Store makes a version of a flow, or returns the one that has the same files.
+func Store(ctx context.Context, s books.Session, f *spec.Flow) (v *Version, err error) {
+	file, err := s.Files.Put(ctx, func(w io.Writer) error { return pack(w, f) })
+	if err != nil {
+		return nil, err
+	}
+	err = s.Write(ctx, "flow.store", func(tx *books.Tx) error {
+		v = &Version{Flow: f.Name, Digest: file.Digest, Author: tx.Actor, Made: tx.Stamp(), Outline: OutlineOf(f)}
+		if known, err := tx.Get(`SELECT version FROM flow_versions WHERE workspace = $1 AND flow = $2 AND digest = $3`, []any{tx.Workspace, v.Flow, v.Digest}, &v.Number); err != nil {
+			return err
+		} else if known {
+			v, err = Get(tx, v.Flow, v.Number)
+			return err
+		}
+		if _, err := tx.Get(`SELECT coalesce(max(version), 0) + 1 FROM flow_versions WHERE workspace = $1 AND flow = $2`, []any{tx.Workspace, v.Flow}, &v.Number); err != nil {
+			return err
+		}
+		outline, _ := json.Marshal(v.Outline) // it holds only text and numbers
+		if _, err := tx.Exec(`INSERT INTO flow_versions (workspace, flow, version, digest, author, made, outline) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			tx.Workspace, v.Flow, v.Number, v.Digest, v.Author, v.Made, string(outline)); err != nil {
+			return err
+		}
+		if _, err := tx.Log("flow.store", v.Flow, map[string]any{"version": v.Number, "digest": v.Digest}); err != nil {
+			return err
+		}
+		return tx.Keep(0, "", file)
+	})
+	return v, err
+}
+
+// pack writes no times and does not compress, so the same files always have one digest.
+func pack(w io.Writer, f *spec.Flow) error {
+	archive := zip.NewWriter(w)
+	for _, name := range f.Files {
+		content, err := os.ReadFile(filepath.Join(f.Dir, filepath.FromSlash(name)))
+		if err != nil {
+			return err
+		}
+		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name})
+		if err != nil {
+			return err
+		}
+		if _, err := entry.Write(content); err != nil {
+			return err
+		}
+	}
+	return archive.Close()
+}
+
+// Get returns one version.
+func Get(tx *books.Tx, flow string, number int64) (*Version, error) {
+	v, outline := &Version{Flow: flow, Number: number}, ""
+	known, err := tx.Get(`SELECT digest, author, made, outline FROM flow_versions WHERE workspace = $1 AND flow = $2 AND version = $3`,
+		[]any{tx.Workspace, flow, number}, &v.Digest, &v.Author, &v.Made, &outline)
+	if err != nil {
+		return nil, err
+	} else if !known {
+		return nil, &fault.Error{Problem: fmt.Sprintf("the flow %s has no version %d", fault.Quote(flow), number), Mend: "see tieout flow versions"}
+	}
+	return v, json.Unmarshal([]byte(outline), &v.Outline)
+}
