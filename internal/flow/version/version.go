@@ -27,8 +27,12 @@ type Version struct {
 	Outline Outline `json:"outline"`
 }
 
+// format is that of a stored outline.
+const format = 1
+
 // Outline is what can be known of a version without its files.
 type Outline struct {
+	Format int         `json:"format"`
 	File   string      `json:"file"`
 	Owner  string      `json:"owner,omitempty"`
 	About  string      `json:"about,omitempty"`
@@ -47,7 +51,7 @@ type Step struct {
 
 // OutlineOf returns that of a flow which need not be stored.
 func OutlineOf(f *spec.Flow) Outline {
-	o := Outline{File: f.File, Owner: f.Owner, About: f.About, Timing: f.Timing}
+	o := Outline{Format: format, File: f.File, Owner: f.Owner, About: f.About, Timing: f.Timing}
 	for _, s := range f.Steps {
 		step := Step{Name: s.Name, Kind: s.Kind, After: s.After, Footprint: s.Footprint}
 		for _, n := range s.Needs {
@@ -117,5 +121,13 @@ func Get(tx *books.Tx, flow string, number int64) (*Version, error) {
 	} else if !known {
 		return nil, &fault.Error{Problem: fmt.Sprintf("the flow %s has no version %d", fault.Quote(flow), number), Mend: "see tieout flow versions"}
 	}
-	return v, json.Unmarshal([]byte(outline), &v.Outline)
+	return v, v.readOutline(outline)
+}
+
+func (v *Version) readOutline(text string) error {
+	err := json.Unmarshal([]byte(text), &v.Outline)
+	if v.Outline.Format > format {
+		return &fault.Error{Problem: fmt.Sprintf("version %d of %s was stored by a later Tieout", v.Number, v.Flow), Mend: "upgrade this one"}
+	}
+	return err
 }
