@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/stream/bus"
 	"github.com/tieout/tieout/internal/stream/state"
+	"github.com/tieout/tieout/internal/watch/alert/courier"
 	"github.com/tieout/tieout/internal/watch/board"
 )
 
@@ -124,7 +125,7 @@ func (d *duty) resume(ctx context.Context, channels []*channel) (err error) {
 	}
 	for _, c := range channels {
 		o := &outbox{channel: c, toSend: make(chan *message, 1)}
-		if o.box, err = boxes.Copy(d.View, c.name); err != nil {
+		if o.box, err = boxes.Copy(d.View, c.Name); err != nil {
 			return err
 		}
 		o.quietUntil = time.Now().Add(c.every - max(time.Since(o.SealedAt), 0))
@@ -133,7 +134,7 @@ func (d *duty) resume(ctx context.Context, channels []*channel) (err error) {
 	gone := bus.Batch{Notes: map[string][]byte{}}
 	for _, prefix := range []string{string(boxes), string(board.Duties) + troubleOf("")} {
 		for stored := range d.Bus.Notes().Under(prefix) {
-			if !slices.ContainsFunc(channels, func(c *channel) bool { return c.name == stored }) {
+			if !slices.ContainsFunc(channels, func(c *channel) bool { return c.Name == stored }) {
 				gone.Notes[prefix+stored] = nil
 			}
 		}
@@ -189,7 +190,7 @@ func (d *duty) take(next delivery) error {
 				if !o.Pending.hasNews() && (news != changed || o.Pending.Changed == 0) {
 					o.first = now
 				}
-				o.Pending.add(id, &f, news, reason, o.kind != webhookKind)
+				o.Pending.add(id, &f, news, reason, o.Kind != courier.Webhook)
 				o.last, o.changed = now, true
 			}
 		}
@@ -214,7 +215,7 @@ func (d *duty) dispatch(ctx context.Context, urgent bool) error {
 	marks.Put(&batch, "", d.mark)
 	for _, o := range d.outboxes {
 		if o.changed {
-			boxes.Put(&batch, o.name, o.box)
+			boxes.Put(&batch, o.Name, o.box)
 		}
 	}
 	if err := d.writer.Commit(ctx, &batch); err != nil {

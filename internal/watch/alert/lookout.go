@@ -132,7 +132,7 @@ func (o *outbox) noteTroubles(troubles map[string]*board.Trouble, since map[stri
 		return troubles[duty] == nil
 	})
 	for _, duty := range slices.Sorted(maps.Keys(troubles)) {
-		if now.Sub(since[duty]) >= o.stalled && duty != troubleOf(o.name) && !slices.Contains(o.Troubled, duty) {
+		if now.Sub(since[duty]) >= o.stalled && duty != troubleOf(o.Name) && !slices.Contains(o.Troubled, duty) {
 			o.Troubled = append(o.Troubled, duty)
 			o.tell(notice{trouble, open, duty, fmt.Sprintf("%s has been failing for %v: %s", duty, o.stalled, troubles[duty].Problem)})
 		}

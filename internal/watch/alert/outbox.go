@@ -70,7 +70,7 @@ func (o *outbox) isDue(now time.Time) bool {
 func (o *outbox) sealPending(epoch, watch string, now time.Time) {
 	m := o.Pending
 	o.Sealed++
-	if m.seal(messageID(epoch, o.name, o.Sealed), watch, o.name, now); m.hasFindings() {
+	if m.seal(messageID(epoch, o.Name, o.Sealed), watch, o.Name, now); m.hasFindings() {
 		o.SealedAt, o.quietUntil = now, now.Add(o.every)
 	}
 	if m.Changed > 0 {
@@ -84,9 +84,9 @@ func troubleOf(channel string) string { return name + "/" + channel }
 // carry sends each message until it is accepted, and then says so.
 func carry(ctx context.Context, b *board.Board, o *outbox, isIdle bool, accepted chan<- *outbox) {
 	// A missing secret shows now, and not with the first alert.
-	send, err := o.open(b.Resolver)
+	send, err := o.Open(b.Resolver)
 	if err != nil || isIdle {
-		b.NoteTrouble(ctx, troubleOf(o.name), err)
+		b.NoteTrouble(ctx, troubleOf(o.Name), err)
 	}
 	pauses := &backoff.ExponentialBackOff{InitialInterval: 250 * time.Millisecond, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: time.Minute}
 	var m *message
@@ -100,26 +100,26 @@ func carry(ctx context.Context, b *board.Board, o *outbox, isIdle bool, accepted
 			}
 		}
 		if send == nil {
-			send, err = o.open(b.Resolver)
+			send, err = o.Open(b.Resolver)
 		}
 		var wait time.Duration
 		if send != nil {
-			wait, err = send(ctx, m)
+			wait, err = send(ctx, m.letter())
 		}
 		if ctx.Err() != nil {
 			return
 		}
 		if err == nil {
-			b.Log.Info("alerted", "alert", o.name, "id", m.ID, "summary", m.Summary)
+			b.Log.Info("alerted", "alert", o.Name, "id", m.ID, "summary", m.Summary)
 			accepted <- o
 			m = nil
 		} else {
 			// The connection is read again, so that it can be mended without a restart.
 			send, wait = nil, max(wait, pauses.NextBackOff())
 		}
-		b.NoteTrouble(ctx, troubleOf(o.name), err)
+		b.NoteTrouble(ctx, troubleOf(o.Name), err)
 		select {
-		case <-time.After(max(wait, gaps[o.kind])):
+		case <-time.After(max(wait, o.Gap())):
 		case <-ctx.Done():
 			return
 		}

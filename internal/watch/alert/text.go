@@ -5,23 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/watch/alert/courier"
 	"github.com/tieout/tieout/internal/watch/job"
 )
-
-// plain keeps users' text on its line, and from turning what follows it around.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
-			return ' '
-		}
-		return r
-	}, text)
-}
 
 func count(n int64, kind job.Kind) string {
 	if n != 1 && kind != job.Quarantined {
@@ -60,7 +50,7 @@ func (m *message) summary() string {
 	if m.Cleared > 0 {
 		parts = append(parts, humanize.Comma(m.Cleared)+" cleared")
 	}
-	return fmt.Sprintf("[tieout] %s: %s", plain(fault.Shorten(m.Watch, longestName)), strings.Join(parts, ", "))
+	return fmt.Sprintf("[tieout] %s: %s", courier.Plain(fault.Shorten(m.Watch, longestName)), strings.Join(parts, ", "))
 }
 
 // lines spells what follows the summary, in at most some bytes. The last has the id.
@@ -72,7 +62,7 @@ func (m *message) lines(room int) []string {
 		}
 		lines = append(lines, "", title)
 		for i, entry := range entries {
-			if entry = "- " + plain(entry); i > 0 && len(entry) > share {
+			if entry = "- " + courier.Plain(entry); i > 0 && len(entry) > share {
 				more += int64(len(entries) - i)
 				break
 			}
@@ -121,4 +111,6 @@ func (l listed) String() string {
 	return fmt.Sprintf("%s: %s (%s)", text, fault.Shorten(cmp.Or(l.Detail, l.Reason), longestDetail/2), l.ID)
 }
 
-func (m *message) text(room int) string { return m.Summary + "\n" + strings.Join(m.lines(room), "\n") }
+func (m *message) letter() *courier.Letter {
+	return &courier.Letter{ID: m.ID, Subject: m.Summary, Time: m.Time, JSON: func() []byte { return encode(m) }, Lines: m.lines}
+}

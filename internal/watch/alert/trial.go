@@ -29,7 +29,7 @@ func NewTrial(w *spec.Watch, names []string) (*Trial, error) {
 	}
 	var known []string
 	for _, c := range t.channels {
-		known = append(known, c.name)
+		known = append(known, c.Name)
 	}
 	if known == nil {
 		return nil, &fault.Error{Place: fault.Place{File: w.File}, Problem: "the file has no alerts", Mend: "add one, as in alerts: {ops: {kind: slack, url_env: SLACK_URL}}"}
@@ -39,7 +39,7 @@ func NewTrial(w *spec.Watch, names []string) (*Trial, error) {
 			return nil, &fault.Error{Place: fault.Place{File: w.File}, Problem: "there is no alert " + fault.Quote(name), Mend: cmp.Or(fault.DidYouMean(name, known), "the alerts are "+strings.Join(known, ", "))}
 		}
 	}
-	t.channels = slices.DeleteFunc(t.channels, func(c *channel) bool { return len(names) > 0 && !slices.Contains(names, c.name) })
+	t.channels = slices.DeleteFunc(t.channels, func(c *channel) bool { return len(names) > 0 && !slices.Contains(names, c.Name) })
 	return t, nil
 }
 
@@ -47,16 +47,16 @@ func NewTrial(w *spec.Watch, names []string) (*Trial, error) {
 func (t *Trial) Send(ctx context.Context, out io.Writer) bool {
 	accepted := true
 	for _, c := range t.channels {
-		m := &message{Notices: []notice{{Kind: test, State: open, Detail: "Someone is testing the alert " + c.name + ". Nothing is wrong."}}}
-		m.seal(messageID(rand.Text(), c.name, 0), t.watch.Title, c.name, time.Now())
-		send, err := c.open(cmp.Or(t.watch.Args.Resolver, new(connect.Resolver)))
+		m := &message{Notices: []notice{{Kind: test, State: open, Detail: "Someone is testing the alert " + c.Name + ". Nothing is wrong."}}}
+		m.seal(messageID(rand.Text(), c.Name, 0), t.watch.Title, c.Name, time.Now())
+		send, err := c.Open(cmp.Or(t.watch.Args.Resolver, new(connect.Resolver)))
 		if err == nil {
-			_, err = send(ctx, m)
+			_, err = send(ctx, m.letter())
 		}
 		if accepted = accepted && err == nil; err != nil {
-			fmt.Fprintf(out, "%s: not accepted: %v\n", c.name, err)
+			fmt.Fprintf(out, "%s: not accepted: %v\n", c.Name, err)
 		} else {
-			fmt.Fprintf(out, "%s: accepted\n", c.name)
+			fmt.Fprintf(out, "%s: accepted\n", c.Name)
 		}
 	}
 	return accepted

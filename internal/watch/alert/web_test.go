@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/tieout/tieout/internal/watch/alert/courier"
 	"github.com/tieout/tieout/internal/watch/job"
 )
 
@@ -85,10 +86,10 @@ func TestDataStaysTextWithinEachServicesSize(t *testing.T) {
 	if len(m.Groups) > mostGroups+1 || len(encode(m)) > 1<<20 || m.Summary != "[tieout] draw: a part is in trouble, 500 breaks" {
 		t.Errorf("%s, with %d groups in %d bytes", m.Summary, len(m.Groups), len(encode(m)))
 	}
-	for _, kind := range []string{slackKind, dingTalkKind, feishuKind} {
-		body := string(shapes[kind].call(m, "", time.Now()).Body)
+	for _, kind := range []string{courier.Slack, courier.DingTalk, courier.Feishu} {
+		body := string(m.letter().Request(kind, "", time.Now()).Body)
 		if len(body) > 20_000 || strings.Contains(body, `\nBcc`) || strings.Contains(body, "\u202e") || !strings.Contains(body, "Alert msg_1") || !strings.Contains(body, "Examples") ||
-			kind == slackKind && strings.Contains(body, "<") || kind == feishuKind && gjson.Get(body, "msg_type").Str != "post" {
+			kind == courier.Slack && strings.Contains(body, "<") || kind == courier.Feishu && gjson.Get(body, "msg_type").Str != "post" {
 			t.Errorf("%s: %d bytes: %s", kind, len(body), body)
 		}
 	}
@@ -116,7 +117,7 @@ Examples:
 and 1,195 more
 
 Alert msg_1 of 1970-01-01 00:00:00 UTC`
-	if got := m.text(chatRoom); got != want {
+	if got := m.letter().Text(courier.ChatRoom); got != want {
 		t.Error(got)
 	}
 }

@@ -1,4 +1,4 @@
-package alert
+package courier
 
 import (
 	"context"
@@ -15,11 +15,11 @@ import (
 // patience is for one attempt.
 const patience = 30 * time.Second
 
-// sender makes one attempt. After an error, the next should be at least wait later.
-type sender func(ctx context.Context, m *message) (wait time.Duration, err error)
+// Sender makes one attempt. After an error, the next should be at least wait later.
+type Sender func(ctx context.Context, m *Letter) (wait time.Duration, err error)
 
-// open reaches no server. Neither its errors nor the sender's hold a secret.
-func (c *channel) open(r *connect.Resolver) (sender, error) {
+// Open reaches no server. Neither its errors nor the sender's hold a secret.
+func (c *Address) Open(r *connect.Resolver) (Sender, error) {
 	at, err := c.resolve(r)
 	if err != nil {
 		return nil, err
@@ -31,14 +31,14 @@ func (c *channel) open(r *connect.Resolver) (sender, error) {
 		}
 	}
 	open := openWeb
-	if c.kind == mailKind {
+	if c.Kind == Mail {
 		open = openMail
 	}
 	send, err := open(c, r, at, secret)
 	if err != nil {
 		return nil, scrub(err, at, secret)
 	}
-	return func(ctx context.Context, m *message) (time.Duration, error) {
+	return func(ctx context.Context, m *Letter) (time.Duration, error) {
 		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		wait, err := send(ctx, m)
@@ -47,31 +47,31 @@ func (c *channel) open(r *connect.Resolver) (sender, error) {
 }
 
 // variable leaves the name out, in case it is the secret itself.
-func (c *channel) variable(r *connect.Resolver, key, name string) (string, error) {
+func (c *Address) variable(r *connect.Resolver, key, name string) (string, error) {
 	value, err := r.Secret(name)
 	if err == nil && strings.TrimSpace(value) == "" {
-		err = &fault.Error{Place: c.place, Problem: "the environment variable that " + key + ": names is not set", Mend: "set it for the watch; the file holds only its name"}
+		err = &fault.Error{Place: c.place, Problem: "the environment variable that " + key + ": names is not set", Mend: "set it for the process that sends; the file holds only its name"}
 	}
 	return value, err
 }
 
-func (c *channel) fits(u *url.URL) bool {
+func (c *Address) fits(u *url.URL) bool {
 	scheme := "http"
-	if c.kind == mailKind {
+	if c.Kind == Mail {
 		scheme = "smtp"
 	}
 	return u.Hostname() != "" && (u.Scheme == scheme || u.Scheme == scheme+"s")
 }
 
-func (c *channel) addressMend() string {
-	if c.kind == mailKind {
+func (c *Address) addressMend() string {
+	if c.Kind == Mail {
 		return "write it as in smtp://mail.example:587, or smtps://mail.example for TLS from the start"
 	}
 	return "write it as in https://host/path"
 }
 
-func (c *channel) resolve(r *connect.Resolver) (at *connect.Connection, err error) {
-	unfit := &fault.Error{Place: c.place, Problem: "the address of the alert " + c.name + " is not a URL for " + c.kind, Mend: c.addressMend()}
+func (c *Address) resolve(r *connect.Resolver) (at *connect.Connection, err error) {
+	unfit := &fault.Error{Place: c.place, Problem: "the address of the alert " + c.Name + " is not a URL for " + c.Kind, Mend: c.addressMend()}
 	text := c.url
 	if c.connection != "" {
 		if at, err = r.Connection(c.connection); err == nil && !c.fits(at.URL) {
@@ -112,5 +112,5 @@ func scrub(err error, at *connect.Connection, secret string) error {
 			text = strings.ReplaceAll(text, part, "***")
 		}
 	}
-	return errors.New(plain(text))
+	return errors.New(Plain(text))
 }

@@ -1,4 +1,4 @@
-package alert
+package courier
 
 import (
 	"context"
@@ -15,7 +15,7 @@ import (
 
 const mailRoom = 64 << 10
 
-func openMail(c *channel, r *connect.Resolver, at *connect.Connection, _ string) (sender, error) {
+func openMail(c *Address, r *connect.Resolver, at *connect.Connection, _ string) (Sender, error) {
 	secure, err := r.TLSConfig(at)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func openMail(c *channel, r *connect.Resolver, at *connect.Connection, _ string)
 	case at.Password != "" || at.CAFile != "":
 		policy = mail.TLSMandatory
 	}
-	return func(ctx context.Context, m *message) (time.Duration, error) {
+	return func(ctx context.Context, m *Letter) (time.Duration, error) {
 		options := []mail.Option{mail.WithTLSPolicy(policy), mail.WithTLSConfig(secure), mail.WithTimeout(patience), mail.WithDialContextFunc(
 			func(dialing context.Context, network, _ string) (net.Conn, error) {
 				conn, err := r.Dial(dialing, network, at.Address())
@@ -54,7 +54,7 @@ func openMail(c *channel, r *connect.Resolver, at *connect.Connection, _ string)
 }
 
 // post gives a message the same Message-ID and date each time, so that mailboxes can drop a repeat.
-func (c *channel) post(ctx context.Context, host string, options []mail.Option, m *message) error {
+func (c *Address) post(ctx context.Context, host string, options []mail.Option, m *Letter) error {
 	letter := mail.NewMsg(mail.WithNoDefaultUserAgent())
 	if err := letter.From(c.from); err != nil {
 		return err
@@ -64,9 +64,9 @@ func (c *channel) post(ctx context.Context, host string, options []mail.Option, 
 	}
 	letter.SetMessageIDWithValue(m.ID + strings.TrimSuffix(c.from[strings.LastIndexByte(c.from, '@'):], ">"))
 	letter.SetDateWithValue(m.Time)
-	letter.Subject(m.Summary)
+	letter.Subject(m.Subject)
 	letter.SetGenHeader("Auto-Submitted", "auto-generated")
-	letter.SetBodyString(mail.TypeTextPlain, m.text(mailRoom)+"\n")
+	letter.SetBodyString(mail.TypeTextPlain, m.Text(mailRoom)+"\n")
 	client, err := mail.NewClient(host, options...)
 	if err == nil {
 		err = client.DialAndSendWithContext(ctx, letter)

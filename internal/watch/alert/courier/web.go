@@ -1,4 +1,4 @@
-package alert
+package courier
 
 import (
 	"bytes"
@@ -23,12 +23,12 @@ import (
 	"github.com/tieout/tieout/internal/stream/sink/webhook"
 )
 
-// chatRoom is for a message's lines. Escaped, they stay within Slack's 40,000 characters, and DingTalk's and Feishu's 20 KB.
-const chatRoom = 3_000
+// ChatRoom is for a message's lines. Escaped, they stay within Slack's 40,000 characters, and DingTalk's and Feishu's 20 KB.
+const ChatRoom = 3_000
 
 // shape is how one service is spoken to.
 type shape struct {
-	call func(m *message, secret string, now time.Time) location.Call
+	call func(m *Letter, secret string, now time.Time) location.Call
 	// codes are where an answer of 200 may have its verdict, which is 0 for success, and words where it says why not.
 	codes []string
 	words string
@@ -37,23 +37,28 @@ type shape struct {
 }
 
 var shapes = map[string]shape{
-	webhookKind:  {call: webhookCall},
-	slackKind:    {call: slackCall},
-	dingTalkKind: {call: dingTalkCall, codes: []string{"errcode"}, words: "errmsg", throttled: 130101},
-	feishuKind:   {call: feishuCall, codes: []string{"code", "StatusCode"}, words: "msg", throttled: 11232},
+	Webhook:  {call: webhookCall},
+	Slack:    {call: slackCall},
+	DingTalk: {call: dingTalkCall, codes: []string{"errcode"}, words: "errmsg", throttled: 130101},
+	Feishu:   {call: feishuCall, codes: []string{"code", "StatusCode"}, words: "msg", throttled: 11232},
 }
 
-func openWeb(c *channel, r *connect.Resolver, at *connect.Connection, secret string) (sender, error) {
-	if c.kind == webhookKind && secret != "" && webhook.Key(secret) == nil {
+// Request returns what a web service of some kind is sent.
+func (m *Letter) Request(kind, secret string, now time.Time) location.Call {
+	call := shapes[kind].call(m, secret, now)
+	call.Method = http.MethodPost
+	return call
+}
+
+func openWeb(c *Address, r *connect.Resolver, at *connect.Connection, secret string) (Sender, error) {
+	if c.Kind == Webhook && secret != "" && webhook.Key(secret) == nil {
 		return nil, &fault.Error{Place: c.place, Problem: "the secret is not base64 after its whsec_", Mend: webhook.KeyMend}
 	}
 	endpoint, err := location.OpenEndpoint(r, at, c.place)
-	s := shapes[c.kind]
-	return func(ctx context.Context, m *message) (time.Duration, error) {
+	s := shapes[c.Kind]
+	return func(ctx context.Context, m *Letter) (time.Duration, error) {
 		defer endpoint.Close() // the next message is far off
-		call := s.call(m, secret, time.Now())
-		call.Method = http.MethodPost
-		answer, wait, err := endpoint.Once(ctx, call)
+		answer, wait, err := endpoint.Once(ctx, m.Request(c.Kind, secret, time.Now()))
 		if err != nil {
 			return wait, err
 		}
@@ -93,15 +98,15 @@ func body(v any) []byte {
 	return b.Bytes()
 }
 
-func webhookCall(m *message, secret string, _ time.Time) location.Call {
-	text := append(encode(m), '\n')
+func webhookCall(m *Letter, secret string, _ time.Time) location.Call {
+	text := append(m.JSON(), '\n')
 	return location.Call{Body: text, Header: func(h http.Header) { webhook.Sign(h, m.ID, webhook.Key(secret), text) }}
 }
 
 var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-func slackCall(m *message, _ string, _ time.Time) location.Call {
-	return location.Call{Body: body(object{"text": slackEscapes.Replace(m.text(chatRoom)), "mrkdwn": false, "unfurl_links": false, "unfurl_media": false})}
+func slackCall(m *Letter, _ string, _ time.Time) location.Call {
+	return location.Call{Body: body(object{"text": slackEscapes.Replace(m.Text(ChatRoom)), "mrkdwn": false, "unfurl_links": false, "unfurl_media": false})}
 }
 
 func signature(key, text string) string {
@@ -111,8 +116,8 @@ func signature(key, text string) string {
 }
 
 // dingTalkCall sends text, which has no markup, and mentions only those whom a separate field names.
-func dingTalkCall(m *message, secret string, now time.Time) location.Call {
-	call := location.Call{Body: body(object{"msgtype": "text", "text": object{"content": m.text(chatRoom)}})}
+func dingTalkCall(m *Letter, secret string, now time.Time) location.Call {
+	call := location.Call{Body: body(object{"msgtype": "text", "text": object{"content": m.Text(ChatRoom)}})}
 	if stamp, secret := strconv.FormatInt(now.UnixMilli(), 10), strings.TrimSpace(secret); secret != "" {
 		call.Query = url.Values{"timestamp": {stamp}, "sign": {signature(secret, stamp+"\n"+secret)}}
 	}
@@ -120,12 +125,12 @@ func dingTalkCall(m *message, secret string, now time.Time) location.Call {
 }
 
 // feishuCall sends a post, since a text message would obey an <at> in the data.
-func feishuCall(m *message, secret string, now time.Time) location.Call {
+func feishuCall(m *Letter, secret string, now time.Time) location.Call {
 	var paragraphs [][]object
-	for _, line := range m.lines(chatRoom)[1:] {
+	for _, line := range m.Lines(ChatRoom)[1:] {
 		paragraphs = append(paragraphs, []object{{"tag": "text", "text": cmp.Or(line, " ")}})
 	}
-	all := object{"msg_type": "post", "content": object{"post": object{"en_us": object{"title": m.Summary, "content": paragraphs}}}}
+	all := object{"msg_type": "post", "content": object{"post": object{"en_us": object{"title": m.Subject, "content": paragraphs}}}}
 	if stamp, secret := strconv.FormatInt(now.Unix(), 10), strings.TrimSpace(secret); secret != "" {
 		all["timestamp"], all["sign"] = stamp, signature(stamp+"\n"+secret, "")
 	}
