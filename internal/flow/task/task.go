@@ -86,6 +86,8 @@ type Use struct {
 type Derivation struct {
 	To   Column   `json:"to"`
 	From []Column `json:"from"`
+	// Mixed, where To is AllColumns, says that names are not kept: any column of From may go into any of To's.
+	Mixed bool `json:"mixed,omitempty"`
 }
 
 // Footprint is what is known of a task without running it.
