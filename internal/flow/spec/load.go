@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/notice"
@@ -40,7 +42,7 @@ type loader struct {
 	resolver *connect.Resolver
 
 	mu    sync.Mutex
-	files map[string]bool
+	files map[string]string // their digests
 }
 
 // Load reads a flow with all the files that it is made of, and returns every fault. It reaches no data.
@@ -50,7 +52,7 @@ func Load(path string, kinds []task.Kind) (*Flow, error) {
 		return nil, &fault.Error{Place: fault.Place{File: path}, Problem: "cannot read the flow: " + disk.Cause(err).Error(), Mend: "check the path", Cause: err}
 	}
 	f := &Flow{Dir: filepath.Dir(path), File: filepath.Base(path)}
-	l := &loader{flow: f, kinds: kinds, files: map[string]bool{f.File: true}}
+	l := &loader{flow: f, kinds: kinds, files: map[string]string{f.File: digest.Of(text)}}
 	home, err := new(connect.Resolver).Path(f.Dir, false)
 	if err != nil {
 		return nil, err
@@ -64,7 +66,7 @@ func Load(path string, kinds []task.Kind) (*Flow, error) {
 	if err := l.Err(); err != nil {
 		return nil, err
 	}
-	f.Files = slices.Sorted(maps.Keys(l.files))
+	f.Files, f.Digests = slices.Sorted(maps.Keys(l.files)), l.files
 	return f, nil
 }
 
@@ -80,9 +82,25 @@ func (l *loader) keep(home string, a connect.Access) error {
 	if info, err := os.Stat(a.Name); err == nil && info.Mode().IsRegular() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.files[filepath.ToSlash(name)] = true
+		if name = filepath.ToSlash(name); l.files[name] == "" {
+			l.files[name] = digestOf(a.Name)
+		}
 	}
 	return nil
+}
+
+// digestOf is "" for a file that cannot be read, which its reader reports.
+func digestOf(path string) string {
+	file, err := os.Open(path)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	var d digest.Digest
+	if _, err := io.Copy(&d, file); err != nil {
+		return ""
+	}
+	return d.Hex()
 }
 
 func (l *loader) read(root *plan.Mapping) {

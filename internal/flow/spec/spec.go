@@ -25,6 +25,8 @@ type Flow struct {
 	// File is its name in Dir. Files are all that it is made of, that one too, with / between folders and in order.
 	Dir, File string
 	Files     []string
+	// Digests are those of the files as they were read, by name.
+	Digests map[string]string
 
 	// Params have their defaults. Those in Required have none.
 	Params     map[string]string
