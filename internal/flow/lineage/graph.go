@@ -22,13 +22,13 @@ type Graph struct {
 	into, outOf      map[task.Thing][]derivation
 }
 
-// Task is a step of some flow.
+// Task is a step of some flow. One with no name stands for the whole flow, and needs all its others.
 type Task struct {
 	Flow string
 	*version.Step
 }
 
-func (t *Task) String() string { return t.Flow + "." + t.Name }
+func (t *Task) String() string { return strings.TrimSuffix(t.Flow+"."+t.Name, ".") }
 
 // derivation is one column's part in another. A column that is made from none has one whose from is zero.
 type derivation struct {
@@ -52,15 +52,17 @@ func New(outlines map[string]version.Outline) *Graph {
 		readers: map[task.Thing][]*Task{}, writers: map[task.Thing][]*Task{}, into: map[task.Thing][]derivation{}, outOf: map[task.Thing][]derivation{},
 	}
 	for _, flow := range g.Flows() {
-		steps := outlines[flow].Steps
+		steps, whole := outlines[flow].Steps, new(version.Step)
 		for i := range steps {
 			g.add(&Task{flow, &steps[i]})
+			whole.Needs = append(whole.Needs, steps[i].Name)
 		}
+		g.named[[2]string{flow, ""}] = &Task{flow, whole}
 	}
 	return g
 }
 
-// With returns the graph as it would be if some flows were put in effect. An outline with no steps takes its flow away.
+// With returns the graph as it would be if some flows were put in effect. An empty outline takes its flow away.
 func (g *Graph) With(changed map[string]version.Outline) *Graph {
 	outlines := map[string]version.Outline{}
 	maps.Copy(outlines, g.outlines)

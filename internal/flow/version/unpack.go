@@ -12,17 +12,31 @@ import (
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
-// Unpack writes a version's files into a folder. It replaces none.
-func (v *Version) Unpack(ctx context.Context, s books.Session, dir string) error {
+// Files returns a version's files, once their digest has been checked.
+func (v *Version) Files(ctx context.Context, s books.Session) (*zip.Reader, error) {
 	var packed bytes.Buffer
 	if err := s.Files.Copy(ctx, &packed, v.Digest); err != nil {
-		return err
+		return nil, err
 	}
-	archive, err := zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
+	return zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
+}
+
+// FilesOf returns those that a flow's version has, or would have.
+func FilesOf(f *spec.Flow) (*zip.Reader, error) {
+	var packed bytes.Buffer
+	if err := pack(&packed, f); err != nil {
+		return nil, err
+	}
+	return zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
+}
+
+// Unpack writes a version's files into a folder. It replaces none.
+func (v *Version) Unpack(ctx context.Context, s books.Session, dir string) error {
+	files, err := v.Files(ctx, s)
 	if err != nil {
 		return err
 	}
-	return os.CopyFS(dir, archive)
+	return os.CopyFS(dir, files)
 }
 
 // Load unpacks a version into an empty folder, which must last as long as the flow is used.

@@ -2,13 +2,9 @@
 package version
 
 import (
-	"archive/zip"
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/fault"
@@ -44,6 +40,7 @@ type Outline struct {
 type Step struct {
 	Name      string         `json:"name"`
 	Kind      string         `json:"kind"`
+	At        fault.Place    `json:"at,omitzero"`
 	Needs     []string       `json:"needs,omitempty"`
 	After     []spec.After   `json:"after,omitempty"`
 	Footprint task.Footprint `json:"footprint"`
@@ -53,7 +50,7 @@ type Step struct {
 func OutlineOf(f *spec.Flow) Outline {
 	o := Outline{Format: format, File: f.File, Owner: f.Owner, About: f.About, Timing: f.Timing}
 	for _, s := range f.Steps {
-		step := Step{Name: s.Name, Kind: s.Kind, After: s.After, Footprint: s.Footprint}
+		step := Step{Name: s.Name, Kind: s.Kind, At: s.At, After: s.After, Footprint: s.Footprint}
 		for _, n := range s.Needs {
 			step.Needs = append(step.Needs, n.Step.Name)
 		}
@@ -62,18 +59,16 @@ func OutlineOf(f *spec.Flow) Outline {
 	return o
 }
 
-// Store makes a version of a flow, or returns the one that has the same files.
+// Store makes a version of a flow, or returns the one that has the same files. It refuses files that have changed since they were read.
 func Store(ctx context.Context, s books.Session, f *spec.Flow) (v *Version, err error) {
-	file, err := s.Files.Put(ctx, func(w io.Writer) error { return pack(w, f) })
+	file, err := put(ctx, s, f)
 	if err != nil {
 		return nil, err
 	}
 	err = s.Write(ctx, "flow.store", func(tx *books.Tx) error {
-		v = &Version{Flow: f.Name, Digest: file.Digest, Author: tx.Actor, Made: tx.Stamp(), Outline: OutlineOf(f)}
-		if known, err := tx.Get(`SELECT version FROM flow_versions WHERE workspace = $1 AND flow = $2 AND digest = $3`, []any{tx.Workspace, v.Flow, v.Digest}, &v.Number); err != nil {
-			return err
-		} else if known {
-			v, err = Get(tx, v.Flow, v.Number)
+		v = &Version{Flow: f.Name, Digest: file.Digest, Author: tx.Actor, Made: tx.Stamp(), Outline: OutlineOf(f).within(f.Dir)}
+		if known, err := Find(tx, v.Flow, v.Digest); known != nil || err != nil {
+			v = known
 			return err
 		}
 		if _, err := tx.Get(`SELECT coalesce(max(version), 0) + 1 FROM flow_versions WHERE workspace = $1 AND flow = $2`, []any{tx.Workspace, v.Flow}, &v.Number); err != nil {
@@ -90,25 +85,6 @@ func Store(ctx context.Context, s books.Session, f *spec.Flow) (v *Version, err 
 		return tx.Keep(0, "", file)
 	})
 	return v, err
-}
-
-// pack writes no times and does not compress, so the same files always have one digest.
-func pack(w io.Writer, f *spec.Flow) error {
-	archive := zip.NewWriter(w)
-	for _, name := range f.Files {
-		content, err := os.ReadFile(filepath.Join(f.Dir, filepath.FromSlash(name)))
-		if err != nil {
-			return err
-		}
-		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name})
-		if err != nil {
-			return err
-		}
-		if _, err := entry.Write(content); err != nil {
-			return err
-		}
-	}
-	return archive.Close()
 }
 
 // Get returns one version.
