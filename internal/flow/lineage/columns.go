@@ -24,7 +24,7 @@ func (g *Graph) Sources(c task.Column) []task.Column {
 }
 
 func (d derivation) passesAll() bool {
-	return d.from.Name == task.AllColumns && d.to.Name == task.AllColumns
+	return d.from.Name == task.AllColumns && d.to.Name == task.AllColumns && !d.mixed
 }
 
 func covers(a, b string) bool { return a == b || a == task.AllColumns || b == task.AllColumns }

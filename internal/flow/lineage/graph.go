@@ -34,6 +34,7 @@ func (t *Task) String() string { return strings.TrimSuffix(t.Flow+"."+t.Name, ".
 type derivation struct {
 	from, to task.Column
 	by       *Task
+	mixed    bool
 }
 
 // Load returns the graph of the flows that are in effect in an environment.
@@ -91,7 +92,7 @@ func (g *Graph) add(t *Task) {
 			g.into[to.Thing] = append(g.into[to.Thing], derivation{to: to, by: t})
 		}
 		for _, from := range d.From {
-			one := derivation{plainColumn(from), to, t}
+			one := derivation{plainColumn(from), to, t, d.Mixed}
 			g.into[to.Thing], g.outOf[one.from.Thing] = append(g.into[to.Thing], one), append(g.outOf[one.from.Thing], one)
 		}
 	}
