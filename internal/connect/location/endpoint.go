@@ -53,6 +53,7 @@ type Call struct {
 // Answer is what a server said.
 type Answer struct {
 	Status int
+	Header http.Header
 	Body   []byte
 	// Words describes an answer that is not OK, with no secret in it.
 	Words string
@@ -121,7 +122,7 @@ func (e *Endpoint) attempt(ctx context.Context, c Call) (*Answer, error) {
 		return nil, err
 	}
 	defer stored.Done(response.Body)
-	a := &Answer{Status: response.StatusCode}
+	a := &Answer{Status: response.StatusCode, Header: response.Header}
 	if a.Body, err = io.ReadAll(io.LimitReader(response.Body, max(c.Keep, mostWords))); err != nil || a.OK() {
 		return a, err
 	}
