@@ -78,14 +78,24 @@ var (
 // statedSum finds a file's checksum: on the line that names the file, or else the only one.
 func statedSum(text, name string) []byte {
 	var all []string
-	named := regexp.MustCompile(`(^|[\s*(/\\"])` + regexp.QuoteMeta(strings.ToValidUTF8(name, "\ufffd")) + `($|[\s)":])`)
+	name = strings.ToValidUTF8(name, "\ufffd")
+	named := regexp.MustCompile(`(^|[\s*(/\\",;|])` + regexp.QuoteMeta(name) + `($|[\s)":,;|=])`)
 	for line := range strings.Lines(text) {
-		sum := hexWord.FindString(named.ReplaceAllString(line, " "))
-		if sum != "" && named.MatchString(line) {
+		if !strings.Contains(line, name) || !named.MatchString(line) {
+			continue
+		}
+		if sum := hexWord.FindString(named.ReplaceAllString(line, " ")); sum != "" {
 			all = []string{sum}
 			break
-		} else if sum != "" {
-			all = append(all, sum)
+		}
+	}
+	if all == nil {
+		for line := range strings.Lines(text) {
+			if sum := hexWord.FindString(named.ReplaceAllString(line, " ")); sum != "" && len(all) < 2 {
+				all = append(all, sum)
+			} else if sum != "" {
+				break
+			}
 		}
 	}
 	if len(all) != 1 {
@@ -96,15 +106,18 @@ func statedSum(text, name string) []byte {
 }
 
 func (i *Item) verify(ctx context.Context, content io.ReaderAt) error {
-	const longest = 16 << 20
-	p, at := i.server.companion(i.request.Checksum, i.path), fault.Place{File: i.Name}
-	name := fault.Quote(Masked(path.Base(p)))
-	raw, err := i.server.read(ctx, p, longest)
+	raw, err := i.Companion(ctx, i.request.Checksum, "checksum file")
 	if err != nil {
-		return i.server.explain(at, "cannot read its checksum file "+name, err)
+		return err
 	}
 	text, _ := io.ReadAll(stored.Text(bytes.NewReader(raw), "")) // decoding never fails
-	stated := statedSum(string(text), path.Base(i.path))
+	return i.HoldTo(content, i.request.Checksum, string(text))
+}
+
+// HoldTo checks the file's content against the text of its checksum file.
+func (i *Item) HoldTo(content io.ReaderAt, companion, text string) error {
+	at, name := fault.Place{File: i.Name}, fault.Quote(path.Base(i.Beside(companion)))
+	stated := statedSum(text, i.Base())
 	if stated == nil || i.IsPipe {
 		return &fault.Error{Place: at, Problem: name + " gives no MD5, SHA-1, SHA-256 or SHA-512 that this file can be held to", Mend: "check checksum: on this side"}
 	}

@@ -69,7 +69,7 @@ func (s *Session) findNow(ctx context.Context, t target, r *Request) ([]*Item, e
 func hasWildcards(pattern string) bool { return strings.ContainsAny(pattern, "*?[") }
 
 func (t target) item(path string, e entry) *Item {
-	return &Item{Name: t.name(path), Size: max(e.size, 0), IsPipe: e.info != nil && !e.info.Mode().IsRegular(), path: path, info: e.info}
+	return &Item{Name: t.name(path), Size: max(e.size, 0), IsPipe: e.info != nil && !e.info.Mode().IsRegular(), path: path, info: e.info, version: e.version}
 }
 
 func (t target) glob(ctx context.Context, r *Request) (items []*Item, err error) {

@@ -106,6 +106,7 @@ type Item struct {
 	server  *server
 	path    string
 	info    fs.FileInfo // of a local file
+	version string
 	copy    *disk.File
 	checked bool
 }

@@ -167,5 +167,7 @@ func (d Document) Placeholders(n *Node) (names []string) {
 // Fill fills in text that Placeholders has passed. In the pattern, what was filled in matches only itself.
 func Fill(text string, args Args) (filled, pattern string) {
 	args.Partial = true
-	return newLoader("", args).fill(&node{text: text}, func(filling) {})
+	l := newLoader("", args)
+	l.partition.name = args.Partition
+	return l.fill(&node{text: text}, func(filling) {})
 }
