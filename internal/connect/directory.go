@@ -31,7 +31,10 @@ func (r *Resolver) directory() (*directory, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &directory{path: path, text: text, environment: os.Environ(), places: map[string]int{}}
+	d := &directory{path: path, text: text, places: map[string]int{}}
+	if !r.FileOnly {
+		d.environment = os.Environ()
+	}
 	if last := lastDirectory.Load(); last != nil && last.path == path && bytes.Equal(last.text, text) && slices.Equal(last.environment, d.environment) {
 		return last, nil
 	}

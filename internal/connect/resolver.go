@@ -46,6 +46,8 @@ type Resolver struct {
 	// $TIEOUT_CONNECTIONS, or else tieout/connections.yaml in the user's
 	// configuration folder if that exists. Allow is not asked about it.
 	Connections string
+	// FileOnly leaves out the connections that are whole environment variables.
+	FileOnly bool
 	// Allow refuses an access by returning the reason. Nil allows all.
 	Allow func(Access) error
 }
