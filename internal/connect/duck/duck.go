@@ -39,7 +39,13 @@ type Options struct {
 	// ReadOnly shares the file with other readers, and does not make it.
 	ReadOnly bool
 	Memory   int64
+	// Confined is for a workspace's warehouse, which many tasks and processes use at once. Its SQL reaches no other file,
+	// and its owner lasts until the last of them has closed it. The resolver is asked on behalf of the connection Warehouse.
+	Confined bool
 }
+
+// Warehouse is the connection for which a confined file is asked about, so that a policy can keep all others from the file.
+const Warehouse = "warehouse"
 
 // DB is a pool of sessions, whose values all come as text. It is of no more use once the owner has ended.
 type DB struct {
@@ -51,7 +57,12 @@ type DB struct {
 
 // Open connects to a file's owner. If there is none it starts one, which ends with Close or with this process.
 func Open(ctx context.Context, r *connect.Resolver, path string, o Options) (_ *DB, err error) {
-	if path, err = r.Path(path, !o.ReadOnly); err != nil {
+	if o.Confined {
+		path, err = r.PathFor(&connect.Connection{Name: Warehouse}, path)
+	} else {
+		path, err = r.Path(path, !o.ReadOnly)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if strings.Contains(path, "?") {

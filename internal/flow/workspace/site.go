@@ -1,36 +1,161 @@
 // Package workspace keeps who may do what in a workspace, and where its flows work in each environment.
+//
+// With no set-up everything is allowed, except starting programs. Each rule begins when an administrator first
+// uses it: roles and grants with the first member, confinement with a home, and masks with a mark.
 package workspace
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/digest"
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
-// Site returns the session's workspace in an environment, guarded for a principal.
-func Site(ctx context.Context, s books.Session, e task.Environment, principal string) (*task.Site, error) {
-	return nil, errors.ErrUnsupported
+// developmentSuffix makes the name of the workspace in which development's plans and settlements are recorded.
+const developmentSuffix = ".development"
+
+// warehousesFolder, in the books' own, has the default DuckDB files.
+const warehousesFolder = "warehouses"
+
+var environments = []task.Environment{task.Development, task.Production}
+
+// governing returns the workspace whose rules hold in a transaction.
+func governing(tx *books.Tx) string { return strings.TrimSuffix(tx.Workspace, developmentSuffix) }
+
+// ownRules refuses a workspace that is only another's development.
+func ownRules(workspace string) error {
+	parent, derived := strings.CutSuffix(workspace, developmentSuffix)
+	if !derived {
+		return nil
+	}
+	return &fault.Error{
+		Problem: "the workspace " + fault.Quote(workspace) + " only holds the results of development in " + fault.Quote(parent),
+		Mend:    "work in that workspace, and choose the environment development",
+	}
 }
 
-// Role is what a member may do.
-type Role string
+// Site returns the session's workspace in an environment, guarded for a principal.
+func Site(ctx context.Context, s books.Session, e task.Environment, principal string) (*task.Site, error) {
+	if err := cmp.Or(ownRules(s.Workspace), checkEnvironment(e)); err != nil {
+		return nil, err
+	}
+	var all *layout
+	if err := s.Read(ctx, "workspace.site", func(tx *books.Tx) (err error) {
+		all, err = readLayout(tx, s.Books)
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	here := siteKey{s.Workspace, e}
+	settings := all.inEffect(here)
+	site := &task.Site{
+		Books: s, Home: settings.Home, WarehouseFile: settings.Warehouse, Schemas: settings.Schemas, Commands: settings.Commands,
+		Resolver: &connect.Resolver{Connections: settings.Connections, FileOnly: all.ownConnections(here), Allow: all.fence(here)},
+		Guard:    &guard{session: s, environment: e, principal: principal, commands: settings.Commands, realNames: all.realNames(here)},
+	}
+	if e == task.Development {
+		site.Books.Workspace += developmentSuffix
+	}
+	return site, nil
+}
 
-// The roles. Each may do what a viewer may, and an administrator what all may.
-const (
-	Viewer        Role = "viewer"
-	Operator      Role = "operator"
-	Developer     Role = "developer"
-	Approver      Role = "approver"
-	Administrator Role = "administrator"
-)
+type siteKey struct {
+	workspace   string
+	environment task.Environment
+}
 
-// Require refuses an actor who has none of some roles. A workspace with no members refuses nobody.
-func Require(tx *books.Tx, toDo string, roles ...Role) error { return nil }
+func (k siteKey) other() siteKey {
+	if k.environment == task.Production {
+		return siteKey{k.workspace, task.Development}
+	}
+	return siteKey{k.workspace, task.Production}
+}
 
-// Capacity is how many tasks of a workspace work at once, and how many of those places are kept for core work.
-type Capacity struct{ Slots, Reserved int }
+// layout is where every workspace of the books has its things, so that each can be kept from those of the rest.
+type layout struct {
+	books           *books.Books
+	folder, current string
+	sites           map[siteKey]Settings
+	keys            []string
+}
 
-// CapacityOf returns that of the transaction's workspace.
-func CapacityOf(tx *books.Tx, e task.Environment) (Capacity, error) { return Capacity{8, 2}, nil }
+func readLayout(tx *books.Tx, b *books.Books) (l *layout, err error) {
+	l = &layout{books: b, sites: map[siteKey]Settings{}}
+	if l.folder, err = b.Folder(); err != nil {
+		return nil, err
+	}
+	if l.current, err = os.Getwd(); err != nil {
+		return nil, err
+	}
+	if err := tx.Each(`SELECT workspace, environment, settings FROM workspace_sites`, nil, func(scan books.Scan) (err error) {
+		var key siteKey
+		var stored string
+		if err = scan(&key.workspace, (*string)(&key.environment), &stored); err == nil {
+			l.sites[key], err = decodeSettings(stored)
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
+	l.keys, err = texts(tx, `SELECT file FROM workspace_keys`)
+	return l, err
+}
+
+// inEffect fills in the defaults.
+func (l *layout) inEffect(k siteKey) Settings {
+	s := l.sites[k]
+	s.Home = cmp.Or(s.Home, l.current)
+	s.Warehouse = cmp.Or(s.Warehouse, filepath.Join(l.folder, warehousesFolder, folderName(k.workspace), string(k.environment)+".duckdb"))
+	if s.Connections == "" && l.ownConnections(k) {
+		s.Connections = os.DevNull
+	}
+	s.Connections = cmp.Or(s.Connections, l.books.Resolver().Connections)
+	capacity := s.capacity()
+	s.Slots, s.Reserved = capacity.Slots, &capacity.Reserved
+	return s
+}
+
+// ownConnections reports whether a site is cut off from those of whoever runs it. They may well be production's.
+func (l *layout) ownConnections(k siteKey) bool {
+	return l.sites[k].Connections != "" || l.sites[siteKey{k.workspace, task.Production}].Connections != ""
+}
+
+// realNames maps each schema that a flow must not name to the name that it has in flows.
+func (l *layout) realNames(k siteKey) map[string]string {
+	names := map[string]string{}
+	for _, site := range []siteKey{k.other(), k} {
+		for name, actual := range l.sites[site].Schemas {
+			if _, mapped := l.sites[k].Schemas[fold(actual)]; !mapped && fold(actual) != name {
+				names[fold(actual)] = name
+			}
+		}
+	}
+	return names
+}
+
+// folderName differs for any two workspaces, also where file names ignore case.
+func folderName(workspace string) string {
+	if workspace == fold(url.QueryEscape(workspace)) && !strings.ContainsAny(workspace, ".~") {
+		return workspace
+	}
+	return "~" + digest.Of([]byte(workspace))[:32]
+}
+
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// texts returns the one column of a query.
+func texts(tx *books.Tx, query string, args ...any) (all []string, err error) {
+	err = tx.Each(query, args, func(scan books.Scan) error {
+		all = append(all, "")
+		return scan(&all[len(all)-1])
+	})
+	return all, err
+}

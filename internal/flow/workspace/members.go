@@ -1,0 +1,222 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/fault"
+)
+
+// Role is what a member may do.
+type Role string
+
+// The roles. Each may do what a viewer may, and an administrator what all may.
+const (
+	Viewer        Role = "viewer"
+	Operator      Role = "operator"
+	Developer     Role = "developer"
+	Approver      Role = "approver"
+	Administrator Role = "administrator"
+)
+
+var allRoles = []Role{Viewer, Operator, Developer, Approver, Administrator}
+
+// openNote is said wherever somebody might take an open workspace for a guarded one.
+const openNote = "This workspace has no members, so everybody may do everything, and nothing is masked. Add the first with tieout workspace members add."
+
+// Member is a person, whose name is the same in any case.
+type Member struct {
+	Name  string `json:"name"`
+	Roles []Role `json:"roles"`
+}
+
+// standing is what one person is in a workspace.
+type standing struct {
+	name  string
+	open  bool
+	roles []Role
+}
+
+func standingOf(tx *books.Tx, name string) (standing, error) {
+	who := standing{name: fold(name)}
+	held, err := texts(tx, `SELECT role FROM workspace_members WHERE workspace = $1 AND member = $2 ORDER BY role`, governing(tx), who.name)
+	for _, role := range held {
+		who.roles = append(who.roles, Role(role))
+	}
+	if err == nil && held == nil {
+		who.open, err = IsOpen(tx)
+	}
+	return who, err
+}
+
+func (s standing) has(role Role) bool {
+	return s.open || slices.Contains(s.roles, role) || slices.Contains(s.roles, Administrator) || role == Viewer && s.roles != nil
+}
+
+// IsOpen reports whether the workspace has no members, and so refuses nobody.
+func IsOpen(tx *books.Tx) (bool, error) {
+	some, err := tx.Get(`SELECT 1 FROM workspace_members WHERE workspace = $1 LIMIT 1`, []any{governing(tx)}, new(int))
+	return !some && err == nil, err
+}
+
+// Require refuses an actor who has none of some roles. A workspace with no members refuses nobody. ToDo is as in "release a flow".
+func Require(tx *books.Tx, toDo string, roles ...Role) error {
+	who, err := standingOf(tx, tx.Actor)
+	if roles == nil {
+		roles = []Role{Viewer}
+	}
+	switch {
+	case err != nil || slices.ContainsFunc(roles, who.has):
+		return err
+	case who.roles == nil:
+		return &fault.Error{
+			Problem: fmt.Sprintf("%s is not a member of the workspace %s, and cannot %s", fault.Quote(tx.Actor), fault.Quote(governing(tx)), toDo),
+			Mend:    "ask an administrator to run tieout workspace members add", Cause: ErrForbidden,
+		}
+	}
+	return &fault.Error{
+		Problem: fmt.Sprintf("%s needs the role %s to %s, and has only %s", fault.Quote(tx.Actor), joined(roles, " or "), toDo, joined(who.roles, " and ")),
+		Mend:    "ask an administrator of the workspace for it", Cause: ErrForbidden,
+	}
+}
+
+func joined[T ~string](words []T, between string) string {
+	all := make([]string, len(words))
+	for i, w := range words {
+		all[i] = string(w)
+	}
+	return strings.Join(all, between)
+}
+
+// oneOf finds a word as people type it, even by its first letters.
+func oneOf[T ~string](what, word string, known []T) (T, error) {
+	for _, k := range known {
+		if w := fold(word); w == string(k)+"s" || len(w) >= 3 && strings.HasPrefix(string(k), w) {
+			return k, nil
+		}
+	}
+	return "", &fault.Error{Problem: fmt.Sprintf("there is no %s %s", what, fault.Quote(word)), Mend: "choose among " + joined(known, ", ")}
+}
+
+// administer runs a change that is for administrators.
+func administer(ctx context.Context, s books.Session, operation, toDo string, do func(*books.Tx) error) error {
+	if err := ownRules(s.Workspace); err != nil {
+		return err
+	}
+	return s.Write(ctx, operation, func(tx *books.Tx) error {
+		if err := Require(tx, toDo, Administrator); err != nil {
+			return err
+		}
+		return do(tx)
+	})
+}
+
+// AddMember gives a person roles, beside any that they have. The first member also becomes an administrator.
+func AddMember(ctx context.Context, s books.Session, name string, roles ...string) (*Change, error) {
+	const action = "workspace.member.add"
+	if err := books.CheckName("a member", fold(name)); err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(fold(name), rolePrefix) {
+		return nil, &fault.Error{Problem: "a member's name cannot start with " + rolePrefix, Mend: "that is how a grant names a role"}
+	}
+	given, err := parseRoles(roles)
+	if err != nil {
+		return nil, err
+	}
+	change := new(Change)
+	return change, administer(ctx, s, action, "add members", func(tx *books.Tx) error {
+		who, err := standingOf(tx, name)
+		if err != nil {
+			return err
+		}
+		if who.open {
+			given = append(given, Administrator)
+			change.Notes = append(change.Notes, "As the first member, "+who.name+" is an administrator. From now on only members may work here, and only with their grants.")
+		} else if given == nil && who.roles == nil {
+			given = []Role{Viewer}
+		}
+		return change.setRoles(tx, action, who, append(given, who.roles...))
+	})
+}
+
+// RemoveMember takes some roles from a person, or else all. With the last go the grants that name them.
+func RemoveMember(ctx context.Context, s books.Session, name string, roles ...string) (*Change, error) {
+	const action = "workspace.member.remove"
+	taken, err := parseRoles(roles)
+	if err != nil {
+		return nil, err
+	}
+	change := new(Change)
+	return change, administer(ctx, s, action, "remove members", func(tx *books.Tx) error {
+		who, err := standingOf(tx, name)
+		if err != nil || who.roles == nil {
+			return cmp.Or(err, noMember(name))
+		}
+		left := slices.DeleteFunc(slices.Clone(who.roles), func(r Role) bool { return taken == nil || slices.Contains(taken, r) })
+		if err := change.setRoles(tx, action, who, left); err != nil {
+			return err
+		}
+		if some, err := tx.Get(`SELECT 1 FROM workspace_members WHERE workspace = $1 AND role = $2`, []any{tx.Workspace, string(Administrator)}, new(int)); err != nil || !some {
+			return cmp.Or(err, error(&fault.Error{Problem: fault.Quote(name) + " is the last administrator of the workspace", Mend: "make another member one first"}))
+		}
+		if len(left) == 0 {
+			_, err = tx.Exec(`DELETE FROM workspace_grants WHERE workspace = $1 AND grantee = $2`, tx.Workspace, who.name)
+			change.Notes = append(change.Notes, "Flows that "+who.name+" submitted can no longer use tables, until a member submits them again.")
+		}
+		return err
+	})
+}
+
+func noMember(name string) error {
+	return &fault.Error{Problem: fault.Quote(name) + " is not a member of the workspace", Mend: "see tieout workspace members"}
+}
+
+func parseRoles(words []string) (roles []Role, err error) {
+	for _, word := range words {
+		role, err := oneOf("role", word, allRoles)
+		if err != nil {
+			return nil, err
+		}
+		roles = append(roles, role)
+	}
+	return roles, nil
+}
+
+func (c *Change) setRoles(tx *books.Tx, action string, who standing, roles []Role) error {
+	slices.Sort(roles)
+	roles = slices.Compact(roles)
+	if c.Summary = who.name + " is " + cmp.Or(joined(roles, " and "), "no longer a member"); slices.Equal(roles, who.roles) {
+		return nil
+	}
+	if _, err := tx.Exec(`DELETE FROM workspace_members WHERE workspace = $1 AND member = $2`, tx.Workspace, who.name); err != nil {
+		return err
+	}
+	var values []any
+	for _, role := range roles {
+		values = append(values, tx.Workspace, who.name, string(role))
+	}
+	if err := tx.Put(`workspace_members (workspace, member, role)`, "", values); err != nil {
+		return err
+	}
+	return c.log(tx, action, who.name, map[string]any{"before": who.roles, "roles": roles})
+}
+
+func readMembers(tx *books.Tx) (members []Member, err error) {
+	members = []Member{}
+	err = tx.Each(`SELECT member, role FROM workspace_members WHERE workspace = $1 ORDER BY member, role`, []any{governing(tx)}, func(scan books.Scan) error {
+		var name, role string
+		err := scan(&name, &role)
+		if len(members) == 0 || members[len(members)-1].Name != name {
+			members = append(members, Member{Name: name})
+		}
+		last := &members[len(members)-1]
+		last.Roles = append(last.Roles, Role(role))
+		return err
+	})
+	return members, err
+}
