@@ -40,6 +40,7 @@ type loader struct {
 	flow     *Flow
 	kinds    []task.Kind
 	resolver *connect.Resolver
+	timeZone string
 
 	mu    sync.Mutex
 	files map[string]string // their digests
@@ -112,7 +113,7 @@ func (l *loader) read(root *plan.Mapping) {
 	f.Priority = l.priority(root, Normal)
 	f.Parallel = int(l.Count(root.Get("parallel"), "parallel", 1, mostPartitions))
 	f.Channels = notice.Read(l.Reader, root.Get("channels"))
-	f.Timing = l.timing(root)
+	f.Timing, l.timeZone = l.timing(root), strings.TrimSpace(root.Get("timezone").Written())
 	usual := Tries{RetryAfter: time.Minute, Priority: f.Priority}
 	if m := l.Mapping(root.Get("defaults"), "defaults", triesKeys...); m != nil {
 		usual = l.tries(m, usual)
@@ -209,7 +210,7 @@ func (l *loader) step(name, n *plan.Node, usual Tries) (*Step, *plan.Node) {
 			l.Fail(value, fmt.Sprintf("the task %s is both %s and %s", s.Name, s.Kind, k.Name), "make two tasks of it")
 		default:
 			s.Kind = k.Name
-			source := &task.Source{Reader: l.Reader, Node: value, Flow: f.Name, Task: s.Name, Each: s.Each, Params: f.Params, Channels: f.Channels, Dir: f.Dir, Resolver: l.resolver}
+			source := &task.Source{Reader: l.Reader, Node: value, Flow: f.Name, Task: s.Name, Each: s.Each, TimeZone: l.timeZone, Params: f.Params, Channels: f.Channels, Dir: f.Dir, Resolver: l.resolver}
 			if s.Task = k.Read(source); s.Task != nil {
 				s.Footprint = s.Task.Footprint()
 			}

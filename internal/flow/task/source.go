@@ -25,6 +25,8 @@ type Source struct {
 	// Flow and Task are names. Each says that the task runs for every partition.
 	Flow, Task string
 	Each       bool
+	// TimeZone is the flow's, as it is written, or "".
+	TimeZone string
 	// Params are the flow's, with their defaults.
 	Params   map[string]string
 	Channels notice.Channels
