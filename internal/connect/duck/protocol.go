@@ -32,6 +32,8 @@ type Request struct {
 	Query bool
 	Rows  *Rows
 	Lock  string
+	// Patient waits for the holder of Lock, and does not end it.
+	Patient bool
 }
 
 // Reply answers a request. A query has several, and all but the last have More.

@@ -93,6 +93,8 @@ func (s *session) do(ctx context.Context, r *duck.Request, reply *duck.Reply) er
 	switch {
 	case r.Format != duck.Format:
 		return errors.New("another release of Tieout owns the file")
+	case r.Patient:
+		return s.await(ctx, r.Lock)
 	case r.Lock != "":
 		s.seize(r.Lock)
 		return nil

@@ -40,13 +40,7 @@ func (p *plan) tabbed(rows sink.Step, hexPrefix string) ([]byte, error) {
 			case f.Kind == change.Bytes:
 				text = hex.AppendEncode(append(text, hexPrefix...), value)
 			default:
-				from := 0
-				for i, b := range value {
-					if escapes[b] != 0 {
-						text, from = append(append(text, value[from:i]...), '\\', escapes[b]), i+1
-					}
-				}
-				text = append(text, value[from:]...)
+				text = AppendEscaped(text, value)
 			}
 			text = append(text, '\t')
 		}

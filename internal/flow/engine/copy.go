@@ -1,0 +1,174 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/sqltext"
+	"github.com/tieout/tieout/internal/stream/change"
+	"github.com/tieout/tieout/internal/stream/sink/sqlcopy"
+)
+
+// A chunk of rows ends at chunkBytes. So many may wait for the database while the next is filled.
+const chunkBytes, chunksAhead = 1 << 20, 2
+
+const stageName = ownPrefix + "stage"
+
+var errStagedTwice = errors.New("rows were staged twice for one write; this is a fault in Tieout, so please report it")
+
+func (s *Stage) stageSchema() string {
+	if s.view.Dialect == sqltext.MySQL {
+		return s.view.schemaOf(s.write.Table)
+	}
+	return temporarySchema
+}
+
+// temporary spells the table that holds the rows until they are moved. It ends with the session.
+func (s *Stage) temporary() string {
+	if s.view.Dialect == sqltext.DuckDB {
+		return "temp.main." + stageName
+	}
+	return s.view.Quote(s.stageSchema()) + "." + stageName
+}
+
+// Copy stages the rows that fill adds, in bulk. A column's type is made from its kind, size and scale.
+// The caller seals the values of columns that are stored encrypted.
+func (s *Stage) Copy(ctx context.Context, columns []change.Column, fill func(*Rows) error) error {
+	v := &s.view
+	if s.staged != nil {
+		return errStagedTwice
+	} else if len(columns) == 0 {
+		return v.refuse("the rows for "+s.write.Table.String()+" have no columns", "name some")
+	}
+	for _, c := range columns {
+		if _, twice := Find(s.staged, c.Name); twice {
+			return v.refuse("the rows have two columns called "+fault.Quote(c.Name), "give each a name of its own")
+		}
+		s.staged = append(s.staged, v.typed(c, hasName(s.write.Key, c.Name) || hasName(s.write.PartitionColumns(), c.Name)))
+	}
+	if err := s.tryDirect(ctx); err != nil {
+		return err
+	}
+	if s.direct {
+		return s.copyDirect(ctx, columns, fill)
+	}
+	if err := s.run(ctx, "create temporary table "+s.temporary()+" ("+list(s.staged, ", ", v.definition)+")"); err != nil {
+		return err
+	}
+	var err error
+	if s.rows, err = v.copy(ctx, s.temporary(), columns, s.staged, nil, fill); err == nil && v.Dialect == sqltext.Postgres && len(s.Key) > 0 {
+		err = s.run(ctx, "analyze "+s.temporary())
+	}
+	return err
+}
+
+// tryDirect begins the transaction if PostgreSQL can take the rows straight into the table, which halves its work.
+// It does not where that would keep readers or other partitions waiting for as long as the rows take to come.
+func (s *Stage) tryDirect(ctx context.Context) (err error) {
+	v := &s.view
+	if v.Dialect != sqltext.Postgres {
+		return nil
+	}
+	whole := len(s.write.Partition) == 0
+	fits := func() bool {
+		if v.Listed == nil {
+			return whole
+		}
+		return len(s.Key) == 0 && len(s.newColumns()) == 0 && !slices.ContainsFunc(s.staged, func(from Column) bool {
+			to, _ := Find(v.Listed, from.Name)
+			return (from.Kind != to.Kind && (!from.isExact() || to.Kind != change.Decimal)) || s.Append && hasName(s.write.PartitionColumns(), from.Name)
+		})
+	}
+	if v.Listed, err = v.Columns(ctx, s.write.Table); err != nil || !fits() {
+		return err
+	}
+	if err := s.lockTable(ctx); err != nil || !fits() {
+		return err
+	}
+	s.direct = true
+	if err := s.prepareTable(ctx); err != nil {
+		return err
+	}
+	return s.clear(ctx)
+}
+
+func (s *Stage) copyDirect(ctx context.Context, given []change.Column, fill func(*Rows) error) (err error) {
+	v := &s.view
+	var into []Column
+	var constants []string
+	for _, c := range s.wanted() {
+		to, _ := Find(v.Listed, c.Name)
+		into = append(into, to)
+	}
+	for _, p := range s.addedParts() {
+		constants = append(constants, Value(v.Run, p.Value))
+	}
+	if s.rows, err = v.copy(ctx, v.Relation(), given, into, constants, fill); err != nil {
+		return err
+	}
+	if len(constants) < len(s.write.Partition) {
+		a := v.Args()
+		from := v.From(a, "t")
+		if inside, err := v.count(ctx, from, a.Values...); err != nil {
+			return err
+		} else if inside != s.rows {
+			return s.outside(strconv.FormatInt(s.rows-inside, 10), "")
+		}
+	}
+	return s.checkKey(ctx, v.Relation())
+}
+
+// copy sends rows to a table while more are filled in. Its last columns take the constants.
+func (db *DB) copy(ctx context.Context, table string, given []change.Column, into []Column, constants []string, fill func(*Rows) error) (int64, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	chunks := make(chan []byte, chunksAhead)
+	rows := &Rows{ctx: ctx, db: db, chunks: chunks, tabbed: db.Dialect == sqltext.Postgres || db.mysql.infile}
+	for i, c := range given {
+		f := field{name: c.Name, declared: into[i].Declared, kind: c.Kind}
+		f.places, f.limited = into[i].places()
+		f.limited = f.limited && c.Kind != change.Boolean
+		f.plain = !f.limited && c.Kind != change.Bytes && (db.Dialect != sqltext.MySQL || c.Kind != change.Boolean && c.Kind != change.Instant)
+		rows.fields = append(rows.fields, f)
+	}
+	for _, value := range constants {
+		rows.ending = append(sqlcopy.AppendEscaped(rows.ending, []byte(value)), '\t')
+	}
+	stored, sent := int64(-1), make(chan struct{})
+	go func() {
+		defer close(sent)
+		var err error
+		switch {
+		case db.Dialect == sqltext.Postgres:
+			stored, err = db.copyToPostgres(ctx, table, into, chunks)
+		case db.Dialect == sqltext.DuckDB:
+			err = db.copyToDuckDB(ctx, table, into, chunks)
+		case rows.tabbed:
+			err = db.loadIntoMySQL(ctx, table, into, chunks)
+		default:
+			err = db.insertIntoMySQL(ctx, table, into, chunks)
+		}
+		if err != nil {
+			cancel(err)
+		}
+	}()
+	err := fill(rows)
+	if err == nil {
+		err = rows.flush()
+	}
+	if err != nil {
+		cancel(err)
+	}
+	close(chunks)
+	<-sent
+	if err := context.Cause(ctx); err != nil {
+		return 0, err
+	} else if stored >= 0 && stored != rows.count {
+		return 0, db.refuse(fmt.Sprintf("the table took %d of %d rows", stored, rows.count), "drop the trigger or the rule that keeps rows out")
+	}
+	return rows.count, nil
+}

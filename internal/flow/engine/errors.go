@@ -1,0 +1,95 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"strings"
+
+	mysqldriver "github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/tieout/tieout/internal/connect/duck"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/task"
+)
+
+// refuse returns a fault that no retry will mend.
+func (db *DB) refuse(problem, mend string) error { return refusal(db.address.At, problem, mend) }
+
+func refusal(at fault.Place, problem, mend string) error {
+	return task.Final{Err: &fault.Error{Place: at, Problem: problem, Mend: mend}}
+}
+
+// position is where in a statement a server found its fault.
+type position struct {
+	// characters counts from 1. Near is the rest of the statement from there, or the start of that.
+	characters int
+	near       string
+}
+
+func (position) Error() string { return "the statement was refused" }
+
+const withheld = ", and its words are withheld since the task touches sensitive columns"
+
+var mysqlNear = regexp.MustCompile(`(?s) near '(.+)' at line \d+$`)
+
+// explain puts a driver's words in a fault, with no secret in them.
+func (db *DB) explain(ctx context.Context, doing string, err error) error {
+	if err == nil {
+		return nil
+	} else if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	e, known := errors.AsType[*fault.Error](err)
+	if !known {
+		e = db.inServerWords(err)
+		e.Problem, err = fault.Shorten(strings.Join(strings.Fields(db.connection.Scrub(e.Problem)), " "), 2000), e
+	}
+	if e.File == "" {
+		e.Place = db.address.At
+	}
+	if doing != "" {
+		e.Problem = doing + ": " + e.Problem
+	}
+	return err
+}
+
+// inServerWords keeps only the class of an error that may quote a row, if the session is discreet.
+func (db *DB) inServerWords(err error) *fault.Error {
+	e, class, ofText := &fault.Error{Problem: err.Error()}, "", true
+	if said, ok := errors.AsType[*pgconn.PgError](err); ok {
+		e.Problem, e.Mend, e.Cause = said.Message, said.Hint, position{characters: int(said.Position)}
+		if strings.HasPrefix(said.Where, "COPY ") {
+			e.Problem += " (" + said.Where + ")"
+		}
+		class, ofText = "SQLSTATE "+said.Code, !strings.HasPrefix(said.Code, "22") && !strings.HasPrefix(said.Code, "23") && !strings.HasPrefix(said.Code, "P0") && said.Where == ""
+	} else if said, ok := errors.AsType[*mysqldriver.MySQLError](err); ok {
+		if near := mysqlNear.FindStringSubmatch(said.Message); near != nil {
+			e.Cause = position{near: near[1]}
+		}
+		class, _, _ = strings.Cut(said.Error(), ":")
+		e.Problem, ofText = said.Message, string(said.SQLState[:2]) == "42"
+	} else if said, ok := errors.AsType[*duck.Error](err); ok {
+		class, ofText = fault.Shorten(said.Class, 20)+" Error", map[string]bool{"Binder": true, "Catalog": true, "Parser": true, "Permission": true, "Out of Memory": true}[said.Class]
+		if strings.Contains(said.Class, ":") {
+			class = "Error"
+		}
+	}
+	if db.Discreet && !ofText {
+		e.Problem, e.Mend = "the database refused a value ("+class+")"+withheld, ""
+	}
+	return e
+}
+
+// BeDiscreet sets Discreet if any of some tables has a sensitive column.
+func (db *DB) BeDiscreet(ctx context.Context, uses ...task.Use) error {
+	for _, use := range uses {
+		protected, err := db.site.Guard.Protection(ctx, use.Table)
+		if err != nil {
+			return err
+		}
+		db.Discreet = db.Discreet || len(protected) > 0
+	}
+	return nil
+}
