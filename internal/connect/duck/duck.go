@@ -53,6 +53,7 @@ type DB struct {
 	socket  string
 	child   *child
 	private string // a folder to remove
+	claim   *session
 }
 
 // Open connects to a file's owner. If there is none it starts one, which ends with Close or with this process.
@@ -68,9 +69,16 @@ func Open(ctx context.Context, r *connect.Resolver, path string, o Options) (_ *
 	if strings.Contains(path, "?") {
 		return nil, &fault.Error{Place: fault.Place{File: path}, Problem: "DuckDB takes ? in a path for the start of options", Mend: "choose a path without one"}
 	}
-	if o.ReadOnly {
+	patience, reach := lockPatience, (*DB).PingContext
+	if o.Confined { // the last owner may still be closing the file
+		patience, reach = closePatience, (*DB).stake
+	}
+	switch {
+	case o.ReadOnly:
 		_, err = os.Stat(path)
-	} else {
+	case o.Confined:
+		err = os.MkdirAll(filepath.Dir(path), 0o700)
+	default:
 		err = os.MkdirAll(filepath.Dir(path), 0o777)
 	}
 	if err != nil {
@@ -79,7 +87,7 @@ func Open(ctx context.Context, r *connect.Resolver, path string, o Options) (_ *
 	for began := time.Now(); ; {
 		db := &DB{socket: filepath.Join(path+".owner", SocketName)}
 		db.DB = sql.OpenDB(connector{db})
-		if err = db.PingContext(ctx); err != nil && ctx.Err() == nil {
+		if err = reach(db, ctx); err != nil && ctx.Err() == nil {
 			err = db.start(ctx, path, o)
 		}
 		if err == nil {
@@ -92,7 +100,7 @@ func Open(ctx context.Context, r *connect.Resolver, path string, o Options) (_ *
 		}
 		mend := "check that it is a DuckDB file, and that you may write in its folder"
 		if strings.Contains(refusal.Message, "lock on file") {
-			if mend = "close the program that has it open; tieout query reads it beside a watch of the same user"; time.Since(began) < lockPatience {
+			if mend = "close the program that has it open; tieout query reads it beside a watch of the same user"; time.Since(began) < patience {
 				time.Sleep(50 * time.Millisecond)
 				continue
 			}
@@ -108,6 +116,12 @@ func (db *DB) start(ctx context.Context, path string, o Options) (err error) {
 			Mend: "build tieout with CGO_ENABLED=1 and a C compiler, or use a PostgreSQL or MySQL warehouse",
 		}
 	}
+	if o.Confined { // an owner that only read would shut the writers out
+		if db.child, err = spawn(ctx, Brief{Path: path, Folder: filepath.Dir(db.socket), Memory: cmp.Or(o.Memory, DefaultMemory), Confined: true}); err != nil {
+			return err
+		}
+		return db.stake(ctx)
+	}
 	if o.ReadOnly { // nobody must take this one for the writer
 		if db.private, err = os.MkdirTemp("", "tieout-"); err != nil {
 			return err
@@ -118,9 +132,10 @@ func (db *DB) start(ctx context.Context, path string, o Options) (err error) {
 	return err
 }
 
-// Close ends the sessions, and the owner if Open started it.
+// Close ends the sessions, and the owner if Open started it. A confined one ends when its last user closes it.
 func (db *DB) Close() error {
 	err := db.DB.Close()
+	db.giveUp()
 	if db.child != nil {
 		db.child.stop(closePatience)
 	}
@@ -130,12 +145,13 @@ func (db *DB) Close() error {
 	return err
 }
 
-// child is an owner. It ends when its standard input does, and so however this process ends.
+// child is an owner. Unless it is shared, it ends when its standard input does, and so however this process ends.
 type child struct {
 	cmd      *exec.Cmd
 	lifeline io.Closer
 	ended    chan struct{}
 	said     firstWords
+	shared   bool
 }
 
 func spawn(ctx context.Context, b Brief) (*child, error) {
@@ -144,7 +160,10 @@ func spawn(ctx context.Context, b Brief) (*child, error) {
 		return nil, err
 	}
 	brief, _ := json.Marshal(b) // it holds only text and numbers
-	c := &child{cmd: exec.Command(program), ended: make(chan struct{})}
+	c := &child{cmd: exec.Command(program), ended: make(chan struct{}), shared: b.Confined}
+	if c.shared {
+		detach(c.cmd)
+	}
 	c.cmd.Args = []string{os.Args[0], "duckdb-owner", b.Path} // only for ps
 	c.cmd.Env, c.cmd.Stderr = []string{BriefVariable + "=" + string(brief)}, &c.said
 	for _, name := range []string{"LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "PATH", "SystemRoot"} { // and no secret
@@ -174,6 +193,7 @@ func spawn(ctx context.Context, b Brief) (*child, error) {
 		if line == Ready {
 			return c, nil
 		}
+		c.shared = false
 		c.stop(time.Second)
 		return nil, &Error{Message: cmp.Or(strings.TrimSpace(line), c.epitaph())}
 	case <-ctx.Done():
@@ -192,7 +212,9 @@ func self() (string, error) {
 }
 
 func (c *child) stop(patience time.Duration) {
-	_ = c.lifeline.Close()
+	if _ = c.lifeline.Close(); c.shared { // others may be using it
+		return
+	}
 	select {
 	case <-c.ended:
 	case <-time.After(patience):

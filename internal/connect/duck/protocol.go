@@ -21,6 +21,8 @@ type Brief struct {
 	Path, Folder string
 	ReadOnly     bool
 	Memory       int64
+	// Confined has it last for as long as somebody has a claim on it, and not just for as long as its parent.
+	Confined bool
 }
 
 // Request is a statement, or else a lock to seize, or else a ping.
@@ -28,6 +30,7 @@ type Request struct {
 	Format int
 	SQL    string
 	Args   []any
+	Claim  int
 	// Query asks for rows. Rows are for a statement that reads appended_data.
 	Query bool
 	Rows  *Rows
@@ -35,6 +38,15 @@ type Request struct {
 	// Patient waits for the holder of Lock, and does not end it.
 	Patient bool
 }
+
+// The changes to a session's claim on a confined owner. One that is not given up ends with the session.
+const (
+	Stake = iota + 1
+	// Inherit stakes a claim in place of the one that the owner's parent has from the start.
+	Inherit
+	// GiveUp is answered only if others have claims. Otherwise the owner hangs up, once it has closed the file.
+	GiveUp
+)
 
 // Reply answers a request. A query has several, and all but the last have More.
 type Reply struct {

@@ -41,7 +41,8 @@ func init() {
 
 type owner struct {
 	duck.Brief
-	db *sql.DB
+	db     *sql.DB
+	claims claims
 
 	mu    sync.Mutex
 	locks map[string]*session
@@ -56,9 +57,11 @@ func own(brief string) error {
 	}
 	ctx, end := context.WithCancel(context.Background())
 	defer end()
+	o.claims = claims{held: map[net.Conn]bool{parent: true}, end: end}
 	go func() {
 		_, _ = io.Copy(io.Discard, os.Stdin)
-		end()
+		o.claims.drop(parent)
+		<-ctx.Done()
 		time.Sleep(time.Minute)
 		os.Exit(1)
 	}()
@@ -115,6 +118,8 @@ func (o *owner) open(ctx context.Context) error {
 		"set global temp_directory = " + duck.Literal(filepath.Join(o.Folder, "scratch")),
 		"set global TimeZone = 'UTC'",
 		"set global Calendar = 'gregorian'",
+		"set global allow_community_extensions = false",
+		"set global allow_persistent_secrets = false",
 		fmt.Sprintf("attach %s as %s (type duckdb, %s)", duck.Literal(o.Path), catalogue, mode),
 		"set global enable_external_access = false",
 		"set global lock_configuration = true",

@@ -36,6 +36,7 @@ type session struct {
 func (o *owner) serve(ctx context.Context, client net.Conn) {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
+	defer o.claims.drop(client)
 	context.AfterFunc(ctx, func() { _ = client.Close() })
 	conn, err := o.db.Conn(ctx)
 	if err != nil {
@@ -63,6 +64,9 @@ func (o *owner) serve(ctx context.Context, client net.Conn) {
 		}
 	}()
 	for r := range requests {
+		if o.Confined && r.Claim != 0 && !o.claims.change(client, r.Claim) {
+			return
+		}
 		var reply duck.Reply
 		if err := s.do(ctx, r, &reply); err != nil {
 			reply = duck.Reply{Err: refusalOf(err)}
