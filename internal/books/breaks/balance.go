@@ -120,6 +120,9 @@ func (s *sides) weigh(c *change, list []*books.Break, balance *Balance) error {
 	}
 	balance.Difference = &sum
 	if err == nil && strings.Trim(sum, "-0.") != "" && c.detail.Note == "" && !c.DryRun {
+		if hidden, err := c.hidesAmounts(balance.Plans); hidden || err != nil {
+			return cmp.Or(err, refuse("say why they match with --note", "the breaks differ in their amounts"))
+		}
 		return refuse("say why they match with --note", "the breaks differ by %s: %s", figures.Money(sum, balance.Currency), figures.Few(balance.Totals))
 	}
 	return err

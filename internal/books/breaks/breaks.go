@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/fault"
 )
@@ -79,11 +80,12 @@ type viewer struct {
 	shapes map[int64]*books.Shape
 	series map[int64]*books.Series
 	today  map[int64]string
+	veils  *access.Veils
 }
 
 func newViewer(tx *books.Tx) (*viewer, error) {
 	shapes, err := tx.Shapes()
-	return &viewer{tx: tx, shapes: shapes, series: map[int64]*books.Series{}, today: map[int64]string{}}, err
+	return &viewer{tx: tx, shapes: shapes, series: map[int64]*books.Series{}, today: map[int64]string{}, veils: access.NewVeils(tx)}, err
 }
 
 func (v *viewer) meet(series int64) (err error) {
@@ -91,6 +93,9 @@ func (v *viewer) meet(series int64) (err error) {
 		if v.series[series], err = v.tx.SeriesByID(series); err != nil {
 			return err
 		}
+	}
+	if _, err := v.veils.Of(v.series[series]); err != nil {
+		return err
 	}
 	if v.asOf != "" {
 		v.today[series] = v.asOf
@@ -102,7 +107,8 @@ func (v *viewer) meet(series int64) (err error) {
 
 // item has fields only if the break has its cells.
 func (v *viewer) item(b *books.Break) (*Item, error) {
-	if err := v.meet(b.Series); err != nil {
+	b, err := v.cover(b)
+	if err != nil {
 		return nil, err
 	}
 	series, today := v.series[b.Series], v.today[b.Series]
@@ -142,18 +148,20 @@ func (v *viewer) items(list []*books.Break) (items []*Item, err error) {
 	return items, err
 }
 
-// briefs lightens breaks, and returns their items.
+// briefs returns the items of breaks without what is bulky.
 func (v *viewer) briefs(list []*books.Break) ([]*Item, error) {
-	for _, b := range list {
-		lighten(b)
+	items, err := v.items(list) // with the cells, which show what of a key may be seen
+	for i := 0; err == nil && i < len(items); i++ {
+		items[i].Fields, items[i].Detail, items[i].Lines = nil, fault.Shorten(items[i].Detail, briefText), fault.Shorten(items[i].Lines, briefText)
 	}
-	return v.items(list)
+	return items, err
 }
+
+const briefText = 200
 
 // lighten drops what is bulky, so that many breaks fit in memory.
 func lighten(b *books.Break) {
-	const most = 200
-	b.Cells, b.Detail, b.Lines = "", fault.Shorten(b.Detail, most), fault.Shorten(b.Lines, most)
+	b.Cells, b.Detail, b.Lines = "", fault.Shorten(b.Detail, briefText), fault.Shorten(b.Lines, briefText)
 }
 
 func refuse(mend, problem string, args ...any) error {

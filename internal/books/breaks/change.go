@@ -85,6 +85,9 @@ func apply(ctx context.Context, s books.Session, action, note string, dryRun boo
 		if err := do(c); err != nil {
 			return err
 		}
+		if err := c.coverRequests(c.Requests); err != nil {
+			return err
+		}
 		if c.Breaks, err = c.briefs(c.touched); err != nil || len(c.touched) == 0 {
 			return err
 		}

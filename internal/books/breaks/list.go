@@ -96,7 +96,11 @@ func (l Listing) read(ctx context.Context, s books.Session, do func(*query) erro
 		if err != nil {
 			return err
 		}
-		if q.byAmount = l.Sort == ByAmount; l.After != "" {
+		q.byAmount = l.Sort == ByAmount
+		if err := q.checkVeils(q.byAmount); err != nil {
+			return err
+		}
+		if l.After != "" {
 			if q.after, err = find(tx, l.After); err != nil {
 				return err
 			}

@@ -44,6 +44,9 @@ func newQuery(tx *books.Tx, f Filter, usual string, args ...any) (q *query, err 
 	for _, s := range q.chosen {
 		v.series[s.ID] = s
 	}
+	if err := q.checkVeils(f.MinAmount+f.MaxAmount != ""); err != nil {
+		return nil, err
+	}
 	switch {
 	case f.State != "":
 	case usual != isOpen:
@@ -165,6 +168,10 @@ func (q *query) readsTexts() bool { return q.Search != "" || len(q.Fields) > 0 }
 func (q *query) hasTexts(b *books.Break) (bool, error) {
 	if !q.readsTexts() {
 		return true, nil
+	}
+	b, err := q.cover(b)
+	if err != nil {
+		return false, err
 	}
 	cells, err := kept.ParseCells(b.Cells, nil)
 	shape := q.shapes[b.Shape]

@@ -130,8 +130,12 @@ func Requests(ctx context.Context, s books.Session, l RequestListing) (*RequestP
 	}
 	page := new(RequestPage)
 	return page, s.Read(ctx, "breaks.requests", func(tx *books.Tx) (err error) {
+		v, err := newViewer(tx)
+		if err != nil {
+			return err
+		}
 		if len(l.IDs) > 0 {
-			return page.addWhole(tx, l.IDs)
+			return page.addWhole(v, l.IDs)
 		}
 		where := sql(`AND id > ?`, l.After)
 		if state != AnyState {
@@ -140,16 +144,12 @@ func Requests(ctx context.Context, s books.Session, l RequestListing) (*RequestP
 		if page.Requests, err = loadRequests(tx, where.then(sql(`ORDER BY id LIMIT ?`, UsualPage+1))); len(page.Requests) > UsualPage {
 			page.Requests, page.Next = page.Requests[:UsualPage], page.Requests[UsualPage-1].ID
 		}
-		return err
+		return cmp.Or(err, v.coverRequests(page.Requests))
 	})
 }
 
-func (p *RequestPage) addWhole(tx *books.Tx, ids []int64) error {
-	v, err := newViewer(tx)
-	if err != nil {
-		return err
-	}
-	total := 0
+func (p *RequestPage) addWhole(v *viewer, ids []int64) error {
+	tx, total := v.tx, 0
 	for _, id := range ids {
 		r, err := loadRequest(tx, id)
 		if err != nil {
@@ -167,5 +167,5 @@ func (p *RequestPage) addWhole(tx *books.Tx, ids []int64) error {
 		}
 		p.Requests = append(p.Requests, r)
 	}
-	return nil
+	return v.coverRequests(p.Requests)
 }

@@ -120,6 +120,9 @@ func (v *viewer) story(id string) (*Story, error) {
 		return nil, err
 	}
 	story.Requests = append([]*Request{}, requests...)
+	if err := cmp.Or(v.coverRequests(requests), v.coverFound(b, story.Found)); err != nil {
+		return nil, err
+	}
 	if story.Match, err = v.matchOf(b); err != nil {
 		return nil, err
 	}
@@ -155,8 +158,8 @@ func (v *viewer) matchOf(b *books.Break) (_ *Pairing, err error) {
 
 func (v *viewer) sameKey(b *books.Break) ([]*Item, error) {
 	const most = 20
-	if b.Key == "" {
-		return []*Item{}, nil
+	if shown, err := v.cover(b); err != nil || b.Key == "" || shown.Key != b.Key { // who has the same is part of what is hidden
+		return []*Item{}, err
 	}
 	series, err := v.tx.AllSeries(v.series[b.Series].Plan, "")
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/account"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/summary"
@@ -109,12 +110,30 @@ func (r *recording) describe() (err error) {
 	if err != nil {
 		return err
 	}
+	if err := r.coverExamples(); err != nil {
+		return err
+	}
 	warnings, err := account.Check(r.tx, r.series, report.Date)
 	if err != nil {
 		return err
 	}
 	report.Warnings = append(report.Warnings, warnings...)
 	return r.countOpen()
+}
+
+func (r *recording) coverExamples() error {
+	if r.report.Examples == nil {
+		return nil
+	}
+	veil, err := access.NewVeils(r.tx).Of(r.series)
+	if err != nil {
+		return err
+	}
+	shapes, err := r.tx.Shapes()
+	for i, e := range r.report.Examples {
+		r.report.Examples[i].Break = veil.Cover(e.Break, shapes[e.Break.Shape])
+	}
+	return err
 }
 
 // countOpen looks beyond the index only for the breaks that are young enough to be pending.

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/books/matched"
@@ -65,8 +66,9 @@ func (r *row) key(fields []string, allowNulls bool) (key string, ok bool, err er
 	return string(text), ok, err
 }
 
-func describe(r *matched.Row) (Row, error) {
+func describe(whole *matched.Row, veil *access.Veil) (Row, error) {
 	const mostTexts = 2
+	r := matched.Row{Break: *veil.Cover(&whole.Break, whole.Fields), Fields: whole.Fields}
 	shown := Row{ID: r.ID, Date: r.Date, Lines: r.Lines, Amount: r.Amount, Currency: r.Currency, Fields: map[string]string{}}
 	cells, err := kept.ParseCells(r.Cells, nil)
 	for slot, f := range r.Fields.Fields[:min(len(cells), len(r.Fields.Fields))] {
@@ -74,7 +76,7 @@ func describe(r *matched.Row) (Row, error) {
 			continue
 		}
 		shown.Fields[f.Name] = cells[slot]
-		if f.Type.Kind == column.Text && f.Identifies && cells[slot] != r.Currency && len(shown.texts) < mostTexts {
+		if f.Type.Kind == column.Text && f.Identifies && cells[slot] != r.Currency && !veil.Hides(f) && len(shown.texts) < mostTexts {
 			shown.texts = append(shown.texts, cells[slot])
 		}
 	}
@@ -82,7 +84,7 @@ func describe(r *matched.Row) (Row, error) {
 }
 
 // groupOf counts some rows of one side, and adds up each currency apart.
-func groupOf(rows []*matched.Row) (*Group, error) {
+func groupOf(rows []*matched.Row, veil *access.Veil) (*Group, error) {
 	sums, g := figures.Totals{}, &Group{Side: rows[0].Side, Count: len(rows), Totals: map[string]string{}}
 	for _, r := range rows {
 		if err := sums.Add(r.Side, r.Currency, r.Amount); err != nil {
@@ -90,7 +92,7 @@ func groupOf(rows []*matched.Row) (*Group, error) {
 		}
 	}
 	for _, total := range sums.List() {
-		if total.Amount != nil {
+		if total.Amount != nil && (veil == nil || !veil.HidesAmount) {
 			g.Totals[total.Currency] = *total.Amount
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/books/matched"
 	"github.com/tieout/tieout/internal/column"
@@ -67,7 +68,11 @@ func (t *tracer) search() ([]*start, error) {
 			if s.sides[side] = true; t.Side != "" && t.Side != side {
 				continue
 			}
-			pruned, err := t.scan(p.day, side, func(b *matched.Block) error { return s.look(p.stage, p.day, index, b) })
+			veil, err := t.veils.Of(p.day.series)
+			if err != nil {
+				return nil, err
+			}
+			pruned, err := t.scan(p.day, side, func(b *matched.Block) error { return s.look(p.stage, p.day, index, b, veil) })
 			if err != nil {
 				return nil, err
 			} else if pruned {
@@ -110,9 +115,15 @@ func (s span) String() string {
 }
 
 // look finds the value in a block. Text may differ in case, and a number in its scale.
-func (s *searcher) look(p *stage, d day, index int, b *matched.Block) error {
+func (s *searcher) look(p *stage, d day, index int, b *matched.Block, veil *access.Veil) error {
 	for slot, f := range b.Shape.Fields {
 		if s.fields[f.Name] = true; s.Field != "" && s.Field != f.Name {
+			continue
+		}
+		if veil.Hides(f) {
+			if note := "masked fields of " + p.name + " were not searched"; !slices.Contains(s.trace.Notes, note) {
+				s.trace.Notes = append(s.trace.Notes, note)
+			}
 			continue
 		}
 		value, err := kept.ParseCell(s.Value, f.Type)

@@ -18,13 +18,17 @@ func (s *Step) stop(reason string, rows int, detail string) {
 	}
 }
 
-func (s *Step) sumUp(counterparts []*row) (err error) {
+func (t *tracer) sumUp(s *Step, counterparts []*row) error {
 	rows := make([]*matched.Row, len(counterparts))
 	for i, r := range counterparts {
 		rows[i] = &r.Row
 	}
-	if len(rows) > 0 {
-		s.Counterparts, err = groupOf(rows)
+	if len(rows) == 0 {
+		return nil
+	}
+	veil, err := t.veils.Of(counterparts[0].series)
+	if err == nil {
+		s.Counterparts, err = groupOf(rows, veil)
 	}
 	return err
 }
@@ -33,6 +37,10 @@ func (s *Step) sumUp(counterparts []*row) (err error) {
 func (t *tracer) tellMatch(step *Step, series *books.Series, m *matched.Match, followed map[string]bool) (err error) {
 	if step.MatchCount++; step.MatchCount > mostListed && !t.All {
 		return nil
+	}
+	veil, err := t.veils.Of(series)
+	if err != nil {
+		return err
 	}
 	told := &Match{Partition: series.Partition, On: m.On, Pass: m.Pass}
 	if told.Decision, err = t.decision(m.Decision); err != nil {
@@ -50,7 +58,7 @@ func (t *tracer) tellMatch(step *Step, series *books.Series, m *matched.Match, f
 		if len(rows) == 0 {
 			continue
 		}
-		g, err := groupOf(rows)
+		g, err := groupOf(rows, veil)
 		if err != nil {
 			return err
 		}
@@ -58,7 +66,7 @@ func (t *tracer) tellMatch(step *Step, series *books.Series, m *matched.Match, f
 			rows = slices.DeleteFunc(rows, func(r *matched.Row) bool { return !followed[r.ID] })
 		}
 		for _, r := range listed(t, rows) {
-			shown, err := describe(r)
+			shown, err := describe(r, veil)
 			if err != nil {
 				return err
 			}
@@ -79,8 +87,12 @@ func (t *tracer) tellBreak(step *Step, r *row) (err error) {
 	if step.BreakCount++; step.BreakCount > mostListed && !t.All {
 		return nil
 	}
-	b := &Break{Partition: r.series.Partition, State: r.State, Reason: r.Reason, Detail: r.Detail, Assignee: r.Assignee, EndedOn: r.EndedOn}
-	if b.Row, err = describe(&r.Row); err != nil {
+	veil, err := t.veils.Of(r.series)
+	if err != nil {
+		return err
+	}
+	b := &Break{Partition: r.series.Partition, State: r.State, Reason: r.Reason, Detail: veil.Cover(&r.Break, nil).Detail, Assignee: r.Assignee, EndedOn: r.EndedOn}
+	if b.Row, err = describe(&r.Row, veil); err != nil {
 		return err
 	}
 	if b.Decision, err = t.decision(r.Decision); err != nil {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/fault"
 )
@@ -153,7 +154,7 @@ func Follow(ctx context.Context, s books.Session, q Query) (*Trace, error) {
 	}
 	t := &tracer{Query: q, trace: &Trace{Value: q.Value, Trails: []*Trail{}, Notes: []string{}}, reached: map[string]bool{}}
 	err := s.Read(ctx, "trace", func(tx *books.Tx) (err error) {
-		t.tx = tx
+		t.tx, t.veils = tx, access.NewVeils(tx)
 		if t.plans, err = loadPlans(tx); err != nil {
 			return err
 		}
@@ -188,6 +189,7 @@ func (t *Trace) stops() (stops []Stop) {
 type tracer struct {
 	Query
 	tx      *books.Tx
+	veils   *access.Veils
 	plans   []*stage
 	trace   *Trace
 	trail   *Trail

@@ -67,7 +67,7 @@ func (t *tracer) walk(p path, side string, rows []*row, via *Via) error {
 			return err
 		}
 	}
-	if err := step.sumUp(counterparts); err != nil {
+	if err := t.sumUp(step, counterparts); err != nil {
 		return err
 	}
 	live := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.State == books.Withdrawn })

@@ -40,6 +40,9 @@ func SetHead(tx *books.Tx, e task.Environment, flow string, v *Version, principa
 	if _, err := tx.Exec(`DELETE FROM flow_uses WHERE workspace = $1 AND environment = $2 AND flow = $3`, tx.Workspace, string(e), flow); err != nil {
 		return err
 	}
+	if err := v.NoteOrigins(tx, e); err != nil {
+		return err
+	}
 	var values []any
 	for _, s := range v.Outline.Steps {
 		for writes, uses := range [][]task.Use{s.Footprint.Reads, s.Footprint.Writes} {

@@ -5,9 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/connect/location"
 	"github.com/tieout/tieout/internal/flow/task"
@@ -30,7 +30,7 @@ func (l *layout) fence(k siteKey) func(connect.Access) error {
 		}
 		switch a.Kind {
 		case connect.KindSecret:
-			if os.Getenv(a.Name) != "" && !slices.ContainsFunc(l.sites[k].Secrets, func(pattern string) bool { return fits(pattern, a.Name) }) {
+			if os.Getenv(a.Name) != "" && !slices.ContainsFunc(l.sites[k].Secrets, func(pattern string) bool { return access.Fits(pattern, a.Name) }) {
 				return errors.New("it is not among the secrets of " + string(k.environment) + "; use it in a connection, or allow it with tieout workspace set --secrets")
 			}
 		case connect.KindFile:
@@ -109,21 +109,6 @@ func resolved(path string) string {
 func within(folder, path string) bool {
 	rest, err := filepath.Rel(folder, path)
 	return err == nil && filepath.IsLocal(rest)
-}
-
-// fits matches a pattern in which * stands for any text.
-func fits(pattern, name string) bool {
-	parts := strings.Split(pattern, "*")
-	name, ok := strings.CutPrefix(name, parts[0])
-	if len(parts) == 1 || !ok {
-		return ok && name == ""
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		if _, name, ok = strings.Cut(name, part); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(name, parts[len(parts)-1])
 }
 
 // keysFolder has the keys for which no place was chosen. It is apart from the books, so that no copy of those has them.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/task"
 )
@@ -31,9 +32,9 @@ func (g *guard) Check(ctx context.Context, f task.Footprint) error {
 	if !slices.ContainsFunc(f.Reads, isTable) && !slices.ContainsFunc(f.Writes, isTable) {
 		return faults.Err()
 	}
-	var r rights
+	var r access.Rights
 	if err := g.session.Read(ctx, "workspace.check", func(tx *books.Tx) (err error) {
-		r, err = rightsOf(tx, g.principal, g.environment)
+		r, err = access.RightsOf(tx, g.principal, string(g.environment))
 		return err
 	}); err != nil {
 		return err
@@ -41,30 +42,26 @@ func (g *guard) Check(ctx context.Context, f task.Footprint) error {
 	for i, uses := range [][]task.Use{f.Reads, f.Writes} {
 		for _, u := range uses {
 			if isTable(u) {
-				faults = append(faults, g.refuse(r, []Privilege{Read, Write}[i], u)...)
+				faults = append(faults, g.refuse(r, []access.Privilege{access.Read, access.Write}[i], u)...)
 			}
 		}
 	}
 	return faults.Err()
 }
 
-func (g *guard) refuse(r rights, p Privilege, u task.Use) fault.List {
+func (g *guard) refuse(r access.Rights, p access.Privilege, u task.Use) fault.List {
 	e := &fault.Error{Place: u.At, Cause: ErrForbidden}
-	switch name := g.realNames[fold(u.Table.Schema)]; {
+	switch name := g.realNames[access.Fold(u.Table.Schema)]; {
 	case name != "": // under that name it would have neither its grants nor its marks
 		e.Problem, e.Mend = fmt.Sprintf("%s is what one environment calls the schema %s", u.Table.Schema, name), "write "+name+", and each environment takes its own"
-	case r.may(p, nameOf(u.Thing)):
+	case r.May(p, nameOf(u.Table)):
 		return nil
-	case r.roles == nil:
+	case r.Roles == nil:
 		e.Problem = fmt.Sprintf("%s is not a member of the workspace, and so has no grant to %s %s", fault.Quote(g.principal), p, u.Table)
 		e.Mend = "ask an administrator to run tieout workspace members add"
 	default:
 		e.Problem = fmt.Sprintf("%s has no grant to %s %s in %s", fault.Quote(g.principal), p, u.Table, g.environment)
-		e.Mend = fmt.Sprintf("an administrator can give it with tieout workspace grant %s %s --to %s", p, u.Table, r.name)
+		e.Mend = fmt.Sprintf("an administrator can give it with tieout workspace grant %s %s --to %s", p, u.Table, r.Name)
 	}
 	return fault.List{e}
-}
-
-func (g *guard) Protection(ctx context.Context, t task.Table) (map[string]task.Protection, error) {
-	return nil, nil
 }

@@ -8,19 +8,20 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/fault"
 )
 
 // Role is what a member may do.
-type Role string
+type Role = access.Role
 
 // The roles. Each may do what a viewer may, and an administrator what all may.
 const (
-	Viewer        Role = "viewer"
+	Viewer             = access.Viewer
 	Operator      Role = "operator"
 	Developer     Role = "developer"
 	Approver      Role = "approver"
-	Administrator Role = "administrator"
+	Administrator      = access.Administrator
 )
 
 var allRoles = []Role{Viewer, Operator, Developer, Approver, Administrator}
@@ -34,52 +35,26 @@ type Member struct {
 	Roles []Role `json:"roles"`
 }
 
-// standing is what one person is in a workspace.
-type standing struct {
-	name  string
-	open  bool
-	roles []Role
-}
-
-func standingOf(tx *books.Tx, name string) (standing, error) {
-	who := standing{name: fold(name)}
-	held, err := texts(tx, `SELECT role FROM workspace_members WHERE workspace = $1 AND member = $2 ORDER BY role`, governing(tx), who.name)
-	for _, role := range held {
-		who.roles = append(who.roles, Role(role))
-	}
-	if err == nil && held == nil {
-		who.open, err = IsOpen(tx)
-	}
-	return who, err
-}
-
-func (s standing) has(role Role) bool {
-	return s.open || slices.Contains(s.roles, role) || slices.Contains(s.roles, Administrator) || role == Viewer && s.roles != nil
-}
-
 // IsOpen reports whether the workspace has no members, and so refuses nobody.
-func IsOpen(tx *books.Tx) (bool, error) {
-	some, err := tx.Get(`SELECT 1 FROM workspace_members WHERE workspace = $1 LIMIT 1`, []any{governing(tx)}, new(int))
-	return !some && err == nil, err
-}
+func IsOpen(tx *books.Tx) (bool, error) { return access.IsOpen(tx) }
 
 // Require refuses an actor who has none of some roles. A workspace with no members refuses nobody. ToDo is as in "release a flow".
 func Require(tx *books.Tx, toDo string, roles ...Role) error {
-	who, err := standingOf(tx, tx.Actor)
+	who, err := access.StandingOf(tx, tx.Actor)
 	if roles == nil {
 		roles = []Role{Viewer}
 	}
 	switch {
-	case err != nil || slices.ContainsFunc(roles, who.has):
+	case err != nil || slices.ContainsFunc(roles, who.Has):
 		return err
-	case who.roles == nil:
+	case who.Roles == nil:
 		return &fault.Error{
-			Problem: fmt.Sprintf("%s is not a member of the workspace %s, and cannot %s", fault.Quote(tx.Actor), fault.Quote(governing(tx)), toDo),
+			Problem: fmt.Sprintf("%s is not a member of the workspace %s, and cannot %s", fault.Quote(tx.Actor), fault.Quote(access.Governing(tx)), toDo),
 			Mend:    "ask an administrator to run tieout workspace members add", Cause: ErrForbidden,
 		}
 	}
 	return &fault.Error{
-		Problem: fmt.Sprintf("%s needs the role %s to %s, and has only %s", fault.Quote(tx.Actor), joined(roles, " or "), toDo, joined(who.roles, " and ")),
+		Problem: fmt.Sprintf("%s needs the role %s to %s, and has only %s", fault.Quote(tx.Actor), joined(roles, " or "), toDo, joined(who.Roles, " and ")),
 		Mend:    "ask an administrator of the workspace for it", Cause: ErrForbidden,
 	}
 }
@@ -95,7 +70,7 @@ func joined[T ~string](words []T, between string) string {
 // oneOf finds a word as people type it, even by its first letters.
 func oneOf[T ~string](what, word string, known []T) (T, error) {
 	for _, k := range known {
-		if w := fold(word); w == string(k)+"s" || len(w) >= 3 && strings.HasPrefix(string(k), w) {
+		if w := access.Fold(word); w == string(k)+"s" || len(w) >= 3 && strings.HasPrefix(string(k), w) {
 			return k, nil
 		}
 	}
@@ -118,11 +93,11 @@ func administer(ctx context.Context, s books.Session, operation, toDo string, do
 // AddMember gives a person roles, beside any that they have. The first member also becomes an administrator.
 func AddMember(ctx context.Context, s books.Session, name string, roles ...string) (*Change, error) {
 	const action = "workspace.member.add"
-	if err := books.CheckName("a member", fold(name)); err != nil {
+	if err := books.CheckName("a member", access.Fold(name)); err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(fold(name), rolePrefix) {
-		return nil, &fault.Error{Problem: "a member's name cannot start with " + rolePrefix, Mend: "that is how a grant names a role"}
+	if strings.HasPrefix(access.Fold(name), access.RolePrefix) {
+		return nil, &fault.Error{Problem: "a member's name cannot start with " + access.RolePrefix, Mend: "that is how a grant names a role"}
 	}
 	given, err := parseRoles(roles)
 	if err != nil {
@@ -130,17 +105,17 @@ func AddMember(ctx context.Context, s books.Session, name string, roles ...strin
 	}
 	change := new(Change)
 	return change, administer(ctx, s, action, "add members", func(tx *books.Tx) error {
-		who, err := standingOf(tx, name)
+		who, err := access.StandingOf(tx, name)
 		if err != nil {
 			return err
 		}
-		if who.open {
+		if who.Open {
 			given = append(given, Administrator)
-			change.Notes = append(change.Notes, "As the first member, "+who.name+" is an administrator. From now on only members may work here, and only with their grants.")
-		} else if given == nil && who.roles == nil {
+			change.Notes = append(change.Notes, "As the first member, "+who.Name+" is an administrator. From now on only members may work here, and only with their grants.")
+		} else if given == nil && who.Roles == nil {
 			given = []Role{Viewer}
 		}
-		return change.setRoles(tx, action, who, append(given, who.roles...))
+		return change.setRoles(tx, action, who, append(given, who.Roles...))
 	})
 }
 
@@ -153,11 +128,11 @@ func RemoveMember(ctx context.Context, s books.Session, name string, roles ...st
 	}
 	change := new(Change)
 	return change, administer(ctx, s, action, "remove members", func(tx *books.Tx) error {
-		who, err := standingOf(tx, name)
-		if err != nil || who.roles == nil {
+		who, err := access.StandingOf(tx, name)
+		if err != nil || who.Roles == nil {
 			return cmp.Or(err, noMember(name))
 		}
-		left := slices.DeleteFunc(slices.Clone(who.roles), func(r Role) bool { return taken == nil || slices.Contains(taken, r) })
+		left := slices.DeleteFunc(slices.Clone(who.Roles), func(r Role) bool { return taken == nil || slices.Contains(taken, r) })
 		if err := change.setRoles(tx, action, who, left); err != nil {
 			return err
 		}
@@ -165,8 +140,8 @@ func RemoveMember(ctx context.Context, s books.Session, name string, roles ...st
 			return cmp.Or(err, error(&fault.Error{Problem: fault.Quote(name) + " is the last administrator of the workspace", Mend: "make another member one first"}))
 		}
 		if len(left) == 0 {
-			_, err = tx.Exec(`DELETE FROM workspace_grants WHERE workspace = $1 AND grantee = $2`, tx.Workspace, who.name)
-			change.Notes = append(change.Notes, "Flows that "+who.name+" submitted can no longer use tables, until a member submits them again.")
+			_, err = tx.Exec(`DELETE FROM workspace_grants WHERE workspace = $1 AND grantee = $2`, tx.Workspace, who.Name)
+			change.Notes = append(change.Notes, "Flows that "+who.Name+" submitted can no longer use tables, until a member submits them again.")
 		}
 		return err
 	})
@@ -187,28 +162,28 @@ func parseRoles(words []string) (roles []Role, err error) {
 	return roles, nil
 }
 
-func (c *Change) setRoles(tx *books.Tx, action string, who standing, roles []Role) error {
+func (c *Change) setRoles(tx *books.Tx, action string, who access.Standing, roles []Role) error {
 	slices.Sort(roles)
 	roles = slices.Compact(roles)
-	if c.Summary = who.name + " is " + cmp.Or(joined(roles, " and "), "no longer a member"); slices.Equal(roles, who.roles) {
+	if c.Summary = who.Name + " is " + cmp.Or(joined(roles, " and "), "no longer a member"); slices.Equal(roles, who.Roles) {
 		return nil
 	}
-	if _, err := tx.Exec(`DELETE FROM workspace_members WHERE workspace = $1 AND member = $2`, tx.Workspace, who.name); err != nil {
+	if _, err := tx.Exec(`DELETE FROM workspace_members WHERE workspace = $1 AND member = $2`, tx.Workspace, who.Name); err != nil {
 		return err
 	}
 	var values []any
 	for _, role := range roles {
-		values = append(values, tx.Workspace, who.name, string(role))
+		values = append(values, tx.Workspace, who.Name, string(role))
 	}
 	if err := tx.Put(`workspace_members (workspace, member, role)`, "", values); err != nil {
 		return err
 	}
-	return c.log(tx, action, who.name, map[string]any{"before": who.roles, "roles": roles})
+	return c.log(tx, action, who.Name, map[string]any{"before": who.Roles, "roles": roles})
 }
 
 func readMembers(tx *books.Tx) (members []Member, err error) {
 	members = []Member{}
-	err = tx.Each(`SELECT member, role FROM workspace_members WHERE workspace = $1 ORDER BY member, role`, []any{governing(tx)}, func(scan books.Scan) error {
+	err = tx.Each(`SELECT member, role FROM workspace_members WHERE workspace = $1 ORDER BY member, role`, []any{access.Governing(tx)}, func(scan books.Scan) error {
 		var name, role string
 		err := scan(&name, &role)
 		if len(members) == 0 || members[len(members)-1].Name != name {

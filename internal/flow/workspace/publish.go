@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
@@ -48,10 +49,10 @@ func (g *guard) Published(ctx context.Context, p task.Publication) error {
 func Knows(tx *books.Tx, e task.Environment, t task.Table) (bool, error) {
 	return tx.Get(`SELECT 1 FROM catalog_publications WHERE workspace = $1 AND name = $2 AND environment = $3
 		UNION ALL SELECT 1 FROM catalog_descriptions WHERE workspace = $1 AND name = $2 AND declared = 1`,
-		[]any{governing(tx), catalogName(t), string(e)}, new(int))
+		[]any{access.Governing(tx), catalogName(t), string(e)}, new(int))
 }
 
-func catalogName(t task.Table) string { return nameOf(task.Thing{Table: t})[len(tablePrefix):] }
+func catalogName(t task.Table) string { return nameOf(t)[len(access.TablePrefix):] }
 
 func encode(value any) string {
 	text, _ := json.Marshal(value) // it holds only text and numbers

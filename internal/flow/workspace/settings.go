@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/task"
 )
@@ -51,7 +52,7 @@ func (s Settings) capacity() Capacity {
 // CapacityOf returns that of the transaction's workspace.
 func CapacityOf(tx *books.Tx, e task.Environment) (Capacity, error) {
 	stored := "{}"
-	if _, err := tx.Get(`SELECT settings FROM workspace_sites WHERE workspace = $1 AND environment = $2`, []any{governing(tx), string(e)}, &stored); err != nil {
+	if _, err := tx.Get(`SELECT settings FROM workspace_sites WHERE workspace = $1 AND environment = $2`, []any{access.Governing(tx), string(e)}, &stored); err != nil {
 		return Capacity{}, err
 	}
 	s, err := decodeSettings(stored)
@@ -60,7 +61,7 @@ func CapacityOf(tx *books.Tx, e task.Environment) (Capacity, error) {
 
 // ParseEnvironment takes a name in any case, or dev or prod.
 func ParseEnvironment(name string) (task.Environment, error) {
-	switch fold(name) {
+	switch access.Fold(name) {
 	case "dev", string(task.Development):
 		return task.Development, nil
 	case "prod", string(task.Production):

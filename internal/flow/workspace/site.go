@@ -13,26 +13,21 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
-// developmentSuffix makes the name of the workspace in which development's plans and settlements are recorded.
-const developmentSuffix = ".development"
-
 // warehousesFolder, in the books' own, has the default DuckDB files.
 const warehousesFolder = "warehouses"
 
 var environments = []task.Environment{task.Development, task.Production}
 
-// governing returns the workspace whose rules hold in a transaction.
-func governing(tx *books.Tx) string { return strings.TrimSuffix(tx.Workspace, developmentSuffix) }
-
 // ownRules refuses a workspace that is only another's development.
 func ownRules(workspace string) error {
-	parent, derived := strings.CutSuffix(workspace, developmentSuffix)
+	parent, derived := strings.CutSuffix(workspace, access.DevelopmentSuffix)
 	if !derived {
 		return nil
 	}
@@ -62,7 +57,7 @@ func Site(ctx context.Context, s books.Session, e task.Environment, principal st
 		Guard:    &guard{session: s, environment: e, principal: principal, commands: settings.Commands, realNames: all.realNames(here)},
 	}
 	if e == task.Development {
-		site.Books.Workspace += developmentSuffix
+		site.Books.Workspace += access.DevelopmentSuffix
 	}
 	return site, nil
 }
@@ -133,8 +128,8 @@ func (l *layout) realNames(k siteKey) map[string]string {
 	names := map[string]string{}
 	for _, site := range []siteKey{k.other(), k} {
 		for name, actual := range l.sites[site].Schemas {
-			if _, mapped := l.sites[k].Schemas[fold(actual)]; !mapped && fold(actual) != name {
-				names[fold(actual)] = name
+			if _, mapped := l.sites[k].Schemas[access.Fold(actual)]; !mapped && access.Fold(actual) != name {
+				names[access.Fold(actual)] = name
 			}
 		}
 	}
@@ -143,13 +138,11 @@ func (l *layout) realNames(k siteKey) map[string]string {
 
 // folderName differs for any two workspaces, also where file names ignore case.
 func folderName(workspace string) string {
-	if workspace == fold(url.QueryEscape(workspace)) && !strings.ContainsAny(workspace, ".~") {
+	if workspace == access.Fold(url.QueryEscape(workspace)) && !strings.ContainsAny(workspace, ".~") {
 		return workspace
 	}
 	return "~" + digest.Of([]byte(workspace))[:32]
 }
-
-func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 // texts returns the one column of a query.
 func texts(tx *books.Tx, query string, args ...any) (all []string, err error) {
