@@ -73,14 +73,14 @@ type After struct {
 
 // Tries is what a step has from defaults:, unless it says otherwise.
 type Tries struct {
-	Retries    int
-	RetryAfter time.Duration
+	Retries    int           `json:"retries,omitempty"`
+	RetryAfter time.Duration `json:"retry_after,omitempty"`
 	// Timeout is of one attempt, or 0. Memory is in bytes, or 0 for the executor's usual.
-	Timeout time.Duration
-	Memory  int64
+	Timeout time.Duration `json:"timeout,omitempty"`
+	Memory  int64         `json:"memory,omitempty"`
 	// Priority is the flow's, unless the step has its own.
-	Priority Priority
-	Watching Watching
+	Priority Priority `json:"priority"`
+	Watching Watching `json:"watching,omitzero"`
 }
 
 // Step returns the one with a name, or nil.

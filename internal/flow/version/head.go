@@ -37,6 +37,11 @@ func SetHead(tx *books.Tx, e task.Environment, flow string, v *Version, principa
 		[]any{tx.Workspace, string(e), flow, v.Number, principal, tx.Now.UnixMicro(), revision, string(timing)}); err != nil {
 		return err
 	}
+	if e == task.Production { // a scheduler that is down now will owe slots to the earlier timing too
+		if err := tx.Put(`flow_timings (workspace, flow, revision, since, timing)`, "", []any{tx.Workspace, flow, revision, tx.Now.UnixMicro(), string(timing)}); err != nil {
+			return err
+		}
+	}
 	if _, err := tx.Exec(`DELETE FROM flow_uses WHERE workspace = $1 AND environment = $2 AND flow = $3`, tx.Workspace, string(e), flow); err != nil {
 		return err
 	}

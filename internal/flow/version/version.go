@@ -34,6 +34,12 @@ type Outline struct {
 	About  string      `json:"about,omitempty"`
 	Timing spec.Timing `json:"timing"`
 	Steps  []Step      `json:"tasks"`
+
+	// The rest is as in spec.Flow, and lets a scheduler decide without loading the flow.
+	Params     map[string]string `json:"params,omitempty"`
+	Required   []string          `json:"required,omitempty"`
+	Partitions []string          `json:"partitions,omitempty"`
+	Parallel   int               `json:"parallel,omitempty"`
 }
 
 // Step is a task in an outline.
@@ -44,13 +50,15 @@ type Step struct {
 	Needs     []string       `json:"needs,omitempty"`
 	After     []spec.After   `json:"after,omitempty"`
 	Footprint task.Footprint `json:"footprint"`
+	Each      bool           `json:"each,omitempty"`
+	Tries     spec.Tries     `json:"tries"`
 }
 
 // OutlineOf returns that of a flow which need not be stored.
 func OutlineOf(f *spec.Flow) Outline {
-	o := Outline{Format: format, File: f.File, Owner: f.Owner, About: f.About, Timing: f.Timing}
+	o := Outline{Format: format, File: f.File, Owner: f.Owner, About: f.About, Timing: f.Timing, Params: f.Params, Required: f.Required, Partitions: f.Partitions, Parallel: f.Parallel}
 	for _, s := range f.Steps {
-		step := Step{Name: s.Name, Kind: s.Kind, At: s.At, After: s.After, Footprint: s.Footprint}
+		step := Step{Name: s.Name, Kind: s.Kind, At: s.At, After: s.After, Footprint: s.Footprint, Each: s.Each, Tries: s.Tries}
 		for _, n := range s.Needs {
 			step.Needs = append(step.Needs, n.Step.Name)
 		}
