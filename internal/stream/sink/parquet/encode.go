@@ -147,14 +147,17 @@ func (c *counted) Write(p []byte) (int, error) {
 	return n, err
 }
 
+func newWriter(to io.Writer, schema *pq.Schema, more ...pq.WriterOption) *pq.GenericWriter[any] {
+	// Every column has a page in memory. The first version of pages, and plain text, are what all readers know.
+	page := min(max(8<<20/len(schema.Columns()), 4<<10), 256<<10)
+	return pq.NewGenericWriter[any](to, append(more, schema, pq.Compression(&pq.Snappy), pq.PageBufferSize(page), pq.DataPageVersion(1), pq.DefaultEncodingFor(pq.ByteArray, &pq.Plain))...)
+}
+
 // encode writes a part as a Parquet file, and returns its size.
 func encode(ctx context.Context, to io.Writer, from *spool, p *part) (int64, error) {
 	e, schema := newEncoder(p.schema)
 	out := &counted{Writer: to}
-	// Every column has a page in memory. The first version of pages, and plain text, are what all readers know.
-	page := min(max(8<<20/len(schema.Columns()), 4<<10), 256<<10)
-	w := pq.NewGenericWriter[any](out, schema, pq.Compression(&pq.Snappy), pq.PageBufferSize(page), pq.DataPageVersion(1), pq.DefaultEncodingFor(pq.ByteArray, &pq.Plain),
-		pq.KeyValueMetadata("tieout.format", strconv.Itoa(format)), pq.KeyValueMetadata("tieout.schema", string(p.schema.Stored())))
+	w := newWriter(out, schema, pq.KeyValueMetadata("tieout.format", strconv.Itoa(format)), pq.KeyValueMetadata("tieout.schema", string(p.schema.Stored())))
 	rows, held := make([]pq.Row, 1), 0
 	err := from.each(p, func(c *change.Change) error {
 		rows[0] = e.rowOf(c)

@@ -1,0 +1,4 @@
+package engine
+
+// ColumnOf returns the column that has a type, as the database spells that.
+func (db *DB) ColumnOf(name, declared string) Column { return db.columnOf(name, declared) }
