@@ -1,0 +1,159 @@
+package transfer
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tieout/tieout/internal/disk"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/engine"
+	"github.com/tieout/tieout/internal/flow/sqltext"
+	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/recon/plan"
+	"github.com/tieout/tieout/internal/stream/change"
+)
+
+var databaseKeys = []string{"table", "query", "file", "connection", "engine"}
+
+// The engines that can be read but not written. Their queries are parsed as PostgreSQL's.
+const (
+	sqlite = "sqlite"
+	oracle = "oracle"
+)
+
+type databaseAddress struct {
+	engine.Address
+	// engine is "" if the task does not state it.
+	engine string
+}
+
+type withoutEngine struct{ keys }
+
+func (w withoutEngine) Get(key string) *plan.Node {
+	if key == "engine" {
+		return nil
+	}
+	return w.keys.Get(key)
+}
+
+func readDatabaseAddress(s *task.Source, m keys) databaseAddress {
+	word := strings.ToLower(s.Label(m.Get("engine"), "engine"))
+	if word != sqlite && word != oracle {
+		a := engine.ReadAddress(s, m)
+		return databaseAddress{a, string(a.Dialect)}
+	}
+	if m.Get("connection") == nil {
+		s.Fail(m.Get("engine"), "the workspace's warehouse is DuckDB, and not "+word, "name the database with connection:")
+	}
+	return databaseAddress{engine.ReadAddress(s, withoutEngine{m}), word}
+}
+
+// databaseOrigin is a table, or else a query.
+type databaseOrigin struct {
+	databaseAddress
+	table task.Table
+	query *sqltext.Query
+	text  string
+}
+
+// readDatabase returns nil if the rows are not well named.
+func readDatabase(s *task.Source, m keys, whole *plan.Node) *databaseOrigin {
+	a, table, query, file := readDatabaseAddress(s, m), m.Get("table"), m.Get("query"), m.Get("file")
+	switch given := cmp.Or(table, query, file); {
+	case given == nil:
+		s.Fail(whole, "nothing says which rows to read", "give one of table:, query: and file:")
+	case given != cmp.Or(file, query, table):
+		s.Fail(given, "only one of table:, query: and file: can say which rows to read", "remove the others")
+	case table != nil:
+		return a.readTable(s, table)
+	case a.engine == "":
+		s.Fail(given, "a query is parsed with no server at hand, so its engine must be stated", "add engine: postgres, mysql, sqlite or oracle")
+	default:
+		return a.readQuery(s, query, file)
+	}
+	return nil
+}
+
+func (a databaseAddress) readTable(s *task.Source, n *plan.Node) *databaseOrigin {
+	if n == nil {
+		return nil
+	}
+	o, named := &databaseOrigin{databaseAddress: a}, a.Address
+	if a.engine == sqlite || a.engine == oracle {
+		named.Dialect = sqltext.Postgres
+	}
+	if o.table, o.At = named.ReadTable(s, n, "table"), s.Place(n); o.table.Name == "" {
+		return nil
+	}
+	return o
+}
+
+// unsure matches what SQLite or Oracle would cut into tokens in another way than PostgreSQL, so that a table could be hidden in it.
+var unsure = regexp.MustCompile("(?i)[`\\[$\\\\@\r]|/\\*|\\bn?q'")
+
+func (a databaseAddress) readQuery(s *task.Source, query, file *plan.Node) *databaseOrigin {
+	source, ok := readSQL(s, query, file)
+	if !ok {
+		return nil
+	}
+	source.Dialect, source.Connection = cmp.Or(a.Dialect, sqltext.Postgres), a.Connection
+	if at := unsure.FindStringIndex(strings.ReplaceAll(source.Text, "\r\n", " \n")); a.Dialect == "" && at != nil {
+		s.Report(&fault.Error{
+			Place: source.Place(at[0]), Problem: "the tables of a query for " + a.engine + " cannot be determined if it has " + fault.Quote(source.Text[at[0]:at[1]]),
+			Mend: "keep to standard SQL, with -- for comments, or read a view",
+		})
+		return nil
+	}
+	parsed, err := sqltext.Parse(source)
+	if err != nil {
+		s.FailWith(cmp.Or(query, file), err)
+		return nil
+	}
+	for _, p := range parsed.Params {
+		s.CheckValue(p.At, p.Name)
+	}
+	a.At = s.Place(cmp.Or(query, file))
+	return &databaseOrigin{databaseAddress: a, query: parsed, text: source.Text}
+}
+
+// readSQL reads a query that stands in the flow, or else the file that has one.
+func readSQL(s *task.Source, query, file *plan.Node) (source sqltext.Source, ok bool) {
+	if query != nil {
+		written := s.Statement(query, "query")
+		return sqltext.Source{Text: written.Text, Place: written.Place}, written.Text != ""
+	}
+	name := s.Label(file, "file")
+	if name == "" {
+		return source, false
+	}
+	path := filepath.Join(s.Dir, name)
+	allowed, err := s.Resolver.Path(path, false)
+	var text []byte
+	if err == nil {
+		text, err = os.ReadFile(allowed)
+	}
+	if err != nil {
+		s.Fail(file, "cannot read "+fault.Quote(name)+": "+disk.Cause(err).Error(), "give the path of the query's file, from the flow's folder")
+		return source, false
+	}
+	source.Text = strings.TrimPrefix(string(text), "\ufeff")
+	source.Place = func(offset int) fault.Place {
+		before := source.Text[:min(max(offset, 0), len(source.Text))]
+		return fault.Place{File: path, Line: int64(strings.Count(before, "\n")) + 1, Column: utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1}
+	}
+	return source, true
+}
+
+func (o *databaseOrigin) known() []change.Column { return nil }
+
+func (o *databaseOrigin) footprint() task.Footprint {
+	if o.query != nil {
+		return task.Footprint{Reads: o.query.Reads, Derivations: o.query.Columns, Lints: o.query.Lints}
+	}
+	thing := task.Thing{Table: o.table}
+	return task.Footprint{Reads: []task.Use{{Thing: thing, At: o.At}}, Derivations: everyColumn(thing)}
+}

@@ -1,0 +1,159 @@
+package transfer
+
+import (
+	"context"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/expr"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/stream/change"
+)
+
+// numbered is how DuckDB and SQLite rename a query's second column of one name.
+var numbered = regexp.MustCompile(`([_:]\d+)+$`)
+
+// protections returns, for each of a source's columns, those of all the sensitive columns that go into it.
+func (j *job) protections(ctx context.Context, columns []change.Column) ([][]task.Protection, error) {
+	given, of := j.from.footprint(), map[task.Table]map[string]task.Protection{}
+	for _, use := range given.Reads {
+		var err error
+		if use.Files != "" {
+			continue
+		} else if of[use.Table], err = j.Guard.Protection(ctx, use.Table); err != nil {
+			return nil, err
+		}
+	}
+	behind := func(from []task.Column) (all []task.Protection) {
+		seen := map[task.Column]bool{}
+		for _, c := range from {
+			table, names := of[c.Thing.Table], []string{strings.ToLower(c.Name)}
+			if c.Name == task.AllColumns {
+				names = slices.Sorted(maps.Keys(table))
+			}
+			for _, c.Name = range names {
+				if p, sensitive := table[c.Name]; sensitive && !seen[c] {
+					all, seen[c] = append(all, p), true
+				}
+			}
+		}
+		return all
+	}
+	for _, d := range given.Derivations {
+		if d.Mixed && behind(d.From) != nil && j.leavesDatabase() {
+			return nil, task.Final{Err: &fault.Error{Place: j.at, Problem: "it cannot be told which of the query's columns are sensitive", Mend: "list the columns, and name each that is worked out with as"}}
+		}
+	}
+	all := make([][]task.Protection, len(columns))
+	for i, c := range columns {
+		from := sourcesOf(given.Derivations, c.Name)
+		if base := numbered.ReplaceAllString(c.Name, ""); base != c.Name && slices.ContainsFunc(columns, func(c change.Column) bool { return strings.EqualFold(c.Name, base) }) {
+			if d, ok := j.from.(*databaseOrigin); ok && d.query != nil {
+				from = append(from, sourcesOf(given.Derivations, base)...)
+			}
+		}
+		all[i] = behind(from)
+	}
+	return all, nil
+}
+
+// leavesDatabase is false for rows that stay as they are stored. Lineage then makes their new columns sensitive too.
+func (j *job) leavesDatabase() bool {
+	from, isDatabase := j.from.(*databaseOrigin)
+	to, isTable := j.to.(*tableDestination)
+	return !isDatabase || !isTable || from.Connection != to.Connection
+}
+
+// showing returns the stage that decrypts or masks values, if one is needed. It makes text of the columns that it changes.
+func showing(columns []change.Column, protections [][]task.Protection, at fault.Place) []stage {
+	recoders := make([]recoder, len(columns))
+	for i, all := range protections {
+		all = slices.DeleteFunc(slices.Clone(all), showsAsItIs)
+		if len(all) == 0 {
+			continue
+		}
+		columns[i] = change.Column{Name: columns[i].Name, Kind: change.Text}
+		recoders[i] = func(value string) (_ string, err error) {
+			for n := 0; n < len(all) && err == nil; n++ {
+				value, err = all[n].Show(value)
+			}
+			return value, err
+		}
+	}
+	return recoding(columns, recoders, at)
+}
+
+// showsAsItIs is true under the grant for a column that is stored in the clear, which then keeps its type.
+func showsAsItIs(p task.Protection) bool {
+	const sample = "1234567890.25"
+	if p.Show == nil || p.Seal != nil {
+		return p.Show == nil
+	}
+	shown, err := p.Show(sample)
+	return err == nil && shown == sample
+}
+
+func (j *job) destinationProtection(ctx context.Context) (map[string]task.Protection, error) {
+	if use := j.to.use(); use.Files == "" {
+		return j.Guard.Protection(ctx, use.Table)
+	}
+	return nil, nil
+}
+
+// sealing returns the stage that encrypts values, if one is needed. It makes text of the columns that it changes.
+func (j *job) sealing(ctx context.Context, s *shaper, given [][]task.Protection) ([]stage, error) {
+	wanted, err := j.destinationProtection(ctx)
+	recoders := make([]recoder, len(s.columns))
+	for i, c := range s.columns {
+		seal, from := wanted[strings.ToLower(c.Name)].Seal, s.outputs[i].from
+		if seal == nil || from >= 0 && !j.leavesDatabase() && slices.ContainsFunc(given[from], func(p task.Protection) bool { return p.Seal != nil }) {
+			continue
+		}
+		s.columns[i], recoders[i] = change.Column{Name: c.Name, Kind: change.Text}, func(value string) (string, error) { return seal(value), nil }
+	}
+	return recoding(s.columns, recoders, j.at), err
+}
+
+// sensitiveFields returns, in lower case, the source's columns that go into a sensitive one.
+func (j *job) sensitiveFields(ctx context.Context) ([]string, error) {
+	wanted, err := j.destinationProtection(ctx)
+	names := slices.Collect(maps.Keys(wanted))
+	for _, f := range j.mapping {
+		if _, sensitive := wanted[strings.ToLower(f.name)]; sensitive {
+			names = append(names, named(expr.Field, f)...)
+		}
+	}
+	return lowered(names), err
+}
+
+// recoder changes a value that is not null.
+type recoder func(string) (string, error)
+
+func recoding(columns []change.Column, recoders []recoder, at fault.Place) []stage {
+	if !slices.ContainsFunc(recoders, func(r recoder) bool { return r != nil }) {
+		return nil
+	}
+	var spare change.Row
+	row := make([]change.Cell, len(columns))
+	return []stage{func(b *batch) error {
+		out := spare[:0]
+		for n, cells := range b.rows(row) {
+			for i, cell := range cells {
+				if cell == nil || recoders[i] == nil {
+					out = change.AppendCell(out, cell)
+					continue
+				}
+				value, err := recoders[i](string(cell))
+				if err != nil {
+					return b.fault(n, at, "the sensitive column "+columns[i].Name+" cannot be shown: "+err.Error(), "select an encrypted column as it is stored")
+				}
+				out = change.Append(out, value)
+			}
+		}
+		b.cells, spare = out, b.cells
+		return nil
+	}}
+}
