@@ -111,6 +111,10 @@ func (v *viewer) item(b *books.Break) (*Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	return v.coveredItem(b)
+}
+
+func (v *viewer) coveredItem(b *books.Break) (*Item, error) {
 	series, today := v.series[b.Series], v.today[b.Series]
 	item := &Item{
 		ID: b.ID, Version: b.Version, Workspace: v.tx.Workspace, Plan: series.Plan, Partition: series.Partition, Live: series.Live,
@@ -148,20 +152,26 @@ func (v *viewer) items(list []*books.Break) (items []*Item, err error) {
 	return items, err
 }
 
-// briefs returns the items of breaks without what is bulky.
+// briefs lightens breaks, and returns their items.
 func (v *viewer) briefs(list []*books.Break) ([]*Item, error) {
-	items, err := v.items(list) // with the cells, which show what of a key may be seen
-	for i := 0; err == nil && i < len(items); i++ {
-		items[i].Fields, items[i].Detail, items[i].Lines = nil, fault.Shorten(items[i].Detail, briefText), fault.Shorten(items[i].Lines, briefText)
+	items := make([]*Item, len(list))
+	for i, b := range list {
+		b, err := v.cover(b) // while it has the cells, which show what of its key may be seen
+		if err != nil {
+			return nil, err
+		}
+		lighten(b)
+		if items[i], err = v.coveredItem(b); err != nil {
+			return nil, err
+		}
 	}
-	return items, err
+	return items, nil
 }
-
-const briefText = 200
 
 // lighten drops what is bulky, so that many breaks fit in memory.
 func lighten(b *books.Break) {
-	b.Cells, b.Detail, b.Lines = "", fault.Shorten(b.Detail, briefText), fault.Shorten(b.Lines, briefText)
+	const most = 200
+	b.Cells, b.Detail, b.Lines = "", fault.Shorten(b.Detail, most), fault.Shorten(b.Lines, most)
 }
 
 func refuse(mend, problem string, args ...any) error {

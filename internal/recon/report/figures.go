@@ -41,6 +41,9 @@ func figures[T any](plain *string, byCurrency map[string]T, pick func(T) *string
 
 // grouped puts a comma between the thousands of a decimal string.
 func grouped(decimal string) string {
+	if strings.HasPrefix(decimal, "*") { // a mask
+		return decimal
+	}
 	digits := strings.TrimPrefix(decimal, "-")
 	whole, _, _ := strings.Cut(digits, ".")
 	var b strings.Builder
