@@ -1,14 +1,21 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/connect/duck"
+	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/workspace"
+	"github.com/tieout/tieout/internal/recon/report"
 )
 
 // longestQuery is in bytes.
@@ -16,27 +23,38 @@ const longestQuery = 1 << 20
 
 func queryCommand() *cobra.Command {
 	var asJSON bool
+	var on booksFlags
+	environment := task.Production
 	options := duck.Options{ReadOnly: true}
 	cmd := &cobra.Command{
-		Use:   "query FILE.duckdb SQL",
-		Short: "Read a DuckDB warehouse, even while a watch is loading it",
+		Use:   "query [FILE.duckdb] SQL",
+		Short: "Read a workspace's warehouse under your grants, or a DuckDB file that a watch is loading",
 		Long: `Run one query on a DuckDB file, and print its answer as CSV. It can change
 nothing. If a watch has the file, the query goes through the process that owns it,
 and sees all tables as of one safe point. With - for SQL, it reads standard input.
+
+With --books and no file, it reads the workspace's warehouse. The SQL is checked
+against your grants, and sensitive columns are masked before it sees them.
 
 Exit status:
   0  the answer is whole
   2  the file cannot be opened, or the query failed`,
 		Example: `  tieout query insurer.duckdb "select branch, count(*) from policies group by 1"
-  tieout query insurer.duckdb "select warehouse, safe_point from tieout_loads" --json`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) != 2 {
+  tieout query insurer.duckdb "select warehouse, safe_point from tieout_loads" --json
+  tieout query --books books "select * from dw.daily where day = '2026-11-30'"`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			governed := cmd.Flags().Changed("books") || cmd.Flags().Changed("env") || cmd.Flags().Changed("workspace")
+			switch {
+			case len(args) == 1 && (governed || os.Getenv("TIEOUT_BOOKS") != ""):
+			case governed:
+				return errors.New(`with --books, give one query between quotes and no file, as in: tieout query --books books "select * from dw.daily"`)
+			case len(args) != 2:
 				return errors.New(`give the file and one query between quotes, as in: tieout query insurer.duckdb "show tables"`)
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			query := args[1]
+			query := args[len(args)-1]
 			if query == "-" {
 				text, err := io.ReadAll(io.LimitReader(cmd.InOrStdin(), longestQuery+1))
 				if query = string(text); err != nil {
@@ -45,6 +63,9 @@ Exit status:
 			}
 			if len(query) > longestQuery {
 				return fmt.Errorf("the query is longer than %d bytes", longestQuery)
+			}
+			if len(args) == 1 {
+				return askWarehouse(cmd, &on, workspace.Question{Environment: environment, SQL: query, AsJSON: asJSON, Memory: options.Memory})
 			}
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
@@ -55,7 +76,19 @@ Exit status:
 			return conclude(cmd, err, false)
 		},
 	}
+	on.add(cmd)
+	addSiteFlag(cmd, &environment, "with --books, read the warehouse of")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines")
-	cmd.Flags().Var((*sizeFlag)(&options.Memory), "memory", "if no watch has the file, spill to disk past `SIZE` (default 512MiB)")
+	cmd.Flags().Var((*sizeFlag)(&options.Memory), "memory", "if nobody else has the file, spill to disk past `SIZE` (default 512MiB)")
 	return cmd
+}
+
+func askWarehouse(cmd *cobra.Command, on *booksFlags, q workspace.Question) error {
+	return on.with(cmd, func(ctx context.Context, s books.Session) error {
+		answer, err := workspace.Query(ctx, s, q, cmd.OutOrStdout())
+		if err == nil && answer.Masked != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "Masked, also in filters and joins, for want of the grant sensitive:", report.Printable(strings.Join(answer.Masked, ", ")))
+		}
+		return err
+	})
 }

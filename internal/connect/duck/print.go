@@ -17,7 +17,17 @@ func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "'
 
 // Print writes the answer to one query, which can change nothing, as CSV or as JSON Lines. Values are as DuckDB spells them.
 func (db *DB) Print(ctx context.Context, to io.Writer, query string, asJSON bool) error {
-	err := db.print(ctx, to, query, asJSON)
+	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }()
+	return PrintIn(ctx, tx, to, query, asJSON)
+}
+
+// PrintIn is Print in a transaction of the caller's.
+func PrintIn(ctx context.Context, tx *sql.Tx, to io.Writer, query string, asJSON bool) error {
+	err := printIn(ctx, tx, to, query, asJSON)
 	if refusal, ok := errors.AsType[*Error](err); ok {
 		e := &fault.Error{Problem: strings.Join(strings.Fields(refusal.Message), " ")}
 		if strings.Contains(e.Problem, "single SELECT") || refusal.Class == "Permission" {
@@ -28,16 +38,11 @@ func (db *DB) Print(ctx context.Context, to io.Writer, query string, asJSON bool
 	return err
 }
 
-func (db *DB) print(ctx context.Context, to io.Writer, query string, asJSON bool) error {
-	tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
-	if err != nil {
-		return err
-	}
-	defer func() { _ = tx.Rollback() }()
+func printIn(ctx context.Context, tx *sql.Tx, to io.Writer, query string, asJSON bool) error {
 	from := " from query(" + Literal(query) + ")" // it takes one SELECT, and nothing else
 	var described []byte
 	var columns []struct{ Name, Type string }
-	err = tx.QueryRowContext(ctx, "select to_json(list({name: column_name, type: column_type}))::varchar from (describe select *"+from+")").Scan(&described)
+	err := tx.QueryRowContext(ctx, "select to_json(list({name: column_name, type: column_type}))::varchar from (describe select *"+from+")").Scan(&described)
 	if err == nil {
 		err = json.Unmarshal(described, &columns)
 	}

@@ -9,6 +9,8 @@ const (
 	// Ready is the line that an owner prints once it listens. Any other says why it will not.
 	Ready      = "ready\n"
 	SocketName = "socket"
+	// Catalogue is the file's name in SQL. Its own could be taken for a schema's.
+	Catalogue = "tieout_file"
 	// Format is that of requests and replies, which are gobs.
 	Format = 1
 )

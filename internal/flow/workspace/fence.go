@@ -16,9 +16,14 @@ import (
 // warehouseCompanions are the endings of what DuckDB and its owner keep beside a file.
 var warehouseCompanions = []string{"", ".wal", ".wal.checkpoint", ".wal.recovery", ".owner", ".tmp"}
 
+// confined holds for both environments at once, or the other would be a way round.
+func (l *layout) confined(k siteKey) bool {
+	return l.sites[k].Home != "" || l.sites[k.other()].Home != ""
+}
+
 // fence returns a site's policy, which is nil until its workspace has a home or connections of its own.
 func (l *layout) fence(k siteKey) func(connect.Access) error {
-	confined := l.sites[k].Home != "" || l.sites[k.other()].Home != ""
+	confined := l.confined(k)
 	if !confined && !l.ownConnections(k) {
 		return nil
 	}

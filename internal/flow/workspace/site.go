@@ -56,9 +56,7 @@ func Site(ctx context.Context, s books.Session, e task.Environment, principal st
 		Resolver: &connect.Resolver{Connections: settings.Connections, FileOnly: all.ownConnections(here), Allow: all.fence(here)},
 		Guard:    &guard{session: s, environment: e, principal: principal, commands: settings.Commands, realNames: all.realNames(here)},
 	}
-	if e == task.Development {
-		site.Books.Workspace += access.DevelopmentSuffix
-	}
+	site.Books.Workspace = here.recordedIn()
 	return site, nil
 }
 
@@ -72,6 +70,14 @@ func (k siteKey) other() siteKey {
 		return siteKey{k.workspace, task.Development}
 	}
 	return siteKey{k.workspace, task.Production}
+}
+
+// recordedIn returns the workspace of the books that has a site's plans and settlements.
+func (k siteKey) recordedIn() string {
+	if k.environment == task.Development {
+		return k.workspace + access.DevelopmentSuffix
+	}
+	return k.workspace
 }
 
 // layout is where every workspace of the books has its things, so that each can be kept from those of the rest.

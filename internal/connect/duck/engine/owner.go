@@ -24,9 +24,6 @@ import (
 	"github.com/tieout/tieout/internal/connect/duck"
 )
 
-// catalogue is the file's name in SQL. Its own could be taken for a schema's.
-const catalogue = "tieout_file"
-
 // init comes before main, so that any program is an owner without a line of its own.
 func init() {
 	duck.Linked = true
@@ -100,7 +97,7 @@ func (o *owner) open(ctx context.Context) error {
 	attached := false
 	connector, err := duckdb.NewConnector("?autoinstall_known_extensions=false&autoload_known_extensions=false", func(c driver.ExecerContext) (err error) {
 		if attached {
-			_, err = c.ExecContext(ctx, "use "+catalogue, nil)
+			_, err = c.ExecContext(ctx, "use "+duck.Catalogue, nil)
 		}
 		return err
 	})
@@ -120,7 +117,7 @@ func (o *owner) open(ctx context.Context) error {
 		"set global Calendar = 'gregorian'",
 		"set global allow_community_extensions = false",
 		"set global allow_persistent_secrets = false",
-		fmt.Sprintf("attach %s as %s (type duckdb, %s)", duck.Literal(o.Path), catalogue, mode),
+		fmt.Sprintf("attach %s as %s (type duckdb, %s)", duck.Literal(o.Path), duck.Catalogue, mode),
 		"set global enable_external_access = false",
 		"set global lock_configuration = true",
 	} {
