@@ -1,26 +1,13 @@
 package lineage
 
 import (
-	"context"
 	"fmt"
 
-	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/version"
 )
-
-// Read returns the graph of an environment. The caller checks that the actor may see it.
-func Read(ctx context.Context, s books.Session, e task.Environment, allow func(*books.Tx) error) (g *Graph, err error) {
-	err = s.Read(ctx, "lineage", func(tx *books.Tx) error {
-		if err = allow(tx); err == nil {
-			g, err = Load(tx, e)
-		}
-		return err
-	})
-	return g, err
-}
 
 // WithFiles is With for flows that are read from their files.
 func (g *Graph) WithFiles(paths []string, kinds []task.Kind) (*Graph, error) {
