@@ -6,6 +6,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout"
+	"github.com/tieout/tieout/internal/flow/kinds"
+	"github.com/tieout/tieout/internal/flow/release"
+	flowspec "github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/report"
 	"github.com/tieout/tieout/internal/watch/service"
@@ -19,7 +22,8 @@ func checkCommand() *cobra.Command {
 		Short: "Report every error in a plan, without reading its data",
 		Long: `Report every error and warning in a plan, each with its line and column.
 No data is read, and --date and --set may be left out. A watch's file is checked
-as tieout watch does it, short of what needs the tables' columns.
+as tieout watch does it, short of what needs the tables' columns. A flow's is checked
+with its plans and SQL; tieout flow check also shows its graph.
 
 Exit status:
   0  the plan has no errors, though it may have warnings
@@ -28,6 +32,9 @@ Exit status:
 		Args:    onePlan,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			path := paths[0]
+			if _, is := flowspec.NameIn(path); is {
+				return checkFlow(cmd, path)
+			}
 			warnings, err := tieout.Check(path, args)
 			// A pipe cannot be read twice.
 			if planLines(path) != nil && spec.Describes(path) {
@@ -44,4 +51,24 @@ Exit status:
 	}
 	addPlanFlags(cmd, &args)
 	return cmd
+}
+
+// checkFlow gives a flow's lints as warnings.
+func checkFlow(cmd *cobra.Command, path string) error {
+	var checked *release.Checked
+	flow, err := flowspec.Load(path, kinds.All)
+	if err == nil {
+		checked, err = release.CheckAlone(flow)
+	}
+	if err != nil {
+		printPlanError(cmd.ErrOrStderr(), path, err)
+		return exitStatus(exitFailed)
+	}
+	var warnings tieout.Errors
+	for _, l := range checked.Lints {
+		warnings = append(warnings, &l.Error)
+	}
+	printWarnings(cmd.ErrOrStderr(), path, warnings)
+	fmt.Fprintf(cmd.OutOrStdout(), "%s: no errors\n", report.Printable(path))
+	return nil
 }
