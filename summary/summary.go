@@ -43,6 +43,8 @@ func (s *Summary) Breaks() int64 { return s.Sides[s.Left].Breaks + s.Sides[s.Rig
 type Plan struct {
 	File   string `json:"file"`
 	Digest string `json:"digest"` // BLAKE3, in hex
+	// Home is where the relative paths of its data started, if that was not its own folder.
+	Home string `json:"home,omitempty"`
 }
 
 // Table is a file that a lookup or a calendar was read from.

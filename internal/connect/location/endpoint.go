@@ -48,6 +48,8 @@ type Call struct {
 	Header func(http.Header)
 	// Keep is how much of the answer to read.
 	Keep int64
+	// AnyAnswer returns those of overload and of faults too, for a caller that judges them itself.
+	AnyAnswer bool
 }
 
 // Answer is what a server said.
@@ -61,6 +63,11 @@ type Answer struct {
 
 // OK reports whether the status is one of success.
 func (a *Answer) OK() bool { return a.Status/100 == 2 }
+
+// MayPass reports whether the answer is one of overload or of a fault in the server, and how long that asks to be left alone.
+func (a *Answer) MayPass() (wait time.Duration, may bool) {
+	return retryAfter(a.Header.Get("Retry-After")), mayPass(a.Status)
+}
 
 // Busy is an answer that may be another after a pause, of at least Wait.
 type Busy struct {
@@ -126,7 +133,7 @@ func (e *Endpoint) attempt(ctx context.Context, c Call) (*Answer, error) {
 	if a.Body, err = io.ReadAll(io.LimitReader(response.Body, max(c.Keep, mostWords))); err != nil || a.OK() {
 		return a, err
 	}
-	if a.Words = e.web.describe(response.Status, a.Body); mayPass(a.Status) {
+	if a.Words = e.web.describe(response.Status, a.Body); mayPass(a.Status) && !c.AnyAnswer {
 		return nil, &Busy{a.Words, retryAfter(response.Header.Get("Retry-After"))}
 	}
 	return a, nil

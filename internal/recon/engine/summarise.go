@@ -33,7 +33,7 @@ func (r *run) summarise() (*summary.Summary, error) {
 	r.clock.endPhase()
 	s := &summary.Summary{
 		Format: summary.Format, Name: r.plan.Name, Date: r.plan.Args.Date, Set: inputs.ShownValues(r.plan),
-		Plan: summary.Plan{File: r.plan.File, Digest: r.plan.Digest},
+		Plan: summary.Plan{File: r.plan.File, Digest: r.plan.Digest, Home: r.plan.Args.Home},
 		Left: r.sides[plan.Left].Name, Right: r.sides[plan.Right].Name, Sides: map[string]*summary.Side{},
 		Tables: r.plan.Tables, Causes: r.causes, Warnings: []string{}, TimeZone: r.plan.TimeZone,
 		Run: summary.Run{

@@ -107,6 +107,9 @@ func (o *Opener) Open(ctx context.Context, f *File, mostRows int) (err error) {
 	open := func() (_ format.Table, err error) {
 		if f.Item == nil {
 			return derived.Open(in, func(in format.Input) (format.Table, error) {
+				if o.args.OpenQuery != nil {
+					return o.args.OpenQuery(ctx, o.query(f.Source), in)
+				}
 				return database.Open(ctx, o.Resolver, o.query(f.Source), in)
 			})
 		}

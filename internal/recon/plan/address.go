@@ -61,7 +61,7 @@ func (l *loader) readPath(n *node, r location.Request) Source {
 	case problem != "":
 		l.fail(l.place(n), problem, mend)
 	}
-	return Source{Request: r}
+	return Source{Request: r, IsDated: strings.Contains(n.text, "{date}") || strings.Contains(n.text, "{date:")}
 }
 
 // databaseAt returns the address of a database, which a connection may make needless.
@@ -95,7 +95,11 @@ func (l *loader) readQuery(m *settings, r location.Request) Source {
 			l.setPartition()
 		}
 	}
-	return Source{Request: r, Query: text}
+	source := Source{Request: r, Query: text}
+	if src := l.src; l.args.Partial {
+		source.Within = func(offset int) fault.Place { return src.within(n, offset) }
+	}
+	return source
 }
 
 func (l *loader) writeBack(n *node) *database.Target {
@@ -103,7 +107,7 @@ func (l *loader) writeBack(n *node) *database.Target {
 	if m == nil {
 		return nil
 	}
-	t := &database.Target{Address: database.Address{Dir: filepath.Dir(l.path), Connection: l.filled(m.get("connection"), "connection"), Place: l.place(n)}}
+	t := &database.Target{Address: database.Address{Dir: cmp.Or(l.args.Home, filepath.Dir(l.path)), Connection: l.filled(m.get("connection"), "connection"), Place: l.place(n)}}
 	t.From = l.databaseAt(m, "to", t.Connection)
 	t.Table = l.filled(l.need(m, "table", "name the table, as in table: tieout_results"), "table")
 	if t.Table != "" && !database.IsTableName(t.Table) && (!l.args.Partial || !strings.Contains(t.Table, "{")) {

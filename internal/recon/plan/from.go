@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -36,7 +37,7 @@ type reading struct {
 // readSources reads a side's files, and gives the side the union of their fields.
 func (s *sideScope) readSources(m *settings) {
 	s.amountName, s.currencyName = scalarText(m.get("amount")), scalarText(m.get("currency"))
-	r := s.readLayout(m, reading{options: format.Options{Calendar: s.calendar}, request: location.Request{Dir: filepath.Dir(s.path)}})
+	r := s.readLayout(m, reading{options: format.Options{Calendar: s.calendar}, request: location.Request{Dir: cmp.Or(s.args.Home, filepath.Dir(s.path))}})
 	if !s.readLive(m, r) {
 		s.readFrom(m, r)
 	}

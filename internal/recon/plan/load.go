@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,6 +65,9 @@ func (l *loader) load(text []byte) (*Plan, error) {
 	// Only a plan without errors has been read closely enough to know this.
 	l.warnOfUnusedArgs()
 	p.Args, p.made = l.args, l.made
+	if l.args.Partial {
+		p.Wants = Wants{slices.Sorted(maps.Keys(l.asked)), l.tableSources}
+	}
 	p.made.text = string(l.src.text)
 	digest := blake3.Sum256(slices.Concat(text, l.templates.texts))
 	p.Digest, p.Warnings = hex.EncodeToString(digest[:]), l.warnings.list(path, "warnings")
@@ -106,6 +110,7 @@ type loader struct {
 	calendar  format.Calendar
 	templates templates
 	references
+	tableSources []Source
 
 	partition partition
 	made      makings

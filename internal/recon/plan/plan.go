@@ -4,6 +4,7 @@
 package plan
 
 import (
+	"context"
 	"math/big"
 
 	"github.com/tieout/tieout/internal/column"
@@ -43,7 +44,16 @@ type Plan struct {
 	WroteTo   string           // in a thawed plan, the table that WriteBack had
 	Keeping   Keeping
 
+	// Wants is what a Partial plan would need in order to run.
+	Wants Wants
+
 	made makings
+}
+
+// Wants are the names of the values that a plan uses, in order, and the files of its lookups and calendars.
+type Wants struct {
+	Values []string
+	Tables []Source
 }
 
 // Args are the values that a run gives its plan.
@@ -56,6 +66,11 @@ type Args struct {
 	Partial bool
 	// Resolver reaches the plan's templates, and later its data. Nil allows everything.
 	Resolver *connect.Resolver
+	// Home, if set, is where the relative paths of data start, in place of the plan's folder: those of
+	// the sides, and of the lookups and calendars that have {date} in theirs.
+	Home string
+	// OpenQuery, if set, runs the sides' queries.
+	OpenQuery func(context.Context, database.Query, format.Input) (format.Table, error)
 }
 
 // Side is one set of books. Its cleaning expressions read Input[Index].
@@ -88,6 +103,10 @@ type Source struct {
 	location.Request
 	// Query, if set, gives the rows. Path or Connection then names a database.
 	Query string
+	// Within, in a Partial plan, finds an offset of Query in the file. It is not for concurrent use.
+	Within func(offset int) fault.Place
+	// IsDated says that the path has the date in it.
+	IsDated bool
 	// Fields may have fewer decimals than the side's Read type, and are then to
 	// be widened. The side's other fields are null in these files.
 	Fields  []format.Field

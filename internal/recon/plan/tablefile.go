@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/tieout/tieout/internal/column"
@@ -32,13 +33,17 @@ type takeRow func(b *column.Batch, r int, at fault.Place) *fault.Error
 func (l *loader) describeTable(name string, m *settings) *tableFiles {
 	t := &tableFiles{sideScope: &sideScope{loader: l, side: &Side{Name: name}, slots: map[string]int{}, folded: map[string]int{}}}
 	t.readSources(m)
-	for _, source := range t.side.Sources {
+	for i, source := range t.side.Sources {
+		if !source.IsDated {
+			t.side.Sources[i].Dir = filepath.Dir(l.path)
+		}
 		if source.Query != "" || source.Wait > 0 {
 			l.fail(source.Place, "a table is read with the plan, from files that are already there", "remove query: and wait:")
 		} else if location.Masked(source.Path) != source.Path {
 			l.fail(fault.Place{File: l.path}, fmt.Sprintf("the URL on line %d holds a token, and a table's may not", source.Place.Line), "put it in a named connection")
 		}
 	}
+	l.tableSources = append(l.tableSources, t.side.Sources...)
 	if n := m.get("where"); l.text(n, "where") != "" {
 		if parsed, err := expr.Parse(n.text); l.report(n, err) {
 			l.warnOfSlips(n, parsed)

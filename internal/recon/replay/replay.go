@@ -64,7 +64,7 @@ func Open(dir string, o Options) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Dir: dir, Summary: s, scratch: disk.Disk{Place: cmp.Or(o.Scratch, os.TempDir()), Setting: "--scratch"}}
-	args := plan.Args{Date: s.Date, Partition: s.Partition, Resolver: &connect.Resolver{Connections: o.Connections}}
+	args := plan.Args{Date: s.Date, Partition: s.Partition, Home: s.Plan.Home, Resolver: &connect.Resolver{Connections: o.Connections}}
 	if args.Set, err = r.values(o.Set); err != nil {
 		return nil, err
 	}

@@ -42,7 +42,9 @@ func (c *validation) companion(ctx context.Context, in *input, name, what string
 }
 
 // isShared reports whether a companion is one for a whole folder.
-func isShared(name string) bool { return !strings.HasPrefix(name, "*") && !strings.HasPrefix(name, ".") }
+func isShared(name string) bool {
+	return !strings.HasPrefix(name, "*") && !strings.HasPrefix(name, ".")
+}
 
 // checkListed finds the files that a manifest lists, that the task would have taken, and that have not come.
 func (c *validation) checkListed(all []*examined, companions []string) {

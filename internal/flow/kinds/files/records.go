@@ -22,7 +22,7 @@ type examined struct {
 	content string
 	// isOneLine, of a file whose records are not read, says that it may be only a header.
 	isOneLine bool
-	*tally // nil unless all of its records could be read
+	*tally    // nil unless all of its records could be read
 }
 
 // tally has a total for each of the layout's fields.

@@ -215,4 +215,3 @@ func (c *validation) fits(base string, patterns []task.Text) bool {
 		return fits
 	})
 }
-

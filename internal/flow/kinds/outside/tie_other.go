@@ -1,0 +1,7 @@
+//go:build unix && !linux
+
+package outside
+
+import "syscall"
+
+func tieToParent(*syscall.SysProcAttr) {}
