@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -170,9 +171,9 @@ func (j *job) lay(ctx context.Context, from source, stored string) (_ *pipeline,
 	if p.out.key != nil {
 		p.stages = append(p.stages, refuseNullKeys(&p.out, j.at))
 	}
-	seal, err := j.sealing(ctx, s, protections)
+	seal, err := j.sealing(ctx, p.out.columns)
 	p.stages = append(p.stages, seal...)
-	return p, err
+	return p, cmp.Or(err, j.refuseMaskedKey(s, p.out.key, protections))
 }
 
 // keyed is a source that may have a key of its own.

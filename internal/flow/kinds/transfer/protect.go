@@ -30,12 +30,12 @@ func (j *job) protections(ctx context.Context, columns []change.Column) ([][]tas
 	behind := func(from []task.Column) (all []task.Protection) {
 		seen := map[task.Column]bool{}
 		for _, c := range from {
-			table, names := of[c.Thing.Table], []string{strings.ToLower(c.Name)}
+			table, names := of[c.Thing.Table], []string{c.Name}
 			if c.Name == task.AllColumns {
 				names = slices.Sorted(maps.Keys(table))
 			}
 			for _, c.Name = range names {
-				if p, sensitive := table[c.Name]; sensitive && !seen[c] {
+				if p, sensitive := protectionOf(table, c.Name); sensitive && !seen[c] {
 					all, seen[c] = append(all, p), true
 				}
 			}
@@ -60,6 +60,14 @@ func (j *job) protections(ctx context.Context, columns []change.Column) ([][]tas
 	return all, nil
 }
 
+// protectionOf allows for a table of which any column may be sensitive.
+func protectionOf(table map[string]task.Protection, column string) (p task.Protection, sensitive bool) {
+	if p, sensitive = table[strings.ToLower(column)]; !sensitive {
+		p, sensitive = table[task.AllColumns]
+	}
+	return p, sensitive
+}
+
 // leavesDatabase is false for rows that stay as they are stored. Lineage then makes their new columns sensitive too.
 func (j *job) leavesDatabase() bool {
 	from, isDatabase := j.from.(*databaseOrigin)
@@ -71,8 +79,8 @@ func (j *job) leavesDatabase() bool {
 func showing(columns []change.Column, protections [][]task.Protection, at fault.Place) []stage {
 	recoders := make([]recoder, len(columns))
 	for i, all := range protections {
-		all = slices.DeleteFunc(slices.Clone(all), showsAsItIs)
-		if len(all) == 0 {
+		// Only text can hold what is encrypted, so under the grant any other column keeps its type.
+		if all == nil || columns[i].Kind != change.Text && !slices.ContainsFunc(all, masks) {
 			continue
 		}
 		columns[i] = change.Column{Name: columns[i].Name, Kind: change.Text}
@@ -86,14 +94,11 @@ func showing(columns []change.Column, protections [][]task.Protection, at fault.
 	return recoding(columns, recoders, at)
 }
 
-// showsAsItIs is true under the grant for a column that is stored in the clear, which then keeps its type.
-func showsAsItIs(p task.Protection) bool {
+// masks reports whether the principal lacks the grant. With it, a value that is not encrypted is shown as it is.
+func masks(p task.Protection) bool {
 	const sample = "1234567890.25"
-	if p.Show == nil || p.Seal != nil {
-		return p.Show == nil
-	}
 	shown, err := p.Show(sample)
-	return err == nil && shown == sample
+	return err == nil && shown != sample
 }
 
 func (j *job) destinationProtection(ctx context.Context) (map[string]task.Protection, error) {
@@ -104,25 +109,40 @@ func (j *job) destinationProtection(ctx context.Context) (map[string]task.Protec
 }
 
 // sealing returns the stage that encrypts values, if one is needed. It makes text of the columns that it changes.
-func (j *job) sealing(ctx context.Context, s *shaper, given [][]task.Protection) ([]stage, error) {
+func (j *job) sealing(ctx context.Context, columns []change.Column) ([]stage, error) {
 	wanted, err := j.destinationProtection(ctx)
-	recoders := make([]recoder, len(s.columns))
-	for i, c := range s.columns {
-		seal, from := wanted[strings.ToLower(c.Name)].Seal, s.outputs[i].from
-		if seal == nil || from >= 0 && !j.leavesDatabase() && slices.ContainsFunc(given[from], func(p task.Protection) bool { return p.Seal != nil }) {
-			continue
+	recoders := make([]recoder, len(columns))
+	for i, c := range columns {
+		if p, _ := protectionOf(wanted, c.Name); p.Seal != nil {
+			columns[i], recoders[i] = change.Column{Name: c.Name, Kind: change.Text}, func(value string) (string, error) { return p.Seal(value), nil }
 		}
-		s.columns[i], recoders[i] = change.Column{Name: c.Name, Kind: change.Text}, func(value string) (string, error) { return seal(value), nil }
 	}
-	return recoding(s.columns, recoders, j.at), err
+	return recoding(columns, recoders, j.at), err
+}
+
+// refuseMaskedKey stops rows that would all have one key, and so replace each other.
+func (j *job) refuseMaskedKey(s *shaper, key []int, protections [][]task.Protection) error {
+	for _, at := range key {
+		for _, from := range s.outputs[at].reads {
+			if j.leavesDatabase() && slices.ContainsFunc(protections[from], masks) {
+				return task.Final{Err: &fault.Error{Place: j.at, Problem: s.columns[at].Name + " is part of the key, and is masked", Mend: "ask for the grant to see it, or choose another key"}}
+			}
+		}
+	}
+	return nil
 }
 
 // sensitiveFields returns, in lower case, the source's columns that go into a sensitive one.
 func (j *job) sensitiveFields(ctx context.Context) ([]string, error) {
 	wanted, err := j.destinationProtection(ctx)
-	names := slices.Collect(maps.Keys(wanted))
+	var names []string
+	for _, c := range j.from.known() {
+		if _, sensitive := protectionOf(wanted, c.Name); sensitive {
+			names = append(names, c.Name)
+		}
+	}
 	for _, f := range j.mapping {
-		if _, sensitive := wanted[strings.ToLower(f.name)]; sensitive {
+		if _, sensitive := protectionOf(wanted, f.name); sensitive {
 			names = append(names, named(expr.Field, f)...)
 		}
 	}

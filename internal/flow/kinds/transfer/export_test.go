@@ -1,0 +1,59 @@
+package transfer_test
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/tieout/tieout/internal/books/bookstest"
+)
+
+func TestExportKeepsValues(t *testing.T) {
+	r := withWarehouse(t, "")
+	r.query(`create table t as select * from (values
+		(1, 12345678901234567890.12::decimal(38,2), date '2026-11-30', timestamp '2026-11-30 01:02:03.25', timestamptz '2026-11-30 08:00:00+08', '=1+"1"', '\x00\xFF'::blob, true, 0.1::double),
+		(2, -0.5, null, null, null, '', ''::blob, false, 1e300), (3, null, null, null, null, null, null, null, null)) v(id, amount, day, seen, paid, note, raw, ok, x)`)
+	r.Do("export: {file: q.sql, to: 'out/t_{date}.csv', checksum: sha256, marker: '*.ok'}", "q.sql", "select * from t where day = :date or day is null order by id desc")
+	csv := r.Read("out/t_2026-11-30.csv")
+	r.Equal(csv, "id,amount,day,seen,paid,note,raw,ok,x\n3,,,,,,,,\n2,-0.50,,,,\"\",\"\",false,1e+300\n"+
+		`1,12345678901234567890.12,2026-11-30,2026-11-30 01:02:03.25,2026-11-30T00:00:00Z,"'=1+""1""",AP8=,true,0.1`+"\n")
+	r.Equal(r.Read("out/t_2026-11-30.csv.sha256")+r.Read("out/t_2026-11-30.ok"), fmt.Sprintf("%x  t_2026-11-30.csv\n", sha256.Sum256([]byte(csv))))
+	r.Do("export: {table: t, where: 'paid >= :date and id between 1 and 2', columns: [amount, note, raw, ok], to: t.jsonl}")
+	r.Equal(r.Read("t.jsonl"), `{"amount":"12345678901234567890.12","note":"=1+\"1\"","raw":"AP8=","ok":true}`+"\n")
+
+	r.Do("sync: {from: t, into: dw.t}")
+	r.Equal(r.query("select count(*) from (from t intersect from dw.t)"), "3")
+	for _, name := range []string{"t.parquet", "t.xlsx", "t.jsonl.zst", "t.tsv.gz"} {
+		r.Do("export: {table: t, to: " + name + "}")
+		r.Do("load: {from: " + name + ", fields: {id: integer, amount: decimal(2), day: date, seen: timestamp, paid: {type: timestamp, timezone: UTC}}, into: dw.back}")
+		r.Equal(name+r.query("select count(*) from (select id, amount, day, seen, paid from t intersect from dw.back)"), name+"3")
+	}
+
+	r.query("create table many as select range as n from range(70000)")
+	r.Do("export: {query: 'select n from many order by n desc', to: many.csv, header: no}")
+	want := []byte{}
+	for n := 69999; n >= 0; n-- {
+		want = fmt.Appendln(want, n)
+	}
+	if r.Read("many.csv") != string(want) {
+		t.Error("the pages of a long result are not its rows in order")
+	}
+}
+
+func TestFailedExportLeavesTheOldFile(t *testing.T) {
+	r := newRig(t, "")
+	r.exec("create table t (id integer, note text); insert into t values (1, '广东;'), (2, '-1')")
+	const text = "export: {connection: shop, engine: sqlite, table: t, to: out/t.csv, marker: .ok, separator: ';', formulas: keep, "
+	r.Do(text + "encoding: gbk, rate: 1000000/s}")
+	const first = "id;note\n1;\"\xb9\xe3\xb6\xab;\"\n2;-1\n"
+	r.Refuse(text+"encoding: latin1}", "a character that latin1 lacks")
+	r.Refuse(text+"columns: {n: 1 / (id - 2)}}", "row 2: ")
+	r.exec("insert into t values ('x', '')")
+	r.Refuse(text+"}", "row 3: the value of id is no integer")
+	r.Equal(r.Read("out/t.csv"), first)
+	files, err := os.ReadDir(filepath.Join(r.Home, "out"))
+	bookstest.Must(t, err)
+	r.Equal(fmt.Sprint(files), "[- t.csv - t.csv.ok]")
+}
