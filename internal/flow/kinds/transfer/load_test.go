@@ -14,7 +14,7 @@ func TestLoadAccountsForEveryRecord(t *testing.T) {
 	r.Adjust = func(run *task.Run) { run.Partition = "gd" }
 	r.Write("in/gd_20261130.csv", "Payments\n\nid;paid;Amount;kind\n1;2026-11-30 08:00:00.25;1.204,50;sale\n2;2026-11-30 09:00;oops;sale\n3;;0,00;sale\n4;;5,00;test\n5;;7,00;\n")
 	text := `each: partition, load: {from: "in/{partition}_{date:%Y%m%d}.csv", timezone: Asia/Shanghai, decimal: ",",
-    fields: {id: integer, paid: timestamp, amount: decimal(18,2), kind: text}, clean: ["drop if kind = 'test'"], where: amount > 0,
+    fields: {id: integer, paid: timestamp, amount: decimal(18,2), kind: text}, clean: ["drop when kind = 'test'"], where: amount > 0,
     columns: ["*", {region: ":region"}], into: ods.payments, partition: {day: date, province: partition}, `
 	r.Refuse(text+"}", `gd_20261130.csv:5:3: Amount "oops"`)
 	for range 2 {
