@@ -86,7 +86,7 @@ var (
 		"text": change.Text, "varchar": change.Text, "character varying": change.Text, "char": change.Text, "character": change.Text,
 		"tinytext": change.Text, "mediumtext": change.Text, "longtext": change.Text,
 		"bytea": change.Bytes, "blob": change.Bytes, "tinyblob": change.Bytes, "mediumblob": change.Bytes, "longblob": change.Bytes, "binary": change.Bytes, "varbinary": change.Bytes,
-		"time": change.Time, "time without time zone": change.Time, "timestamp with time zone": change.Instant,
+		"time": change.Time, "time without time zone": change.Time, "timestamp with time zone": change.Instant, "timestamptz": change.Instant,
 		"timestamp": change.Timestamp, "timestamp without time zone": change.Timestamp, "datetime": change.Timestamp,
 		"timestamp_s": change.Timestamp, "timestamp_ms": change.Timestamp, "timestamp_ns": change.Timestamp,
 	}
