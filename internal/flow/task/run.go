@@ -118,6 +118,8 @@ type Protection struct {
 	Seal func(value string) string
 	// Show is for a stored value on its way out to files or people. It decrypts under the grant, and else masks.
 	Show func(stored string) (string, error)
+	// Sealed says that stored values may be encrypted. Those of a derived column are, though it has no Seal.
+	Sealed bool
 }
 
 // Publication is a table as a task has left it.
