@@ -20,7 +20,12 @@ type Veil struct {
 	harmless []string
 }
 
-func (v *Veil) hides(name string) bool { return v.hidden[AnyColumn] || v.hidden[Fold(name)] }
+func (v *Veil) hides(name string) bool {
+	return v.hidden[AnyColumn] || v.hidden[Fold(name)] || v.hidden[unqualified(Fold(name))]
+}
+
+// unqualified drops the side from a name such as bank.phone, since a field is hidden on both.
+func unqualified(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
 // Hides also takes in a field that only an earlier plan's rules made, since nothing says from what.
 func (v *Veil) Hides(f kept.Field) bool {

@@ -2,7 +2,6 @@ package access
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/matched"
@@ -39,7 +38,7 @@ func (vs *Veils) Hidden(planName string) (fields []string, err error) {
 	}
 	for name, marks := range vs.spread.Reached[Thing(PlanPrefix+planName)] {
 		if !vs.rights.Sees(marks) {
-			fields = append(fields, name[strings.LastIndexByte(name, '.')+1:]) // a field is hidden on both sides
+			fields = append(fields, unqualified(name))
 		}
 	}
 	return fields, nil
