@@ -75,6 +75,7 @@ func (g *guard) Protection(ctx context.Context, t task.Table) (map[string]task.P
 		} else if p.rights.Sees(marks) {
 			one.Show = p.reveal
 		}
+		one.Sealed = slices.ContainsFunc(marks, func(m access.Mark) bool { return m.As == access.Encrypted })
 		if slices.Contains(marks, access.Mark{Column: column, As: access.Encrypted}) {
 			s, err := p.sealer()
 			if err != nil {

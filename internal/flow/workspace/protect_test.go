@@ -56,7 +56,8 @@ func TestEncryption(t *testing.T) {
 		equal(t, stored != value && seal(stored) == stored && o.protection("li", "ods.d.phone").Seal(value) == stored, true)
 		equal(t, o.shown("li", "dw.a.tel", stored)+"|"+o.shown("ann", "dw.a.tel", stored), value+"|****")
 	}
-	stored := seal("138")
+	stored, derived := seal("138"), o.protection("li", "dw.a.tel")
+	equal(t, derived.Sealed && derived.Seal == nil, true)
 	equal(t, o.shown("li", "ods.c.phone", "stored before"), "stored before")
 	refused(t, failure(o.protection("li", "ods.c.phone").Show(stored[:len(stored)-2])), "altered")
 

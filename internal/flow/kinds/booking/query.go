@@ -140,7 +140,7 @@ func (s *sides) hidden(ctx context.Context, p *plan.Plan) (column string, err er
 					return "", err
 				}
 				for _, secret := range secrets {
-					if !secret.isGranted && (secret.Seal != nil || p.WriteBack != nil) {
+					if !secret.isGranted && (secret.Seal != nil || secret.Sealed || p.WriteBack != nil) {
 						return "", task.Final{Err: &fault.Error{
 							Place: source.Place, Problem: fmt.Sprintf("the plan reads the sensitive column %s, and %s has no grant to see it", secret.name, fault.Quote(s.run.Principal)),
 							Mend: "ask an administrator for the grant, or leave the column out of the plan",
@@ -179,7 +179,7 @@ func (s *sides) open(ctx context.Context, asked database.Query, in format.Input)
 		if err != nil {
 			return nil, err
 		}
-		if at := slices.IndexFunc(secrets, func(s secret) bool { return s.Seal != nil }); at >= 0 {
+		if at := slices.IndexFunc(secrets, func(s secret) bool { return s.Seal != nil || s.Sealed }); at >= 0 {
 			if opened[i] = &secrets[at]; !opened[i].isGranted { // it was taken away just now
 				return nil, &fault.Error{Place: b.Place, Problem: "there is no grant to see " + opened[i].name, Mend: "ask an administrator for it"}
 			}
