@@ -103,6 +103,8 @@ func (db *DB) columnOf(name, declared string) Column {
 	switch c.Kind = kinds[base]; {
 	case integer:
 		c.Kind, c.Size = change.Integer, bits
+	case base == "timestamp" && db.Dialect == sqltext.MySQL:
+		c.Kind = change.Instant
 	case c.Kind == "":
 		c.Kind, c.Type = change.Text, base
 	case c.Kind == change.Float:

@@ -16,24 +16,25 @@ import (
 // A chunk of rows ends at chunkBytes. So many may wait for the database while the next is filled.
 const chunkBytes, chunksAhead = 1 << 20, 2
 
-const stageName = ownPrefix + "stage"
-
 var errStagedTwice = errors.New("rows were staged twice for one write; this is a fault in Tieout, so please report it")
 
-func (s *Stage) stageSchema() string {
+func (s *Stage) temporarySchema() string {
 	if s.view.Dialect == sqltext.MySQL {
 		return s.view.schemaOf(s.write.Table)
 	}
 	return temporarySchema
 }
 
-// temporary spells the table that holds the rows until they are moved. It ends with the session.
-func (s *Stage) temporary() string {
+// temporaryTable spells one that ends with the session.
+func (s *Stage) temporaryTable(name string) string {
 	if s.view.Dialect == sqltext.DuckDB {
-		return "temp.main." + stageName
+		return "temp.main." + name
 	}
-	return s.view.Quote(s.stageSchema()) + "." + stageName
+	return s.view.Quote(s.temporarySchema()) + "." + name
 }
+
+// temporary spells the table that holds the rows until they are moved.
+func (s *Stage) temporary() string { return s.temporaryTable(s.holder) }
 
 // Copy stages the rows that fill adds, in bulk. A column's type is made from its kind, size and scale.
 // The caller seals the values of columns that are stored encrypted.
@@ -60,9 +61,7 @@ func (s *Stage) Copy(ctx context.Context, columns []change.Column, fill func(*Ro
 		return err
 	}
 	var err error
-	if s.rows, err = v.copy(ctx, s.temporary(), columns, s.staged, nil, fill); err == nil && v.Dialect == sqltext.Postgres && len(s.Key) > 0 {
-		err = s.run(ctx, "analyze "+s.temporary())
-	}
+	s.rows, err = v.copy(ctx, s.temporary(), columns, s.staged, nil, fill)
 	return err
 }
 

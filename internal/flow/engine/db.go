@@ -188,3 +188,15 @@ func list[T any](items []T, separator string, spell func(T) string) string {
 	}
 	return strings.Join(spelt, separator)
 }
+
+// Names returns those of a query's columns.
+func (db *DB) Names(ctx context.Context, query string, args ...any) ([]string, error) {
+	defer db.stopIfCancelled(ctx)
+	rows, err := db.conn.QueryContext(ctx, query, args...)
+	if err != nil {
+		return nil, db.explain(ctx, "", err)
+	}
+	defer func() { _ = rows.Close() }() // none is read
+	names, err := rows.Columns()
+	return names, db.explain(ctx, "", err)
+}

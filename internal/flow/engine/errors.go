@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"slices"
 	"strings"
 
 	mysqldriver "github.com/go-sql-driver/mysql"
@@ -26,13 +27,26 @@ type position struct {
 	// characters counts from 1. Near is the rest of the statement from there, or the start of that.
 	characters int
 	near       string
+	// name is what the server could not find, where it gives no position.
+	name string
 }
 
 func (position) Error() string { return "the statement was refused" }
 
 const withheld = ", and its words are withheld since the task touches sensitive columns"
 
-var mysqlNear = regexp.MustCompile(`(?s) near '(.+)' at line \d+$`)
+var (
+	mysqlNear   = regexp.MustCompile(`(?s) near '(.+)' at line \d+$`)
+	unknownName = regexp.MustCompile(`(?i)(?:column named|column|with name|^table|^function) ["']*(?:[^"' ]+\.)?([^"'. ]+)["']* *(?:not found|does not exist|doesn't exist|in '|must appear|$)`)
+)
+
+func nameIn(message string) (p position) {
+	first, _, _ := strings.Cut(message, "\n")
+	if m := unknownName.FindStringSubmatch(first); m != nil {
+		p.name = m[1]
+	}
+	return p
+}
 
 // explain puts a driver's words in a fault, with no secret in them.
 func (db *DB) explain(ctx context.Context, doing string, err error) error {
@@ -59,21 +73,22 @@ func (db *DB) explain(ctx context.Context, doing string, err error) error {
 func (db *DB) inServerWords(err error) *fault.Error {
 	e, class, ofText := &fault.Error{Problem: err.Error()}, "", true
 	if said, ok := errors.AsType[*pgconn.PgError](err); ok {
-		e.Problem, e.Mend, e.Cause = said.Message, said.Hint, position{characters: int(said.Position)}
+		e.Problem, e.Mend, e.Cause = said.Message, said.Hint, position{characters: int(said.Position), name: nameIn(said.Message).name}
 		if strings.HasPrefix(said.Where, "COPY ") {
 			e.Problem += " (" + said.Where + ")"
 		}
 		class, ofText = "SQLSTATE "+said.Code, !strings.HasPrefix(said.Code, "22") && !strings.HasPrefix(said.Code, "23") && !strings.HasPrefix(said.Code, "P0") && said.Where == ""
 	} else if said, ok := errors.AsType[*mysqldriver.MySQLError](err); ok {
+		e.Cause = nameIn(said.Message)
 		if near := mysqlNear.FindStringSubmatch(said.Message); near != nil {
 			e.Cause = position{near: near[1]}
 		}
 		class, _, _ = strings.Cut(said.Error(), ":")
 		e.Problem, ofText = said.Message, string(said.SQLState[:2]) == "42"
 	} else if said, ok := errors.AsType[*duck.Error](err); ok {
-		class, ofText = fault.Shorten(said.Class, 20)+" Error", map[string]bool{"Binder": true, "Catalog": true, "Parser": true, "Permission": true, "Out of Memory": true}[said.Class]
-		if strings.Contains(said.Class, ":") {
-			class = "Error"
+		e.Cause, class, ofText = nameIn(said.Message), "Error", slices.Contains([]string{"Binder", "Catalog", "Parser", "Permission", "Out of Memory"}, said.Class)
+		if strings.HasPrefix(said.Message, said.Class+" Error: ") && !strings.Contains(said.Class, ":") {
+			class = said.Class + " Error"
 		}
 	}
 	if db.Discreet && !ofText {

@@ -7,11 +7,17 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/sqltext"
 )
 
 // move begins the transaction, and puts the rows of the temporary table in their place.
 func (s *Stage) move(ctx context.Context) error {
 	v := &s.view
+	if v.Dialect == sqltext.Postgres && len(s.Key) > 0 { // nothing else gives it the size of a temporary table
+		if err := s.run(ctx, "analyze "+s.temporary()); err != nil {
+			return err
+		}
+	}
 	if err := s.checkPartition(ctx); err != nil {
 		return err
 	}

@@ -37,8 +37,9 @@ type Stage struct {
 
 	view  View
 	write Write
-	// staged are the rows' columns, and nil until there are rows. They are in the table itself if direct is set.
+	// staged are the rows' columns, and nil until there are rows. They are in the temporary table holder, or if direct in the target.
 	staged []Column
+	holder string
 	rows   int64
 	direct bool
 	// fresh says that this write makes the table.
@@ -59,7 +60,7 @@ func Publish(ctx context.Context, r *task.Run, w Write, fill func(*Stage) error)
 	if err != nil {
 		return 0, err
 	}
-	s := &Stage{Key: w.Key, write: w, view: View{DB: db, Run: r, Target: w.Target, Pending: true}}
+	s := &Stage{Key: w.Key, write: w, holder: ownPrefix + "stage", view: View{DB: db, Run: r, Target: w.Target, Pending: true}}
 	if err = s.start(ctx); err == nil {
 		err = fill(s)
 	}

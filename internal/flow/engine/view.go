@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/sqltext"
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
@@ -89,4 +90,18 @@ func (v *View) Within(a *Args, alias string) string {
 // From spells the run's rows under an alias. It ends in a condition, to which more may be added.
 func (v *View) From(a *Args, alias string) string {
 	return v.Relation() + " as " + alias + " where " + v.Within(a, alias)
+}
+
+// Freeze has the session see the database as it is now, and change nothing, until it is closed.
+func (db *DB) Freeze(ctx context.Context) error {
+	for _, statement := range map[sqltext.Dialect][]string{
+		sqltext.DuckDB:   {"begin transaction read only"},
+		sqltext.Postgres: {"begin isolation level repeatable read, read only"},
+		sqltext.MySQL:    {"set transaction isolation level repeatable read", "start transaction with consistent snapshot, read only"},
+	}[db.Dialect] {
+		if _, err := db.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
 }
