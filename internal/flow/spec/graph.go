@@ -40,6 +40,7 @@ func (l *loader) wire(written map[*Step]*plan.Node) {
 		}
 	}
 	l.sort()
+	l.passFiles()
 }
 
 // producers leaves out files, of which one folder may have several writers.

@@ -51,6 +51,9 @@ type Thing struct {
 	Plan  string `json:"plan,omitempty"`
 }
 
+// NeededFiles stands, in a kind's footprint, for the files that the tasks under needs: pass on. Reading the flow puts those in its place.
+var NeededFiles = Thing{Files: "{needs}"}
+
 func (t Thing) String() string {
 	switch {
 	case t.Files != "":
