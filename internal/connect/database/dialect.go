@@ -57,7 +57,7 @@ var (
 	oracle = &dialect{open: openOracle, marker: numbered(":"), date: "to_date(%s, 'YYYY-MM-DD')", readOnly: "set transaction read only", rowsAtOnce: 1,
 		types: columnTypes{"varchar2(255 char)", "clob", "number(19)", "number"}}
 
-	dialects = map[string]*dialect{"postgres": postgres, "postgresql": postgres, "mysql": mysql, "sqlite": sqlite, "oracle": oracle}
+	dialects = map[string]*dialect{"postgres": postgres, "postgresql": postgres, "mysql": mysql, "mariadb": mysql, "sqlite": sqlite, "oracle": oracle}
 )
 
 const connectTimeout = 30 * time.Second

@@ -58,10 +58,6 @@ func (o *databaseOrigin) open(ctx context.Context, j *job) (_ source, err error)
 	if o.query != nil {
 		s.bind(j)
 	} else {
-		// The parser takes a name with no schema to be in PostgreSQL's public.
-		if (s.engine == sqlite || s.engine == oracle) && s.schema == "public" {
-			s.schema = ""
-		}
 		if s.relation = s.db.Quote(o.table.Name); s.schema != "" {
 			s.relation = s.db.Quote(s.schema) + "." + s.relation
 		}

@@ -47,6 +47,8 @@ func TestFailedExportLeavesTheOldFile(t *testing.T) {
 	r.exec("create table t (id integer, note text); insert into t values (1, '广东;'), (2, '-1')")
 	const text = "export: {connection: shop, engine: sqlite, table: t, to: out/t.csv, marker: .ok, separator: ';', formulas: keep, "
 	r.Do(text + "encoding: gbk, rate: 1000000/s}")
+	r.Do("export: {connection: shop, engine: sqlite, query: 'select note from t where :date > :region or id = 2', to: q.csv}")
+	r.Equal(r.Read("q.csv"), "note\n'-1\n")
 	const first = "id;note\n1;\"\xb9\xe3\xb6\xab;\"\n2;-1\n"
 	r.Refuse(text+"encoding: latin1}", "a character that latin1 lacks")
 	r.Refuse(text+"columns: {n: 1 / (id - 2)}}", "row 2: ")

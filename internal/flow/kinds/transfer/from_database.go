@@ -89,7 +89,20 @@ func (a databaseAddress) readTable(s *task.Source, n *plan.Node) *databaseOrigin
 	if o.table, o.At = named.ReadTable(s, n, "table"), s.Place(n); o.table.Name == "" {
 		return nil
 	}
+	a.settle(s, &o.table, o.At)
 	return o
+}
+
+// settle gives each table of SQLite or Oracle one name, so that no other gets round its grants and marks.
+// The parser has put a name with no schema in PostgreSQL's public.
+func (a databaseAddress) settle(s *task.Source, t *task.Table, at fault.Place) {
+	switch {
+	case t.Schema != "public":
+	case a.engine == sqlite:
+		t.Schema = "main"
+	case a.engine == oracle:
+		s.Report(&fault.Error{Place: at, Problem: "the schema of " + fault.Quote(t.Name) + " depends on who signs in", Mend: "write schema." + t.Name})
+	}
 }
 
 // unsure matches what SQLite or Oracle would cut into tokens in another way than PostgreSQL, so that a table could be hidden in it.
@@ -117,6 +130,14 @@ func (a databaseAddress) readQuery(s *task.Source, query, file *plan.Node) *data
 		s.CheckValue(p.At, p.Name)
 	}
 	a.At = s.Place(cmp.Or(query, file))
+	for i := range parsed.Reads {
+		a.settle(s, &parsed.Reads[i].Table, parsed.Reads[i].At)
+	}
+	for _, d := range parsed.Columns {
+		for i := 0; i < len(d.From) && a.engine == sqlite; i++ {
+			a.settle(s, &d.From[i].Thing.Table, a.At)
+		}
+	}
 	return &databaseOrigin{databaseAddress: a, query: parsed, text: source.Text}
 }
 

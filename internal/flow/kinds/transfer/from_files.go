@@ -74,10 +74,10 @@ func fieldColumns(side *plan.Side) (columns []change.Column) {
 func (o *filesOrigin) footprint() (f task.Footprint) {
 	from := make([][]task.Column, len(o.side.Fields))
 	for _, s := range o.side.Sources {
-		if o.inherited {
-			break
-		}
 		thing := task.Thing{Files: s.Path}
+		if o.inherited {
+			thing = task.NeededFiles
+		}
 		f.Reads = append(f.Reads, task.Use{Thing: thing, At: s.Place})
 		for _, field := range s.Fields {
 			from[field.Slot] = append(from[field.Slot], task.Column{Thing: thing, Name: strings.ToLower(field.Name)})
@@ -127,6 +127,9 @@ func (o *filesOrigin) open(ctx context.Context, j *job) (source, error) {
 	var faults fault.List
 	if s.files, faults = s.opener.Find(ctx, side); faults != nil {
 		s.close()
+		for _, e := range faults {
+			e.Mend = strings.Replace(e.Mend, "the plan's folder", "the workspace's home", 1)
+		}
 		return nil, faults.Err()
 	}
 	s.program = clean.Compile(side)
@@ -136,14 +139,19 @@ func (o *filesOrigin) open(ctx context.Context, j *job) (source, error) {
 // errNoFiles is for a task whose earlier ones were allowed to find none.
 var errNoFiles = errors.New("no files came, so nothing was written")
 
-// inherit takes each file once, even if several tasks name it or one has made a copy.
+// inherit takes each file once, even if several tasks pass it on.
 func (s *fileSource) inherit(side *plan.Side) error {
 	var files []task.File
-	names, firstWith := map[[2]string]bool{}, map[string]string{}
+	places := map[[2]string]int{}
 	for _, n := range s.j.Needed {
 		for _, f := range n.Files {
-			if by, copied := firstWith[f.Digest]; !names[[2]string{f.Connection, f.Name}] && (!copied || by == n.Task || f.Digest == "") {
-				files, names[[2]string{f.Connection, f.Name}], firstWith[f.Digest] = append(files, f), true, n.Task
+			at, known := places[[2]string{f.Connection, f.Name}]
+			if !known {
+				places[[2]string{f.Connection, f.Name}], files = len(files), append(files, f)
+			} else if err := refuseChange(files[at], cmp.Or(f.Digest, files[at].Digest)); err != nil {
+				return err
+			} else if f.Digest != "" {
+				files[at] = f
 			}
 		}
 	}
@@ -178,7 +186,7 @@ func (s *fileSource) read(ctx context.Context, _ []bound, out *batcher) error {
 	if err != nil {
 		return err
 	}
-	byContent := map[string]string{}
+	byContent, total := map[string]string{}, int64(0)
 	for _, f := range s.files {
 		// What is written to another system cannot be taken back, so there the files are looked at first.
 		if _, atomic := s.j.to.(*tableDestination); !atomic {
@@ -195,7 +203,7 @@ func (s *fileSource) read(ctx context.Context, _ []bound, out *batcher) error {
 		}
 		stats := f.Table.Stats()
 		f.Close()
-		if err := s.refuseChange(f, stats.Digest); err != nil {
+		if err := refuseChange(s.seen[f.Source], stats.Digest); err != nil {
 			return err
 		} else if stats.Err != nil {
 			return task.Final{Err: stats.Err}
@@ -204,7 +212,9 @@ func (s *fileSource) read(ctx context.Context, _ []bound, out *batcher) error {
 		if first := byContent[content]; first != "" && count > 0 {
 			return task.Final{Err: &fault.Error{Place: fault.Place{File: f.Name}, Problem: "it is a copy of " + fault.Quote(first) + ", and its rows would come twice", Mend: "remove one, or narrow the pattern"}}
 		}
-		byContent[content] = f.Name
+		if byContent[content], total = f.Name, total+count; total != s.j.read() {
+			return fmt.Errorf("internal error: %d records were read, but %d are accounted for", total, s.j.read())
+		}
 		s.j.Log.Info("read a file", "file", f.Name, "records", count, "digest", stats.Digest)
 		r.warnings = append(r.warnings, stats.Warnings...)
 	}
@@ -224,11 +234,11 @@ func (s *fileSource) digestAhead(ctx context.Context, f *inputs.File) error {
 	if _, err := io.Copy(&sum, content); err != nil {
 		return stored.Explain(f.Name, err)
 	}
-	return s.refuseChange(f, sum.Hex())
+	return refuseChange(s.seen[f.Source], sum.Hex())
 }
 
-func (s *fileSource) refuseChange(f *inputs.File, now string) error {
-	if was := s.seen[f.Source].Digest; was != "" && was != now {
+func refuseChange(f task.File, now string) error {
+	if was := f.Digest; was != "" && was != now {
 		return task.Final{Err: &fault.Error{
 			Place: fault.Place{File: f.Name}, Problem: fmt.Sprintf("it has changed since an earlier task saw it: its digest was %.16s, and is %.16s", was, now),
 			Mend: "rerun the flow from the task that found it",

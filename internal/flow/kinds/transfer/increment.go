@@ -45,9 +45,13 @@ func readIncrement(s *task.Source, n *plan.Node) *increment {
 
 const positionFormat = 1
 
-// position is stored with the rows.
+// positions are stored with the rows. The partitions of a flow may all write by key into one table, so each has its own.
+type positions struct {
+	Format int                 `json:"format"`
+	Parts  map[string]position `json:"parts"`
+}
+
 type position struct {
-	Format int `json:"format"`
 	// Of is the digest of all that decides which rows and columns are taken. Under another, all the rows are read again.
 	Of string `json:"of"`
 	At string `json:"at,omitempty"`
@@ -55,6 +59,7 @@ type position struct {
 
 // cursor follows the rising column through one reading.
 type cursor struct {
+	stored positions
 	of     string
 	column int
 	kind   column.Type
@@ -91,13 +96,14 @@ func (j *job) newCursor(columns []change.Column, protections [][]task.Protection
 			Mend: "choose a date or a time, with an overlap such as 10m, or a number, with one such as 1000",
 		}
 	}
-	var last position
-	if stored != "" && (json.Unmarshal([]byte(stored), &last) != nil || last.Format > positionFormat) {
+	c.stored = positions{positionFormat, map[string]position{}}
+	if stored != "" && (json.Unmarshal([]byte(stored), &c.stored) != nil || c.stored.Format != positionFormat || c.stored.Parts == nil) {
 		return nil, &fault.Error{Place: by.at, Problem: "the stored position is damaged, or a later release wrote it", Mend: "upgrade Tieout"}
 	}
+	last := c.stored.Parts[j.Partition]
 	if v, err := cells.Parse([]byte(last.At), c.kind); last.Of == c.of && err == nil && !v.Null {
 		c.highest, c.floor = v, column.Value{Number: v.Number.Sub(overlap)}
-	} else if stored != "" && last.Of != c.of {
+	} else if last.Of != "" && last.Of != c.of {
 		j.Log.Info("the source, its columns, the filter or the mapping has changed, so all the rows are read")
 	}
 	return c, nil
@@ -117,11 +123,18 @@ func (j *job) definition(columns []change.Column) string {
 	}
 	// A value in the mapping, such as the date of loading, does not change which rows are taken.
 	names := named(expr.Param, j.where...)
-	if d, ok := j.from.(*databaseOrigin); ok && d.query != nil {
-		parts = append(parts, d.text)
-		for _, p := range d.query.Params {
-			names = append(names, p.Name)
+	switch from := j.from.(type) {
+	case *databaseOrigin:
+		if from.query != nil {
+			parts = append(parts, from.text)
+			for _, p := range from.query.Params {
+				names = append(names, p.Name)
+			}
 		}
+	case *hbaseOrigin:
+		parts = append(parts, from.start.Fill(j.Run), from.stop.Fill(j.Run))
+	default:
+		parts = append(parts, j.Params)
 	}
 	for _, name := range names {
 		parts = append(parts, values[name])
@@ -167,6 +180,7 @@ func (c *cursor) position(j *job) (stored, value string) {
 		j.Result.Warnings = append(j.Result.Warnings, fmt.Sprintf("%s lies in the future in %d rows, which are read again each time", j.increment.by.text, c.ahead))
 	}
 	value = string(c.highest.Append(nil, c.kind))
-	text, _ := json.Marshal(position{positionFormat, c.of, value}) // it holds only text and a number
+	c.stored.Parts[j.Partition] = position{c.of, value}
+	text, _ := json.Marshal(c.stored) // it holds only text and a number
 	return string(text), value
 }

@@ -33,7 +33,7 @@ func TestLoadTakesTheFilesOfEarlierTasks(t *testing.T) {
 	const text, template = "load: {template: ids, into: ods.t}", "fields: {id: integer}"
 	r.Write("a[1].csv", "id\n1\n", "b.csv", "id\n2\n", "copy.csv", "id\n2\n")
 	seen := func(name string) task.File { return task.File{Name: name, Digest: digest.Of([]byte(r.Read(name)))} }
-	needed := []task.Needed{{Task: "wait", Result: task.Result{Files: []task.File{seen("a[1].csv"), seen("b.csv")}}}, {Task: "keep", Result: task.Result{Files: []task.File{seen("b.csv"), seen("copy.csv")}}}}
+	needed := []task.Needed{{Task: "wait", Result: task.Result{Files: []task.File{seen("a[1].csv"), seen("b.csv")}}}, {Task: "keep", Result: task.Result{Files: []task.File{{Name: "b.csv"}}}}}
 	r.Adjust = func(run *task.Run) { run.Needed = needed }
 	r.Do(text, "templates/ids.yaml", template)
 	for _, changed := range []string{"id\n3\n", "id\nx\n"} {

@@ -171,8 +171,9 @@ func (j *job) lay(ctx context.Context, from source, stored string) (_ *pipeline,
 	if p.out.key != nil {
 		p.stages = append(p.stages, refuseNullKeys(&p.out, j.at))
 	}
-	seal, err := j.sealing(ctx, p.out.columns)
-	p.stages = append(p.stages, seal...)
+	wanted, err := j.destinationProtection(ctx)
+	p.stages = append(p.stages, sealing(p.out.columns, wanted, j.at)...)
+	s.discreet = len(wanted) > 0 || len(slices.Concat(protections...)) > 0
 	return p, cmp.Or(err, j.refuseMaskedKey(s, p.out.key, protections))
 }
 

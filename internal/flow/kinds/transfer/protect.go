@@ -13,6 +13,9 @@ import (
 	"github.com/tieout/tieout/internal/stream/change"
 )
 
+// withheld stands for a problem that may quote a value.
+const withheld = "a value cannot be worked out, and is withheld since the task touches sensitive columns"
+
 // numbered is how DuckDB and SQLite rename a query's second column of one name.
 var numbered = regexp.MustCompile(`([_:]\d+)+$`)
 
@@ -109,15 +112,14 @@ func (j *job) destinationProtection(ctx context.Context) (map[string]task.Protec
 }
 
 // sealing returns the stage that encrypts values, if one is needed. It makes text of the columns that it changes.
-func (j *job) sealing(ctx context.Context, columns []change.Column) ([]stage, error) {
-	wanted, err := j.destinationProtection(ctx)
+func sealing(columns []change.Column, wanted map[string]task.Protection, at fault.Place) []stage {
 	recoders := make([]recoder, len(columns))
 	for i, c := range columns {
 		if p, _ := protectionOf(wanted, c.Name); p.Seal != nil {
 			columns[i], recoders[i] = change.Column{Name: c.Name, Kind: change.Text}, func(value string) (string, error) { return p.Seal(value), nil }
 		}
 	}
-	return recoding(columns, recoders, j.at), err
+	return recoding(columns, recoders, at)
 }
 
 // refuseMaskedKey stops rows that would all have one key, and so replace each other.

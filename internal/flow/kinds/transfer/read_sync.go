@@ -116,6 +116,9 @@ func readTables(s *task.Source, m *plan.Mapping, n *plan.Node) task.Task {
 		} else if own.Get("into") == nil {
 			target.At, target.Table = s.Place(table), tableIn(s, target.Address, schema, source.table)
 		}
+		if strings.HasPrefix(strings.ToLower(target.Table.Name), "tieout_") {
+			s.Fail(item, "tables whose names start with tieout_ are Tieout's own", "give this one an into: with another name")
+		}
 		if other, taken := written[target.Table]; taken {
 			s.Fail(table, "both "+other.String()+" and "+source.table.String()+" would replace "+target.Table.String(), "give each a schema or an into: of its own, and join them in an sql task")
 		}

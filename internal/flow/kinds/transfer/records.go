@@ -57,6 +57,9 @@ func (r *records) Drop(_ *clean.Program, _ int, _ *column.Batch, rows []int32) {
 
 // Fail is part of clean.Sink.
 func (r *records) Fail(_ int, number int64, rule plan.Origin, f expr.Failure) {
+	if r.sensitive != nil {
+		f.Problem, f.Mend = withheld, ""
+	}
 	if r.failed == nil {
 		r.failed = task.Final{Err: &fault.Error{Place: fault.Place{File: r.file.Name, Line: r.line(number)}, Problem: f.Problem + ", in " + rule.Text, Mend: f.Mend}}
 	}

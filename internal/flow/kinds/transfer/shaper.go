@@ -17,6 +17,8 @@ import (
 type shaper struct {
 	given, columns []change.Column
 	where, outputs []output
+	// discreet keeps values out of errors.
+	discreet bool
 
 	eval     expr.Evaluator
 	vectors  column.Batch
@@ -151,14 +153,21 @@ func (s *shaper) evaluate(b *batch, o output, kept []int32, run func()) error {
 			cell := s.split[int(r)*len(s.given)+slot]
 			value, err := cells.Parse(cell, t)
 			if err != nil {
-				return b.fault(int(r), o.at, fmt.Sprintf("%s is %s, which cannot be read as %s", s.given[slot].Name, fault.Quote(string(cell)), t), "work this out in a query instead")
+				return s.fault(b, r, o, fmt.Sprintf("%s is %s, which cannot be read as %s", s.given[slot].Name, fault.Quote(string(cell)), t), "work this out in a query instead")
 			}
 			v.Set(int(r), value)
 		}
 	}
 	if run(); len(s.eval.Failures) > 0 {
 		f := s.eval.Failures[0]
-		return b.fault(int(f.Row), o.at, f.Problem+", in "+o.e.String(), f.Mend)
+		return s.fault(b, f.Row, o, f.Problem, f.Mend)
 	}
 	return nil
+}
+
+func (s *shaper) fault(b *batch, row int32, o output, problem, mend string) error {
+	if s.discreet {
+		problem, mend = withheld, ""
+	}
+	return b.fault(int(row), o.at, problem+", in "+o.e.String(), mend)
 }

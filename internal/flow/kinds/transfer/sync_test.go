@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -47,7 +48,8 @@ func TestIncrementalSyncEqualsItsSource(t *testing.T) {
 
 func TestPositionStartsAgain(t *testing.T) {
 	r := withWarehouse(t, "")
-	r.Adjust = func(run *task.Run) { run.Began = run.Began.AddDate(2030-run.Began.Year(), 0, 0) }
+	began := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	r.Adjust = func(run *task.Run) { run.Began = began }
 	r.query(`create table t (id int primary key, seen timestamptz);
 		insert into t values (1, '2020-01-01 10:00:00Z'), (2, '2020-01-01 10:55:00Z'), (3, '2020-01-01 11:00:00Z'), (4, '9999-01-01 00:00:00Z')`)
 	read := func(more string) string {
@@ -58,6 +60,12 @@ func TestPositionStartsAgain(t *testing.T) {
 	r.Equal(read("where: id > 1"), "3 2020-01-01 11:00:00 1")
 	r.Equal(read(""), "4 2020-01-01 11:00:00 1")
 	r.Equal(read(""), "3 2020-01-01 11:00:00 1")
+	for _, want := range []string{"4", "3"} {
+		for _, partition := range []string{"gd", "js"} {
+			r.Adjust = func(run *task.Run) { run.Began, run.Partition = began, partition }
+			r.Equal(read("")[:1], want)
+		}
+	}
 	r.query("drop table ods.t")
 	r.Equal(read(""), "4 2020-01-01 11:00:00 1")
 	r.Refuse("sync: {from: t, into: ods.u, incremental: {by: seen, overlap: 5}}", "an overlap such as 10m")

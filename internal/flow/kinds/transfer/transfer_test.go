@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,8 +12,11 @@ import (
 	"github.com/tieout/tieout/internal/connect/duck"
 	_ "github.com/tieout/tieout/internal/connect/duck/engine"
 	"github.com/tieout/tieout/internal/flow/engine"
+	"github.com/tieout/tieout/internal/flow/kinds/files"
+	"github.com/tieout/tieout/internal/flow/kinds/transfer"
 	"github.com/tieout/tieout/internal/flow/kinds/transfer/transfertest"
 	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/task/tasktest"
 )
 
 // rig has the SQLite database shop.
@@ -72,6 +76,7 @@ func TestRefusedWhenRead(t *testing.T) {
 		"sync: {from: {connection: shop, tables: [s.a, u.a]}, schemas: {s: o}}":     `where the tables of "u" go`,
 		"sync: {from: {connection: shop, tables: [s.a, u.a]}, schemas: {'*': o}}":   "would replace o.a",
 		"export: {connection: shop, engine: sqlite, query: 'table [a]', to: a.csv}": "cannot be determined",
+		"export: {connection: o, engine: oracle, table: a, to: a.csv}":              "depends on who signs in",
 		"export: {table: dw.a, to: a.dat}":                                          "add format:",
 		"export: {table: dw.a, to: a.jsonl, separator: ';'}":                        "separator means nothing",
 		"export: {table: dw.a, to: a.csv, checksum: crc}":                           "which kind",
@@ -105,5 +110,15 @@ func TestFootprints(t *testing.T) {
 		if got != want {
 			t.Errorf("%s\n got %s\nwant %s", text, got, want)
 		}
+	}
+}
+
+func TestLineageReachesTheFilesOfEarlierTasks(t *testing.T) {
+	f, err := tasktest.Load(t, slices.Concat(files.Kinds, transfer.Kinds), `{flow: f, tasks: {
+  load: {needs: keep, load: {fields: {id: text}, into: ods.t}}, keep: {needs: wait, backup: {to: kept}}, wait: {arrive: {files: in/a.csv}}}}`)
+	bookstest.Must(t, err)
+	footprint := f.Steps[2].Footprint
+	if got := fmt.Sprint(len(footprint.Reads), footprint.Reads[0].Thing, footprint.Derivations[0].From); got != "1 file in/a.csv [{file in/a.csv id}]" {
+		t.Errorf("got %s", got)
 	}
 }
