@@ -49,7 +49,7 @@ func (s *Stage) Copy(ctx context.Context, columns []change.Column, fill func(*Ro
 		if _, twice := Find(s.staged, c.Name); twice {
 			return v.refuse("the rows have two columns called "+fault.Quote(c.Name), "give each a name of its own")
 		}
-		s.staged = append(s.staged, v.typed(c, hasName(s.write.Key, c.Name) || hasName(s.write.PartitionColumns(), c.Name)))
+		s.staged = append(s.staged, v.typed(c, hasName(s.Key, c.Name) || hasName(s.write.PartitionColumns(), c.Name)))
 	}
 	if err := s.tryDirect(ctx); err != nil {
 		return err

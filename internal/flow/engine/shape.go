@@ -113,7 +113,7 @@ func (s *Stage) creation() []string {
 
 // indexed are the columns by which later writes find the rows that they replace.
 func (s *Stage) indexed(columns []Column) (indexed []Column) {
-	for _, name := range slices.Concat(s.write.PartitionColumns(), s.write.Key) {
+	for _, name := range slices.Concat(s.write.PartitionColumns(), s.Key) {
 		if _, twice := Find(indexed, name); !twice {
 			if c, there := Find(columns, name); there {
 				indexed = append(indexed, c)
@@ -129,7 +129,7 @@ func (s *Stage) index(ctx context.Context) error {
 	switch indexed := s.indexed(v.Listed); {
 	case !s.fresh || v.Dialect != sqltext.Postgres || len(indexed) == 0:
 		return nil
-	case len(s.write.Key) > 0:
+	case len(s.Key) > 0:
 		return s.run(ctx, "create index on "+v.Relation()+" ("+v.names(indexed)+")")
 	case slices.ContainsFunc(indexed, func(c Column) bool { return !c.IsText() && !c.isExact() && c.Kind != change.Date }):
 		return nil
