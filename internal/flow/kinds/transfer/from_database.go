@@ -2,13 +2,9 @@ package transfer
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/engine"
 	"github.com/tieout/tieout/internal/flow/sqltext"
@@ -109,25 +105,16 @@ func (a databaseAddress) settle(s *task.Source, t *task.Table, at fault.Place) {
 var unsure = regexp.MustCompile("(?i)[`\\[$\\\\@\r]|/\\*|\\bn?q'")
 
 func (a databaseAddress) readQuery(s *task.Source, query, file *plan.Node) *databaseOrigin {
-	source, ok := readSQL(s, query, file)
-	if !ok {
+	parsedAs := a.Address
+	parsedAs.Dialect = cmp.Or(a.Dialect, sqltext.Postgres)
+	parsed := parsedAs.ReadSQL(s, file, query)
+	if parsed == nil {
 		return nil
 	}
-	source.Dialect, source.Connection = cmp.Or(a.Dialect, sqltext.Postgres), a.Connection
-	if at := unsure.FindStringIndex(strings.ReplaceAll(source.Text, "\r\n", " \n")); a.Dialect == "" && at != nil {
-		s.Report(&fault.Error{
-			Place: source.Place(at[0]), Problem: "the tables of a query for " + a.engine + " cannot be determined if it has " + fault.Quote(source.Text[at[0]:at[1]]),
-			Mend: "keep to standard SQL, with -- for comments, or read a view",
-		})
+	text := parsed.Text()
+	if found := unsure.FindString(strings.ReplaceAll(text, "\r\n", "\n")); a.Dialect == "" && found != "" {
+		s.Fail(cmp.Or(query, file), "the tables of a query for "+a.engine+" cannot be determined if it has "+fault.Quote(found), "keep to standard SQL, with -- for comments, or read a view")
 		return nil
-	}
-	parsed, err := sqltext.Parse(source)
-	if err != nil {
-		s.FailWith(cmp.Or(query, file), err)
-		return nil
-	}
-	for _, p := range parsed.Params {
-		s.CheckValue(p.At, p.Name)
 	}
 	a.At = s.Place(cmp.Or(query, file))
 	for i := range parsed.Reads {
@@ -138,35 +125,7 @@ func (a databaseAddress) readQuery(s *task.Source, query, file *plan.Node) *data
 			a.settle(s, &d.From[i].Thing.Table, a.At)
 		}
 	}
-	return &databaseOrigin{databaseAddress: a, query: parsed, text: source.Text}
-}
-
-// readSQL reads a query that stands in the flow, or else the file that has one.
-func readSQL(s *task.Source, query, file *plan.Node) (source sqltext.Source, ok bool) {
-	if query != nil {
-		written := s.Statement(query, "query")
-		return sqltext.Source{Text: written.Text, Place: written.Place}, written.Text != ""
-	}
-	name := s.Label(file, "file")
-	if name == "" {
-		return source, false
-	}
-	path := filepath.Join(s.Dir, name)
-	allowed, err := s.Resolver.Path(path, false)
-	var text []byte
-	if err == nil {
-		text, err = os.ReadFile(allowed)
-	}
-	if err != nil {
-		s.Fail(file, "cannot read "+fault.Quote(name)+": "+disk.Cause(err).Error(), "give the path of the query's file, from the flow's folder")
-		return source, false
-	}
-	source.Text = strings.TrimPrefix(string(text), "\ufeff")
-	source.Place = func(offset int) fault.Place {
-		before := source.Text[:min(max(offset, 0), len(source.Text))]
-		return fault.Place{File: path, Line: int64(strings.Count(before, "\n")) + 1, Column: utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1}
-	}
-	return source, true
+	return &databaseOrigin{databaseAddress: a, query: parsed.Query, text: text}
 }
 
 func (o *databaseOrigin) known() []change.Column { return nil }
