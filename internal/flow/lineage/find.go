@@ -17,8 +17,10 @@ func (g *Graph) Find(name, column string) (Node, error) {
 	name = strings.TrimSpace(name)
 	things := g.Things()
 	found := named(things, name)
-	if at := strings.LastIndex(name, "."); found == nil && column == "" && at > 0 {
-		found, column = named(things, name[:at]), name[at+1:]
+	if column == "" { // a plan's column has a dot of its own, as in bank.amount
+		for at := strings.LastIndex(name, "."); found == nil && at > 0; at = strings.LastIndex(name[:at], ".") {
+			found, column = named(things, name[:at]), name[at+1:]
+		}
 	}
 	if len(found) != 1 {
 		return Node{}, notOne(name, found, things)

@@ -1,58 +1,84 @@
 package release
 
 import (
+	"context"
+	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/summary"
 )
 
+// rehearser is a task that can run its plan and leave no trace but a result in a folder.
+type rehearser interface {
+	Rehearse(ctx context.Context, r *task.Run, out string) (*summary.Summary, error)
+}
+
 // held is a plan in one version of a flow.
 type held struct {
 	flow       *spec.Flow
+	step       *spec.Step
 	name, file string
 	checked    *plan.Plan
+	// values are the defaults of the parameters that it uses, and things its results and whatever its task reads.
+	values map[string]string
+	things []task.Thing
 }
 
 func plansOf(f *spec.Flow) (plans []*held, err error) {
 	for _, s := range f.Steps {
 		for _, file := range s.Footprint.Plans {
-			if slices.ContainsFunc(plans, func(h *held) bool { return h.file == file }) {
-				continue
-			}
 			p, err := plan.Load(filepath.Join(f.Dir, file), plan.Args{Partial: true})
 			if err != nil {
 				return nil, err
 			}
-			plans = append(plans, &held{f, p.Name, file, p})
+			h := &held{flow: f, step: s, name: p.Name, file: file, checked: p, values: map[string]string{}, things: []task.Thing{{Plan: p.Name}}}
+			for _, name := range p.Wants.Values {
+				if value, declared := f.Params[name]; declared {
+					h.values[name] = value
+				}
+			}
+			for _, read := range s.Footprint.Reads {
+				h.things = append(h.things, read.Thing)
+			}
+			plans = append(plans, h)
 		}
 	}
 	return plans, nil
 }
 
 func (h *held) sameAs(other *held) bool {
-	return h.checked.Digest == other.checked.Digest &&
-		slices.EqualFunc(h.checked.Tables, other.checked.Tables, func(a, b summary.Table) bool { return a.Digest == b.Digest })
+	return h.checked.Digest == other.checked.Digest && maps.Equal(h.values, other.values) && maps.Equal(h.tables(), other.tables())
 }
 
-func (h *held) load(site *task.Site, date, partition string, set map[string]string) (*plan.Plan, error) {
-	p, err := plan.Load(filepath.Join(h.flow.Dir, h.file), plan.Args{Date: date, Partition: partition, Set: set, Resolver: site.Resolver})
-	if err != nil {
-		return nil, err
+// tables returns the digests of the files that its lookups and calendars may read. Those are named by patterns, so it errs towards too many.
+func (h *held) tables() map[string]string {
+	if len(h.checked.Wants.Tables) == 0 {
+		return nil
 	}
-	for _, side := range p.Sides {
-		for i := range side.Sources {
-			side.Sources[i].Dir, side.Sources[i].Wait = site.Home, 0
+	digests := maps.Clone(h.flow.Digests)
+	maps.DeleteFunc(digests, func(name, _ string) bool { return slices.Contains([]string{".sql", ".yaml", ".yml"}, filepath.Ext(name)) })
+	return digests
+}
+
+// isMasked reports whether it comes near any column that the actor may not see. A plan that is not yet reviewed could make any of them its amount.
+func (h *held) isMasked(tx *books.Tx) (bool, error) {
+	spread, err := access.SpreadIn(tx, access.Production)
+	if err != nil {
+		return false, err
+	}
+	rights, err := access.RightsOf(tx, tx.Actor, access.Production)
+	for _, thing := range h.things {
+		for _, marks := range spread.Reached[access.Thing(thing.String())] {
+			if !rights.Sees(marks) {
+				return true, err
+			}
 		}
 	}
-	return p, nil
-}
-
-// explain names files as the version does.
-func (h *held) explain(err error) string {
-	return strings.ReplaceAll(err.Error(), h.flow.Dir+string(filepath.Separator), "")
+	return false, err
 }

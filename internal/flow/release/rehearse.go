@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,13 +12,11 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
-	"github.com/tieout/tieout/internal/books/daily"
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/version"
 	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/recon/diff"
-	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/inputs"
 	"github.com/tieout/tieout/summary"
 )
@@ -55,6 +54,8 @@ type rehearsing struct {
 	candidate *candidate
 	site      *task.Site
 	now       *spec.Flow
+	// masked says that the reviewer may see only counts of the plan at hand.
+	masked bool
 }
 
 // day is a series' last.
@@ -103,7 +104,7 @@ func (r *rehearsing) plan(was, now *held) (all []Rehearsal) {
 	case r.candidate.ungranted != nil:
 		return unknown("its submitter lacks a grant, so it is not run on production's data")
 	}
-	days, err := r.lastDays(now.name)
+	days, err := r.lastDays(now)
 	if err != nil {
 		return unknown(err.Error())
 	} else if days == nil {
@@ -115,17 +116,21 @@ func (r *rehearsing) plan(was, now *held) (all []Rehearsal) {
 		}
 		one := Rehearsal{Plan: now.name, File: now.file, Partition: d.partition, Date: d.run.Date}
 		if err := r.day(&one, d, was, now); err != nil {
-			one.Unknown, one.Current, one.Proposed = now.explain(err), nil, nil
+			one.Unknown, one.Current, one.Proposed = r.explain(now, err), nil, nil
 		}
 		all = append(all, one)
 	}
 	return all
 }
 
-func (r *rehearsing) lastDays(name string) (days []day, err error) {
+func (r *rehearsing) lastDays(h *held) (days []day, err error) {
+	name := h.name
 	err = r.session.Read(r.ctx, "flow.review", func(tx *books.Tx) error {
 		all, err := tx.FindSeries("", "")
 		if err != nil {
+			return err
+		}
+		if r.masked, err = h.isMasked(tx); err != nil {
 			return err
 		}
 		if r.scope.Partition != "" && slices.ContainsFunc(all, func(s *books.Series) bool { return s.Plan == name && s.Partition != "" }) {
@@ -134,7 +139,7 @@ func (r *rehearsing) lastDays(name string) (days []day, err error) {
 			}
 		}
 		for _, series := range all {
-			if series.Plan != name {
+			if series.Plan != name || h.step.Each && !slices.Contains(h.flow.Partitions, series.Partition) {
 				continue
 			}
 			runs, err := tx.Runs(series.ID, "date = (SELECT max(date) FROM runs WHERE series = $1)")
@@ -178,11 +183,15 @@ func (r *rehearsing) day(one *Rehearsal, d day, was, now *held) error {
 	}
 	current, err := r.run(was, d, values(d, was, was), folders[0])
 	if err != nil {
-		warn("production's plan cannot be run again, %s: %s", onlyCounts, was.explain(err))
+		warn("production's plan cannot be run again, %s: %s", onlyCounts, r.explain(was, err))
 		return nil
 	}
 	if one.Current = countsOf(current); current.Plan.Digest != d.summary.Plan.Digest {
 		warn("the day was recorded by another plan than production has now, with %d matches", f.Matches)
+	}
+	if r.masked {
+		warn("it has sensitive columns that you have no grant for, so only counts are shown")
+		return nil
 	}
 	if one.Changes, err = diff.Compare(r.ctx, folders[0], folders[1], diff.Options{Memory: r.scope.Memory, Scratch: dir, Connections: r.site.Resolver.Connections}); err != nil {
 		one.Changes = nil
@@ -196,12 +205,22 @@ func (r *rehearsing) day(one *Rehearsal, d day, was, now *held) error {
 }
 
 func (r *rehearsing) run(h *held, d day, set map[string]string, out string) (*summary.Summary, error) {
-	scratch := filepath.Dir(out)
-	p, err := h.load(workspace.Admit(r.site, h.flow.Dir, scratch), d.run.Date, d.partition, set)
-	if err != nil {
-		return nil, err
+	t, can := h.step.Task.(rehearser)
+	if !can {
+		return nil, fmt.Errorf("a %s task cannot run its plan without recording it", h.step.Kind)
 	}
-	return daily.Rehearse(r.ctx, r.session, p, engine.Options{Out: out, Memory: r.scope.Memory, Scratch: scratch, Matched: true})
+	return t.Rehearse(r.ctx, &task.Run{Site: r.site, Dir: h.flow.Dir, Scratch: filepath.Dir(out), Log: slog.New(slog.DiscardHandler), Order: task.Order{
+		Workspace: r.session.Workspace, Environment: task.Production, Flow: h.flow.Name, Task: h.step.Name, Principal: r.candidate.principal,
+		Date: d.run.Date, Partition: d.partition, Params: set, Memory: r.scope.Memory,
+	}}, out)
+}
+
+// explain names files as the version does.
+func (r *rehearsing) explain(h *held, err error) string {
+	if r.masked {
+		return "it fails, and why is not shown, since that may quote sensitive columns that you have no grant for"
+	}
+	return strings.ReplaceAll(err.Error(), h.flow.Dir+string(filepath.Separator), "")
 }
 
 // values are those of the recorded run, but for a parameter whose default has changed.

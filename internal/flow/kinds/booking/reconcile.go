@@ -106,12 +106,7 @@ func (t *reconcile) Footprint() task.Footprint { return t.footprint }
 func (t *reconcile) Run(ctx context.Context, r *task.Run) error {
 	sides := &sides{run: r, queries: t.queries}
 	defer sides.close()
-	// Only what the plan uses is among its values, so that another parameter restates no date.
-	args := plan.Args{Date: r.Date, Partition: r.Partition, Set: map[string]string{}, Resolver: resolverOf(r), Home: r.Home, OpenQuery: sides.open}
-	for _, name := range t.values {
-		args.Set[name] = r.Params[name]
-	}
-	p, err := plan.Load(filepath.Join(r.Dir, filepath.FromSlash(t.file)), args)
+	p, err := t.load(r, sides)
 	if err != nil {
 		return err
 	}
