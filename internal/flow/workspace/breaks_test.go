@@ -11,7 +11,9 @@ import (
 	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/breaks"
 	"github.com/tieout/tieout/internal/books/daily"
+	"github.com/tieout/tieout/internal/books/kept"
 	"github.com/tieout/tieout/internal/books/trace"
+	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/flow/task/tasktest"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/plan"
@@ -109,4 +111,28 @@ func TestBreaksAreMasked(t *testing.T) {
 	equal(t, strings.Contains(o.everything(trial), ".77"), false)
 	o.did(GrantTo(ctx, o.Session, Granting{To: []string{"li"}, Privileges: []string{"sensitive"}, Plans: []string{"pay"}}))
 	equal(t, strings.Contains(o.everything(trial), "2.77"), true)
+}
+
+type noRules struct{}
+
+func (noRules) Due(b *books.Break) string                    { return b.Date }
+func (noRules) Apply(map[int64]*books.Shape, []*books.Break) {}
+
+func TestALiveBreakShowsNoEvidence(t *testing.T) {
+	o := staffed(t)
+	seen := breaks.Sighting{
+		Finding: digest.Of(nil)[:24], Date: tasktest.Date, Reason: "no_counterpart", Lines: "XYZ", Key: "A1, XYZ", Detail: "XYZ is late", Evidence: `{"phone":"XYZ"}`,
+		Shape: &books.Shape{Side: "shop", Fields: []kept.Field{{Name: "ref"}, {Name: "phone"}}}, Cells: `["A1","XYZ"]`,
+	}
+	must(t, o.Write(t.Context(), "test", func(tx *books.Tx) error {
+		series, err := tx.LiveSeries("pay", "")
+		must(t, err)
+		return breaks.Report(tx, series, noRules{}, []breaks.Sighting{seen, {Finding: seen.Finding, Date: seen.Date, Ended: true, Detail: "XYZ came"}})
+	}))
+	o.did(Mark(t.Context(), o.Session, Marking{Plan: "pay", Columns: []string{"shop.phone"}, As: access.Masked}))
+	stories, err := breaks.Show(t.Context(), o.Session, breaks.Selection{Filter: breaks.Filter{State: breaks.AnyState}})
+	must(t, err)
+	if shown := encode(stories); strings.Contains(shown, "XYZ") || !strings.Contains(shown, `"key":"A1, ****"`) {
+		t.Error(shown)
+	}
 }

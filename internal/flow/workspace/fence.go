@@ -78,7 +78,9 @@ func (l *layout) barred(k siteKey, home string) map[string]string {
 				bar(s.Warehouse+ending, "a warehouse, whose tables are reached only by SQL")
 			}
 		}
-		if other != k && s.Home != "" && !within(resolved(s.Home), home) {
+		// A home that an administrator chose may lie inside another's. A default one is only where a command happened to run.
+		chosen := l.sites[k].Home != "" || other.workspace == k.workspace
+		if other != k && s.Home != "" && (!chosen || !within(resolved(s.Home), home)) {
 			bar(s.Home, "in the home of another workspace or environment")
 		}
 	}

@@ -78,6 +78,9 @@ func TestAHomeConfinesFlows(t *testing.T) {
 	must(t, failure(site.Resolver.PathFor(&connect.Connection{Name: task.Warehouse}, site.WarehouseFile)))
 	refused(t, failure(o.site(task.Development, "ann").Resolver.Path(outside, false)), "outside")
 
+	t.Chdir(in("theirs"))
+	refused(t, failure(o.site(task.Development, "ann").Resolver.Path("a.csv", false)), "another workspace")
+
 	attempt := Admit(site, outside+"/version", outside+"/scratch").Resolver
 	must(t, errors.Join(failure(attempt.Path(outside+"/version/plan.yaml", false)), failure(attempt.Path(outside+"/scratch/a", true))))
 	refused(t, failure(attempt.Path(outside+"/version/plan.yaml", true)), "outside")
