@@ -127,6 +127,7 @@ func TestALiveBreakShowsNoEvidence(t *testing.T) {
 	must(t, o.Write(t.Context(), "test", func(tx *books.Tx) error {
 		series, err := tx.LiveSeries("pay", "")
 		must(t, err)
+		must(t, tx.Revise(series))
 		return breaks.Report(tx, series, noRules{}, []breaks.Sighting{seen, {Finding: seen.Finding, Date: seen.Date, Ended: true, Detail: "XYZ came"}})
 	}))
 	o.did(Mark(t.Context(), o.Session, Marking{Plan: "pay", Columns: []string{"shop.phone"}, As: access.Masked}))
