@@ -159,7 +159,7 @@ func (d duckTree) relation(n node) *relation {
 	case "PIVOT":
 		d.pivot(rel, n)
 	default:
-		d.refuseUnknown(rel.at, "DESCRIBE, SHOW, SUMMARIZE or the like")
+		d.refuseUnknown(max(d.find("describe"), d.find("show"), d.find("summarize")), "DESCRIBE, SHOW, SUMMARIZE or the like")
 	}
 	return rel
 }
@@ -197,6 +197,7 @@ func (d duckTree) join(rel *relation, n node) {
 }
 
 func (d duckTree) pivot(rel *relation, n node) {
+	rel.alias = cmp.Or(rel.alias, "unnamed_pivot")
 	rel.kind, rel.left, rel.kept = pivotRelation, d.side(n.node("source")), n.folded("groups")
 	rel.made, rel.args = n.folded("unpivot_names"), d.exprs(n.rest("source", "pivots")...)
 	unpivots := len(rel.made) > 0

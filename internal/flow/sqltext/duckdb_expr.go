@@ -26,7 +26,7 @@ func (d duckTree) exprs(values ...any) (all []*expr) {
 }
 
 // bareFunctions are called with no brackets, and so are parsed as columns.
-const bareFunctions patterns = "current_date current_time current_timestamp localtime localtimestamp"
+const bareFunctions patterns = "current_date current_time current_timestamp localtime localtimestamp current_user session_user current_schema"
 
 func (d duckTree) expr(n node) *expr {
 	e := &expr{at: d.at(n)}

@@ -2,7 +2,6 @@ package sqltext
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,11 +25,13 @@ type mysqlTree struct {
 	*parsing
 	// bare has, for each name that may be a table's with no schema, the tokens that are not yet taken for one.
 	bare map[string][]int
+	// selects are those that have been turned into queries.
+	selects map[*ast.SelectStmt]bool
 }
 
 func parseMySQL(p *parsing) *query {
 	text := p.spellMySQL()
-	m := mysqlTree{p, map[string][]int{}}
+	m := mysqlTree{parsing: p, bare: map[string][]int{}, selects: map[*ast.SelectStmt]bool{}}
 	statements, err := parseStatements(text)
 	switch {
 	case err != nil:
@@ -46,7 +47,10 @@ func parseMySQL(p *parsing) *query {
 			m.bare[name] = append(m.bare[name], at)
 		}
 	}
-	return m.query(statements[0])
+	m.checkOneWith()
+	q := m.query(statements[0])
+	m.checkNoneLost()
+	return q
 }
 
 func parseStatements(text string) (statements []ast.StmtNode, err error) {
@@ -57,27 +61,6 @@ func parseStatements(text string) (statements []ast.StmtNode, err error) {
 	}()
 	statements, _, err = parser.New().ParseSQL(text)
 	return statements, err
-}
-
-// refuseError finds the place from the message, which quotes the rest of the text or gives its length.
-func (m mysqlTree) refuseError(text, message string) {
-	near := regexp.MustCompile(`(?s)^line \d+ column \d+ near "(.*)"[^"]*?(?:\(total length (\d+)\))?$`).FindStringSubmatch(message)
-	if near == nil {
-		m.refuse(0, "syntax error: "+message, "check it against the SQL of MySQL")
-		return
-	}
-	rest, err := strconv.Atoi(near[2])
-	if err != nil {
-		rest = len(near[1])
-	}
-	switch at := m.tokenAt(len(text) - rest); {
-	case rest == 0:
-		m.refuseSyntax(len(m.tokens))
-	case m.is(at, "into"), m.is(at-1, "into"):
-		m.refuseStatement(m.find("into"))
-	default:
-		m.refuseSyntax(at)
-	}
 }
 
 // dotted returns the parts of a name that were given, and its token if it has more than one.
@@ -108,9 +91,13 @@ func (m mysqlTree) query(n ast.Node) *query {
 	case *ast.SetOprStmt:
 		return &query{with: m.with(n.With), branches: []*query{m.query(n.SelectList)}, order: m.order(n.OrderBy)}
 	case *ast.SetOprSelectList:
-		q := &query{with: m.with(n.With)}
+		q := new(query)
 		for _, branch := range n.Selects {
 			q.branches = append(q.branches, m.query(branch))
+		}
+		// MySQL 8 lets such a WITH reach the other branches, and forgets one that is outside the brackets.
+		if n.With != nil || slices.ContainsFunc(q.branches, func(b *query) bool { return b.with != nil }) {
+			m.refuse(m.find("(", "with")+1, "servers disagree on where a WITH in one branch of a set operation applies", "move it before the first branch")
 		}
 		q.order = m.order(n.OrderBy)
 		return q
@@ -126,7 +113,7 @@ func (m mysqlTree) with(n *ast.WithClause) (all []*common) {
 	for _, entry := range n.CTEs {
 		c := &common{name: entry.Name.O, columns: lowered(entry.ColNameList), body: m.query(entry.Query)}
 		if n.IsRecursive {
-			c.sight = fromItself
+			c.sight = fromAllOfWith
 		}
 		all = append(all, c)
 	}
@@ -154,7 +141,7 @@ func (m mysqlTree) selection(n *ast.SelectStmt) *query {
 			rows = append(rows, m.expr(row).args)
 		}
 		q.items = valuesQuery(rows, func(i int) string { return "column_" + strconv.Itoa(i) }).items
-	} else if n.Fields != nil {
+	} else if m.selects[n] = true; n.Fields != nil {
 		for _, field := range n.Fields.Fields {
 			q.items = append(q.items, m.item(field))
 		}

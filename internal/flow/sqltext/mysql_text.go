@@ -67,6 +67,10 @@ func (p *parsing) startsDottedName(at int) bool {
 	return p.tokens[at+2].kind != number || p.tokens[at+1].offset == t.end() // and not SELECT .5
 }
 
+func (p *parsing) endsDottedName(at int) bool {
+	return at > 1 && p.is(at-1, ".") && p.tokens[at-2].kind != number
+}
+
 // respellJSONTable makes JSON_TABLE(value, 'path' COLUMNS (...)) a lateral subquery of its value.
 // The server's grammar allows only names, types and literals in the rest.
 func (p *parsing) respellJSONTable(at int, respelled map[int]string) {

@@ -134,7 +134,7 @@ func (r *resolver) clauses(q *query, s *scope, result shape) {
 		if e.kind == columnExpr && len(e.path) == 1 && r.spend(len(result)) {
 			result.look(&f, e.path[0], true)
 		}
-		if !f.certain && e.kind != starExpr { // which is ORDER BY ALL
+		if byAll := e.kind == starExpr && len(e.args) == 0 && !e.altered && !r.is(e.at, "columns"); !f.certain && !byAll {
 			r.value(e, s)
 		}
 	}
@@ -147,7 +147,7 @@ func (r *resolver) with(commons []*common, outer *scope) *scope {
 	}
 	all := make([]*definition, len(commons))
 	for i, c := range commons {
-		seen := map[sight]int{fromBelow: i, fromItself: i + 1, fromAllOfWith: len(all)}[c.sight]
+		seen := [...]int{fromBelow: i, fromItself: i + 1, fromAllOfWith: len(all)}[c.sight]
 		all[i] = &definition{common: c, home: &scope{outer: outer, commons: all[:seen]}}
 	}
 	for _, d := range all {
@@ -192,6 +192,8 @@ func (r *resolver) commonTable(at int, name string, s *scope) *definition {
 		for _, d := range s.commons {
 			switch {
 			case slices.Contains(hidden, d.common):
+			case d.name == name && r.id == MySQL && !d.begun:
+				r.refuse(at, "some servers take "+fault.Quote(name)+" for a table, and others for the one later in WITH", "put that one first, or give the table's schema")
 			case d.name == name:
 				r.use(d)
 				return d

@@ -162,11 +162,14 @@ func (s shape) merged(other shape) shape {
 	index := map[key]int{}
 	for _, slot := range slices.Concat(s.shuffled(), other) {
 		if i, seen := index[key{slot.kind, slot.name}]; seen {
+			if out[i].from == nil {
+				out[i].from = origins{}
+			}
 			out[i].from.add(slot.from)
 			out[i].copied = out[i].copied && slot.copied
 		} else {
 			index[key{slot.kind, slot.name}] = len(out)
-			slot.from = origins{}.add(slot.from)
+			slot.from = maps.Clone(slot.from)
 			out = append(out, slot)
 		}
 	}
@@ -197,7 +200,7 @@ func (s shape) look(f *found, name string, seenOnly bool) {
 		case slot.name == name:
 			f.take(slot.from, slot.copied)
 			f.certain = f.certain || !slot.doubtful
-		case slot.name != "" || seenOnly:
+		case slot.name != "" || seenOnly || slot.from == nil:
 		case slot.kind == tableColumns:
 			for o := range slot.from {
 				f.take(origins{{o.reading, name}: {}}, true)

@@ -12,9 +12,13 @@ import (
 	_ "github.com/tieout/tieout/internal/connect/duck/engine"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/sqltext"
+	"github.com/tieout/tieout/internal/flow/sqltext/sqltest"
 )
 
-var update = flag.Bool("update", false, "rewrite what the cases in testdata expect")
+var (
+	update = flag.Bool("update", false, "rewrite what the cases in testdata expect")
+	draws  = flag.Int("draws", 100, "how many random queries DuckDB runs")
+)
 
 var dialects = []sqltext.Dialect{sqltext.DuckDB, sqltext.Postgres, sqltext.MySQL}
 
@@ -59,46 +63,22 @@ func describe(t *testing.T, d sqltext.Dialect, text string, rendered bool) strin
 	return b.String()
 }
 
-type example struct {
-	dialects        []sqltext.Dialect
-	head, sql, want string
-}
-
-// examples reads a file of cases. Each has its dialects, or all, then its SQL, a rule, and what is expected of each.
-func examples(t testing.TB, file string) (all []example) {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for block := range strings.SplitSeq(strings.TrimSpace(string(text)), "\n\n") {
-		given, want, _ := strings.Cut(block, "\n----")
-		e := example{want: strings.TrimPrefix(want+"\n", "\n")}
-		e.head, e.sql, _ = strings.Cut(given, "\n")
-		names, _, _ := strings.Cut(e.head, "#")
-		for name := range strings.FieldsSeq(strings.Replace(names, "all", "duckdb postgres mysql", 1)) {
-			e.dialects = append(e.dialects, sqltext.Dialect(name))
-		}
-		all = append(all, e)
-	}
-	return all
-}
-
 func TestCases(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	for _, file := range files {
 		t.Run(filepath.Base(file), func(t *testing.T) {
 			var blocks []string
-			for _, e := range examples(t, file) {
-				for i, d := range e.dialects {
-					got := describe(t, d, e.sql, strings.Contains(file, "render"))
+			for _, e := range sqltest.Cases(t, file) {
+				for i, d := range e.Dialects {
+					got := describe(t, d, e.SQL, strings.Contains(file, "render"))
 					if *update && i == 0 {
-						e.want = got
+						e.Want = got
 					}
-					if got != e.want {
-						t.Errorf("%s: %s\ngot:\n%swant:\n%s", d, e.sql, got, e.want)
+					if got != e.Want {
+						t.Errorf("%s: %s\ngot:\n%swant:\n%s", d, e.SQL, got, e.Want)
 					}
 				}
-				blocks = append(blocks, e.head+"\n"+e.sql+"\n----\n"+e.want)
+				blocks = append(blocks, e.Head+"\n"+e.SQL+"\n----\n"+e.Want)
 			}
 			if *update {
 				if err := os.WriteFile(file, []byte(strings.Join(blocks, "\n")), 0o666); err != nil {
