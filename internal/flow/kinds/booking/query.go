@@ -3,7 +3,6 @@ package booking
 import (
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,7 +17,6 @@ import (
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/format/heading"
 	"github.com/tieout/tieout/internal/format/records"
-	"github.com/tieout/tieout/internal/recon/plan"
 )
 
 type queryKey struct{ connection, text string }
@@ -84,75 +82,13 @@ type sides struct {
 
 	mu        sync.Mutex
 	warehouse *duck.DB
+	protected map[task.Table]map[string]task.Protection
 }
 
 func (s *sides) close() {
 	if s.warehouse != nil {
 		_ = s.warehouse.Close() // it was only read
 	}
-}
-
-// secret is a sensitive column that a field reads.
-type secret struct {
-	task.Protection
-	name      string
-	isGranted bool
-}
-
-func (s *sides) secrets(ctx context.Context, q *query, name string) (found []secret, err error) {
-	for _, c := range q.origins(name) {
-		protected, err := s.run.Guard.Protection(ctx, c.Thing.Table)
-		if err != nil {
-			return nil, err
-		}
-		for _, column := range slices.Sorted(maps.Keys(protected)) {
-			if p := protected[column]; c.Name == task.AllColumns || isHeading(column, c.Name) {
-				found = append(found, secret{p, c.Thing.Table.String() + "." + column, shows(p)})
-			}
-		}
-	}
-	return found, nil
-}
-
-// shows reports whether a value comes back as it went in.
-func shows(p task.Protection) bool {
-	const sample = "a sample of 0123456789"
-	stored := sample
-	if p.Seal != nil {
-		stored = p.Seal(sample)
-	}
-	if p.Show == nil {
-		return stored == sample
-	}
-	shown, err := p.Show(stored)
-	return err == nil && shown == sample
-}
-
-// hidden names a column that the plan reads and that the principal may not see, or is "". Masked values would match
-// each other, so rows are always matched by their own, and one that is encrypted is refused without the grant.
-func (s *sides) hidden(ctx context.Context, p *plan.Plan) (column string, err error) {
-	for _, source := range slices.Concat(p.Sides[plan.Left].Sources, p.Sides[plan.Right].Sources) {
-		q := s.queries[queryKey{source.Connection, source.Query}]
-		for i := 0; q != nil && i < len(source.Fields); i++ {
-			for _, name := range headingsOf(source.Fields[i]) {
-				secrets, err := s.secrets(ctx, q, name)
-				if err != nil {
-					return "", err
-				}
-				for _, secret := range secrets {
-					if !secret.isGranted && (secret.Seal != nil || secret.Sealed || p.WriteBack != nil) {
-						return "", task.Final{Err: &fault.Error{
-							Place: source.Place, Problem: fmt.Sprintf("the plan reads the sensitive column %s, and %s has no grant to see it", secret.name, fault.Quote(s.run.Principal)),
-							Mend: "ask an administrator for the grant, or leave the column out of the plan",
-						}}
-					} else if !secret.isGranted {
-						column = "the sensitive column " + secret.name
-					}
-				}
-			}
-		}
-	}
-	return column, nil
 }
 
 func (s *sides) open(ctx context.Context, asked database.Query, in format.Input) (format.Table, error) {
@@ -179,22 +115,19 @@ func (s *sides) open(ctx context.Context, asked database.Query, in format.Input)
 		if err != nil {
 			return nil, err
 		}
-		if at := slices.IndexFunc(secrets, func(s secret) bool { return s.Seal != nil || s.Sealed }); at >= 0 {
-			if opened[i] = &secrets[at]; !opened[i].isGranted { // it was taken away just now
-				return nil, &fault.Error{Place: b.Place, Problem: "there is no grant to see " + opened[i].name, Mend: "ask an administrator for it"}
+		for _, one := range secrets {
+			if one.isSealed() && (opened[i] == nil || !one.isGranted) {
+				opened[i] = &one
 			}
 		}
 	}
 	b.Adapt = func(cells []records.Cell) (err error) {
-		for i := range cells {
-			if cells[i].Plain = cells[i].Plain || plain[i]; opened[i] == nil || cells[i].Text == "" {
-				continue
-			}
-			if cells[i].Text, err = opened[i].Show(cells[i].Text); err != nil {
-				return &fault.Error{Place: b.Place, Problem: "cannot decrypt " + opened[i].name + ": " + err.Error(), Mend: "select the column as it is, and change it in the plan's rules"}
+		for i := 0; i < len(cells) && err == nil; i++ {
+			if cells[i].Plain = cells[i].Plain || plain[i]; opened[i] != nil && cells[i].Text != "" {
+				cells[i].Text, err = s.decrypt(opened[i], cells[i].Text, b.Place)
 			}
 		}
-		return nil
+		return err
 	}
 	return database.OpenBound(ctx, s.run.Resolver, b, in)
 }
@@ -220,6 +153,7 @@ func (s *sides) reach(ctx context.Context, q *query, b *database.Bound, fields [
 	}
 	b.DB = s.warehouse.DB
 	rows, err := b.DB.QueryContext(ctx, "select column_name, column_type from (describe "+b.Text+")", b.Values...)
+	b.Text = "select cast(columns(*) as varchar) from (" + b.Text + ")" // its owner would spell them as Go does
 	if err != nil {
 		return &fault.Error{Place: b.Place, Problem: "the query failed on the warehouse: " + strings.Join(strings.Fields(err.Error()), " "), Mend: "check query:, and that a task writes its tables first"}
 	}

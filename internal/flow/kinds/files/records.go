@@ -1,15 +1,21 @@
 package files
 
 import (
+	"archive/zip"
+	"compress/gzip"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
+	"github.com/tieout/tieout/internal/format/archive"
 	"github.com/tieout/tieout/internal/format/delimited"
 	"github.com/tieout/tieout/internal/format/reader"
 	"github.com/tieout/tieout/internal/format/stored"
@@ -75,7 +81,10 @@ func (c *validation) read(ctx context.Context, e *examined, file lent) {
 // readBytes also unpacks the file, which proves it by the packing's own checksum.
 func (c *validation) readBytes(ctx context.Context, e *examined, file lent) (stats format.Stats) {
 	unpacked, err := stored.Open(format.Input{File: file.fromTop(), Name: e.Name, Scratch: c.session.Scratch}, nil)
-	if err != nil { // such as a zip of several files
+	if err != nil { // such as a zip of several files, which is no fault here
+		if c.source == nil && isDamaged(io.NewSectionReader(file, 0, e.item.Size)) {
+			c.refuse(e.Name, err)
+		}
 		stats.Digest, err = digestOf(ctx, io.NewSectionReader(file, 0, e.item.Size))
 		c.postpone(e.Name, err)
 		return stats
@@ -87,6 +96,33 @@ func (c *validation) readBytes(ctx context.Context, e *examined, file lent) (sta
 	head, whole, _ := unpacked.Head("", 64<<10)
 	e.isOneLine = whole && c.source == nil && !strings.ContainsAny(strings.TrimSpace(head), "\r\n")
 	return stats
+}
+
+// isDamaged reports whether a file starts as a zip, gzip or zstd does, and does not end as one.
+func isDamaged(file *io.SectionReader) bool {
+	head := make([]byte, 4)
+	_, _ = file.ReadAt(head, 0) // what is shorter is none of them
+	var content io.Reader
+	var err error
+	switch {
+	case string(head) == "PK\x03\x04":
+		_, err = zip.NewReader(file, file.Size())
+		return err != nil && !errors.Is(err, zip.ErrInsecurePath)
+	case string(head[:2]) == "\x1f\x8b":
+		content, err = gzip.NewReader(file)
+	case string(head) == "\x28\xb5\x2f\xfd":
+		var d *zstd.Decoder
+		if d, err = zstd.NewReader(file, zstd.WithDecoderConcurrency(1)); err == nil {
+			defer d.Close()
+		}
+		content = d
+	default:
+		return false
+	}
+	if err == nil {
+		_, err = io.Copy(io.Discard, io.LimitReader(content, archive.Limit(file.Size())))
+	}
+	return err != nil
 }
 
 func (c *validation) readRecords(ctx context.Context, e *examined, file lent) format.Stats {
