@@ -28,11 +28,18 @@ type candidate struct {
 	ungranted fault.List
 	// The graph of production as it is and as it would be, when they were last read.
 	before, after *lineage.Graph
+	revision      int64
 	// produced are the names of tables, for suggestions.
 	produced []string
 }
 
-func (c *candidate) readGraphs(tx *books.Tx) (err error) {
+// readGraphs keeps them if production has not changed, since a writer holds up the scheduler.
+func (c *candidate) readGraphs(tx *books.Tx) error {
+	revision, err := version.Revision(tx, task.Production)
+	if err != nil || c.after != nil && revision == c.revision {
+		return err
+	}
+	c.revision, c.produced = revision, nil
 	if c.before, err = lineage.Load(tx, task.Production); err == nil {
 		c.after = c.before.With(map[string]version.Outline{c.flow: c.outline})
 	}

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/flow/release"
 	"github.com/tieout/tieout/internal/flow/task"
@@ -125,6 +126,25 @@ func TestOfTwoReleasesThatConflictOneIsRefused(t *testing.T) {
 		d.wantLive(loser, 1)
 		d.holds(d.text(d.review(loser)), "would now be refused", want)
 	}
+}
+
+func TestAReleaseSeesOneThatCameAfterItsSurvey(t *testing.T) {
+	var meanwhile func()
+	asked := 0
+	s := bookstest.Open(t, bookstest.Where(t), books.Options{Create: true, Allow: func(_ books.Session, operation string) error {
+		if operation == "flow.release" {
+			if asked++; asked == 2 { // the first only reads
+				meanwhile()
+			}
+		}
+		return nil
+	}})
+	d := &desk{t, t.Context(), touching, bookstest.As(s, "ann"), bookstest.As(s, "bob")}
+	d.approved("slow", "t: {touch: dw.x}")
+	d.approved("quick", "t: {touch: dw.x}")
+	meanwhile = func() { d.must(d.release("quick", 1)) }
+	d.refuses("has a producer already, the task t of the flow quick")(d.release("slow", 1))
+	d.wantLive("slow", 0)
 }
 
 func TestRollbacksGoFurtherBack(t *testing.T) {

@@ -8,6 +8,9 @@ import (
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
+// mostListed keeps the tasks downstream from burying the rest of a review.
+const mostListed = 200
+
 // WriteText gives the unified diff.
 func (c *Comparison) WriteText(w io.Writer) error {
 	return write(w, func(p *page) { p.comparison(c) })
@@ -47,7 +50,7 @@ func (e *Evidence) WriteText(w io.Writer) error {
 		p.comparison(e.Changes)
 		p.lints("Lints", e.Lints)
 		p.heading("Downstream tasks in other flows", len(e.Downstream))
-		for _, a := range e.Downstream {
+		for _, a := range e.Downstream[:min(len(e.Downstream), mostListed)] {
 			how := "follows " + a.Follows
 			if a.Reads != (task.Thing{}) {
 				how = "reads " + a.Reads.String() + " of " + a.Follows
@@ -56,6 +59,9 @@ func (e *Evidence) WriteText(w io.Writer) error {
 				how += " (owner: " + a.Owner + ")"
 			}
 			p.Line("  %s.%s %s", a.Flow, a.Task, how)
+		}
+		if rest := len(e.Downstream) - mostListed; rest > 0 {
+			p.Line("  and %s more, which --json lists", figures.Count(rest))
 		}
 		p.heading("Changed plans", len(e.Plans))
 		for _, r := range e.Plans {

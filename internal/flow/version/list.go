@@ -46,3 +46,9 @@ func Latest(tx *books.Tx) (map[string]int64, error) {
 		return err
 	})
 }
+
+// Revision returns a number that rises whenever a flow is put in effect in an environment, or is withdrawn from it.
+func Revision(tx *books.Tx, e task.Environment) (revision int64, err error) {
+	_, err = tx.Get(`SELECT coalesce(max(revision), 0) FROM flow_heads WHERE workspace = $1 AND environment = $2`, []any{tx.Workspace, string(e)}, &revision)
+	return revision, err
+}
