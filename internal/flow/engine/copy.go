@@ -49,6 +49,9 @@ func (s *Stage) Copy(ctx context.Context, columns []change.Column, fill func(*Ro
 		if _, twice := Find(s.staged, c.Name); twice {
 			return v.refuse("the rows have two columns called "+fault.Quote(c.Name), "give each a name of its own")
 		}
+		if v.Dialect == sqltext.Postgres && len(c.Name) > longestPostgresName {
+			return v.refuse(fmt.Sprintf("PostgreSQL would cut the name %s to %d bytes", fault.Quote(c.Name), longestPostgresName), "give the column a shorter one")
+		}
 		s.staged = append(s.staged, v.typed(c, hasName(s.Key, c.Name) || hasName(s.write.PartitionColumns(), c.Name)))
 	}
 	if err := s.tryDirect(ctx); err != nil {

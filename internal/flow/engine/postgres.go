@@ -19,6 +19,8 @@ import (
 // cancelPatience is how long a server may take to hear that a statement is cancelled.
 const cancelPatience = 5 * time.Second
 
+const longestPostgresName = 63
+
 // postgresLateSettings has a server notice that a task was killed, and so free its locks, in the midst of a statement.
 const postgresLateSettings = `select set_config(name, '1s', false) from pg_settings where name = 'client_connection_check_interval'`
 

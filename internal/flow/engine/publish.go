@@ -2,8 +2,6 @@ package engine
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -175,8 +173,4 @@ func (s *Stage) commit(ctx context.Context) error {
 		return err
 	}
 	return s.run(ctx, "rename table "+v.Relation()+" to "+v.Name(s.write.Table))
-}
-
-func standInFor(t task.Table) string {
-	return fmt.Sprintf("%snew_%.12x", ownPrefix, sha256.Sum256([]byte(t.Name)))
 }

@@ -8,8 +8,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/sqltext"
 	"github.com/tieout/tieout/internal/stream/change"
 )
@@ -31,6 +34,9 @@ func (s *Stage) Query(ctx context.Context, q *SQL) (err error) {
 	if err := s.describeStaged(ctx); err != nil {
 		return err
 	}
+	if err := s.checkNames(ctx, spelt, a); err != nil {
+		return q.Locate(err, statement, spelt)
+	}
 	protected, err := v.site.Guard.Protection(ctx, s.write.Table)
 	if err != nil {
 		return err
@@ -51,6 +57,23 @@ func (s *Stage) describeStaged(ctx context.Context) (err error) {
 		return s.view.refuse("the query has no columns", "select some")
 	}
 	return err
+}
+
+var numbered = regexp.MustCompile(`[_:]\d+$`)
+
+// checkNames refuses two columns of one name, as the servers do. DuckDB numbers the second, which lineage and masks would not follow.
+func (s *Stage) checkNames(ctx context.Context, query string, a *Args) error {
+	if s.view.Dialect != sqltext.DuckDB || !slices.ContainsFunc(s.staged, func(c Column) bool { return numbered.MatchString(c.Name) }) {
+		return nil
+	}
+	var names []string
+	return s.view.Each(ctx, "describe "+query, a.Values, func(row []sql.NullString) error {
+		if hasName(names, row[0].String) {
+			return s.view.refuse("the query has two columns called "+fault.Quote(row[0].String), "give each a name of its own")
+		}
+		names = append(names, row[0].String)
+		return nil
+	})
 }
 
 // seal encrypts one column. The key stays in this process, so each distinct value comes here and goes back.
@@ -103,13 +126,13 @@ func (s *Stage) seal(ctx context.Context, column int, seal func(string) string) 
 		return err
 	}
 
-	selected, clear := make([]string, len(s.staged)), s.temporary()
+	selected, unsealed := make([]string, len(s.staged)), s.temporary()
 	for i, c := range s.staged {
 		selected[i] = "t." + v.Quote(c.Name)
 	}
 	selected[column], s.holder = "p.sealed as "+name, fmt.Sprint(ownPrefix, "sealed_", column)
-	if err := s.run(ctx, fmt.Sprintf("create temporary table %s as select %s from %s as t left join %s as p on p.digest = %s", s.temporary(), strings.Join(selected, ", "), clear, pairs, digest),
-		"drop table "+clear, "drop table "+pairs); err != nil {
+	if err := s.run(ctx, fmt.Sprintf("create temporary table %s as select %s from %s as t left join %s as p on p.digest = %s", s.temporary(), strings.Join(selected, ", "), unsealed, pairs, digest),
+		"drop table "+unsealed, "drop table "+pairs); err != nil {
 		return err
 	}
 	return s.describeStaged(ctx)

@@ -84,60 +84,6 @@ func (s *Stage) prepareTable(ctx context.Context) (err error) {
 	return err
 }
 
-func (s *Stage) creation() []string {
-	v, columns := &s.view, s.wanted()
-	s.fresh = true
-	definitions := list(columns, ", ", v.definition)
-	switch v.Dialect {
-	case sqltext.DuckDB:
-		return []string{"create or replace table " + v.Relation() + " (" + definitions + ")"}
-	case sqltext.Postgres:
-		return []string{"create table " + v.Relation() + " (" + definitions + ")"}
-	}
-	if indexed := s.indexed(columns); len(indexed) > 0 {
-		const mostColumns, prefix = 4, 191 // what fits in InnoDB's 3,072 bytes
-		definitions += ", index (" + list(indexed[:min(len(indexed), mostColumns)], ", ", func(c Column) string {
-			length := prefix + 1
-			if m := sizes.FindStringSubmatch(c.Declared); m != nil {
-				_, _ = fmt.Sscan(m[1], &length)
-			}
-			if (c.IsText() || c.Kind == change.Bytes) && length > prefix {
-				return fmt.Sprintf("%s(%d)", v.Quote(c.Name), prefix)
-			}
-			return v.Quote(c.Name)
-		}) + ")"
-	}
-	v.standIn = standInFor(s.write.Table)
-	return []string{"drop table if exists " + v.Relation(), "create table " + v.Relation() + " (" + definitions + ")"}
-}
-
-// indexed are the columns by which later writes find the rows that they replace.
-func (s *Stage) indexed(columns []Column) (indexed []Column) {
-	for _, name := range slices.Concat(s.write.PartitionColumns(), s.Key) {
-		if _, twice := Find(indexed, name); !twice {
-			if c, there := Find(columns, name); there {
-				indexed = append(indexed, c)
-			}
-		}
-	}
-	return indexed
-}
-
-// index comes after a new table's first rows. A partition's rows lie together, so a range index finds them at next to no cost in writing.
-func (s *Stage) index(ctx context.Context) error {
-	v := &s.view
-	switch indexed := s.indexed(v.Listed); {
-	case !s.fresh || v.Dialect != sqltext.Postgres || len(indexed) == 0:
-		return nil
-	case len(s.Key) > 0:
-		return s.run(ctx, "create index on "+v.Relation()+" ("+v.names(indexed)+")")
-	case slices.ContainsFunc(indexed, func(c Column) bool { return !c.IsText() && !c.isExact() && c.Kind != change.Date }):
-		return nil
-	default:
-		return s.run(ctx, "create index on "+v.Relation()+" using brin ("+v.names(indexed)+") with (autosummarize = on)")
-	}
-}
-
 // alterations fit a table that is there to the rows. They never lose a value.
 func (s *Stage) alterations(ctx context.Context) (changes []string, err error) {
 	v := &s.view

@@ -24,9 +24,9 @@ func testReplace(r *rig) {
 		r.must(r.put(r.on(2, "GD"), r.parted("p"), paid, "5|5.50"))
 		r.must(r.put(r.on(1, ""), r.whole("w"), paid, "1|1.00", "1|1.00"))
 	}
-	r.holds("w", "id amount", "1|1.00", "1|1.00")
+	r.holds("w", "id, amount", "1|1.00", "1|1.00")
 	r.must(r.put(r.on(1, "gd"), r.parted("p"), paid))
-	r.holds("p", "id amount day province", "3|3.30|2026-11-01|j'\t\\s", "4|4.40|2026-11-02|gd", "5|5.50|2026-11-02|GD")
+	r.holds("p", "id, amount, day, province", "3|3.30|2026-11-01|j'\t\\s", "4|4.40|2026-11-02|gd", "5|5.50|2026-11-02|GD")
 	r.tables("p", "w")
 	if p := r.guard.Publications[0]; len(r.guard.Publications) != 11 || p.Table != r.table("p") || p.Rows != 2 || len(p.Columns) != 4 || p.Columns[2][0] != "day" {
 		r.Errorf("the catalogue was told %+v", r.guard.Publications)
@@ -45,14 +45,14 @@ func testMerge(r *rig) {
 	}
 	r.refused(r.put(r.on(1, ""), w, header, "null|1.00|a"), "id = null")
 	r.refused(r.put(r.on(1, ""), w, paid, "1|1.00"), `no column "kind"`)
-	r.holds("m", "id amount kind", "1|1.00|a", "2|9.00|a", "2|3.00|A", "3|3.00|a")
+	r.holds("m", "id, amount, kind", "1|1.00|a", "2|9.00|a", "2|3.00|A", "3|3.00|a")
 
 	w = r.parted("mp")
 	w.Key = []string{"day", "id"}
 	r.must(r.put(r.on(1, "gd"), w, paid, "1|1.00", "2|2.00"))
 	r.must(r.put(r.on(2, "gd"), w, paid, "1|3.00"))
 	r.must(r.put(r.on(1, "gd"), w, paid, "1|4.00"))
-	r.holds("mp", "id amount", "1|4.00", "2|2.00", "1|3.00")
+	r.holds("mp", "id, amount", "1|4.00", "2|2.00", "1|3.00")
 }
 
 func testMarks(r *rig) {
@@ -93,7 +93,7 @@ func testValues(r *rig) {
 				"-9223372036854775808|123456789012345678901.123456789|广\t\\N\n'\"😀|true|\x00\xff\\|2026-11-30|2026-11-30 23:59:59.123456|2026-11-30T01:02:03.000004Z",
 				"0|-0.000000001||false||2026-11-30|null|null", "null|null|null|null|null|2026-11-30|null|null"))
 		}
-		r.holds(w.Table.Name, "i d t case/**/when/**/b/**/then(1)when(not(b))then(0)end octet_length(y) ts left(concat(z,''),26)",
+		r.holds(w.Table.Name, "i, d, t, case when b then 1 when not b then 0 end, octet_length(y), ts, left(concat(z,''),26)",
 			"-9223372036854775808|123456789012345678901.123456789|广\t\\N\n'\"😀|1|3|2026-11-30 23:59:59.123456|2026-11-30 01:02:03.000004",
 			"0|-0.000000001||0|0|null|"+r.noInstant(), "null|null|null|null|null|null|"+r.noInstant())
 	}
@@ -102,7 +102,7 @@ func testValues(r *rig) {
 		lines = append(lines, fmt.Sprint(i, "|", strings.Repeat("x", 1000)))
 	}
 	r.must(r.put(r.on(1, ""), r.whole("long"), "id:integer t", lines...))
-	r.holds("long", "count(*) sum(id) sum(length(t))", "3000|4498500|3000000")
+	r.holds("long", "count(*), sum(id), sum(length(t))", "3000|4498500|3000000")
 	r.refused(r.put(r.on(1, ""), r.whole("long"), "id:integer t", append([]string{"two|x"}, lines...)...), "two")
 	r.holds("long", "count(*)", "3000")
 }
@@ -125,7 +125,7 @@ func testRefusals(r *rig) {
 		r.refused(r.put(r.on(1, "gd"), r.parted("p"), paid, "1|1e-3"), "would be rounded")
 		r.refused(r.put(r.on(1, "gd"), r.parted("p"), "id ID", "1|2"), "two columns")
 		r.must(r.put(r.on(1, "gd"), r.parted("p"), paid, "1|1.500"))
-		r.holds("p", "id amount", "1|1.50")
+		r.holds("p", "id, amount", "1|1.50")
 	}
 	r.tables("p")
 	wrong := r.address
@@ -147,7 +147,7 @@ func testColumns(r *rig) {
 	r.refused(r.put(r.on(4, "gd"), w, "id:integer amount:float", "4|0.1"), `"amount"`, "cast or round")
 	r.refused(r.put(r.on(4, "gd"), w, "id:integer amount", "4|0.125"), "would be rounded")
 	r.refused(r.put(r.on(4, "gd"), w, "id:date", "2026-11-04"), `"id"`)
-	r.holds("c", "id amount note", "1|1.10|null", "2|2.50|new", "3|3.30|null")
+	r.holds("c", "id, amount, note", "1|1.10|null", "2|2.50|new", "3|3.30|null")
 
 	finer := r.put(r.on(4, "gd"), w, "id:integer amount:decimal3", "4|0.125")
 	if r.Dialect == sqltext.DuckDB {
@@ -163,7 +163,7 @@ func testColumns(r *rig) {
 	r.refused(r.put(r.on(1, ""), r.whole("own"), "id:integer code", "2|abcd"), "too long")
 	r.refused(r.put(r.on(1, ""), r.whole("own"), "id:integer code:integer", "2|1234"), "too long")
 	r.refused(r.put(r.on(1, ""), r.whole("own"), "code", "a"), "cannot do without")
-	r.holds("own", "id code source", "1|abc|tieout")
+	r.holds("own", "id, code, source", "1|abc|tieout")
 	if r.Dialect == sqltext.MySQL {
 		r.exec("create table %.old (id bigint) engine = MyISAM")
 		r.refused(r.put(r.on(1, ""), r.whole("old"), "id:integer", "1"), "no transactions")

@@ -71,7 +71,7 @@ func testAtOnce(r *rig) {
 			})
 		}
 		all.Wait()
-		r.holds("p", "count(*) count(distinct/**/day)", "8|4")
+		r.holds("p", "count(*), count(distinct day)", "8|4")
 	}
 	var all sync.WaitGroup
 	for i := range 8 {
@@ -117,7 +117,7 @@ func testHistory(r *rig) {
 				want = append(want, fmt.Sprintf("2026-11-%02d|%d|%d", day, id, step))
 			}
 		}
-		r.holds("h", "day id step", want...)
+		r.holds("h", "day, id, step", want...)
 	}
 }
 

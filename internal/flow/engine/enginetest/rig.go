@@ -181,7 +181,7 @@ func (r *rig) holds(table, columns string, want ...string) {
 	db := r.open()
 	defer db.Close()
 	var selected, got []string
-	for name := range strings.FieldsSeq(columns) {
+	for name := range strings.SplitSeq(columns, ", ") {
 		selected = append(selected, db.AsText(name))
 	}
 	r.must(db.Each(r.Context(), "select "+strings.Join(selected, ", ")+" from "+db.Name(r.table(table)), nil, func(row []sql.NullString) error {

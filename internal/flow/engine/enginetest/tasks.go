@@ -22,7 +22,10 @@ select total, :note as note, :partition as province, :note as again from today; 
 			}
 		}
 	}
-	r.holds("daily", "day total note", `2026-11-01|12345678901234567890.30|it's'); drop table x; --\`, `2026-11-02|5.00|it's'); drop table x; --\`)
+	r.holds("daily", "day, total, note", `2026-11-01|12345678901234567890.30|it's'); drop table x; --\`, `2026-11-02|5.00|it's'); drop table x; --\`)
+	r.must(r.run(r.on(1, "a longer name"), "sql", keys, "sql/daily.sql", balance))
+	r.must(r.run(r.on(1, "GD"), "sql", keys, "sql/daily.sql", balance))
+	r.refused(r.run(r.on(1, "gd"), "sql", keys, "sql/daily.sql", "select :partition as twice, id as twice from dw.payments"), "daily.sql:1", "twice")
 	r.must(r.run(r.on(3, "gd"), "sql", keys, "sql/daily.sql", "select sum(total) as total from dw.daily where day < :date"))
 	r.holds("daily", "max(total)", "12345678901234567895.30")
 
@@ -31,6 +34,8 @@ select total, :note as note, :partition as province, :note as again from today; 
 		r.must(r.run(r.on(1, "gd"), "sql", "query: select id, province, amount from dw.payments where id > 1\ninto: dw.latest\nkey: id, province"))
 	}
 	r.holds("latest", "id", "2", "3")
+	r.must(r.run(r.on(1, "gd"), "sql", "query: select id, id + 1 as id_1 from dw.payments where day = :date\ninto: dw.latest"))
+	r.holds("latest", "id_1", "2", "3")
 	r.tables("daily", "latest", "payments")
 }
 
@@ -51,6 +56,6 @@ func testSealed(r *rig) {
 	for range 2 {
 		r.must(r.run(r.on(1, "gd"), "sql", "query: select id, phone, name from dw.people\ninto: dw.safe"))
 	}
-	r.holds("safe", "id phone name", "1|"+seal("138")+"|"+seal("Li"), "2|"+seal("138")+"|"+seal("li"), "3|null|"+seal("广 \"x\"\n"))
+	r.holds("safe", "id, phone, name", "1|"+seal("138")+"|"+seal("Li"), "2|"+seal("138")+"|"+seal("li"), "3|null|"+seal("广 \"x\"\n"))
 	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.safe\nrules: [pattern: {column: phone, regex: '1.*'}]"), "stored encrypted")
 }
