@@ -29,8 +29,7 @@ func readCustom(r *reader, n *plan.Node) []test {
 	r.refuse(n, r.rule.where != nil, "where", "put the condition in the query")
 	x := custom{file.Written(), r.target.ReadSQL(r.Source, file, inline)}
 	if x.query != nil {
-		// A star only chooses what the samples show.
-		r.lints = append(r.lints, slices.DeleteFunc(slices.Clone(x.query.Lints), func(l task.Lint) bool { return l.Rule == "select_star" })...)
+		r.addLints(x.query)
 		r.reads = append(r.reads, x.query.Reads...)
 	}
 	return []test{x}

@@ -216,9 +216,18 @@ func (r *reader) condition(n *plan.Node, of engine.Target) *engine.SQL {
 	q := of.ReadWithin(r.Source, n, start+"(", "\n)")
 	if q != nil {
 		r.reads = append(r.reads, slices.DeleteFunc(slices.Clone(q.Reads), func(u task.Use) bool { return u.Table == of.Table })...)
-		r.lints = append(r.lints, q.Lints...)
+		r.addLints(q)
 	}
 	return q
+}
+
+// addLints leaves out those about the columns of a result, which only samples show.
+func (r *reader) addLints(q *engine.SQL) {
+	for _, l := range q.Lints {
+		if l.Rule != "select_star" && l.Rule != "unnamed_column" {
+			r.lints = append(r.lints, l)
+		}
+	}
 }
 
 func (r *reader) column(s settings) string {

@@ -49,7 +49,7 @@ func TestFootprint(t *testing.T) {
       - check: id not in (select id from dim.barred)
       - total: {column: total, connection: warehouse, table: ods.sums}
       - sql: odd.sql`,
-		"daily.sql", "select p.id, p.amount + d.total as total from ods.payments p, dw.daily d where p.day = :date", "odd.sql", "select * from dim.odd")
+		"daily.sql", "select p.id, p.amount + d.total as total from ods.payments p join dw.daily d using (id) where p.day = :date", "odd.sql", "select * from dim.odd")
 	if err != nil {
 		t.Fatal(err)
 	}
