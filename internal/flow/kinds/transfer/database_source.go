@@ -188,11 +188,12 @@ func (s *databaseSource) read(ctx context.Context, within []bound, out *batcher)
 		}
 		row := out.cells
 		for i, value := range values {
-			switch c, ok := &s.stored[i], true; {
+			switch c := &s.stored[i]; {
 			case value == nil, isMySQL && c.isZeroDate(value):
 				row = change.AppendNull(row)
 				continue
 			case c.decode != nil:
+				var ok bool
 				if text, ok = c.decode(text[:0], value); !ok {
 					return task.Final{Err: &fault.Error{Place: s.At, Problem: fmt.Sprintf("row %d: the value of %s is no %s", number, c.Name, c.Kind), Mend: "mend the row, or cast the column in a query"}}
 				}

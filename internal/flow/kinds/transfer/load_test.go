@@ -49,6 +49,16 @@ func TestLoadTakesTheFilesOfEarlierTasks(t *testing.T) {
 	r.Equal(r.query("select id from ods.t order by id"), "1; 2")
 }
 
+func TestLoadWarnsOfATotal(t *testing.T) {
+	r := withWarehouse(t, "")
+	r.Write("a.csv", "id,amount\nA,1.50\nTotal,1.50\n")
+	const text = "load: {from: a.csv, fields: {id: text, amount: decimal(2)}, into: ods.t, "
+	r.Equal(r.Do(text + "}").Warnings[0], "a.csv:3: the last row looks like a total, and was taken as a record; set skip_footer: 1, or check it with trailer:")
+	r.Equal(r.Do(text+"skip_footer: 1}").Summary, "1 read, 1 loaded, 0 filtered, 0 rejected")
+	r.Refuse(text+"quality: [{unique: amount}]}", "amount")
+	r.Equal(r.query("select id from ods.t"), "A")
+}
+
 func TestSensitiveColumns(t *testing.T) {
 	r := withWarehouse(t, "")
 	seal := func(value string) string { return "sealed " + strings.TrimPrefix(value, "sealed ") }

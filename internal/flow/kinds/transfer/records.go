@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -76,11 +77,15 @@ func (r *records) line(number int64) int64 {
 func (r *records) readFile(ctx context.Context, f *inputs.File) (count int64, err error) {
 	r.file, r.out.file = f, f.Name
 	entry := r.program.Entry(f.Source)
+	var total int64 // the line of the last row so far, if it looks like a total
 	for cursor := f.Table.Cursor(); ctx.Err() == nil; {
 		block, err := cursor.Next()
 		if err != nil {
 			return count, err
 		} else if block == nil {
+			if total > 0 {
+				r.warnings = append(r.warnings, fmt.Sprintf("%s:%d: the last row looks like a total, and was taken as a record; set skip_footer: 1, or check it with trailer:", f.Name, total))
+			}
 			return count, r.out.flush()
 		}
 		count += int64(len(block.Bad) + len(block.Lines))
@@ -91,12 +96,23 @@ func (r *records) readFile(ctx context.Context, f *inputs.File) (count int64, er
 		}
 		if b := &block.Batch; b.Len > 0 {
 			kept := r.cleaner.Run(r.program, 0, b, r.cleaner.Enter(entry, b, 0, block.Lines))
+			if total = 0; len(kept) > 0 && isTotal(b, int(kept[len(kept)-1])) {
+				total = r.line(block.Lines[kept[len(kept)-1]])
+			}
 			if err := cmp.Or(r.failed, r.give(block, kept)); err != nil {
 				return count, err
 			}
 		}
 	}
 	return count, context.Cause(ctx)
+}
+
+var totalLabel = regexp.MustCompile(`(?i)^((grand |sub ?)?totals?|sum|summe|gesamt|合计|总计|合計|總計)[:：]?$`)
+
+func isTotal(b *column.Batch, row int) bool {
+	return slices.ContainsFunc(b.Cols, func(v column.Vector) bool {
+		return v.Type.Kind == column.Text && !v.IsNull(row) && totalLabel.MatchString(v.Texts[row])
+	})
 }
 
 func (r *records) give(block *format.Block, kept []int32) error {
