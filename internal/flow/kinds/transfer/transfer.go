@@ -91,4 +91,4 @@ func (t *transfer) Run(ctx context.Context, r *task.Run) error {
 // tally counts records. A source gives, drops or rejects each. One that it gives is then filtered or written.
 type tally struct{ given, dropped, rejected, filtered, written int64 }
 
-func (t tally) read() int64 { return t.given + t.dropped + t.rejected }
+func (t *tally) read() int64 { return t.given + t.dropped + t.rejected }
