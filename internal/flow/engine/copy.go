@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,7 +39,8 @@ func (s *Stage) temporary() string { return s.temporaryTable(s.holder) }
 
 // Copy stages the rows that fill adds, in bulk. A column's type is made from its kind, size and scale.
 // The caller seals the values of columns that are stored encrypted.
-func (s *Stage) Copy(ctx context.Context, columns []change.Column, fill func(*Rows) error) error {
+func (s *Stage) Copy(ctx context.Context, columns []change.Column, fill func(*Rows) error) (err error) {
+	defer func() { s.spoilt = cmp.Or(s.spoilt, err) }()
 	v := &s.view
 	if s.staged != nil {
 		return errStagedTwice
@@ -63,7 +65,6 @@ func (s *Stage) Copy(ctx context.Context, columns []change.Column, fill func(*Ro
 	if err := s.run(ctx, "create temporary table "+s.temporary()+" ("+list(s.staged, ", ", v.definition)+")"); err != nil {
 		return err
 	}
-	var err error
 	s.rows, err = v.copy(ctx, s.temporary(), columns, s.staged, nil, fill)
 	return err
 }

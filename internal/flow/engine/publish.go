@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -42,6 +43,8 @@ type Stage struct {
 	direct bool
 	// fresh says that this write makes the table.
 	fresh bool
+	// spoilt keeps a part of the rows from being published, whatever fill makes of the error.
+	spoilt error
 }
 
 // Publish has fill stage some rows, and commits them if their audit passes. It returns their number.
@@ -62,7 +65,7 @@ func Publish(ctx context.Context, r *task.Run, w Write, fill func(*Stage) error)
 	if err = s.start(ctx); err == nil {
 		err = fill(s)
 	}
-	if err == nil && s.staged != nil {
+	if err = cmp.Or(err, s.spoilt); err == nil && s.staged != nil {
 		err = s.commit(ctx)
 	}
 	if err != nil && s.view.standIn != "" && ctx.Err() == nil {

@@ -19,6 +19,7 @@ import (
 
 // Query stages the result of a query, which sees the target as it was. It seals the columns that are stored encrypted.
 func (s *Stage) Query(ctx context.Context, q *SQL) (err error) {
+	defer func() { s.spoilt = cmp.Or(s.spoilt, err) }()
 	v := &s.view
 	if s.staged != nil {
 		return errStagedTwice

@@ -127,6 +127,11 @@ func testRefusals(r *rig) {
 		r.must(r.put(r.on(1, "gd"), r.parted("p"), paid, "1|1.500"))
 		r.holds("p", "id, amount", "1|1.50")
 	}
+	_, err := engine.Publish(r.Context(), r.on(1, "gd"), r.parted("p"), func(s *engine.Stage) error {
+		_ = copyRows(r.Context(), s, paid, "1|1.00", "2|0.001")
+		return nil
+	})
+	r.refused(err, "would be rounded")
 	r.tables("p")
 	wrong := r.address
 	wrong.Dialect = map[sqltext.Dialect]sqltext.Dialect{sqltext.MySQL: sqltext.Postgres, sqltext.Postgres: sqltext.MySQL}[r.Dialect]
