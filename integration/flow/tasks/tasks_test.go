@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -126,7 +125,7 @@ func TestSidesOnServersTakeTheSitesSchemas(t *testing.T) {
 			shop = db
 		}
 	}
-	site := newSite(t, fmt.Sprintf("shop: '%s'\nbank: 'mysql://%s@%s/dw_dev'", servers.PostgresURL(postgres, "postgres"), url.UserPassword(servers.User, servers.Password), mysql.Addr))
+	site := newSite(t, fmt.Sprintf("shop: '%s'\nbank: 'mysql://root@%s/dw_dev'", servers.PostgresURL(postgres, "postgres"), mysql.Addr))
 	site.Schemas = map[string]string{"dw": "dw_dev"}
 	for engines, refusal := range map[string]string{"{shop: postgres, bank: mysql}": "", "postgres": "is not postgres"} {
 		f, err := tasktest.Load(t, booking.Kinds, "flow: night\nparams: {region: north}\ntasks:\n  match: {reconcile: {plan: plan.yaml, max_breaks: 0, engine: "+engines+"}}", "plan.yaml", twoServers)
