@@ -50,7 +50,7 @@ func (e engines) dialectOf(s *task.Source, connection, address string, at fault.
 // trace works out the footprint. A plan's columns are its fields, each after its side: bank.amount.
 func (t *reconcile) trace(s *task.Source, p *plan.Plan, e engines) {
 	results, f := task.Thing{Plan: p.Name}, &t.footprint
-	f.Plans, f.Writes = []string{t.file}, []task.Use{{Thing: results, At: t.at}}
+	f.Plans, f.Writes = []string{t.file}, []task.Use{{Thing: results, At: t.at}, {Thing: task.Thing{Files: t.out.Written}, At: t.out.At}}
 	for _, w := range p.Warnings {
 		f.Lints = append(f.Lints, task.Lint{Rule: "plan", Error: *w})
 	}
@@ -127,10 +127,11 @@ func (t *reconcile) traceWriteBack(s *task.Source, p *plan.Plan, e engines) {
 		return
 	}
 	dialect := e.dialectOf(s, w.Connection, w.From, w.Place)
-	if dialect == sqltext.DuckDB {
+	switch dialect {
+	case sqltext.DuckDB:
 		s.Report(&fault.Error{Place: w.Place, Problem: "write_back cannot write to the workspace's DuckDB", Mend: "follow the task with a load of the result's files, or name a PostgreSQL or MySQL connection"})
 		return
-	} else if dialect == "" {
+	case "":
 		return
 	}
 	table, wrong := sqltext.ParseTable(dialect, w.Connection, w.Table)

@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,7 +53,10 @@ func (a *arrive) Run(ctx context.Context, r *task.Run) error {
 	session := newSession(r)
 	defer session.Close()
 	s, err := a.look(ctx, r, session)
-	if err != nil {
+	if left := time.Until(a.deadline.of(r.Began)); err != nil && r.Note != "" && left > 0 && ctx.Err() == nil && !errors.As(err, new(task.Final)) {
+		// An earlier look has worked, so the server may be back before the deadline.
+		return &task.Later{After: min(a.every, left), Why: "waiting: " + err.Error(), Note: r.Note}
+	} else if err != nil {
 		return err
 	}
 	now, since, state := time.Now(), int64(0), ""

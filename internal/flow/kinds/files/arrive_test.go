@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,13 +47,26 @@ func TestArriveWaitsForMarkersCountsAndParts(t *testing.T) {
 
 func TestARemoteFileMustBeSeenToStandStill(t *testing.T) {
 	served := t.TempDir()
-	server := httptest.NewServer(http.FileServer(http.Dir(served)))
+	var isDown atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if isDown.Swap(false) {
+			w.WriteHeader(http.StatusForbidden)
+		} else {
+			http.FileServer(http.Dir(served)).ServeHTTP(w, r)
+		}
+	}))
 	defer server.Close()
 	r, attempt := prepared(t, tasktest.NewSite(t), `arrive: {files: "`+server.URL+`/a.csv", still: 20h, deadline: 7d}`)
 	age := func() {
 		r.Note = fmt.Sprintf(noteForm, strings.Fields(r.Note)[1], time.Now().Add(-21*time.Hour).UnixMicro())
 	}
+	isDown.Store(true)
+	if err := attempt(); err == nil || errors.As(err, new(*task.Later)) {
+		t.Errorf("a server that never answered is waited for: %v", err)
+	}
 	waits(t, r, attempt(), "no file matches")
+	isDown.Store(true)
+	waits(t, r, attempt(), "403")
 	tasktest.Write(t, served, "a.csv", "1")
 	waits(t, r, attempt(), "stood still")
 	age()

@@ -41,6 +41,26 @@ func (c *validation) companion(ctx context.Context, in *input, name, what string
 	return whole, true
 }
 
+func (c *validation) checkSum(ctx context.Context, in *input, content io.ReaderAt) {
+	name := c.checksum.Fill(c.Run)
+	if name == "" {
+		return
+	}
+	text, ok := c.companion(ctx, in, name, "checksum file")
+	if !ok {
+		return
+	}
+	if isShared(name) && !strings.Contains(text, in.item.Base()) && slices.ContainsFunc(namesIn(text[:min(len(text), 4096)]), looksLikeFile.MatchString) {
+		c.fail(in.Name, "its checksum file "+fault.Quote(in.item.Beside(name))+" does not list it", "check that it belongs to this delivery")
+		return
+	}
+	err := in.item.HoldTo(content, name, text)
+	for _, e := range fault.In(err) {
+		e.Mend = strings.TrimSuffix(e.Mend, " on this side")
+	}
+	c.refuse(in.Name, err)
+}
+
 // isShared reports whether a companion is one for a whole folder.
 func isShared(name string) bool {
 	return !strings.HasPrefix(name, "*") && !strings.HasPrefix(name, ".")

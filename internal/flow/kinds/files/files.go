@@ -5,6 +5,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -37,7 +38,7 @@ func pass(r *task.Run, files []task.File) string {
 func digestOf(ctx context.Context, content io.Reader) (string, error) {
 	var sum digest.Digest
 	for ctx.Err() == nil {
-		if _, err := io.CopyN(&sum, content, 16<<20); err == io.EOF {
+		if _, err := io.CopyN(&sum, content, 16<<20); errors.Is(err, io.EOF) {
 			return sum.Hex(), nil
 		} else if err != nil {
 			return "", err

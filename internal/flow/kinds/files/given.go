@@ -52,6 +52,9 @@ func readPlace(s *task.Source, n *plan.Node, key string) task.Text {
 }
 
 func (g given) reads() (uses []task.Use) {
+	if g.patterns == nil {
+		return []task.Use{{Thing: task.NeededFiles, At: g.at}}
+	}
 	for _, p := range g.patterns {
 		uses = append(uses, task.Use{Thing: task.Thing{Files: p.Written}, At: p.At})
 	}

@@ -65,7 +65,10 @@ func (s *statement) find(pattern *regexp.Regexp, figure format.Total, entry stri
 	switch number, err := strconv.Atoi(figure.Column); {
 	case figure.Group != "":
 		found, what = s.matching(pattern, figure.Group, entry), "what the pattern matches"
-	case gjson.Valid(s.text) && gjson.Parse(s.text).IsObject():
+	case strings.HasPrefix(strings.TrimSpace(s.text), "{"):
+		if !gjson.Valid(s.text) {
+			return "", 0, "the file starts as JSON does, but is not valid JSON"
+		}
 		if value := gjson.Get(s.text, figure.Column); value.Exists() {
 			found = []sighting{{strings.Trim(value.Raw, `"`), -1}} // Raw keeps every digit
 		}

@@ -188,11 +188,7 @@ func (c *validation) examine(ctx context.Context, in *input) *examined {
 	case size > c.most:
 		c.fail(in.Name, fmt.Sprintf("it has %s bytes, and max_size is %s", humanize.Comma(size), humanize.Comma(c.most)), "check that it is the right file, or raise the limit")
 	}
-	if name := c.checksum.Fill(c.Run); name != "" {
-		if text, ok := c.companion(ctx, in, name, "checksum file"); ok {
-			c.refuse(in.Name, in.item.HoldTo(file, name, text))
-		}
-	}
+	c.checkSum(ctx, in, file)
 	c.read(ctx, e, lent{file})
 	return e
 }

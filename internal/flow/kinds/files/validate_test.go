@@ -22,7 +22,7 @@ func TestEveryFaultIsToldAtOnce(t *testing.T) {
 		"in/SUMS", fmt.Sprintf("%x  gd_1.csv\n%[1]x *gd_2.csv\n%[1]x  notes.txt\n", sha256.Sum256([]byte(bill))))
 	_, attempt := prepared(t, site, `validate: {files: "in/*.csv", name: "{partition}_*.csv", checksum: SUMS, fields: {amount: decimal(2)}, trailer: {count: 1, total: 2}}`)
 	err := attempt()
-	says(t, err, "its checksum is", "1250.01", "count", `js_1.csv: its name is not like "gd_*.csv"`, "js_1.csv:2", "js_1.csv:3", "gd_3.csv: it has 0 bytes", `lists "gd_2.csv"`, `js_1.csv: "SUMS" gives no`)
+	says(t, err, "its checksum is", "1250.01", "count", `js_1.csv: its name is not like "gd_*.csv"`, "js_1.csv:2", "js_1.csv:3", "gd_3.csv: it has 0 bytes", `lists "gd_2.csv"`, `js_1.csv: its checksum file "in/SUMS" does not list it`)
 	if !isFinal(err) || strings.Contains(err.Error(), "notes.txt") {
 		t.Error(err)
 	}

@@ -52,6 +52,9 @@ func readCommand(s *task.Source) task.Task {
 		return all
 	}
 	c.footprint.Reads, c.footprint.Writes = uses("reads"), uses("writes")
+	if slices.ContainsFunc(c.args, func(a argument) bool { return a.Written == "{"+filesValue+"}" }) {
+		c.footprint.Reads = append(c.footprint.Reads, task.Use{Thing: task.NeededFiles, At: c.at})
+	}
 	return c
 }
 
