@@ -70,16 +70,15 @@ func (s *Stage) Copy(ctx context.Context, columns []change.Column, fill func(*Ro
 }
 
 // tryDirect begins the transaction if PostgreSQL can take the rows straight into the table, which halves its work.
-// It does not where that would keep readers or other partitions waiting for as long as the rows take to come.
+// It does not where the table must be altered, which would keep readers waiting for as long as the rows take to come.
 func (s *Stage) tryDirect(ctx context.Context) (err error) {
 	v := &s.view
 	if v.Dialect != sqltext.Postgres {
 		return nil
 	}
-	whole := len(s.write.Partition) == 0
 	fits := func() bool {
 		if v.Listed == nil {
-			return whole
+			return true
 		}
 		return len(s.Key) == 0 && len(s.newColumns()) == 0 && !slices.ContainsFunc(s.staged, func(from Column) bool {
 			to, _ := Find(v.Listed, from.Name)
@@ -88,6 +87,11 @@ func (s *Stage) tryDirect(ctx context.Context) (err error) {
 	}
 	if v.Listed, err = v.Columns(ctx, s.write.Table); err != nil || !fits() {
 		return err
+	}
+	if v.Listed == nil && len(s.write.Partition) > 0 { // one partition makes the table, and the rest stage their rows meanwhile
+		if first, err := v.tryLockPostgres(ctx, s.tableLock()); !first {
+			return err
+		}
 	}
 	if err := s.lockTable(ctx); err != nil || !fits() {
 		return err

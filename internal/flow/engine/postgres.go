@@ -46,9 +46,18 @@ func (db *DB) openPostgres(ctx context.Context) error {
 }
 
 func (db *DB) lockPostgres(ctx context.Context, function, name string) error {
-	sum := sha256.Sum256([]byte("tieout " + name))
-	_, err := db.Exec(ctx, "select "+function+"($1)", int64(binary.BigEndian.Uint64(sum[:])))
+	_, err := db.Exec(ctx, "select "+function+"($1)", advisoryKey(name))
 	return err
+}
+
+func (db *DB) tryLockPostgres(ctx context.Context, name string) (held bool, err error) {
+	row, err := db.Row(ctx, "select pg_try_advisory_lock($1)", advisoryKey(name))
+	return err == nil && row[0].String == "true", err
+}
+
+func advisoryKey(name string) int64 {
+	sum := sha256.Sum256([]byte("tieout " + name))
+	return int64(binary.BigEndian.Uint64(sum[:]))
 }
 
 func (db *DB) copyToPostgres(ctx context.Context, table string, columns []Column, chunks <-chan []byte) (stored int64, err error) {

@@ -113,7 +113,7 @@ func (s *Stage) seal(ctx context.Context, column int, seal func(string) string) 
 	}
 	if _, err := v.copy(ctx, pairs, given, columns, nil, func(rows *Rows) error {
 		for in := bufio.NewReader(file); ; {
-			if _, err := in.Peek(1); err == io.EOF { //nolint:errorlint // Peek does not wrap it
+			if _, err := in.Peek(1); err == io.EOF {
 				return nil
 			}
 			var digest, sealed string
