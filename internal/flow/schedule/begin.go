@@ -1,0 +1,128 @@
+package schedule
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/flow/spec"
+	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/version"
+)
+
+// newRun returns one that is queued, and not stored yet.
+func newRun(tx *books.Tx, head *version.Head, cause Cause, date string) *Run {
+	return &Run{
+		Environment: head.Environment, Flow: head.Flow, Date: date, Cause: cause, Version: head.Version, Principal: head.Principal,
+		State: Queued, Made: momentOf(tx.Now), atOnce: cmp.Or(head.Timing.AtOnce, 1),
+	}
+}
+
+// begin gives a run the instances of a version.
+func (r *Run) begin(tx *books.Tx, g *graph) error {
+	var values []any
+	for _, n := range g.nodes {
+		waits, state := int64(0), Queued
+		for _, needed := range n.needs {
+			s := n.facing(n.first, needed)
+			waits, state = waits+s.end-s.first, Pending
+		}
+		for seq := n.first; seq < n.end; seq++ {
+			partition := ""
+			if n.Each {
+				partition = g.Outline.Partitions[seq-n.first]
+			}
+			values = append(values, tx.Workspace, r.ID, seq, string(r.Environment), n.Name, partition, string(cmp.Or(n.Tries.Priority, spec.Normal)), string(state), waits)
+		}
+	}
+	if err := tx.Put(`flow_tasks (workspace, run, seq, environment, task, part, priority, state, waits)`, "", values); err != nil {
+		return err
+	}
+	r.State, r.Version, r.Began = Running, g.Number, momentOf(tx.Now)
+	return r.save(tx)
+}
+
+// flowKey names a flow in one environment.
+type flowKey struct {
+	environment task.Environment
+	flow        string
+}
+
+// admit begins the runs whose turn it is, in any flow.
+func (r *round) admit() error {
+	var flows []flowKey
+	err := r.Each(`SELECT environment, flow FROM flow_runs q WHERE workspace = $1 AND ended = 0 AND state = 'queued' AND paused = 0 GROUP BY flow, environment
+		HAVING max(at_once) > (SELECT count(*) FROM flow_runs a WHERE a.workspace = $1 AND a.ended = 0 AND a.state IN ('running', 'cancelling') AND a.flow = q.flow AND a.environment = q.environment)
+		AND NOT EXISTS (SELECT 1 FROM flow_pauses p WHERE p.workspace = $1 AND p.environment = q.environment AND p.flow = q.flow)
+		ORDER BY min(run) LIMIT $2`, []any{r.Workspace, batch}, func(scan books.Scan) error {
+		flows = append(flows, flowKey{})
+		return scan(&flows[len(flows)-1].environment, &flows[len(flows)-1].flow)
+	})
+	for _, f := range flows {
+		if err == nil {
+			err = r.admitTo(f)
+		}
+	}
+	r.more = r.more || len(flows) == batch
+	return err
+}
+
+// admitTo begins a flow's runs in the order of their dates, with those of backfills last.
+func (r *round) admitTo(f flowKey) error {
+	if paused, err := isPaused(r.Tx, f); paused || err != nil {
+		return err
+	}
+	const open = `ended = 0 AND flow = $2 AND environment = $3 AND `
+	var underway int
+	if _, err := r.Get(`SELECT count(*) FROM flow_runs WHERE workspace = $1 AND `+open+`state IN ('running', 'cancelling')`, []any{r.Workspace, f.flow, string(f.environment)}, &underway); err != nil {
+		return err
+	}
+	for _, kind := range []string{`cause <> 'backfill'`, `cause = 'backfill'`} {
+		for {
+			next, err := runsWhere(r.Tx, open+`state = 'queued' AND paused = 0 AND at_once > $4 AND `+kind+` ORDER BY date, run LIMIT 1`, f.flow, string(f.environment), underway)
+			if err != nil {
+				return err
+			} else if len(next) == 0 {
+				break
+			}
+			if err := r.start(r.adopt(next[0])); err != nil {
+				return err
+			}
+			underway += bit(r.adopt(next[0]).Ended == 0)
+		}
+	}
+	return nil
+}
+
+// start begins a run with the version that is in effect now, or ends it if that cannot be.
+func (r *round) start(run *Run) error {
+	r.unsure[run.ID] = true
+	if run.Began != 0 { // it is rerun
+		run.State = Running
+		r.tell(run, nil)
+		return run.save(r.Tx)
+	}
+	defer r.tell(run, nil)
+	head, err := version.HeadOf(r.Tx, run.Environment, run.Flow)
+	if err != nil {
+		return err
+	} else if head == nil {
+		return run.end(r.Tx, Cancelled, "the flow was withdrawn before the run began")
+	}
+	g, err := r.graphs.get(r.Tx, run.Flow, head.Version)
+	if err != nil {
+		return err
+	}
+	if err := g.check(run.Params); err != nil {
+		return run.end(r.Tx, Failed, fmt.Sprintf("it cannot begin with version %d: %v", head.Version, err))
+	}
+	if run.Principal = head.Principal; run.Version != head.Version {
+		run.deadline = g.nextDeadline(run, 0)
+		r.wakeAt(run.deadline)
+	}
+	return run.begin(r.Tx, g)
+}
+
+func isPaused(tx *books.Tx, f flowKey) (bool, error) {
+	return tx.Get(`SELECT 1 FROM flow_pauses WHERE workspace = $1 AND environment = $2 AND flow = $3`, []any{tx.Workspace, string(f.environment), f.flow}, new(int))
+}

@@ -1,0 +1,78 @@
+package schedule
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/fault"
+)
+
+// mostLogBytes bounds one answer.
+const mostLogBytes = 64 << 20
+
+// Attempt is one try at a task, with what it logged.
+type Attempt struct {
+	Task      string `json:"task"`
+	Partition string `json:"partition,omitempty"`
+	Number    int    `json:"attempt"`
+	// State is the task's own until the attempt has ended.
+	State State  `json:"state"`
+	Why   string `json:"why,omitempty"`
+	Began Moment `json:"began"`
+	Ended Moment `json:"ended,omitzero"`
+	Log   string `json:"log"`
+}
+
+// Attempts are some of one run's.
+type Attempts struct {
+	Run      int64      `json:"run"`
+	Attempts []*Attempt `json:"attempts"`
+}
+
+// Logs returns the attempts of a run. A task, a partition or an attempt's number narrows them, unless it is zero.
+func Logs(ctx context.Context, s books.Session, id int64, task, partition string, number int) (*Attempts, error) {
+	all := &Attempts{Run: id, Attempts: []*Attempt{}}
+	return all, view(ctx, s, "flow.logs", func(tx *books.Tx) error {
+		run, err := getRun(tx, id)
+		if err != nil || run.Began == 0 {
+			return err
+		}
+		g, err := (*graphs)(nil).get(tx, run.Flow, run.Version)
+		if err != nil {
+			return err
+		}
+		if err := g.checkNames(task, partition); err != nil {
+			return err
+		}
+		const ofTasks = ` t.workspace = $1 AND t.run = $2 AND $3 IN ('', t.task) AND $4 IN ('', t.part) AND `
+		args := []any{tx.Workspace, id, task, partition, number}
+		logs, bytes := map[[2]int64]*strings.Builder{}, 0
+		err = tx.Each(`SELECT l.seq, l.attempt, l.lines FROM flow_tasks t JOIN flow_logs l USING (workspace, run, seq) WHERE`+ofTasks+`(l.attempt = $5 OR $5 = 0) ORDER BY l.seq, l.attempt, l.start`, args, func(scan books.Scan) error {
+			key, lines := [2]int64{}, ""
+			err := scan(&key[0], &key[1], &lines)
+			if bytes += len(lines); bytes > mostLogBytes {
+				return &fault.Error{Problem: fmt.Sprintf("these logs have more than %d MiB", mostLogBytes>>20), Mend: "name a task, a partition or an attempt"}
+			}
+			if logs[key] == nil {
+				logs[key] = new(strings.Builder)
+			}
+			logs[key].WriteString(lines)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		return tx.Each(`SELECT t.seq, a.attempt, t.task, t.part, a.outcome, a.why, a.began, a.ended FROM flow_tasks t JOIN flow_attempts a USING (workspace, run, seq) WHERE`+ofTasks+`(a.attempt = $5 OR $5 = 0)
+			UNION ALL SELECT seq, attempt, task, part, state, why, began, ended FROM flow_tasks t WHERE`+ofTasks+`underway = 1 AND (attempt = $5 OR $5 = 0) ORDER BY 1, 2`, args, func(scan books.Scan) error {
+			a, seq := new(Attempt), int64(0)
+			err := scan(&seq, &a.Number, &a.Task, &a.Partition, &a.State, &a.Why, &a.Began, &a.Ended)
+			if log := logs[[2]int64{seq, int64(a.Number)}]; log != nil {
+				a.Log = log.String()
+			}
+			all.Attempts = append(all.Attempts, a)
+			return err
+		})
+	})
+}

@@ -1,0 +1,197 @@
+package schedule
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/task"
+)
+
+// State is that of a run or of a task, or the outcome of an attempt.
+type State string
+
+// The states.
+const (
+	// Pending is a task that needs others of its run. Blocked is one that still did when the run ended.
+	Pending State = "pending"
+	Blocked State = "blocked"
+	// Queued is a task that lacks only a place, or a run that waits for its turn.
+	Queued  State = "queued"
+	Running State = "running"
+	// Waiting is a task that waits for its next try, for something outside, or for another flow.
+	Waiting   State = "waiting"
+	Succeeded State = "succeeded"
+	Failed    State = "failed"
+	// Cancelling is a run that was cancelled, while its tasks are stopping.
+	Cancelling State = "cancelling"
+	Cancelled  State = "cancelled"
+	// Skipped is a missed slot.
+	Skipped State = "skipped"
+	// Interrupted is an attempt whose scheduler stopped.
+	Interrupted State = "interrupted"
+)
+
+// Cause is what started a run.
+type Cause string
+
+// The causes.
+const (
+	BySchedule Cause = "schedule"
+	ByFile     Cause = "file"
+	ByCall     Cause = "call"
+	ByBackfill Cause = "backfill"
+	ByTrial    Cause = "trial"
+)
+
+// Moment is microseconds since 1970, or 0 for none. In JSON it is a time.
+type Moment int64
+
+func momentOf(t time.Time) Moment {
+	if t.IsZero() {
+		return 0
+	}
+	return Moment(t.UnixMicro())
+}
+
+// Time returns it in UTC.
+func (m Moment) Time() time.Time { return time.UnixMicro(int64(m)).UTC() }
+
+// MarshalJSON writes RFC 3339.
+func (m Moment) MarshalJSON() ([]byte, error) { return m.Time().MarshalJSON() }
+
+// UnmarshalJSON reads it.
+func (m *Moment) UnmarshalJSON(text []byte) error {
+	var t time.Time
+	err := t.UnmarshalJSON(text)
+	*m = momentOf(t)
+	return err
+}
+
+func (m Moment) add(d time.Duration) Moment { return m + Moment(d.Microseconds()) }
+
+func sooner(a, b Moment) Moment {
+	if a == 0 || b != 0 && b < a {
+		return b
+	}
+	return a
+}
+
+// Run is a flow at work for one business date. Runs count from 1 in each workspace.
+type Run struct {
+	ID          int64            `json:"run"`
+	Environment task.Environment `json:"environment"`
+	Flow        string           `json:"flow"`
+	Date        string           `json:"date"`
+	Cause       Cause            `json:"cause"`
+	Actor       string           `json:"actor,omitempty"`
+	// Params are those that were given. The others have the defaults of its version.
+	Params map[string]string `json:"params,omitempty"`
+	// Version and Principal are settled when it begins.
+	Version   int64  `json:"version"`
+	Principal string `json:"principal"`
+	State     State  `json:"state"`
+	Paused    bool   `json:"paused,omitempty"`
+	// Alone says that it waits for no other flow.
+	Alone bool   `json:"alone,omitempty"`
+	Why   string `json:"why,omitempty"`
+	Slot  Moment `json:"slot,omitzero"`
+	Made  Moment `json:"made"`
+	Began Moment `json:"began,omitzero"`
+	Ended Moment `json:"ended,omitzero"`
+
+	// once is a key that no other run of the flow has, or "".
+	once string
+	// It begins when fewer than atOnce runs of its flow are under way.
+	atOnce int
+	// attendant is the presence of the command that runs it in the foreground. No scheduler takes its tasks.
+	attendant string
+	// deadline is the next one to look at.
+	deadline Moment
+}
+
+const runColumns = `run, environment, flow, date, cause, actor, once, params, slot, made, at_once, alone,
+	version, principal, state, paused, why, attendant, deadline, began, ended`
+
+// runsWhere takes a condition whose values count from $2.
+func runsWhere(tx *books.Tx, where string, args ...any) (runs []*Run, err error) {
+	err = tx.Each(`SELECT `+runColumns+` FROM flow_runs WHERE workspace = $1 AND `+where, append([]any{tx.Workspace}, args...), func(scan books.Scan) error {
+		r, params := new(Run), ""
+		runs = append(runs, r)
+		if err := scan(&r.ID, &r.Environment, &r.Flow, &r.Date, &r.Cause, &r.Actor, &r.once, &params, &r.Slot, &r.Made, &r.atOnce, &r.Alone,
+			&r.Version, &r.Principal, &r.State, &r.Paused, &r.Why, &r.attendant, &r.deadline, &r.Began, &r.Ended); err != nil {
+			return err
+		}
+		return json.Unmarshal([]byte(params), &r.Params)
+	})
+	return runs, err
+}
+
+func getRun(tx *books.Tx, id int64) (*Run, error) {
+	runs, err := runsWhere(tx, `run = $2`, id)
+	if err != nil {
+		return nil, err
+	} else if len(runs) == 0 {
+		return nil, &fault.Error{Problem: fmt.Sprintf("the workspace %s has no run %d", tx.Workspace, id), Mend: "see tieout flow runs"}
+	}
+	return runs[0], nil
+}
+
+// insertRuns gives the runs their numbers.
+func insertRuns(tx *books.Tx, runs ...*Run) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	if err := pulse(tx, len(runs)); err != nil {
+		return err
+	}
+	var last int64
+	if _, err := tx.Get(`SELECT runs FROM flow_pulses WHERE workspace = $1`, []any{tx.Workspace}, &last); err != nil {
+		return err
+	}
+	var values []any
+	for i, r := range runs {
+		r.ID = last - int64(len(runs)-1-i)
+		params, _ := json.Marshal(r.Params) // it holds only text
+		values = append(values, tx.Workspace, r.ID, string(r.Environment), r.Flow, r.Date, string(r.Cause), r.Actor, r.once, string(params), int64(r.Slot), int64(r.Made), r.atOnce, bit(r.Alone),
+			r.Version, r.Principal, string(r.State), bit(r.Paused), storable(r.Why), r.attendant, int64(r.deadline), int64(r.Began), int64(r.Ended))
+	}
+	return tx.Put(`flow_runs (workspace, `+runColumns+`)`, "", values)
+}
+
+func (r *Run) save(tx *books.Tx) error {
+	_, err := tx.Exec(`UPDATE flow_runs SET version = $3, principal = $4, state = $5, paused = $6, why = $7, attendant = $8, deadline = $9, began = $10, ended = $11
+		WHERE workspace = $1 AND run = $2`,
+		tx.Workspace, r.ID, r.Version, r.Principal, string(r.State), bit(r.Paused), storable(r.Why), r.attendant, int64(r.deadline), int64(r.Began), int64(r.Ended))
+	return err
+}
+
+// end keeps the deadlines of a run that has failed, since they may yet be missed.
+func (r *Run) end(tx *books.Tx, state State, why string) error {
+	if r.State, r.Why, r.Ended, r.Paused, r.attendant = state, why, momentOf(tx.Now), false, ""; state != Failed {
+		r.deadline = 0
+	}
+	return r.save(tx)
+}
+
+// pulse tells schedulers that there is news, and counts new runs.
+func pulse(tx *books.Tx, runs int) error {
+	_, err := tx.Exec(`INSERT INTO flow_pulses (workspace, runs, orders) VALUES ($1, $2, 1)
+		ON CONFLICT (workspace) DO UPDATE SET runs = flow_pulses.runs + excluded.runs, orders = flow_pulses.orders + 1`, tx.Workspace, runs)
+	return err
+}
+
+func bit(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// storable mends what PostgreSQL takes for no text.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
+}
