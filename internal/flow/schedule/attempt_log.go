@@ -49,11 +49,11 @@ func (r *round) storeLog(a *attempt, i *Instance, last bool) error {
 		return r.Put(`flow_logs (workspace, run, seq, attempt, start, lines)`, `ON CONFLICT (workspace, run, seq, attempt, start) DO UPDATE SET lines = excluded.lines`,
 			[]any{r.Workspace, i.run, i.seq, i.Attempt, start, storable(lines)})
 	}
+	i.logged = l.stored + len(l.head)
 	if n := len(l.head); n > 0 {
 		if err := put(l.stored, string(l.head)); err != nil {
 			return err
 		}
-		i.logged = l.stored + n
 		r.after = append(r.after, func(context.Context) {
 			l.mu.Lock()
 			defer l.mu.Unlock()

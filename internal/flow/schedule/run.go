@@ -169,9 +169,9 @@ func (r *Run) save(tx *books.Tx) error {
 	return err
 }
 
-// end keeps the deadlines of a run that has failed, since they may yet be missed.
+// end keeps the deadlines of a run that has failed, since they may yet be missed, unless it was a trial.
 func (r *Run) end(tx *books.Tx, state State, why string) error {
-	if r.State, r.Why, r.Ended, r.Paused, r.attendant = state, why, momentOf(tx.Now), false, ""; state != Failed {
+	if r.State, r.Why, r.Ended, r.Paused, r.attendant = state, why, momentOf(tx.Now), false, ""; state != Failed || r.Cause == ByTrial {
 		r.deadline = 0
 	}
 	return r.save(tx)
