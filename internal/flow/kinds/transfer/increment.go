@@ -3,6 +3,7 @@ package transfer
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -69,13 +70,13 @@ type cursor struct {
 	row                     []change.Cell
 }
 
-func (j *job) newCursor(columns []change.Column, protections [][]task.Protection, stored string) (*cursor, error) {
+func (j *job) newCursor(columns []change.Column, protections [][]task.Protection, of, stored string) (*cursor, error) {
 	by, none := j.increment.by, column.Value{Null: true}
 	at, e := find(columns, by, "the source")
 	if e != nil {
 		return nil, e
 	}
-	c := &cursor{of: j.definition(columns), column: at, kind: cells.TypeOf(columns[at]), floor: none, ceiling: none, highest: none, row: make([]change.Cell, len(columns))}
+	c := &cursor{of: of, column: at, kind: cells.TypeOf(columns[at]), floor: none, ceiling: none, highest: none, row: make([]change.Cell, len(columns))}
 	var overlap column.Int128
 	latest := j.Began.Add(time.Hour).UnixMicro()
 	if columns[at].Kind != change.Instant {
@@ -104,15 +105,26 @@ func (j *job) newCursor(columns []change.Column, protections [][]task.Protection
 	if v, err := cells.Parse([]byte(last.At), c.kind); last.Of == c.of && err == nil && !v.Null {
 		c.highest, c.floor = v, column.Value{Number: v.Number.Sub(overlap)}
 	} else if last.Of != "" && last.Of != c.of {
-		j.Log.Info("the source, its columns, the filter or the mapping has changed, so all the rows are read")
+		j.Log.Info("the source, its columns, the filter, the mapping or what is sensitive has changed, so all the rows are read")
 	}
 	return c, nil
 }
 
 // definition returns the digest for a position's Of.
-func (j *job) definition(columns []change.Column) string {
+func (j *job) definition(columns []change.Column, given [][]task.Protection, wanted map[string]task.Protection) string {
 	formulas, values := slices.Concat(j.where, j.mapping), valuesOf(j.Run)
 	parts := []any{columns, j.increment.by.text}
+	// Rows that were written masked, or in the clear, must not stay so after the rules have changed.
+	for i, c := range columns {
+		if j.leavesDatabase() && slices.ContainsFunc(given[i], masks) {
+			parts = append(parts, "masked "+c.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		if wanted[name].Seal != nil {
+			parts = append(parts, "sealed "+name)
+		}
+	}
 	for _, use := range j.from.footprint().Reads {
 		parts = append(parts, use.Thing)
 	}

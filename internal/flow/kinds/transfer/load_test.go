@@ -84,6 +84,12 @@ func TestSensitiveColumns(t *testing.T) {
 	r.Equal(exported("query: 'select a.*, b.card from ods.t a join ods.t b on a.id = b.id where a.id = 1'"), "1,***,***\n")
 	r.Refuse("export: {to: out.csv, query: 'select upper(card) from ods.t'}", "which of the query's columns are sensitive")
 	r.Refuse("sync: {from: ods.t, key: card, to: {hbase: t, family: d, connection: hb}}", "card is part of the key, and is masked")
+	const incremental = "sync: {from: {files: a.csv, fields: {id: integer, card: text}}, into: ods.t, key: id, incremental: id}"
+	clear(protected)
+	r.Do(incremental)
+	protected["card"] = masked
+	r.Do(incremental)
+	r.Equal(r.query("select card from ods.t order by id"), "sealed 4111; NULL")
 	protected[task.AllColumns] = masked
 	r.Equal(exported("table: ods.t, columns: id"), "***\n***\n")
 }

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -148,8 +147,12 @@ func (j *job) lay(ctx context.Context, from source, stored string) (_ *pipeline,
 	if err != nil {
 		return nil, err
 	}
+	wanted, err := j.destinationProtection(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if j.increment != nil {
-		if p.cursor, err = j.newCursor(columns, protections, stored); err != nil {
+		if p.cursor, err = j.newCursor(columns, protections, j.definition(columns, protections, wanted), stored); err != nil {
 			return nil, task.Final{Err: err}
 		}
 		p.stages, p.within = append(p.stages, p.cursor.advance), p.cursor.bounds()
@@ -171,10 +174,9 @@ func (j *job) lay(ctx context.Context, from source, stored string) (_ *pipeline,
 	if p.out.key != nil {
 		p.stages = append(p.stages, refuseNullKeys(&p.out, j.at))
 	}
-	wanted, err := j.destinationProtection(ctx)
 	p.stages = append(p.stages, sealing(p.out.columns, wanted, j.at)...)
 	s.discreet = len(wanted) > 0 || len(slices.Concat(protections...)) > 0
-	return p, cmp.Or(err, j.refuseMaskedKey(s, p.out.key, protections))
+	return p, j.refuseMaskedKey(s, p.out.key, protections)
 }
 
 // keyed is a source that may have a key of its own.
