@@ -50,6 +50,8 @@ func (d duckTree) refuseAnswer(root node) {
 	switch pivot := max(d.find("pivot"), d.find("pivot_wider")); {
 	case strings.HasPrefix(message, "syntax error at end"):
 		d.refuseSyntax(len(d.tokens))
+	case strings.HasPrefix(message, "Max expression depth"):
+		d.refuseDepth()
 	case d.is(at, "for", "update"), d.is(at, "for", "share"):
 		d.refuseLock()
 	case d.is(at, "into"):

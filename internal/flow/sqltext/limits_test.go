@@ -33,6 +33,7 @@ func TestLimits(t *testing.T) {
 		"brackets":   {"select " + strings.Repeat("(", 101) + "1" + strings.Repeat(")", 101), "more than 100 deep"},
 		"words":      {"select 1" + strings.Repeat("+1", 50_001), "more than 50000 words"},
 		"doubling":   {"with t0 as (select id from dw.a), " + numbered(40, "t# as (select * from t@ a, t@ b)", ", ") + " select 1 from t40", "too intricate"},
+		"tables":     {"select 1 from a" + strings.Repeat(", a", 20_000), "split it into several tasks"},
 		"encoding":   {"select '\xff'", "UTF-8"},
 	} {
 		t.Run(name, func(t *testing.T) {

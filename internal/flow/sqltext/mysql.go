@@ -1,7 +1,7 @@
 package sqltext
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,7 +14,7 @@ import (
 var mySQL = dialect{
 	id: MySQL, title: "MySQL", parse: parseMySQL, quote: "`",
 	// Text from a CAST would have a collation as strong as a column's, and could not be compared with one of another.
-	dateMark: "(CAST(? AS DATE))", textMark: "(CONCAT(?))",
+	dateMark: " CAST(? AS DATE)", textMark: " CONCAT(?)",
 	ownSchemas: "information_schema performance_schema mysql sys",
 	barredFunctions: `load_file sleep benchmark get_lock release_lock release_all_locks last_insert_id nextval lastval setval
 		master_pos_wait master_gtid_wait source_pos_wait wait_for_executed_gtid_set sys_exec sys_eval spider_* keyring_*
@@ -55,8 +55,8 @@ func parseMySQL(p *parsing) *query {
 
 func parseStatements(text string) (statements []ast.StmtNode, err error) {
 	defer func() {
-		if cause := recover(); cause != nil { // as it does for a number of more than 81 digits
-			err = fmt.Errorf("the parser cannot take it: %v", cause)
+		if recover() != nil {
+			err = errors.New("the parser cannot take it, as happens with a number of more than 81 digits")
 		}
 	}()
 	statements, _, err = parser.New().ParseSQL(text)

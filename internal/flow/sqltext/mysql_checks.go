@@ -40,7 +40,7 @@ func (m mysqlTree) checkOneWith() {
 	}
 }
 
-// checkNoneLost counts the queries, since the parser drops an ORDER BY in brackets if another stands outside them.
+// checkNoneLost counts the queries, since the parser can drop a clause in brackets when a like one stands outside them.
 func (m mysqlTree) checkNoneLost() {
 	written := 0
 	for at := range m.tokens {
@@ -49,6 +49,6 @@ func (m mysqlTree) checkNoneLost() {
 		}
 	}
 	if written > len(m.selects) {
-		m.refuseUnknown(0, "an ORDER BY both inside and outside the same brackets")
+		m.refuseUnknown(0, "the same clause both inside and outside the same brackets")
 	}
 }

@@ -36,7 +36,7 @@ func plainString(written string) string {
 // jsonTableName stands for all the columns of a JSON_TABLE.
 const jsonTableName = "#json"
 
-// spellMySQL returns the text for a parser that gives names no positions, and knows no JSON_TABLE.
+// spellMySQL returns the text for a parser that gives names no positions, and lacks a few of MySQL's forms.
 // The first part of each dotted name is replaced by # and the number of its token.
 func (p *parsing) spellMySQL() string {
 	respelled := map[int]string{}
@@ -47,6 +47,10 @@ func (p *parsing) spellMySQL() string {
 			respelled[at] = " "
 		case p.is(at, "json_table", "(") && !p.is(at-1, "."):
 			p.respellJSONTable(at, respelled)
+		case p.is(at, "interval", "(") && !p.hasComma(at+1): // which would be taken for the function of that name
+			respelled[at] = "INTERVAL +"
+		case p.namesItsColumns(at): // which only a lateral one may, for the parser
+			respelled[at] = " LATERAL ("
 		case p.startsDottedName(at):
 			respelled[at] = "`#" + strconv.Itoa(at) + "`"
 		}
@@ -57,6 +61,47 @@ func (p *parsing) spellMySQL() string {
 		}
 		return p.asSent(at)
 	})
+}
+
+// closing returns the bracket that closes one, or the end.
+func (p *parsing) closing(at int) int {
+	for depth := 0; at < len(p.tokens); at++ {
+		if text := p.tokens[at].text; text == "(" {
+			depth++
+		} else if text == ")" {
+			if depth--; depth == 0 {
+				break
+			}
+		}
+	}
+	return at
+}
+
+func (p *parsing) hasComma(bracket int) bool {
+	for at := bracket + 1; at < len(p.tokens) && !p.is(at, ")"); at++ {
+		if p.is(at, ",") {
+			return true
+		} else if p.is(at, "(") {
+			at = p.closing(at)
+		}
+	}
+	return false
+}
+
+// afterBrackets are the keywords that may stand between two pairs of brackets.
+const afterBrackets patterns = `in and or xor like regexp rlike between div mod union except intersect join straight_join on using where having from`
+
+// namesItsColumns finds the start of (SELECT ...) AS t (a, b) in a FROM.
+func (p *parsing) namesItsColumns(at int) bool {
+	const before, first patterns = "from join straight_join , (", "select with values table ("
+	if !p.is(at, "(") || at == 0 || at+1 == len(p.tokens) || !before.has(p.tokens[at-1].text) || !first.has(p.tokens[at+1].text) {
+		return false
+	}
+	alias := p.closing(at) + 1
+	if p.is(alias, "as") {
+		alias++
+	}
+	return p.is(alias+1, "(") && p.nameOf(p.tokens[alias]) != "" && !afterBrackets.has(p.tokens[alias].text)
 }
 
 func (p *parsing) startsDottedName(at int) bool {

@@ -43,6 +43,8 @@ func parsePostgres(p *parsing) *query {
 		switch at := p.tokenAt(len(string([]rune(text)[:max(character-1, 0)]))); {
 		case strings.HasPrefix(err.Error(), "syntax error at end"):
 			p.refuseSyntax(len(p.tokens))
+		case strings.HasPrefix(err.Error(), "memory exhausted"):
+			p.refuseDepth()
 		case strings.HasPrefix(err.Error(), "syntax error"):
 			p.refuseSyntax(at)
 		default:

@@ -101,7 +101,8 @@ func (p *parsing) markParameters() {
 			subscripts = subscripts[:max(len(subscripts)-1, 0)]
 		case ":":
 			named := i+1 < len(written) && written[i+1].kind == word && written[i+1].offset == t.end()
-			if !named || inSubscript && p.is(last, "[") || (inSubscript || p.id == DuckDB) && p.endsValue(last) && !p.endsDistinctOn(last) {
+			own := inSubscript || p.id == DuckDB || last >= 0 && p.tokens[last].kind == literal // as in json_object('key':value)
+			if !named || inSubscript && p.is(last, "[") || own && p.endsValue(last) && !p.endsDistinctOn(last) {
 				break
 			}
 			i++

@@ -148,7 +148,7 @@ func (r *resolver) join(rel *relation, s *scope) shape {
 
 // lintJoins finds tables that are paired with no condition. Beside a subquery or a function that is usually meant.
 func (r *resolver) lintJoins(rel *relation, where *expr) {
-	if rel.kind != joinRelation {
+	if rel.kind != joinRelation || r.failure != nil {
 		return
 	}
 	r.lintJoins(rel.left, where)
@@ -160,7 +160,7 @@ func (r *resolver) lintJoins(rel *relation, where *expr) {
 }
 
 func (r *resolver) hasTable(rel *relation) bool {
-	return r.readings[rel] != nil || rel.kind == joinRelation && (r.hasTable(rel.right) || r.hasTable(rel.left))
+	return r.readings[rel] != nil || rel.kind == joinRelation && r.spend(1) && (r.hasTable(rel.right) || r.hasTable(rel.left))
 }
 
 // relatesColumns says whether a condition has a part with two columns in it.

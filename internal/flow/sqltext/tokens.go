@@ -72,7 +72,7 @@ func (p *parsing) next(text string) (kind tokenKind, size int, comment bool) {
 		return dollarToken(text)
 	case strings.HasPrefix(text, "::"):
 		return sign, 2, false
-	case isDigit(c):
+	case isDigit(c) && (!mysql || isDigit(text[wordSize(text)-1])): // MySQL's names may start with one
 		return number, wordSize(text), false
 	case wordSize(text) > 0:
 		return word, wordSize(text), false
