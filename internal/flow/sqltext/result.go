@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/tieout/tieout/internal/flow/task"
 )
@@ -40,6 +41,22 @@ func (r *resolver) uses() (uses []task.Use) {
 	return uses
 }
 
+// repeats are the columns whose names were taken, under those that DuckDB stores them by. Other engines store none.
+func (r *resolver) repeats(result shape) (numbered shape) {
+	taken, count := map[string]bool{}, map[string]int{}
+	for _, slot := range result {
+		if stem := slot.name; r.id == DuckDB && stem != "" && taken[stem] && !slot.doubtful {
+			for taken[slot.name] {
+				count[stem]++
+				slot.name = stem + "_" + strconv.Itoa(count[stem])
+			}
+			numbered = append(numbered, slot)
+		}
+		taken[slot.name] = taken[slot.name] || !slot.doubtful
+	}
+	return numbered
+}
+
 // derivations has one for each name, at most one for stars, and at most one that is mixed.
 func (r *resolver) derivations(result shape) (all []task.Derivation) {
 	type key struct {
@@ -47,7 +64,7 @@ func (r *resolver) derivations(result shape) (all []task.Derivation) {
 		mixed bool
 	}
 	index := map[key]int{}
-	for _, slot := range result {
+	for _, slot := range slices.Concat(result, r.repeats(result)) {
 		k := key{cmp.Or(slot.name, task.AllColumns), slot.name == "" && slot.kind != tableColumns || slot.name == task.AllColumns}
 		if k.mixed && len(slot.from) == 0 {
 			continue
