@@ -101,7 +101,7 @@ func (t *settlement) Run(ctx context.Context, r *task.Run) error {
 	case !isWaiting:
 		return nil
 	case left > 0:
-		return &task.Later{After: min(t.every, left), Why: "waiting: " + approve, Note: id}
+		return &task.Later{After: min(t.every, left), Why: approve, Note: id}
 	}
 	return task.Final{Err: &fault.Error{Place: t.at, Problem: "the deadline has passed, and settlement " + id + " is not approved", Mend: approve + "; then rerun the task"}}
 }

@@ -55,7 +55,7 @@ func (a *arrive) Run(ctx context.Context, r *task.Run) error {
 	s, err := a.look(ctx, r, session)
 	if left := time.Until(a.deadline.of(r.Began)); err != nil && r.Note != "" && left > 0 && ctx.Err() == nil && !errors.As(err, new(task.Final)) {
 		// An earlier look has worked, so the server may be back before the deadline.
-		return &task.Later{After: min(a.every, left), Why: "waiting: " + err.Error(), Note: r.Note}
+		return &task.Later{After: min(a.every, left), Why: err.Error(), Note: r.Note}
 	} else if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (a *arrive) Run(ctx context.Context, r *task.Run) error {
 		if growing != nil && (len(s.lacks) == 0 || r.Note == "") {
 			pause = rest
 		}
-		return &task.Later{After: min(pause, left), Why: "waiting: " + why, Note: fmt.Sprintf(noteForm, s.state, since)}
+		return &task.Later{After: min(pause, left), Why: why, Note: fmt.Sprintf(noteForm, s.state, since)}
 	case a.goesOn:
 		r.Result.Summary = "went on at the deadline with " + pass(r, complete)
 		r.Result.Warnings = append(r.Result.Warnings, "at the deadline, "+why)

@@ -173,7 +173,7 @@ func (v *visit) follow(ctx context.Context, name string) error {
 	if left <= 0 {
 		return task.Final{Err: v.fault("the deadline has passed, and "+subject+" is not done: "+why, "it is not stopped; "+rerunMend)}
 	}
-	return &task.Later{After: min(pause, left), Why: "waiting for " + subject + ": " + why, Note: startedNote + name}
+	return &task.Later{After: min(pause, left), Why: subject + " is not done: " + why, Note: startedNote + name}
 }
 
 // conclude takes no figures from an answer that an earlier attempt had.
