@@ -79,6 +79,11 @@ func TestFiltersWorkOnDecryptedValues(t *testing.T) {
 	run, seal := o.warehouse(), o.protection("ann", "main.c.phone").Seal
 	run("create table c (phone varchar)")
 	run("insert into c values (null), ('plain'), ($1), ($2)", seal(""), seal("7"))
+	for _, query := range []string{"from c", "select c from c", "select columns('p.*') from c", "select #1 from c", "select a from c t(a)"} {
+		if answer := o.ask("li", query); strings.Contains(answer, sealedPrefix) || !strings.Contains(answer, "7") {
+			t.Errorf("%s: %s", query, answer)
+		}
+	}
 	rows := &duck.Rows{Binary: []bool{false}}
 	for n := range decryptedAtOnce + 1 {
 		rows.Add([]byte(seal(fmt.Sprint(n))))

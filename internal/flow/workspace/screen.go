@@ -71,7 +71,7 @@ func (s *screen) standIn(ctx context.Context, u task.Use) (string, error) {
 	selected, joins := make([]string, len(columns)), ""
 	for i, c := range columns {
 		value := "t." + quoted(c.Name)
-		used := u.Columns == nil || slices.ContainsFunc(u.Columns, func(name string) bool { return name == task.AllColumns || strings.EqualFold(name, c.Name) })
+		used := slices.ContainsFunc(u.Columns, func(name string) bool { return name == task.AllColumns || strings.EqualFold(name, c.Name) })
 		switch marks := s.Of(access.Column{Thing: nameOf(u.Table), Name: c.Name}); {
 		case !s.rights.Sees(marks):
 			if value = "case when " + value + " is not null then " + duck.Literal(access.Mask) + " end"; used {
