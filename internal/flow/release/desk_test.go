@@ -7,10 +7,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/flow/release"
+	"github.com/tieout/tieout/internal/flow/schedule"
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/task/tasktest"
@@ -162,13 +164,14 @@ func (d *desk) logged() (entries []string) {
 	return entries
 }
 
+// idle is an executor whose every attempt succeeds.
+type idle struct{ schedule.Executor }
+
+func (idle) Run(context.Context, task.Order, io.Writer) (task.Result, error) {
+	return task.Result{}, nil
+}
+
 func (d *desk) try(f *spec.Flow) {
 	d.Helper()
-	v, err := version.Store(d.ctx, d.ann, f)
-	bookstest.Must(d, err)
-	d.must(nil, d.ann.Write(d.ctx, "test", func(tx *books.Tx) error {
-		tx.Unlogged()
-		_, err := tx.Exec(`INSERT INTO flow_runs SELECT $1, count(*) + 1, 'development', $2, '', '', '', '', '', 0, 0, 0, 0, $3, '', 'succeeded', 0, '', '', 0, 0, 1 FROM flow_runs`, tx.Workspace, v.Flow, v.Number)
-		return err
-	}))
+	d.must(schedule.Try(d.ctx, d.ann, f, tasktest.Date, nil, schedule.Options{Executor: idle{}, Poll: time.Millisecond}))
 }

@@ -62,7 +62,9 @@ func (h *held) tables() map[string]string {
 		return nil
 	}
 	digests := maps.Clone(h.flow.Digests)
-	maps.DeleteFunc(digests, func(name, _ string) bool { return slices.Contains([]string{".sql", ".yaml", ".yml"}, filepath.Ext(name)) })
+	maps.DeleteFunc(digests, func(name, _ string) bool {
+		return slices.Contains([]string{".sql", ".yaml", ".yml"}, filepath.Ext(name))
+	})
 	return digests
 }
 
