@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/flow/spec"
@@ -150,8 +151,8 @@ func (q *queue) readOn() (err error) {
 	if q.spent || q.only != 0 && q.after.run > q.only {
 		return nil
 	}
-	q.read, err = instancesWhere(q.Tx, `state = 'queued' AND environment = $2 AND priority = $3 AND (run, seq) > ($4, $5) ORDER BY run, seq LIMIT $6`,
-		string(q.environment), string(q.priority), q.after.run, q.after.seq, q.atOnce)
+	q.read, err = instancesWhere(q.Tx, `state = 'queued' AND environment = $2 AND priority = $3 AND (run, seq) > ($4, $5) ORDER BY run, seq LIMIT `+strconv.Itoa(q.atOnce),
+		string(q.environment), string(q.priority), q.after.run, q.after.seq)
 	if q.spent = len(q.read) < q.atOnce; !q.spent {
 		last := q.read[len(q.read)-1]
 		q.after = attemptKey{last.run, last.seq}
