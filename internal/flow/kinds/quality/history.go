@@ -89,7 +89,8 @@ type Filter struct {
 
 // History is some checks, the newest first.
 type History struct {
-	Checks []*Check `json:"checks"`
+	Environment task.Environment `json:"environment"`
+	Checks      []*Check         `json:"checks"`
 	// More says that there are older ones.
 	More bool `json:"more"`
 }
@@ -103,7 +104,7 @@ func List(ctx context.Context, s books.Session, f Filter) (*History, error) {
 	} else if f.Limit < 1 || f.Limit > mostListed {
 		return nil, &fault.Error{Problem: fmt.Sprint("the limit cannot be ", f.Limit), Mend: fmt.Sprint("give one from 1 to ", mostListed)}
 	}
-	h := &History{Checks: []*Check{}}
+	h := &History{Environment: f.Environment, Checks: []*Check{}}
 	if err := s.Read(ctx, "quality.list", func(tx *books.Tx) error { return h.read(tx, f) }); err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 func (h *History) WriteText(w io.Writer, detail bool) error {
 	out := bufio.NewWriter(w)
 	if len(h.Checks) == 0 {
-		fmt.Fprintln(out, "No checks were found.")
+		fmt.Fprintf(out, "No checks were found in %s; --env chooses the environment.\n", h.Environment)
 	}
 	for i, c := range h.Checks {
 		if detail && i > 0 {
