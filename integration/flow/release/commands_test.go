@@ -16,4 +16,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"tieout": func() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) }})
 }
 
-func TestCommands(t *testing.T) { testscript.Run(t, testscript.Params{Dir: "testdata"}) }
+func TestCommands(t *testing.T) {
+	t.Parallel()
+	testscript.Run(t, testscript.Params{Dir: "testdata"})
+}

@@ -12,6 +12,7 @@ import (
 )
 
 func TestTheSuiteOnPostgres(t *testing.T) {
+	t.Parallel()
 	s := servers.For(t, servers.Postgres)
 	cmd := exec.CommandContext(t.Context(), "go", "test", "-count=1", "../../../internal/flow/release", "../../../internal/flow/version")
 	cmd.Env = append(os.Environ(), "TIEOUT_TEST_POSTGRES="+servers.PostgresURL(s, "postgres"))

@@ -78,7 +78,7 @@ func checkReviewer(ctx context.Context, s books.Session, reviewer string, checke
 	if strings.EqualFold(reviewer, s.Actor) {
 		return selfReview(reviewer, "is submitting the flow")
 	}
-	theirs, err := s.Books.Session(s.Workspace, reviewer)
+	theirs, err := s.Session(s.Workspace, reviewer)
 	if err != nil {
 		return err
 	}
