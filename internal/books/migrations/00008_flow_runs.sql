@@ -61,7 +61,7 @@ CREATE TABLE flow_runs (
 );
 CREATE INDEX flow_runs_by_date ON flow_runs (workspace, flow, environment, date, run);
 CREATE UNIQUE INDEX flow_runs_once ON flow_runs (workspace, flow, environment, once) WHERE once <> '';
-CREATE INDEX flow_runs_open ON flow_runs (workspace, state, flow, environment, date) WHERE ended = 0;
+CREATE INDEX flow_runs_open ON flow_runs (workspace, state, flow, environment, date, run) WHERE ended = 0;
 CREATE INDEX flow_runs_by_deadline ON flow_runs (workspace, deadline) WHERE deadline > 0;
 
 -- A task of a run, once for each partition that it runs for.

@@ -116,6 +116,9 @@ type Run struct {
 const runColumns = `run, environment, flow, date, cause, actor, once, params, slot, made, at_once, alone,
 	version, principal, state, paused, why, attendant, deadline, began, ended`
 
+// notOver names the states too, so that SQLite takes the index of open runs and reads none of their history.
+const notOver = `ended = 0 AND state IN ('queued', 'running', 'cancelling')`
+
 // runsWhere takes a condition whose values count from $2.
 func runsWhere(tx *books.Tx, where string, args ...any) (runs []*Run, err error) {
 	err = tx.Each(`SELECT `+runColumns+` FROM flow_runs WHERE workspace = $1 AND `+where, append([]any{tx.Workspace}, args...), func(scan books.Scan) error {

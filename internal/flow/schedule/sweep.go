@@ -21,7 +21,7 @@ func (r *round) sweep() error {
 	}
 	for environment, l := range r.lanes {
 		var err error
-		if l.open, err = r.Get(`SELECT 1 FROM flow_runs WHERE workspace = $1 AND ended = 0 AND environment = $2 LIMIT 1`, []any{r.Workspace, string(environment)}, new(int)); l.open {
+		if l.open, err = r.Get(`SELECT 1 FROM flow_runs WHERE workspace = $1 AND `+notOver+` AND environment = $2 LIMIT 1`, []any{r.Workspace, string(environment)}, new(int)); l.open {
 			l.Capacity, err = workspace.CapacityOf(r.Tx, environment)
 		}
 		if err != nil {
@@ -88,7 +88,7 @@ func (r *round) foresee() error {
 	err := r.Each(`SELECT coalesce((SELECT min(due) FROM flow_tasks WHERE workspace = $1 AND state = 'waiting' AND awaits = ''), 0),
 		coalesce((SELECT min(deadline) FROM flow_runs WHERE workspace = $1 AND deadline > 0), 0),
 		coalesce((SELECT min(due) FROM flow_alerts WHERE workspace = $1 AND due > 0 AND (run = $2 OR $2 = 0)), 0),
-		EXISTS (SELECT 1 FROM flow_runs WHERE workspace = $1 AND ended = 0)`, []any{r.Workspace, r.only}, func(scan books.Scan) error {
+		EXISTS (SELECT 1 FROM flow_runs WHERE workspace = $1 AND `+notOver+`)`, []any{r.Workspace, r.only}, func(scan books.Scan) error {
 		return scan(&retry, &deadline, &alert, &open)
 	})
 	if err != nil {
@@ -103,7 +103,7 @@ func (r *round) foresee() error {
 		r.busy = err != nil || run.Ended == 0
 		return err
 	case r.UntilIdle:
-		r.busy, err = r.Get(`SELECT 1 FROM flow_runs r JOIN flow_tasks t ON t.workspace = r.workspace AND t.run = r.run WHERE r.workspace = $1 AND r.ended = 0 AND r.attendant = ''
+		r.busy, err = r.Get(`SELECT 1 FROM flow_runs r JOIN flow_tasks t ON t.workspace = r.workspace AND t.run = r.run WHERE r.workspace = $1 AND r.ended = 0 AND r.state IN ('running', 'cancelling') AND r.attendant = ''
 			AND (t.state = 'running' OR r.state = 'running' AND r.paused = 0 AND t.state IN ('queued', 'waiting') AND t.awaits = '') LIMIT 1`, []any{r.Workspace}, new(int))
 	}
 	return err
