@@ -181,7 +181,7 @@ func TestOnPostgreSQL(t *testing.T) {
 
 	t.Run("the server ends a lease that is not renewed", func(t *testing.T) {
 		o := newOffice(t)
-		p := must(o.Join(t.Context(), 2*time.Second))
+		p := must(o.Join(t.Context(), 4*time.Second))
 		defer p.Leave()
 		o.until("the lease to end", func() (ended bool) {
 			bookstest.Must(t, o.Read(t.Context(), "test", func(tx *books.Tx) error { ended = !must(tx.Present(p.ID)); return nil }))

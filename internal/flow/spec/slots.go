@@ -19,12 +19,12 @@ type Slot struct {
 }
 
 // The library matches readings of a clock, given to it as UTC. Zones are applied here.
-var cronParser = cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom).WithMaxSearchYears(9)
+var cronParser = cron.MustNewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor | cron.Extended | cron.DowOrDom).WithMaxSearchYears(9)
 
 // parseCron's errors go on from "the cron line".
 func parseCron(line string) (cron.Schedule, error) {
 	if strings.Contains(line, "=") {
-		return nil, errors.New("has a time zone in it, which belongs under timezone:")
+		return nil, errors.New("has a time zone in it, which belongs under the key timezone")
 	}
 	if strings.HasPrefix(line, "@") {
 		line = strings.ToLower(line)

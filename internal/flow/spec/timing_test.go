@@ -16,7 +16,7 @@ func TestTimingFaultsHaveTheirPlace(t *testing.T) {
 		`schedule: "61 1 * * *"`:                            `flow.yaml:2:11: the cron line "61 1 * * *" cannot be read`,
 		`schedule: {cron: "1 * * *"}`:                       `flow.yaml:2:18: the cron line "1 * * *" has 4 fields`,
 		`schedule: "0 0 30 2 *"`:                            "a day that never comes",
-		`schedule: "TZ=UTC 0 0 * * *"`:                      "belongs under timezone:",
+		`schedule: "TZ=UTC 0 0 * * *"`:                      "belongs under the key timezone",
 		`schedule: "@manual"`:                               "flow.yaml:2:11: the cron line",
 		`schedule: {date: soon}`:                            `date cannot be "soon"`,
 		`schedule: {from: 2026-02-02, through: 2026-02-01}`: "no date is from",
