@@ -3,7 +3,7 @@
 // Drill puts the built program through a disaster many times over, and checks
 // what it leaves.
 //
-//	make drill NAME=kill|books|capture|live [ROWS=n] [ROUNDS=n] [SEED=n]
+//	make drill NAME=kill|books|capture|live|flows [ROWS=n] [ROUNDS=n] [SEED=n]
 package main
 
 import (
@@ -39,6 +39,7 @@ var drills = map[string]struct {
 	"books":   {(*drill).books, 2_000, 200},
 	"capture": {(*drill).capture, 6_000, 50},
 	"live":    {(*drill).live, 2_000, 50},
+	"flows": {(*drill).flows, 2_000, 100},
 }
 
 func main() {
@@ -56,7 +57,7 @@ func main() {
 func (d *drill) run(name string) (err error) {
 	chosen, known := drills[name]
 	if !known {
-		return fmt.Errorf("there is no drill %q; give NAME=kill, NAME=books, NAME=capture or NAME=live", name)
+		return fmt.Errorf("there is no drill %q; give NAME=kill, NAME=books, NAME=capture, NAME=live or NAME=flows", name)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

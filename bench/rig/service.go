@@ -14,10 +14,11 @@ import (
 	"time"
 )
 
-// Service is the file of a capture or a watch, and the process that runs it.
+// Service is a command that stays up, with the file of a capture or a watch if it takes one.
 type Service struct {
 	Program, Command, File string
 	Flags, Env             []string
+	Dir string // in which it runs, unless that is ours
 
 	Cmd    *exec.Cmd
 	output bytes.Buffer
@@ -36,7 +37,11 @@ func NewService(program, command, dir, name, text string, connections ...string)
 // Start runs the command until Stop, or the end of the context.
 func (c *Service) Start(ctx context.Context) error {
 	c.output.Reset()
-	cmd, exited := exec.CommandContext(ctx, c.Program, append([]string{c.Command, c.File}, c.Flags...)...), make(chan struct{})
+	cmd, exited := exec.CommandContext(ctx, c.Program, c.Command), make(chan struct{})
+	if c.File != "" {
+		cmd.Args = append(cmd.Args, c.File)
+	}
+	cmd.Args, cmd.Dir, cmd.WaitDelay = append(cmd.Args, c.Flags...), c.Dir, time.Second // a child of its own may outlast it
 	cmd.Env, cmd.Stdout, cmd.Stderr = append(os.Environ(), c.Env...), &c.output, &c.output
 	if err := cmd.Start(); err != nil {
 		return err

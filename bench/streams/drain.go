@@ -157,7 +157,7 @@ func (r *race) runOurs(ctx context.Context, l lap) (ours Drained, err error) {
 		return l.capture.Start(ctx)
 	}, l.capture.Ended)
 	if err == nil {
-		ours.Peak, err = peakOf(l.capture.Cmd.Process.Pid)
+		ours.Peak, err = rig.PeakOf(l.capture.Cmd.Process.Pid)
 	}
 	if err = l.capture.Stop(err); err == nil {
 		ours.Took, ours.CPU = last.Sub(began), l.capture.Cmd.ProcessState.UserTime()+l.capture.Cmd.ProcessState.SystemTime()
@@ -192,14 +192,3 @@ func (r *race) watch(ctx context.Context, topic string, start, failure func() er
 	return first, last, err
 }
 
-// peakOf asks Linux for a process's highest resident memory. What it reports at the exit would include the parent's.
-func peakOf(pid int) (int64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	if err != nil {
-		return 0, err
-	}
-	var kibibytes int64
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	_, err = fmt.Sscan(rest, &kibibytes)
-	return kibibytes << 10, err
-}

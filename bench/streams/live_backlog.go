@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/tieout/tieout/bench/rig"
 	"github.com/tieout/tieout/bench/workload"
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/stream/bus"
@@ -143,7 +144,7 @@ func (l *backlog) drain(ctx context.Context, name string) (p Pass, err error) {
 		err = w.get(ctx, "/gate?wait=2m&through="+url.QueryEscape(l.through.Format(time.RFC3339Nano)), &answer)
 	}
 	if p = (Pass{Changes: l.changes, Took: time.Since(began)}); err == nil {
-		p.Peak, err = peakOf(w.Cmd.Process.Pid)
+		p.Peak, err = rig.PeakOf(w.Cmd.Process.Pid)
 	}
 	if err = w.Stop(errors.Join(err, l.judge(&answer, &now))); err == nil {
 		p.CPU = w.Cmd.ProcessState.UserTime() + w.Cmd.ProcessState.SystemTime()

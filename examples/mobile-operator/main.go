@@ -2,15 +2,14 @@
 package main
 
 import (
-	"cmp"
 	"embed"
 	"errors"
 	"flag"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"path/filepath"
+
+	"github.com/tieout/tieout/examples/internal/shell"
 )
 
 //go:embed *.yaml
@@ -26,7 +25,7 @@ func main() {
 		os.Exit(2)
 	}
 	w := generate(len(allProvinces), *perDay)
-	err := w.save(*dir)
+	err := shell.Prepare(*dir, w.files, plans)
 	if err == nil && !*filesOnly {
 		if err = os.Chdir(*dir); err == nil {
 			err = errors.Join(os.Setenv("TIEOUT_ACTOR", "scheduler"), w.play(os.Stdout))
@@ -39,73 +38,56 @@ func main() {
 	fmt.Printf("\nEverything is in %s.\n", *dir)
 }
 
-// save writes the files and the plans into a new folder.
-func (w *week) save(dir string) error {
-	err := os.Mkdir(dir, 0o777)
-	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s exists already; remove it, or name another with -dir", dir)
-	}
-	for name, content := range w.files {
-		if path := filepath.Join(dir, name); err == nil {
-			err = cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666))
-		}
-	}
-	if err != nil {
-		return err
-	}
-	return os.CopyFS(dir, plans)
-}
-
 // play runs the week in the current folder.
 func (w *week) play(out io.Writer) error {
 	const fine, finding = 0, 1
-	sh := &shell{out: out}
-	sh.script.WriteString("export TIEOUT_ACTOR=scheduler\n")
+	sh := &shell.Shell{Out: out}
+	sh.Script.WriteString("export TIEOUT_ACTOR=scheduler\n")
 	topUps := func(province, date string) string {
 		return fmt.Sprintf("run top-ups.yaml --set province=%s --date %s --out results/%[1]s/%[2]s", province, date)
 	}
 	runDays := func(days ...string) {
 		for _, date := range days {
-			sh.say("%s: %d provinces, and the marketplace's two plans.", date, len(w.provinces))
+			sh.Say("%s: %d provinces, and the marketplace's two plans.", date, len(w.provinces))
 			for _, province := range w.provinces {
 				if province == shortFileIn && date == dates[mishapDay+1] {
-					sh.show(fine, "%s", topUps(province, date))
+					sh.Show(fine, "%s", topUps(province, date))
 				} else {
-					sh.quietly(fine, topUps(province, date))
+					sh.Quietly(fine, topUps(province, date))
 				}
 			}
 			for _, plan := range []string{"orders", "payouts"} {
-				sh.quietly(fine, fmt.Sprintf("run %s.yaml --date %s --out results/%[1]s/%[2]s", plan, date))
+				sh.Quietly(fine, fmt.Sprintf("run %s.yaml --date %s --out results/%[1]s/%[2]s", plan, date))
 			}
 		}
 	}
 	mishap, last := dates[mishapDay], dates[len(dates)-1]
 
 	runDays(dates[:mishapDay+3]...)
-	sh.say("Payments made at 23:59 have cleared by themselves. These breaks are past their grace.")
-	sh.show(fine, "breaks list --overdue")
-	sh.say("One of Cedar's statements for %s does not lead to the next.", shortFileIn)
-	sh.show(finding, "prove --partition %s --account CEDAR-HUNAN", shortFileIn)
-	sh.say("The bank sends it again. Running that date restates it, and replays the later ones.")
-	sh.copy(resentFile, shortFile)
-	sh.show(fine, "%s", topUps(shortFileIn, mishap))
-	sh.say("One top-up was never paid, and one came with the wrong reference. A second person approves both remedies.")
-	sh.show(fine, `breaks write-off --partition %s --overdue --actor clerk --note "the card was declined"`, unpaidIn)
-	sh.show(fine, `breaks match --partition %s --overdue --actor clerk --note "the customer left out the reference"`, mistypedIn)
-	sh.show(fine, "breaks approve 1 2 --actor supervisor")
+	sh.Say("Payments made at 23:59 have cleared by themselves. These breaks are past their grace.")
+	sh.Show(fine, "breaks list --overdue")
+	sh.Say("One of Cedar's statements for %s does not lead to the next.", shortFileIn)
+	sh.Show(finding, "prove --partition %s --account CEDAR-HUNAN", shortFileIn)
+	sh.Say("The bank sends it again. Running that date restates it, and replays the later ones.")
+	sh.Copy(resentFile, shortFile)
+	sh.Show(fine, "%s", topUps(shortFileIn, mishap))
+	sh.Say("One top-up was never paid, and one came with the wrong reference. A second person approves both remedies.")
+	sh.Show(fine, `breaks write-off --partition %s --overdue --actor clerk --note "the card was declined"`, unpaidIn)
+	sh.Show(fine, `breaks match --partition %s --overdue --actor clerk --note "the customer left out the reference"`, mistypedIn)
+	sh.Show(fine, "breaks approve 1 2 --actor supervisor")
 	runDays(dates[mishapDay+3:]...)
 
-	sh.say("Follow an order to its bank credit, a credit back to its orders, and an order whose payout is still to come.")
-	sh.show(fine, "trace %s", orderOf(1, 0))
-	sh.showEnd(fine, "trace "+payoutOf(1)+" --side bank")
-	sh.show(finding, "trace %s", orderOf(len(dates)-1, 0))
-	sh.say("Prove every account, and close the week.")
-	sh.showEnd(fine, "prove")
-	sh.show(fine, "status")
-	sh.show(fine, "close --through %s --actor supervisor", last)
-	sh.say("Work out who is owed what. Once that is approved, there are payment instructions.")
-	sh.show(fine, "settle terms.yaml --through %s --out settlement --actor treasurer", last)
-	sh.showEnd(fine, "settle approve 1 --pay-on 2026-12-01 --out settlement --actor supervisor")
-	sh.show(fine, "audit verify")
-	return errors.Join(sh.err, os.WriteFile("commands.sh", []byte(sh.script.String()), 0o666))
+	sh.Say("Follow an order to its bank credit, a credit back to its orders, and an order whose payout is still to come.")
+	sh.Show(fine, "trace %s", orderOf(1, 0))
+	sh.ShowEnd(fine, "trace "+payoutOf(1)+" --side bank")
+	sh.Show(finding, "trace %s", orderOf(len(dates)-1, 0))
+	sh.Say("Prove every account, and close the week.")
+	sh.ShowEnd(fine, "prove")
+	sh.Show(fine, "status")
+	sh.Show(fine, "close --through %s --actor supervisor", last)
+	sh.Say("Work out who is owed what. Once that is approved, there are payment instructions.")
+	sh.Show(fine, "settle terms.yaml --through %s --out settlement --actor treasurer", last)
+	sh.ShowEnd(fine, "settle approve 1 --pay-on 2026-12-01 --out settlement --actor supervisor")
+	sh.Show(fine, "audit verify")
+	return errors.Join(sh.Err, os.WriteFile("commands.sh", []byte(sh.Script.String()), 0o666))
 }

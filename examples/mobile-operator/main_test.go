@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tieout/tieout/examples/internal/shell"
 )
 
 func must(t *testing.T, err error) {
@@ -27,15 +29,15 @@ func parseCents(t *testing.T, amount string) cents {
 
 func TestTheWeekPaysWhatIsOwed(t *testing.T) {
 	w, dir := generate(3, 6), filepath.Join(t.TempDir(), "week")
-	must(t, w.save(dir))
+	must(t, shell.Prepare(dir, w.files, plans))
 	t.Chdir(dir)
 	t.Setenv("TIEOUT_ACTOR", "scheduler")
 	must(t, w.play(io.Discard))
 
-	sh := &shell{}
-	_, open := sh.quietly(0, "breaks list --json")
-	_, overdue := sh.quietly(0, "breaks list --overdue --json --as-of "+dates[len(dates)-1])
-	if must(t, sh.err); strings.Count(open, "\n") != w.stillOpen || overdue != "" {
+	sh := &shell.Shell{}
+	_, open := sh.Quietly(0, "breaks list --json")
+	_, overdue := sh.Quietly(0, "breaks list --overdue --json --as-of "+dates[len(dates)-1])
+	if must(t, sh.Err); strings.Count(open, "\n") != w.stillOpen || overdue != "" {
 		t.Errorf("want %d open breaks, and none overdue; got\n%s", w.stillOpen, open)
 	}
 

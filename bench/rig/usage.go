@@ -1,0 +1,19 @@
+package rig
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+// PeakOf returns the most bytes that a running process has had in memory.
+func PeakOf(pid int) (int64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	if err != nil {
+		return 0, err
+	}
+	var kibibytes int64
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	_, err = fmt.Sscan(rest, &kibibytes)
+	return kibibytes << 10, err
+}
