@@ -11,4 +11,4 @@ var errUntagged = errors.New("this benchmark starts servers, which need the buil
 
 func (b *bench) capture(context.Context) error { return errUntagged }
 func (b *bench) live(context.Context) error    { return errUntagged }
-func (b *bench) flows(context.Context) error { return errUntagged }
+func (b *bench) flows(context.Context) error   { return errUntagged }

@@ -39,7 +39,7 @@ var drills = map[string]struct {
 	"books":   {(*drill).books, 2_000, 200},
 	"capture": {(*drill).capture, 6_000, 50},
 	"live":    {(*drill).live, 2_000, 50},
-	"flows": {(*drill).flows, 2_000, 100},
+	"flows":   {(*drill).flows, 2_000, 100},
 }
 
 func main() {

@@ -98,9 +98,13 @@ func (b *Bench) Airflow(ctx context.Context, c Chains) (version string, run Time
 	}
 	defer api.Stop()
 	scheduler, err := servers.Start(servers.Spec{
-		Name:    "Airflow's scheduler",
-		Command: func(s *servers.Server) (*exec.Cmd, error) { return s.Command(a.env, a.program, "scheduler", "--skip-serve-logs"), nil },
-		Ready:   func(*servers.Server) error { return db.QueryRowContext(ctx, `SELECT id FROM job WHERE state = 'running'`).Scan(new(int)) },
+		Name: "Airflow's scheduler",
+		Command: func(s *servers.Server) (*exec.Cmd, error) {
+			return s.Command(a.env, a.program, "scheduler", "--skip-serve-logs"), nil
+		},
+		Ready: func(*servers.Server) error {
+			return db.QueryRowContext(ctx, `SELECT id FROM job WHERE state = 'running'`).Scan(new(int))
+		},
 	})
 	if err != nil {
 		return "", run, err

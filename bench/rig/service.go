@@ -18,7 +18,7 @@ import (
 type Service struct {
 	Program, Command, File string
 	Flags, Env             []string
-	Dir string // in which it runs, unless that is ours
+	Dir                    string // in which it runs, unless that is ours
 
 	Cmd    *exec.Cmd
 	output bytes.Buffer

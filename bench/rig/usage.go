@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// PeakOf returns the most bytes that a running process has had in memory.
+// PeakOf asks Linux for a running process's highest resident memory. What it reports at the exit would include the parent's.
 func PeakOf(pid int) (int64, error) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {

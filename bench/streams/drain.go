@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"log"
-	"os"
 	"strings"
 	"syscall"
 	"time"
@@ -191,4 +190,3 @@ func (r *race) watch(ctx context.Context, topic string, start, failure func() er
 	})
 	return first, last, err
 }
-
