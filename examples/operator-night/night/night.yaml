@@ -4,7 +4,7 @@ owner: billing-desk
 timezone: Asia/Shanghai
 partitions: [guangdong, hunan, sichuan]
 priority: important
-defaults: {retries: 2, retry_after: 1m, timeout: 30m}
+defaults: {retries: 2, retry_after: 5s, timeout: 30m}
 tasks:
   arrive:
     each: partition
