@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"strings"
 
+	"github.com/tieout/tieout/internal/flow/sqltext"
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
@@ -58,4 +59,7 @@ func testSealed(r *rig) {
 	}
 	r.holds("safe", "id, phone, name", "1|"+seal("138")+"|"+seal("Li"), "2|"+seal("138")+"|"+seal("li"), "3|null|"+seal("广 \"x\"\n"))
 	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.safe\nrules: [pattern: {column: phone, regex: '1.*'}]"), "stored encrypted")
+	if r.Dialect == sqltext.DuckDB {
+		r.refused(r.run(r.on(1, "gd"), "sql", "query: select * from (select * from dw.people a join dw.people b using (id))\ninto: dw.safe"), `may be a second "phone"`)
+	}
 }

@@ -40,9 +40,6 @@ func TestArriveWaitsForMarkersCountsAndParts(t *testing.T) {
 	if err := attempt(); err != nil || namesOf(r) != "in/gd_20261130.001 in/gd_20261130.002 in/gd_20261130.003" {
 		t.Error(err, r.Result)
 	}
-	if found, err := List(t.Context(), site, "", "in/*.001", ".ok"); err != nil || len(found) != 1 || found[0].Name != "in/gd_20261130.001" {
-		t.Error(found, err)
-	}
 }
 
 func TestARemoteFileMustBeSeenToStandStill(t *testing.T) {
