@@ -46,7 +46,7 @@ func (d *Drill) Run(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	fmt.Fprintf(table, "refused, with its place\t%s\n", refused)
-	for i, books := range []string{"sqlite", "postgres"} {
+	for i, books := range []string{"sqlite", "postgresql"} {
 		line, err := d.backfill(ctx, books, i+1, (d.Kills+i)/2)
 		if err != nil {
 			return fmt.Errorf("with books in %s: %w", books, err)
