@@ -80,6 +80,15 @@ func byName(work releaseWork) releaseWork {
 
 func (f *booksFlags) named() bool { return f.where != "" || os.Getenv("TIEOUT_BOOKS") != "" }
 
+// lacksBooks reports whether the books that are named have yet to be made.
+func (f *booksFlags) lacksBooks(ctx context.Context) bool {
+	s, err := f.open(ctx)
+	if err == nil {
+		_ = s.Close() // nothing was done
+	}
+	return err != nil && strings.Contains(err.Error(), books.NoBooks)
+}
+
 func flowCheckCommand(f *booksFlags) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -116,7 +125,7 @@ Exit status:
 			switch {
 			case err != nil:
 				return tell(nil, err)
-			case !f.named():
+			case !f.named() || f.lacksBooks(cmd.Context()):
 				return tell(release.CheckAlone(flow))
 			}
 			return f.with(cmd, func(ctx context.Context, s books.Session) error { return tell(release.Check(ctx, s, flow)) })

@@ -20,3 +20,11 @@ CREATE TABLE flow_outside_jobs (
     PRIMARY KEY (workspace, token)
 );
 CREATE INDEX flow_outside_jobs_by_age ON flow_outside_jobs (workspace, started);
+
+-- The one run that may pass on an approved settlement's payment instructions.
+CREATE TABLE flow_payments (
+    workspace  TEXT NOT NULL,
+    settlement BIGINT NOT NULL,
+    run        BIGINT NOT NULL,
+    PRIMARY KEY (workspace, settlement)
+);

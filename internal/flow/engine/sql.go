@@ -114,6 +114,7 @@ func (a Address) parse(s *task.Source, n *plan.Node, text string, place func(int
 		s.FailWith(n, err)
 		return nil
 	}
+	refuseQuotedValues(s, text, place)
 	for _, p := range q.Params {
 		s.CheckValue(p.At, p.Name)
 	}

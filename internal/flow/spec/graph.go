@@ -29,6 +29,8 @@ func (l *loader) wire(written map[*Step]*plan.Node) {
 		for _, item := range l.List(written[s], "needs", mostTasks) {
 			if name := l.Label(item, "an entry of needs"); named[name] != nil {
 				need(Need{Step: named[name], At: l.Place(item)})
+			} else if strings.Contains(name, ",") {
+				l.Fail(item, fault.Quote(name)+" holds a comma", "write a list between brackets, as in [a, b]")
 			} else if name != "" {
 				l.Fail(item, "the flow has no task "+fault.Quote(name), cmp.Or(fault.DidYouMean(name, slices.Sorted(maps.Keys(named))), "name one of its tasks, or another flow's under after:"))
 			}

@@ -62,11 +62,12 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 		"a: {touch: {writes: x, reads: y}}\n  b: {touch: {writes: y, reads: x}}": "flow.yaml:4:33: the tasks wait for each other in a circle: a needs b needs a, which writes table x",
 		"a: {touch: x}\n  b: {touch: x}":                                         "flow.yaml:4:14: table x is written by both a and b",
 		"load: {touch: x}\n  b: {touch: y, needs: lood}":                         `flow.yaml:4:24: the flow has no task "lood"; did you mean "load"?`,
-		"a: {retries: 1}":                      "flow.yaml:3:3: the task a does not say what to do",
-		"a: {touch: x, each: partition}":       "the flow has no partitions",
-		`a: {touch: {path: "{partition}"}}`:    "add each: partition",
-		`a: {touch: {path: "{dat}.csv"}}`:      `the flow has no parameter "dat"; did you mean "date"?`,
-		"a: {touch: {file: ../elsewhere.sql}}": "it lies outside the flow's folder",
+		"a: {touch: x, needs: 'b, c'}":                                           "between brackets",
+		"a: {retries: 1}":                                                        "flow.yaml:3:3: the task a does not say what to do",
+		"a: {touch: x, each: partition}":                                         "the flow has no partitions",
+		`a: {touch: {path: "{partition}"}}`:                                      "add each: partition",
+		`a: {touch: {path: "{dat}.csv"}}`:                                        `the flow has no parameter "dat"; did you mean "date"?`,
+		"a: {touch: {file: ../elsewhere.sql}}":                                   "it lies outside the flow's folder",
 	} {
 		if _, err := tasktest.Load(t, touching, "flow: night\ntasks:\n  "+tasks); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", tasks, err)

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/settle"
 	"github.com/tieout/tieout/internal/books/settle/papers"
 	"github.com/tieout/tieout/internal/books/settle/terms"
@@ -165,9 +166,31 @@ func (t *settlement) export(ctx context.Context, r *task.Run, record *papers.Rec
 	}
 	r.Result.Warnings = append(r.Result.Warnings, written.Warnings...)
 	r.Result.Files = filesIn(shown, out, slices.DeleteFunc(written.Files, func(name string) bool { return strings.HasPrefix(name, "statements/") }))
+	if record.State == papers.Approved {
+		if err := claimPayments(ctx, r, record.ID); err != nil {
+			return err
+		}
+	}
 	maps.Copy(r.Result.Figures, totalsOf(written.Payments))
 	r.Result.Figures["papers"], r.Result.Figures["files"] = shown, strconv.Itoa(len(r.Result.Files))
 	return nil
+}
+
+// claimPayments takes the files out of the result if another run has passed them on, since a later task may send them to a bank.
+func claimPayments(ctx context.Context, r *task.Run, settlement int64) error {
+	return r.Books.Write(ctx, "flow.settle", func(tx *books.Tx) error {
+		tx.Unlogged()
+		if err := tx.Put(`flow_payments (workspace, settlement, run)`, `ON CONFLICT DO NOTHING`, []any{tx.Workspace, settlement, r.RunID}); err != nil {
+			return err
+		}
+		var first int64
+		_, err := tx.Get(`SELECT run FROM flow_payments WHERE workspace = $1 AND settlement = $2`, []any{tx.Workspace, settlement}, &first)
+		if first != r.RunID {
+			r.Result.Files = nil
+			r.Result.Warnings = append(r.Result.Warnings, fmt.Sprintf("run %d has passed on the payments of settlement %d, so this one passes on no files", first, settlement))
+		}
+		return err
+	})
 }
 
 func totalsOf(payments []papers.Payment) map[string]string {

@@ -37,6 +37,10 @@ func TestNothingIsPaidTwice(t *testing.T) {
 	if again := fmt.Sprint(g.succeeds(g.newRun("pay", first), "settlement=1").Result.Files); again != paid || !strings.Contains(paid, "pain.001/acquirer.xml") {
 		t.Error(paid, again)
 	}
+	another := g.newRun("pay", first)
+	if another.RunID++; g.succeeds(another, "settlement=1 files=0").Result.Files != nil {
+		t.Error("another run passes on the same payment")
+	}
 
 	book(first, "B,12.50\n")
 	r = waits(g.newRun("pay", first), 2)

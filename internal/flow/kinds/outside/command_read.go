@@ -19,6 +19,10 @@ var (
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 	// interpreter matches the programs that take code as an argument.
 	interpreter = regexp.MustCompile(`^((a|ba|da|k|z|c|tc|fi)?sh|python[\d.]*|perl|ruby|node|php|pwsh|powershell|cmd)(\.exe)?$`)
+	codeOption  = regexp.MustCompile(`^(-[a-zA-Z]*[ce]|(?i:/c|-command|--eval)|pipefail)$`)
+	// wrapper matches the programs that run another, and setting what they may take before it.
+	wrapper = regexp.MustCompile(`^(env|timeout|nice|nohup|setsid|stdbuf|sudo|time|xargs)$`)
+	setting = regexp.MustCompile(`^(\d[\d.]*[smhd]?|\w+=.*)$`)
 	// steering matches the variables by which a value could choose what code is run.
 	steering = regexp.MustCompile(`^(PATH|ENV|BASH_ENV|LD_.*|DYLD_.*|PYTHON(PATH|HOME|STARTUP)|NODE_OPTIONS|PERL5(OPT|LIB)|RUBYOPT|JAVA_TOOL_OPTIONS)$`)
 )
@@ -75,8 +79,7 @@ func (c *command) readArguments(s *task.Source, list *plan.Node) {
 		return
 	}
 	s = knowing(s, filesValue)
-	// awaitsCode says that an interpreter has not yet been given its script.
-	var awaitsCode bool
+	var sofar line
 	for i, n := range s.List(list, "run", mostArguments) {
 		a := argument{Text: task.Text{Written: n.Written(), At: s.Place(n)}}
 		if i == 0 || n.IsMapping() || n.IsList() || !n.IsEmpty() {
@@ -86,23 +89,40 @@ func (c *command) readArguments(s *task.Source, list *plan.Node) {
 		switch c.args = append(c.args, a); {
 		case a.isValue && !wholeValue.MatchString(a.Written):
 			s.Fail(n, "a value must be a whole argument, so that no program can take it for more", `write it as in [--date, "{date}"], or pass it under env:; write {{ for a brace`)
-		case a.isValue && (i == 0 || awaitsCode):
+		case a.isValue && sofar.takesCode():
 			s.Fail(n, "this value would be run as a program", "write the program out, and give it the value as a later argument or under env:")
 		case a.isValue:
 		case i == 0 && strings.Contains(a.Written, "/") && !filepath.IsAbs(a.Written):
 			c.include(s, n)
 		case i > 0:
-			c.lintOutside(s, a)
+			c.includeIfOwn(s, n)
 		}
-		awaitsCode = interpreter.MatchString(filepath.Base(a.Written)) && (i == 0 || filepath.Base(c.args[0].Written) == "env") || awaitsCode && (strings.HasPrefix(a.Written, "-") || a.Written == "pipefail" || strings.EqualFold(a.Written, "/c"))
+		sofar.add(a.Written)
 	}
 }
 
-func (c *command) lintOutside(s *task.Source, a argument) {
-	name := filepath.Clean(a.Written)
+// includeIfOwn is for an argument that may name a script. Otherwise production would run whatever has that name in the home, unreviewed.
+func (c *command) includeIfOwn(s *task.Source, n *plan.Node) {
+	name := filepath.Clean(n.Written())
 	if info, err := os.Stat(filepath.Join(s.Dir, name)); err == nil && info.Mode().IsRegular() && filepath.IsLocal(name) && !slices.Contains(c.own, name) {
-		c.footprint.Lints = append(c.footprint.Lints, task.Lint{Rule: "not_included", Error: fault.Error{
-			Place: a.At, Problem: fault.Quote(name) + " is in the flow's folder but not in its version, so the program gets whatever has that name in the home", Mend: "list it under include:",
-		}})
+		c.include(s, n)
 	}
 }
+
+// line follows a command's arguments, to tell where the next would be run as code.
+type line struct{ begun, awaitsProgram, hasInterpreter, awaitsCode bool }
+
+func (l *line) add(arg string) {
+	name, isOption := filepath.Base(arg), strings.HasPrefix(arg, "-")
+	switch isProgram := !l.begun || l.awaitsProgram; {
+	case isProgram && interpreter.MatchString(name):
+		l.awaitsProgram, l.hasInterpreter, l.awaitsCode = false, true, true
+	case isProgram:
+		l.awaitsProgram = wrapper.MatchString(name) || l.begun && (isOption || setting.MatchString(arg))
+	default:
+		l.awaitsCode = l.awaitsCode && isOption || l.hasInterpreter && codeOption.MatchString(arg)
+	}
+	l.begun = true
+}
+
+func (l *line) takesCode() bool { return !l.begun || l.awaitsProgram || l.awaitsCode }
