@@ -157,7 +157,7 @@ func (t *Table) write() {
 			continue
 		}
 		piece := func(to int) {
-			t.pool.packed = s2.Encode(t.pool.packed[:cap(t.pool.packed)], b.data[b.stored:to])
+			t.pool.packed = s2.Encode(t.pool.packed[:cap(t.pool.packed)], b.data[b.stored:to]) //nolint:staticcheck // its successor refuses over 8 MiB, which one row may be
 			t.state.Set(t.pieceKey(b, uint32(b.stored)), t.pool.packed)
 			b.pieces, b.stored = append(b.pieces, uint32(b.stored)), to
 		}
