@@ -134,7 +134,7 @@ func (l *lookout) dates(now time.Time) (dates []string) {
 	return dates
 }
 
-// compare hands on the files that have a marker, or are as they were at the last look.
+// compare hands on the files that are as they were at the last look. A marker is no proof of that, since it may be left from an earlier delivery.
 func (d *desk) compare(l *lookout, found map[string][]Sighting, err error) {
 	if err != nil {
 		if found = nil; err.Error() != l.trouble {
@@ -143,11 +143,10 @@ func (d *desk) compare(l *lookout, found map[string][]Sighting, err error) {
 	}
 	told := map[string]bool{}
 	for _, date := range slices.Sorted(maps.Keys(found)) {
-		same := slices.Equal(found[date], l.last[date])
-		if !same && l.trigger.Marker == "" {
+		if !slices.Equal(found[date], l.last[date]) {
 			continue
 		}
-		if told[date] = true; !same || !l.told[date] {
+		if told[date] = true; !l.told[date] {
 			d.arrived = append(d.arrived, arrival{l.head.Flow, date, found[date]})
 		}
 	}

@@ -48,50 +48,56 @@ type flowKey struct {
 	flow        string
 }
 
-// admit begins the runs whose turn it is, in any flow.
+// admit begins the runs whose turn it is, in any flow. Its query leaves out only the flows that surely have no turn free.
 func (r *round) admit() error {
 	var flows []flowKey
 	err := r.Each(`SELECT environment, flow FROM flow_runs q WHERE workspace = $1 AND ended = 0 AND state = 'queued' AND paused = 0 GROUP BY flow, environment
-		HAVING max(at_once) > (SELECT count(*) FROM flow_runs a WHERE a.workspace = $1 AND a.ended = 0 AND a.state IN ('running', 'cancelling') AND a.flow = q.flow AND a.environment = q.environment)
+		HAVING max(at_once) > (SELECT count(*) FROM flow_runs a WHERE a.workspace = $1 AND a.ended = 0 AND a.state IN ('running', 'cancelling') AND a.flow = q.flow AND a.environment = q.environment
+			AND a.cause NOT IN ('backfill', 'call'))
 		AND NOT EXISTS (SELECT 1 FROM flow_pauses p WHERE p.workspace = $1 AND p.environment = q.environment AND p.flow = q.flow)
-		ORDER BY min(run) LIMIT $2`, []any{r.Workspace, batch}, func(scan books.Scan) error {
+		ORDER BY min(run)`, []any{r.Workspace}, func(scan books.Scan) error {
 		flows = append(flows, flowKey{})
 		return scan(&flows[len(flows)-1].environment, &flows[len(flows)-1].flow)
 	})
+	if err != nil {
+		return err
+	}
+	room := batch
 	for _, f := range flows {
-		if err == nil {
-			err = r.admitTo(f)
+		admitted, err := r.admitTo(f)
+		if err != nil {
+			return err
 		}
-	}
-	r.more = r.more || len(flows) == batch
-	return err
-}
-
-// admitTo begins a flow's runs in the order of their dates, with those of backfills last.
-func (r *round) admitTo(f flowKey) error {
-	if paused, err := isPaused(r.Tx, f); paused || err != nil {
-		return err
-	}
-	const open = `ended = 0 AND flow = $2 AND environment = $3 AND `
-	var underway int
-	if _, err := r.Get(`SELECT count(*) FROM flow_runs WHERE workspace = $1 AND `+open+`state IN ('running', 'cancelling')`, []any{r.Workspace, f.flow, string(f.environment)}, &underway); err != nil {
-		return err
-	}
-	for _, kind := range []string{`cause <> 'backfill'`, `cause = 'backfill'`} {
-		for {
-			next, err := runsWhere(r.Tx, open+`state = 'queued' AND paused = 0 AND at_once > $4 AND `+kind+` ORDER BY date, run LIMIT 1`, f.flow, string(f.environment), underway)
-			if err != nil {
-				return err
-			} else if len(next) == 0 {
-				break
-			}
-			if err := r.start(r.adopt(next[0])); err != nil {
-				return err
-			}
-			underway += bit(r.adopt(next[0]).Ended == 0)
+		if room -= bit(admitted); room == 0 {
+			r.more = true
+			break
 		}
 	}
 	return nil
+}
+
+// admitTo begins the runs of a flow whose turn it is, and reports whether there were any.
+func (r *round) admitTo(f flowKey) (admitted bool, err error) {
+	if paused, err := isPaused(r.Tx, f); paused || err != nil {
+		return false, err
+	}
+	underway, err := turnsOf(r.Tx, f)
+	if err != nil {
+		return false, err
+	}
+	for ; ; admitted = true {
+		next, err := underway.next(r.Tx, f)
+		if len(next) == 0 || err != nil {
+			return admitted, err
+		}
+		run := r.adopt(next[0])
+		if err := r.start(run); err != nil {
+			return false, err
+		}
+		if run.Ended == 0 {
+			underway = append(underway, turn{run: run.ID, cause: run.Cause})
+		}
+	}
 }
 
 // start begins a run with the version that is in effect now, or ends it if that cannot be.

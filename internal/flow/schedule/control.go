@@ -15,6 +15,9 @@ type Pause struct {
 	Environment task.Environment `json:"environment"`
 	Flow        string           `json:"flow"`
 	Paused      bool             `json:"paused"`
+
+	// resumed says that it was paused until now.
+	resumed bool
 }
 
 func pauseVerb(paused bool) string {
@@ -39,6 +42,7 @@ func PauseFlow(ctx context.Context, s books.Session, p Pause) (*Pause, error) {
 				return err
 			}
 		}
+		p.resumed = !p.Paused
 		statement := `DELETE FROM flow_pauses WHERE workspace = $1 AND environment = $2 AND flow = $3`
 		if p.Paused {
 			statement = `INSERT INTO flow_pauses (workspace, environment, flow) VALUES ($1, $2, $3)`
@@ -133,7 +137,7 @@ func (l *Listing) cancel(tx *books.Tx, ids []int64) error {
 			return err
 		}
 		if run.Began == 0 {
-			err = cmp.Or(run.end(tx, Cancelled, run.Why), wakeAll(tx)) // an earlier run for its date counts again
+			err = run.end(tx, Cancelled, run.Why)
 		} else {
 			_, err = run.conclude(tx)
 		}

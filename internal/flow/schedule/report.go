@@ -110,6 +110,9 @@ func Show(ctx context.Context, s books.Session, id int64) (*Report, error) {
 		if r.Run, err = getRun(tx, id); err != nil {
 			return err
 		}
+		if err := r.explain(tx); err != nil {
+			return err
+		}
 		tasks, err := instancesWhere(tx, `run = $2 ORDER BY seq`, id)
 		if r.Tasks = append(r.Tasks, tasks...); err != nil {
 			return err

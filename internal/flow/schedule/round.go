@@ -14,9 +14,9 @@ type round struct {
 	*desk
 	now  Moment
 	runs map[int64]*Run
-	// unsure are the runs that may have nothing left to do.
+	// unsure are the runs that may have nothing left to do, or nothing but to wait for another flow.
 	unsure map[int64]bool
-	// successes are the flows, and flow.tasks, that others may be waiting for.
+	// successes are the flow.tasks that others may be waiting for.
 	successes map[awaited]bool
 	// next is when there will be more to do, unless more says that there is already.
 	next Moment
@@ -85,7 +85,7 @@ func (r *round) advance() error {
 		if err := inTurn(r.wakeAwaiting, r.claim); err != nil {
 			return err
 		}
-		if ended, err := r.conclude(); !ended || err != nil {
+		if moved, err := r.conclude(); !moved || err != nil {
 			return err
 		}
 	}
@@ -162,8 +162,8 @@ func (r *round) announce() {
 	}
 }
 
-// conclude ends those of the unsure runs that have no task left to try, and gives their turns to others.
-func (r *round) conclude() (ended bool, err error) {
+// conclude ends those of the unsure runs that have no task left to try, and gives their turns, and those of stalled ones, to others.
+func (r *round) conclude() (moved bool, err error) {
 	unsure := slices.Sorted(maps.Keys(r.unsure))
 	clear(r.unsure)
 	for _, id := range unsure {
@@ -171,21 +171,20 @@ func (r *round) conclude() (ended bool, err error) {
 		if err != nil {
 			return false, err
 		}
-		if done, err := run.conclude(r.Tx); err != nil {
+		done, err := run.conclude(r.Tx)
+		if err != nil {
 			return false, err
-		} else if !done {
-			continue
+		} else if done {
+			moved = true
+			r.tell(run, nil)
 		}
-		ended = true
-		r.tell(run, nil)
-		if run.State == Succeeded {
-			r.successes[awaited{run.Environment, run.Flow}] = true
-		}
-		if r.only == 0 {
-			if err := r.admitTo(flowKey{run.Environment, run.Flow}); err != nil {
+		if r.only == 0 && (done || run.Cause == ByBackfill || run.Cause == ByCall) {
+			admitted, err := r.admitTo(flowKey{run.Environment, run.Flow})
+			if err != nil {
 				return false, err
 			}
+			moved = moved || admitted
 		}
 	}
-	return ended, nil
+	return moved, nil
 }

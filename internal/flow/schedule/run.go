@@ -102,6 +102,9 @@ type Run struct {
 	Made  Moment `json:"made"`
 	Began Moment `json:"began,omitzero"`
 	Ended Moment `json:"ended,omitzero"`
+	// FlowPaused and Behind, which is another run, say why it is still queued. Only Show and Trigger fill them in.
+	FlowPaused bool  `json:"flow_paused,omitempty"`
+	Behind     int64 `json:"behind,omitempty"`
 
 	// once is a key that no other run of the flow has, or "".
 	once string
@@ -176,6 +179,9 @@ func (r *Run) save(tx *books.Tx) error {
 func (r *Run) end(tx *books.Tx, state State, why string) error {
 	if r.State, r.Why, r.Ended, r.Paused, r.attendant = state, why, momentOf(tx.Now), false, ""; state != Failed || r.Cause == ByTrial {
 		r.deadline = 0
+	}
+	if err := wakeWaitsOn(tx, flowKey{r.Environment, r.Flow}); err != nil {
+		return err
 	}
 	return r.save(tx)
 }

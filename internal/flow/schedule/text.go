@@ -52,6 +52,12 @@ func (r *Run) String() string {
 	if d := took(r.Began, r.Ended); d != "" {
 		line += " after " + d
 	}
+	if r.Behind != 0 {
+		line += fmt.Sprintf(" behind run %d", r.Behind)
+	}
+	if r.FlowPaused {
+		line += ", and its flow is paused"
+	}
 	if r.Why != "" {
 		line += " (" + r.Why + ")"
 	}
@@ -164,7 +170,10 @@ func (p *Pause) String() string {
 	if p.Paused {
 		return fmt.Sprintf("%s is paused in %s, and begins no runs.", p.Flow, p.Environment)
 	}
-	return fmt.Sprintf("%s is not paused in %s.", p.Flow, p.Environment)
+	if p.resumed {
+		return fmt.Sprintf("%s is resumed in %s, and begins runs again.", p.Flow, p.Environment)
+	}
+	return fmt.Sprintf("%s already begins runs in %s: it was not paused.", p.Flow, p.Environment)
 }
 
 // WriteText writes one line.

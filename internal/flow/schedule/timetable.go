@@ -3,6 +3,7 @@ package schedule
 import (
 	"container/heap"
 	"encoding/json"
+	"maps"
 	"time"
 
 	"github.com/tieout/tieout/internal/books"
@@ -168,7 +169,11 @@ func (r *round) fire(flow string, most int) (int, error) {
 		slot, ok := p.timing.Next(done.Time())
 		for ok && momentOf(slot.At) <= until && len(runs) < most {
 			following, more := p.timing.Next(slot.At)
-			runs = append(runs, maker.run(slot, p.timing.Missed, more && momentOf(following.At) <= r.now))
+			run, err := maker.run(slot, p.timing.Missed, more && momentOf(following.At) <= r.now)
+			if err != nil {
+				return 0, err
+			}
+			runs = append(runs, run)
 			done, slot, ok = momentOf(slot.At), following, more
 		}
 		const row = ` WHERE workspace = $1 AND flow = $2 AND revision = $3`
@@ -204,10 +209,12 @@ type slotMaker struct {
 	head   *version.Head
 	graph  *graph
 	paused bool
+	// backfills has what backfilled has found for each date.
+	backfills map[string]Moment
 }
 
 func (r *round) newSlotMaker(flow string) (m slotMaker, err error) {
-	m.tx = r.Tx
+	m.tx, m.backfills = r.Tx, map[string]Moment{}
 	if m.head, err = version.HeadOf(r.Tx, task.Production, flow); m.head == nil {
 		m.head = &version.Head{Environment: task.Production, Flow: flow}
 		return m, err
@@ -218,20 +225,42 @@ func (r *round) newSlotMaker(flow string) (m slotMaker, err error) {
 	return m, err
 }
 
+// backfilled returns when a date last got a backfill run that has a slot's parameters, and has succeeded or still may.
+func (m slotMaker) backfilled(date string) (Moment, error) {
+	made, known := m.backfills[date]
+	if known || m.graph == nil {
+		return made, nil
+	}
+	runs, err := runsWhere(m.tx, `flow = $2 AND environment = 'production' AND date = $3 AND cause = 'backfill' AND state IN ('queued', 'running', 'succeeded')`, m.head.Flow, date)
+	for _, run := range runs {
+		if maps.Equal(m.graph.values(run), m.graph.Outline.Params) {
+			made = max(made, run.Made)
+		}
+	}
+	m.backfills[date] = made
+	return made, err
+}
+
 // run returns that of a slot. Overtaken says that a later slot has come too.
-func (m slotMaker) run(slot spec.Slot, missed spec.Missed, overtaken bool) *Run {
+func (m slotMaker) run(slot spec.Slot, missed spec.Missed, overtaken bool) (*Run, error) {
+	backfilled, err := m.backfilled(slot.Date)
+	if err != nil {
+		return nil, err
+	}
 	run := newRun(m.tx, m.head, BySchedule, slot.Date)
 	switch run.Slot = momentOf(slot.At); {
 	case m.graph == nil:
 		run.Why = "the flow was withdrawn before a scheduler came to the slot"
+	case backfilled >= run.Slot:
+		run.Why = "it was backfilled"
 	case m.paused && (missed == spec.Skip || missed == spec.Latest):
 		run.Why = "the flow was paused"
 	case missed == spec.Skip && m.tx.Now.Sub(slot.At) > grace, missed == spec.Latest && overtaken:
 		run.Why = "no scheduler was at work"
 	default:
 		run.deadline = m.graph.nextDeadline(run, 0)
-		return run
+		return run, nil
 	}
 	run.State, run.Ended = Skipped, run.Made
-	return run
+	return run, nil
 }

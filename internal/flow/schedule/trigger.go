@@ -100,13 +100,16 @@ func Trigger(ctx context.Context, s books.Session, q Request, date, key string) 
 			return err
 		} else if len(earlier) > 0 {
 			if run = earlier[0]; cmp.Or(date, run.Date) == run.Date && maps.Equal(run.Params, q.Params) && run.Alone == q.Alone {
-				return nil
+				return run.explain(tx)
 			}
 			return &fault.Error{Problem: fmt.Sprintf("the key %s started run %d, which has another date or other values", fault.Quote(key), run.ID), Mend: "give each request its own key"}
 		}
 		run = q.run(tx, head, ByCall, cmp.Or(date, head.Timing.DateAt(tx.Now)))
 		run.once, run.deadline = key, g.nextDeadline(run, 0)
 		if err := insertRuns(tx, run); err != nil {
+			return err
+		}
+		if err := run.explain(tx); err != nil {
 			return err
 		}
 		_, err = tx.Log("flow.trigger", q.Flow, map[string]any{"run": run.ID, "environment": run.Environment, "date": run.Date, "params": q.Params, "alone": q.Alone})

@@ -11,7 +11,7 @@ import (
 	"github.com/tieout/tieout/internal/flow/version"
 )
 
-// awaited is a flow, or flow.task.
+// awaited is a flow.task.
 type awaited struct {
 	environment task.Environment
 	name        string
@@ -23,26 +23,23 @@ func (r *round) awaitUpstream(run *Run, g *graph, i *Instance) (waits bool, err 
 		return false, nil
 	}
 	n := g.named[i.Task]
-	await := func(other spec.After, anyDate bool) {
-		if waits || err != nil {
-			return
+	await := func(u *unmet) (bool, error) {
+		news := u.why != i.Why
+		if i.State, i.awaits, i.Why, i.Due = Waiting, u.name, u.why, 0; news {
+			r.tell(run, i)
 		}
-		var met bool
-		if met, err = hasSucceeded(r.Tx, run, other, anyDate); !met && err == nil {
-			name := strings.TrimSuffix(other.Flow+"."+other.Task, ".")
-			why := fmt.Sprintf("waiting for %s to succeed for %s", name, run.Date)
-			news := why != i.Why
-			if waits, i.State, i.awaits, i.Why, i.Due = true, Waiting, name, why, 0; news {
-				r.tell(run, i)
-			}
-			err = i.save(r.Tx)
-		}
+		r.unsure[run.ID] = true
+		return true, i.save(r.Tx)
 	}
 	for _, other := range n.After {
-		await(other, false)
+		if u, err := unmetAfter(r.Tx, run, other); err != nil {
+			return false, err
+		} else if u != nil {
+			return await(u)
+		}
 	}
 	for _, read := range n.Footprint.Reads {
-		if read.Files != "" || waits || err != nil {
+		if read.Files != "" {
 			continue
 		}
 		writers, err := version.Users(r.Tx, run.Environment, read.Thing, true)
@@ -54,10 +51,14 @@ func (r *round) awaitUpstream(run *Run, g *graph, i *Instance) (waits bool, err 
 			if err != nil {
 				return false, err
 			}
-			await(writer, !daily)
+			if u, err := r.unmetWrite(run, writer, read.Thing, !daily); err != nil {
+				return false, err
+			} else if u != nil {
+				return await(u)
+			}
 		}
 	}
-	return waits, err
+	return false, nil
 }
 
 // writesFor reports whether a task is expected to write a thing for a run's own date.
@@ -79,28 +80,95 @@ func (r *round) writesFor(run *Run, writer spec.After, thing task.Thing) (bool, 
 	return thing.Plan != "" || slices.ContainsFunc(g.named[writer.Task].Footprint.Writes, func(w task.Use) bool { return w.Thing == thing && len(w.Partition) > 0 }), nil
 }
 
-// hasSucceeded goes by the other flow's latest run for the date. With anyDate it falls back on the nearest earlier date, and then on the nearest later one.
-func hasSucceeded(tx *books.Tx, run *Run, other spec.After, anyDate bool) (bool, error) {
-	choices := []string{`date = $4 ORDER BY run DESC`}
+// unmet is a flow, or flow.task, that has yet to succeed.
+type unmet struct{ name, why string }
+
+func waitFor(run *Run, other spec.After) *unmet {
+	name := strings.TrimSuffix(other.Flow+"."+other.Task, ".")
+	return &unmet{name, fmt.Sprintf("waiting for %s to succeed for %s", name, run.Date)}
+}
+
+// These choose among another flow's runs, by the date of the run that waits.
+const (
+	sameDate       = `date = $4 ORDER BY run DESC`
+	nearestEarlier = `date <= $4 ORDER BY date DESC, run DESC`
+	nearestLater   = `date > $4 ORDER BY date, run DESC`
+)
+
+// upstreamRun returns nil if the flow has none. One that ended without beginning does not count.
+func upstreamRun(tx *books.Tx, run *Run, flow, choice string) (*Run, error) {
+	runs, err := runsWhere(tx, `flow = $2 AND environment = $3 AND (began <> 0 OR ended = 0) AND `+choice+` LIMIT 1`, flow, string(run.Environment), run.Date)
+	if len(runs) == 0 || err != nil {
+		return nil, err
+	}
+	return runs[0], nil
+}
+
+// hasSucceeded reports whether the run has, or else a task of it for every partition.
+func (r *Run) hasSucceeded(tx *books.Tx, name string) (bool, error) {
+	if r.State == Succeeded || name == "" {
+		return r.State == Succeeded, nil
+	}
+	var all, succeeded int
+	_, err := tx.Get(`SELECT count(*), count(CASE WHEN state = 'succeeded' THEN 1 END) FROM flow_tasks WHERE workspace = $1 AND run = $2 AND task = $3`,
+		[]any{tx.Workspace, r.ID, name}, &all, &succeeded)
+	return all > 0 && succeeded == all, err
+}
+
+// unmetAfter goes by the other flow's latest run for the date.
+func unmetAfter(tx *books.Tx, run *Run, other spec.After) (*unmet, error) {
+	latest, err := upstreamRun(tx, run, other.Flow, sameDate)
+	if latest == nil {
+		return waitFor(run, other), err
+	}
+	if met, err := latest.hasSucceeded(tx, other.Task); met || err != nil {
+		return nil, err
+	}
+	return waitFor(run, other), nil
+}
+
+// unmetWrite goes by the tasks that write a thing in the other run's own version, which need not be the one in effect.
+// With anyDate it falls back on the nearest earlier date, and then on the nearest later one.
+func (r *round) unmetWrite(run *Run, writer spec.After, thing task.Thing, anyDate bool) (*unmet, error) {
+	u, choices := waitFor(run, writer), []string{sameDate}
 	if anyDate {
-		choices = []string{`date <= $4 ORDER BY date DESC, run DESC`, `date > $4 ORDER BY date, run DESC`}
+		choices = []string{nearestEarlier, nearestLater}
 	}
 	for _, choice := range choices {
-		latest, err := runsWhere(tx, `flow = $2 AND environment = $3 AND (began <> 0 OR ended = 0) AND `+choice+` LIMIT 1`, other.Flow, string(run.Environment), run.Date)
+		latest, err := upstreamRun(r.Tx, run, writer.Flow, choice)
 		if err != nil {
-			return false, err
-		} else if len(latest) == 0 {
+			return nil, err
+		} else if latest == nil {
 			continue
+		} else if latest.Began == 0 { // its version is not settled
+			return waitFor(run, writer), nil
 		}
-		if latest[0].State == Succeeded || other.Task == "" {
-			return latest[0].State == Succeeded, nil
+		g, err := r.graphs.get(r.Tx, latest.Flow, latest.Version)
+		if err != nil {
+			return nil, err
 		}
-		var all, succeeded int
-		_, err = tx.Get(`SELECT count(*), count(CASE WHEN state = 'succeeded' THEN 1 END) FROM flow_tasks WHERE workspace = $1 AND run = $2 AND task = $3`,
-			[]any{tx.Workspace, latest[0].ID, other.Task}, &all, &succeeded)
-		return all > 0 && succeeded == all, err
+		names := g.writersOf(thing)
+		for _, name := range names {
+			if met, err := latest.hasSucceeded(r.Tx, name); !met || err != nil {
+				return waitFor(run, spec.After{Flow: writer.Flow, Task: name}), err
+			}
+		}
+		if len(names) > 0 {
+			return nil, nil
+		}
+		u.why = fmt.Sprintf("%s in a new run, since run %d has version %d, which does not write %v", waitFor(run, writer).why, latest.ID, latest.Version, thing)
 	}
-	return false, nil
+	return u, nil
+}
+
+func (g *graph) writersOf(thing task.Thing) (names []string) {
+	key := thing.String()
+	for _, n := range g.nodes {
+		if slices.ContainsFunc(n.Footprint.Writes, func(w task.Use) bool { return w.String() == key }) {
+			names = append(names, n.Name)
+		}
+	}
+	return names
 }
 
 // wakeAwaiting queues the tasks that wait for what has just succeeded. They are looked at again before they start.
@@ -116,6 +184,14 @@ func (r *round) wakeAwaiting() error {
 		}
 	}
 	return nil
+}
+
+// wakeWaitsOn has every wait for a flow or any task of it looked at again. A run's tasks may have other names than those awaited,
+// and after one that never began, an earlier run for its date counts again.
+func wakeWaitsOn(tx *books.Tx, f flowKey) error {
+	_, err := tx.Exec(`UPDATE flow_tasks SET state = 'queued', awaits = '' WHERE workspace = $1 AND state = 'waiting' AND awaits > '' AND environment = $2
+		AND substr(awaits || '.', 1, length(CAST($3 AS TEXT))) = $3`, tx.Workspace, string(f.environment), f.flow+".")
+	return err
 }
 
 // wakeAll has every wait for another flow looked at again, after a change that may have ended some.
