@@ -48,6 +48,22 @@ func nameIn(message string) (p position) {
 	return p
 }
 
+// mistakes are how PostgreSQL, MySQL, SQLite and Oracle refuse a statement's syntax, names, types or grouping.
+var mistakes = regexp.MustCompile(`\(SQLSTATE 42(601|70[234]|725|80[349]|846|883|P10|P18|P20)\)|Error (1046|105[2456]|1060|1064|1111|1140|1222|1241|1305|1582|1630) \(\w{5}\): ` +
+	`|SQL logic error: (no such (column|function)|ambiguous column|near ")|ORA-009(04|18|37|79)\b`)
+
+// changeable is what DuckDB says of a catalogue that another task may yet change.
+var changeable = regexp.MustCompile(`(?i)\b(table|view|schema) with name|already exists|conflict`)
+
+// IsMistake reports whether a driver's error lies in the statement, so that no retry will mend it. A missing table may yet be made.
+func IsMistake(err error) bool {
+	if said, ok := errors.AsType[*duck.Error](err); ok {
+		first, _, _ := strings.Cut(said.Message, "\n")
+		return said.Class == "Binder" || said.Class == "Parser" || said.Class == "Catalog" && !changeable.MatchString(first)
+	}
+	return mistakes.MatchString(err.Error())
+}
+
 // explain puts a driver's words in a fault, with no secret in them.
 func (db *DB) explain(ctx context.Context, doing string, err error) error {
 	if err == nil {
@@ -57,8 +73,12 @@ func (db *DB) explain(ctx context.Context, doing string, err error) error {
 	}
 	e, known := errors.AsType[*fault.Error](err)
 	if !known {
+		mistake := IsMistake(err)
 		e = db.inServerWords(err)
 		e.Problem, err = fault.Shorten(strings.Join(strings.Fields(db.connection.Scrub(e.Problem)), " "), 2000), e
+		if mistake {
+			err = task.Final{Err: e}
+		}
 	}
 	if e.File == "" {
 		e.Place = db.address.At

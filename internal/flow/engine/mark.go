@@ -25,7 +25,7 @@ func (s *Stage) hasMarks(ctx context.Context) (bool, error) {
 	return columns != nil, err
 }
 
-// readMark ignores that of a table which has since been dropped.
+// readMark ignores one that has outlived its rows.
 func (s *Stage) readMark(ctx context.Context) error {
 	v, text, key := &s.view, "text", " primary key"
 	switch v.Dialect {
@@ -38,7 +38,7 @@ func (s *Stage) readMark(ctx context.Context) error {
 	if err := v.make(ctx, create, func() (bool, error) { return s.hasMarks(ctx) }); err != nil {
 		return err
 	}
-	if columns, err := v.Columns(ctx, s.write.Table); columns == nil {
+	if there, err := s.hasRows(ctx); !there {
 		return err
 	}
 	a := v.Args()
@@ -51,6 +51,23 @@ func (s *Stage) readMark(ctx context.Context) error {
 	}
 	s.Mark = row[1].String
 	return nil
+}
+
+// hasRows reports whether the table is there, with any row in the run's partition.
+func (s *Stage) hasRows(ctx context.Context) (_ bool, err error) {
+	v := s.view
+	if v.Listed, err = v.Columns(ctx, s.write.Table); v.Listed == nil {
+		return false, err
+	}
+	for _, p := range s.write.Partition {
+		if _, there := Find(v.Listed, p.Column); !there {
+			return false, nil
+		}
+	}
+	a := v.Args()
+	query := "select 1 from " + v.From(a, "t") + " limit 1"
+	row, err := v.Row(ctx, query, a.Values...)
+	return row != nil, err
 }
 
 func (s *Stage) writeMark(ctx context.Context) error {

@@ -27,6 +27,9 @@ func (s *Stage) move(ctx context.Context) error {
 	if err := s.prepareTable(ctx); err != nil {
 		return err
 	}
+	if err := s.checkKeyForms(ctx); err != nil {
+		return err
+	}
 	if err := s.clear(ctx); err != nil {
 		return err
 	}

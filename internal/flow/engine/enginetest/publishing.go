@@ -53,6 +53,17 @@ func testMerge(r *rig) {
 	r.must(r.put(r.on(2, "gd"), w, paid, "1|3.00"))
 	r.must(r.put(r.on(1, "gd"), w, paid, "1|4.00"))
 	r.holds("mp", "id, amount", "1|4.00", "2|2.00", "1|3.00")
+
+	for day, keys := range [][2]string{{"138", "enc1:0a"}, {"enc1:ff", "138"}} {
+		w = r.parted("forms")
+		w.Key = []string{"phone"}
+		for range 2 {
+			r.must(r.put(r.on(day+1, "gd"), w, "phone", keys[0]))
+		}
+		r.refused(r.put(r.on(day+1, "gd"), w, "phone", keys[1]), "would double", "reload the table whole")
+	}
+	r.refused(r.put(r.on(2, "gd"), w, "phone:integer", "138"), "would double")
+	r.holds("forms", "phone", "138", "enc1:ff")
 }
 
 func testMarks(r *rig) {
@@ -83,6 +94,15 @@ func testMarks(r *rig) {
 	r.exec("drop table %.log")
 	r.must(add("js", "", "1"))
 	r.must(add("gd", "", "2"))
+	r.exec("delete from %.log where province = 'gd'")
+	r.must(add("js", "1", "3"))
+	r.must(add("gd", "", "4"))
+	r.exec("truncate table %.log")
+	r.must(add("js", "", "5"))
+	r.must(add("gd", "", "6"))
+	r.exec("drop table %.log")
+	r.exec("create table %.log (id bigint)")
+	r.must(add("gd", "", "7"))
 }
 
 func testValues(r *rig) {

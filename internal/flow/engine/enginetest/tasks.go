@@ -2,6 +2,7 @@ package enginetest
 
 import (
 	"encoding/hex"
+	"errors"
 	"strings"
 
 	"github.com/tieout/tieout/internal/flow/sqltext"
@@ -47,6 +48,11 @@ func testPlaces(r *rig) {
 	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.payments\nrules:\n- not_null: id\n- check: id > 0 and amout > 0"), "flow.yaml:13:27: ", "amout")
 	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.payments\nrules:\n- not_null: amout"), "flow.yaml:12:19: ", `did you mean "amount"`)
 	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.nothing\nrules: [rows: 1]"), "there is no table")
+	for query, final := range map[string]bool{"select amout from dw.payments": true, "select nosuch(id) as x from dw.payments": true, "select id from dw.nothing": false, "select id from nowhere.nothing": false} {
+		if err := r.run(r.on(1, "gd"), "sql", "query: "+query+"\ninto: dw.x"); err == nil || errors.As(err, new(task.Final)) != final {
+			r.Errorf("%s: got %v; want an error of which final is %t", query, err, final)
+		}
+	}
 }
 
 func seal(value string) string { return "enc:" + hex.EncodeToString([]byte(value)) }
@@ -59,6 +65,10 @@ func testSealed(r *rig) {
 	}
 	r.holds("safe", "id, phone, name", "1|"+seal("138")+"|"+seal("Li"), "2|"+seal("138")+"|"+seal("li"), "3|null|"+seal("广 \"x\"\n"))
 	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.safe\nrules: [pattern: {column: phone, regex: '1.*'}]"), "stored encrypted")
+	r.must(r.run(r.on(1, "gd"), "sql", "query: select phone, count(*) as n from dw.safe group by phone\ninto: dw.derived"))
+	r.guard.Protected[r.table("derived")] = map[string]task.Protection{"phone": {Sealed: true}, "n": {Sealed: true}}
+	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [range: {column: phone, min: a}]"), "stored encrypted")
+	r.must(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [range: {column: n, min: 1}, reference: {column: phone, table: dw.safe}]"))
 	if r.Dialect == sqltext.DuckDB {
 		r.refused(r.run(r.on(1, "gd"), "sql", "query: select * from (select * from dw.people a join dw.people b using (id))\ninto: dw.safe"), `may be a second "phone"`)
 	}

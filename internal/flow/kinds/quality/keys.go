@@ -119,7 +119,8 @@ func (x reference) plan(ctx context.Context, t *trial) (judge, error) {
 	joined, alias := fmt.Sprint("tieout_other_", len(t.joins)), t.Quote(x.other.Table.Name)
 	var keys, equal []string
 	for i, c := range columns {
-		if t.sealed(t.Target.Table, c.Name) != t.sealed(x.other.Table, to[i].Name) {
+		oursIs, oursMayBe := t.sealed(t.Target.Table, c)
+		if theirsIs, theirsMayBe := t.sealed(x.other.Table, to[i]); oursIs && !theirsMayBe || theirsIs && !oursMayBe {
 			return nil, refusal(t.at, fmt.Sprintf("only one of %s and %s is stored encrypted, so no values would be equal", c.Name, x.other.Table.String()+"."+to[i].Name), "encrypt both")
 		}
 		here, there := t.of(c), alias+"."+t.Quote(to[i].Name)

@@ -47,8 +47,13 @@ func (p privacy) learn(ctx context.Context, g task.Guard, t task.Table) (err err
 	return err
 }
 
-func (p privacy) sealed(t task.Table, column string) bool {
-	return p[t][strings.ToLower(column)].Seal != nil
+// sealed reports whether a column's values are encrypted as they are written, and whether they may be, as text derived from such.
+func (p privacy) sealed(t task.Table, c engine.Column) (surely, maybe bool) {
+	protection, named := p[t][strings.ToLower(c.Name)]
+	if !named {
+		protection = p[t][task.AllColumns]
+	}
+	return protection.Seal != nil, protection.Seal != nil || protection.Sealed && c.IsText()
 }
 
 // hides reports whether a value comes from a sensitive column. Their tables must have been learnt.

@@ -106,7 +106,7 @@ func refusal(at fault.Place, problem, mend string) error {
 // clearColumn returns one whose values the database can read.
 func (t *trial) clearColumn(name string) (engine.Column, error) {
 	c, err := t.Column(name, t.at)
-	if err == nil && t.sealed(t.Target.Table, c.Name) {
+	if _, maybe := t.sealed(t.Target.Table, c); err == nil && maybe {
 		err = refusal(t.at, "the column "+fault.Quote(c.Name)+" is stored encrypted, so its values cannot be checked", "keep to not_null, unique and reference for it")
 	}
 	return c, err

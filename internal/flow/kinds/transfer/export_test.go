@@ -2,12 +2,15 @@ package transfer_test
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
 
 	"github.com/tieout/tieout/internal/books/bookstest"
+	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/workspace"
 )
 
 func TestExportKeepsValues(t *testing.T) {
@@ -58,4 +61,38 @@ func TestFailedExportLeavesTheOldFile(t *testing.T) {
 	files, err := os.ReadDir(filepath.Join(r.Home, "out"))
 	bookstest.Must(t, err)
 	r.Equal(fmt.Sprint(files), "[- t.csv - t.csv.ok]")
+}
+
+func TestTrialLeavesProductionsFiles(t *testing.T) {
+	r := withWarehouse(t, "")
+	productionIn := func(home string) {
+		_, err := workspace.Set(t.Context(), r.Books, task.Production, workspace.Setting{Home: &home})
+		bookstest.Must(t, err)
+	}
+	productionIn(r.Home)
+	r.Write("a.csv", "id\n1\nx\n", "out/a.csv", "live", "out/a.csv.ok", "live", "bad.csv", "live")
+	r.Adjust = func(run *task.Run) { run.Environment = task.Development }
+	r.Equal(r.Do("load: {from: a.csv, fields: {id: integer}, max_rejects: 1, rejects: bad.csv, into: ods.a}").Summary,
+		"2 read, 1 loaded, 0 filtered, 1 rejected; wrote development-results/bad.csv")
+	const export = "export: {table: ods.a, to: out/a.csv, marker: .ok}"
+	r.Equal(r.Read(r.Do(export).Files[0].Name)+r.Read("development-results/out/a.csv.ok"), "id\n1\n")
+	r.Equal(r.Do("export: {table: ods.a, to: ../out/a.csv}").Files[0].Name, "development-results/__/out/a.csv")
+	r.Refuse("export: {table: ods.a, to: a.csv, marker: ../out/a.csv.ok}", "outside development-results")
+	r.Equal(r.Read("out/a.csv")+r.Read("out/a.csv.ok")+r.Read("bad.csv"), "livelivelive")
+
+	productionIn(t.TempDir())
+	r.Equal(r.Do(export).Files[0].Name, "out/a.csv")
+}
+
+func TestAnUnknownColumnIsNotRetried(t *testing.T) {
+	r := withWarehouse(t, "")
+	r.exec("create table t (id integer)")
+	r.query("create table t (id integer)")
+	for _, database := range []string{"", "connection: shop, engine: sqlite, "} {
+		for query, final := range map[string]bool{"select idd from t": true, "select nosuch(id) as x from t": true, "select id from u": false} {
+			if _, err := r.Try("export: {" + database + "query: '" + query + "', to: a.csv}"); err == nil || errors.As(err, new(task.Final)) != final {
+				t.Errorf("%s%s: got %v; want an error of which final is %t", database, query, err, final)
+			}
+		}
+	}
 }

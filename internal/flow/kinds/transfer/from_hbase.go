@@ -129,6 +129,8 @@ type hbaseSource struct {
 	*hbaseOrigin
 	table *hbase.Table
 	scan  hbase.Scan
+	// discreet keeps the keys of rows out of errors.
+	discreet bool
 }
 
 func (o *hbaseOrigin) open(ctx context.Context, j *job) (_ source, err error) {
@@ -138,6 +140,15 @@ func (o *hbaseOrigin) open(ctx context.Context, j *job) (_ source, err error) {
 			s.scan.Columns = append(s.scan.Columns, []byte(f.cell))
 		}
 	}
+	protected, err := j.Guard.Protection(ctx, o.use().Table)
+	if err != nil {
+		return nil, err
+	}
+	wanted, err := j.destinationProtection(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.discreet = len(protected) > 0 || len(wanted) > 0
 	s.table, err = o.connect(ctx, j.Run, s.scan.Columns, false)
 	return s, err
 }
@@ -169,8 +180,12 @@ func (s *hbaseSource) read(ctx context.Context, _ []bound, out *batcher) error {
 			}
 			var ok bool
 			if text, ok = f.decode(text[:0], value); !ok {
+				row := "the row " + fault.Quote(string(r.Key))
+				if s.discreet {
+					row = fmt.Sprintf("row %d of the scan", number+1)
+				}
 				return task.Final{Err: &fault.Error{
-					Place: s.at, Problem: fmt.Sprintf("in the row %s, the %d bytes of %s cannot be read as %s", fault.Quote(string(r.Key)), len(value), f.Name, f.Kind),
+					Place: s.at, Problem: fmt.Sprintf("in %s, the %d bytes of %s cannot be read as %s", row, len(value), f.Name, f.Kind),
 					Mend: "check the field's type, and say how Java wrote it if it is not text, as in stored: long",
 				}}
 			}

@@ -66,8 +66,10 @@ type cursor struct {
 	kind   column.Type
 	// floor is the least value that is wanted. No value above ceiling becomes the position, or it would hide all later changes.
 	floor, ceiling, highest column.Value
-	ahead                   int64
-	row                     []change.Cell
+	// now is the least value that a later change can have, and so the most that the position may be.
+	now   column.Value
+	ahead int64
+	row   []change.Cell
 }
 
 func (j *job) newCursor(columns []change.Column, protections [][]task.Protection, of, stored string) (*cursor, error) {
@@ -76,11 +78,11 @@ func (j *job) newCursor(columns []change.Column, protections [][]task.Protection
 	if e != nil {
 		return nil, e
 	}
-	c := &cursor{of: of, column: at, kind: cells.TypeOf(columns[at]), floor: none, ceiling: none, highest: none, row: make([]change.Cell, len(columns))}
+	c := &cursor{of: of, column: at, kind: cells.TypeOf(columns[at]), floor: none, ceiling: none, highest: none, now: none, row: make([]change.Cell, len(columns))}
 	var overlap column.Int128
-	latest := j.Began.Add(time.Hour).UnixMicro()
-	if columns[at].Kind != change.Instant {
-		latest += (14 * time.Hour).Microseconds() // the clock may be that of any zone
+	earliest, latest := j.Began.UnixMicro(), j.Began.Add(time.Hour).UnixMicro()
+	if columns[at].Kind != change.Instant { // the clock may be that of any zone
+		earliest, latest = earliest-(12*time.Hour).Microseconds(), latest+(14*time.Hour).Microseconds()
 	}
 	switch i := j.increment; {
 	case protections[at] != nil:
@@ -89,8 +91,10 @@ func (j *job) newCursor(columns []change.Column, protections [][]task.Protection
 		overlap, _ = column.Int(i.count).Shift(int(c.kind.Scale))
 	case c.kind.Kind == column.Timestamp && i.count == 0:
 		overlap, c.ceiling = column.Int(i.time.Microseconds()), column.Value{Number: column.Int(latest)}
+		c.now = column.Value{Number: column.Int(earliest)}
 	case c.kind.Kind == column.Date && i.count == 0:
 		overlap, c.ceiling = column.Int((i.time.Microseconds()+column.Day-1)/column.Day), column.Value{Number: column.Int(column.DayOf(latest))}
+		c.now = column.Value{Number: column.Int(column.DayOf(earliest))}
 	default:
 		return nil, &fault.Error{
 			Place: by.at, Problem: fmt.Sprintf("%s is of the kind %s, by which this sync cannot go on", by.text, columns[at].Kind),
@@ -190,6 +194,9 @@ func (c *cursor) advance(b *batch) error {
 func (c *cursor) position(j *job) (stored, value string) {
 	if c.ahead > 0 {
 		j.Result.Warnings = append(j.Result.Warnings, fmt.Sprintf("%s lies in the future in %d rows, which are read again each time", j.increment.by.text, c.ahead))
+	}
+	if !c.highest.Null && !c.now.Null && c.now.Number.Less(c.highest.Number) {
+		c.highest = c.now
 	}
 	value = string(c.highest.Append(nil, c.kind))
 	c.stored.Parts[j.Partition] = position{c.of, value}

@@ -37,6 +37,8 @@ type job struct {
 	tally
 	// reached is the position, for people.
 	reached string
+	// aside are the files that it has kept apart from production's.
+	aside []string
 }
 
 // stage changes a batch, or leaves it as it is.
@@ -159,6 +161,7 @@ func (j *job) lay(ctx context.Context, from source, stored string) (_ *pipeline,
 	}
 	if j.leavesDatabase() {
 		p.stages = append(p.stages, showing(columns, protections, j.at)...)
+		j.warnOfMasks(columns, protections)
 	}
 	s, faults := j.compile(columns, valuesOf(j.Run))
 	if faults != nil {
@@ -176,7 +179,7 @@ func (j *job) lay(ctx context.Context, from source, stored string) (_ *pipeline,
 	}
 	p.stages = append(p.stages, sealing(p.out.columns, wanted, j.at)...)
 	s.discreet = len(wanted) > 0 || len(slices.Concat(protections...)) > 0
-	return p, j.refuseMaskedKey(s, p.out.key, protections)
+	return p, j.refuseMaskedKey(s, slices.Concat(p.out.key, j.tableKey(s.columns)), protections)
 }
 
 // keyed is a source that may have a key of its own.

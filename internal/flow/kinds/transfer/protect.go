@@ -122,6 +122,33 @@ func sealing(columns []change.Column, wanted map[string]task.Protection, at faul
 	return recoding(columns, recoders, at)
 }
 
+// warnOfMasks names the columns whose values the filter and the mapping get masked.
+func (j *job) warnOfMasks(columns []change.Column, protections [][]task.Protection) {
+	var names []string
+	needed := lowered(j.needed())
+	for i, c := range columns {
+		if slices.ContainsFunc(protections[i], masks) && (needed == nil || slices.Contains(needed, strings.ToLower(c.Name))) {
+			names = append(names, c.Name)
+		}
+	}
+	if names != nil {
+		j.Result.Warnings = append(j.Result.Warnings, "the values of "+strings.Join(names, ", ")+" are masked for "+j.to.use().String()+
+			", since "+j.Principal+" lacks the grant sensitive on a table where they are marked")
+	}
+}
+
+// tableKey returns the columns that a table's own key: names. The engine finds those itself, and reports any that are missing.
+func (j *job) tableKey(columns []change.Column) (key []int) {
+	if to, isTable := j.to.(*tableDestination); isTable {
+		for at, c := range columns {
+			if slices.ContainsFunc(to.Key, func(name string) bool { return strings.EqualFold(name, c.Name) }) {
+				key = append(key, at)
+			}
+		}
+	}
+	return key
+}
+
 // refuseMaskedKey stops rows that would all have one key, and so replace each other.
 func (j *job) refuseMaskedKey(s *shaper, key []int, protections [][]task.Protection) error {
 	for _, at := range key {

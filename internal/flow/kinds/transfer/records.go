@@ -190,7 +190,7 @@ func (r *records) finish(ctx context.Context) error {
 	if r.j.Result.Warnings = append(r.j.Result.Warnings, r.warnings...); r.rejected == nil {
 		return nil
 	}
-	to, hangUp, err := outbox(r.j.Run, r.rejects, "")
+	to, hangUp, err := r.j.outbox(ctx, r.rejects, "")
 	defer hangUp()
 	if err != nil {
 		return err

@@ -56,6 +56,9 @@ func (s server) each(ctx context.Context, query string, args []string, columns [
 
 func (s server) describe(ctx context.Context, query string, args []string, schema, table string) (stored []storedColumn, err error) {
 	columns, err := s.Columns(ctx, query, args)
+	if err != nil && engine.IsMistake(err) {
+		return nil, task.Final{Err: err}
+	}
 	if err == nil && s.Engine == string(sqltext.MySQL) {
 		err = s.MendPrecisions(ctx, columns, schema, table)
 	}

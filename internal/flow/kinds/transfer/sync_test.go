@@ -13,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/connect/hbase/hbasetest"
 	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/task/tasktest"
 )
 
 // Changes come with ties, late within the overlap, and with no version at all. The source itself is the reference.
@@ -93,6 +94,8 @@ func TestJavaValuesInHBase(t *testing.T) {
 	r.Do(text + ", stop: c}}")
 	r.Equal(r.Read("t.csv"), "id,n,m,t,x\na,-2,-1234.50,1970-01-01T00:00:01.001Z,1.5\nb,,700.00,,\n")
 	r.Refuse(text+"}}", `in the row "c", the 3 bytes of n cannot be read as integer`)
+	r.Guard = &tasktest.Guard{Protected: map[task.Table]map[string]task.Protection{{Connection: "hb", Schema: "default", Name: "t"}: {"id": hidden}}}
+	r.Refuse(text+"}}", "in row 3 of the scan, the 3 bytes")
 }
 
 func TestSyncToKafka(t *testing.T) {
@@ -107,4 +110,33 @@ func TestSyncToKafka(t *testing.T) {
 	defer client.Close()
 	record := client.PollRecords(t.Context(), 1).Records()[0]
 	r.Equal(string(record.Key)+string(record.Value), `{"id":1}{"id":1,"amount":"2.50"}`)
+}
+
+var hidden = task.Protection{Show: func(string) (string, error) { return "****", nil }}
+
+func TestMaskedColumnIsNoKeyAndDrawsAWarning(t *testing.T) {
+	r := withWarehouse(t, "")
+	r.exec("create table t (phone text, fee integer); insert into t values ('138', 1)")
+	r.Guard = &tasktest.Guard{Protected: map[task.Table]map[string]task.Protection{{Connection: "shop", Schema: "main", Name: "t"}: {"phone": hidden}}}
+	const from = "connection: shop, engine: sqlite, table: t"
+	r.Refuse("sync: {from: {"+from+"}, into: ods.t, key: PHONE}", "phone is part of the key, and is masked")
+	r.Refuse("sync: {from: {"+from+"}, into: ods.t, columns: {who: lower(phone)}, key: [day, who], partition: {day: date}}", "who is part of the key, and is masked")
+	r.Adjust = func(run *task.Run) { run.Principal = "li" }
+	r.Equal(fmt.Sprint(r.Do("export: {"+from+", to: t.csv}").Warnings), "[the values of phone are masked for file t.csv, since li lacks the grant sensitive on a table where they are marked]")
+	r.Equal(fmt.Sprint(r.Do("export: {"+from+", columns: fee, to: t.csv}").Warnings), "[]")
+}
+
+func TestARowAheadHidesNoChanges(t *testing.T) {
+	r := withWarehouse(t, "")
+	r.Adjust = func(run *task.Run) { run.Began = time.Date(2030, 1, 2, 11, 0, 0, 0, time.UTC) }
+	for kind, c := range map[string]struct{ ahead, position string }{
+		"timestamptz": {"2030-01-02 11:50:00Z", "2030-01-02 11:00:00"}, "timestamp": {"2030-01-02 20:00:00", "2030-01-01 23:00:00"}, "date": {"2030-01-03", "2030-01-01"},
+	} {
+		r.query("create or replace table t (id int primary key, seen " + kind + "); insert into t values (1, '" + c.ahead + "')")
+		text := "sync: {from: t, incremental: seen, into: ods.by_" + kind + "}"
+		r.Equal(r.Do(text).Figures["position"], c.position)
+		r.query("insert into t values (2, '" + c.position + "')")
+		r.Do(text)
+		r.Equal(r.query("select id from ods.by_"+kind+" order by id"), "1; 2")
+	}
 }

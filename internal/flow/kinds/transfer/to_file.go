@@ -100,18 +100,38 @@ func (d *fileDestination) use() task.Use {
 	return task.Use{Thing: task.Thing{Files: d.name.Written}, At: d.name.At}
 }
 
+// outfile is a file to write.
+type outfile struct {
+	*location.Outbox
+	name string
+	// isAside says that it is in the trialFolder.
+	isAside bool
+}
+
 // outbox returns a file to write, and the means to hang up.
-func outbox(r *task.Run, name task.Text, connection string) (_ *location.Outbox, closer func(), err error) {
-	session := &location.Session{Resolver: r.Resolver}
-	o, err := session.Outbox(&location.Request{Dir: r.Home, Path: name.Fill(r), Pattern: name.Pattern(r), Connection: connection, Place: name.At})
-	return o, session.Close, err
+func (j *job) outbox(ctx context.Context, name task.Text, connection string) (f outfile, closer func(), err error) {
+	session := &location.Session{Resolver: j.Resolver}
+	request := &location.Request{Dir: j.Home, Path: name.Fill(j.Run), Pattern: name.Pattern(j.Run), Connection: connection, Place: name.At}
+	aside, err := setAside(ctx, j.Run, request.Path, connection)
+	if err != nil {
+		return f, session.Close, err
+	} else if aside != "" {
+		request.Path, request.Pattern, j.aside = aside, location.EscapeGlob(aside), append(j.aside, aside)
+	}
+	o, err := session.Outbox(request)
+	return outfile{o, request.Path, aside != ""}, session.Close, err
 }
 
 func (d *fileDestination) write(ctx context.Context, j *job, start starter) error {
-	to, hangUp, err := outbox(j.Run, d.name, d.connection)
+	to, hangUp, err := j.outbox(ctx, d.name, d.connection)
 	defer hangUp()
 	if err != nil {
 		return err
+	}
+	for _, companion := range []task.Text{d.checksum, d.marker} {
+		if to.isAside && companion.Written != "" && leavesTrial(to.name, companion.Fill(j.Run)) {
+			return task.Final{Err: &fault.Error{Place: companion.At, Problem: "this file would be outside " + trialFolder + ", where production's is", Mend: "keep it inside the home"}}
+		}
 	}
 	rows, err := start("")
 	if err != nil {
@@ -160,6 +180,6 @@ func (d *fileDestination) write(ctx context.Context, j *job, start starter) erro
 			return err
 		}
 	}
-	j.Result.Files = append(j.Result.Files, task.File{Name: d.name.Fill(j.Run), Connection: d.connection, Bytes: sum.Size(), Digest: sum.Hex()})
+	j.Result.Files = append(j.Result.Files, task.File{Name: to.name, Connection: d.connection, Bytes: sum.Size(), Digest: sum.Hex()})
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/stream/change"
@@ -61,6 +62,7 @@ func (t *transfer) Footprint() (f task.Footprint) {
 
 func (t *transfer) Run(ctx context.Context, r *task.Run) error {
 	var all tally
+	var aside []string
 	figures := map[string]string{}
 	for _, m := range t.moves {
 		j, into := &job{Run: r, move: m}, m.to.use().Thing
@@ -73,6 +75,7 @@ func (t *transfer) Run(ctx context.Context, r *task.Run) error {
 		}
 		r.Log.Info("moved rows", "into", into.String(), "read", j.read(), t.verb, j.written, "filtered", j.filtered+j.dropped, "rejected", j.rejected, "position", j.reached)
 		all = tally{all.given + j.given, all.dropped + j.dropped, all.rejected + j.rejected, all.filtered + j.filtered, all.written + j.written}
+		aside = append(aside, j.aside...)
 		if len(t.moves) > 1 {
 			figures[into.Table.String()] = strconv.FormatInt(j.written, 10)
 		} else if j.reached != "" {
@@ -85,6 +88,9 @@ func (t *transfer) Run(ctx context.Context, r *task.Run) error {
 	}
 	r.Result.Figures = figures
 	r.Result.Summary = fmt.Sprintf("%d read, %d %s, %d filtered, %d rejected", all.read(), all.written, t.verb, filtered, all.rejected)
+	if aside != nil {
+		r.Result.Summary += "; wrote " + strings.Join(aside, " and ")
+	}
 	return nil
 }
 
