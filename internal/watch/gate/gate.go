@@ -71,7 +71,8 @@ func (g *Gate) Ask(ctx context.Context, through string, wait time.Duration) (*An
 	}
 	waiting, stop := context.WithTimeout(ctx, wait)
 	defer stop()
-	if moment == isNow {
+	isCurrent := moment == isNow
+	if isCurrent {
 		if moment, err = g.mark(waiting); err != nil {
 			return g.unmarked(ctx, err), nil
 		}
@@ -84,6 +85,10 @@ func (g *Gate) Ask(ctx context.Context, through string, wait time.Duration) (*An
 		})
 		isLast := waiting.Err() != nil
 		a := g.answer(ctx, moment)
+		if since := a.Since.UnixMicro(); isCurrent && !isLast && since > moment { // it was asked as the checks began, and a later now serves as well
+			moment, need = since, since
+			continue
+		}
 		if a.settled || isLast {
 			return a, nil
 		}
