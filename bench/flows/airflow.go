@@ -121,7 +121,10 @@ func (b *Bench) Airflow(ctx context.Context, c Chains) (version string, run Time
 
 // awaitDagRun gives up after a time, so that the benchmark ends within its own.
 func awaitDagRun(ctx context.Context, db *sql.DB, c Chains) (run Timed, err error) {
-	const patience = 6 * time.Minute
+	patience := 6 * time.Minute
+	if end, has := ctx.Deadline(); has {
+		patience = min(patience, time.Until(end)-30*time.Second)
+	}
 	for ended := false; !ended && run.Took < patience; time.Sleep(time.Second) {
 		var seconds float64
 		if err := db.QueryRowContext(ctx, `SELECT coalesce(extract(epoch FROM coalesce(end_date, now()) - start_date), 0), end_date IS NOT NULL,
