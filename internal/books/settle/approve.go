@@ -79,7 +79,7 @@ func checkApproval(tx *books.Tx, r *papers.Record, c *ledger.Content) error {
 	} else if basis != c.Basis {
 		return &fault.Error{Problem: fmt.Sprintf("the matched rows through %s have changed since settlement %d was prepared", c.Through, r.ID), Mend: prepareAgain}
 	}
-	others := rivals{tx, r.Name, c.Alongside}
+	others := rivals{tx: tx, name: r.Name, allowed: c.Alongside}
 	for i := range c.Steps {
 		if err := others.check(&c.Steps[i]); err != nil {
 			return err

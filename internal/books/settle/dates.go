@@ -98,6 +98,8 @@ type rivals struct {
 	tx      *books.Tx
 	name    string
 	allowed []string
+	// file is that of the terms, if they are at hand.
+	file string
 }
 
 func (r *rivals) check(s *ledger.Step) error {
@@ -129,6 +131,7 @@ func (r *rivals) consult(other string, s *ledger.Step) error {
 		return nil
 	}
 	return &fault.Error{
+		Place: fault.Place{File: r.file},
 		Problem: fmt.Sprintf("the terms %s have already settled rows of %s on %s, so %s could pay for them twice",
 			fault.Quote(other), &books.Series{Plan: s.Plan, Partition: s.Partition}, s.Date, fault.Quote(r.name)),
 		Mend: fmt.Sprintf("if these are the same terms, keep their old name; if both are meant to pay, add alongside: %s; or start the source later, with from", fault.Quote(other)),

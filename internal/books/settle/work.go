@@ -40,7 +40,7 @@ type work struct {
 
 func newWork(tx *books.Tx, t *terms.Terms, before *ledger.Content, o Options) *work {
 	w := &work{
-		tx: tx, terms: t, options: o, before: before, rivals: rivals{tx, t.Name, t.Alongside},
+		tx: tx, terms: t, options: o, before: before, rivals: rivals{tx, t.Name, t.Alongside, t.File},
 		byHand: map[int64]bool{}, content: &ledger.Content{Workspace: tx.Workspace, Name: t.Name, Alongside: t.Alongside},
 	}
 	w.pricer, w.tally = pricing.New(t, &w.routes), newTally(&w.routes, t.Netting == terms.NoNetting)

@@ -136,7 +136,9 @@ func (t *settlement) find(ctx context.Context, r *task.Run, through string, o se
 		return nil, err
 	}
 	prepared, err := settle.Prepare(ctx, r.Books, loaded, through, o)
-	if err != nil {
+	if faults := fault.In(err); faults != nil && faults[0].File == loaded.File { // the terms of a run never change
+		return nil, task.Final{Err: err}
+	} else if err != nil {
 		return nil, err
 	}
 	if prepared.ID == 0 && approved != nil { // this is a rerun, and the same papers are written again

@@ -9,6 +9,7 @@ import (
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/books/settle"
 	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/task/tasktest"
 )
 
 func TestNothingIsPaidTwice(t *testing.T) {
@@ -70,5 +71,15 @@ func TestAMonthIsSettledOnceItIsOver(t *testing.T) {
 		if got := (&settlement{isMonthly: true}).through(date); got != want {
 			t.Errorf("%s: %s", date, got)
 		}
+	}
+}
+
+func TestAFaultOfTheTermsIsNotRetried(t *testing.T) {
+	g := newRig(t, "  match: {reconcile: plan.yaml}\n  pay: {settle: terms.yaml}", filePlan)
+	g.deliver(tasktest.Date, "B,10.00\n", "B,10.00\n")
+	g.succeeds(g.newRun("match", tasktest.Date), "")
+	for want, change := range map[string][2]string{"no account into which to pay": {"payee: merchant", "payee: \"'nobody'\""}, "has no side": {"side: bank", "side: till"}} {
+		tasktest.Write(t, g.flow.Dir, "terms.yaml", strings.Replace(someTerms, change[0], change[1], 1))
+		g.stops(g.newRun("pay", tasktest.Date), want)
 	}
 }
