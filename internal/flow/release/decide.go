@@ -33,6 +33,10 @@ func decide(ctx context.Context, s books.Session, verb string, state State, flow
 	if err := checkNote(note); err != nil {
 		return nil, err
 	}
+	var barred error // it is told only to those who could otherwise approve
+	if state == Approved {
+		barred = checkDrafts(ctx, s, flow, number)
+	}
 	err = s.Write(ctx, "flow."+verb, func(tx *books.Tx) error {
 		if err := workspace.Require(tx, verb+" a flow", workspace.Viewer); err != nil {
 			return err
@@ -49,6 +53,8 @@ func decide(ctx context.Context, s books.Session, verb string, state State, flow
 		}
 		if err := r.mayEnd(tx, decided, verb, state); err != nil {
 			return err
+		} else if barred != nil {
+			return barred
 		}
 		if state == Approved && number == 0 {
 			return &fault.Error{

@@ -3,12 +3,14 @@ package release
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -17,6 +19,7 @@ import (
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/version"
 	"github.com/tieout/tieout/internal/flow/workspace"
+	"github.com/tieout/tieout/internal/format/stored"
 )
 
 // mostCompared is the size of the largest file whose lines are shown. No flow or plan can be larger.
@@ -155,18 +158,37 @@ func (c *Comparison) add(name string, pair [2]*zip.File) (err error) {
 		}
 	}
 	f := FileChange{Name: name, Change: change, OldBytes: len(texts[0]), NewBytes: len(texts[1])}
-	switch {
-	case change == "changed" && bytes.Equal(texts[0], texts[1]):
+	if change == "changed" && bytes.Equal(texts[0], texts[1]) {
 		return nil
-	case max(f.OldBytes, f.NewBytes) > mostCompared:
-		f.Unshown = fmt.Sprintf("it is larger than %d MiB", mostCompared>>20)
-	case bytes.IndexByte(texts[0], 0) >= 0 || bytes.IndexByte(texts[1], 0) >= 0:
-		f.Unshown = "it is not text"
-	default:
-		f.Diff = strings.ToValidUTF8(udiff.Unified(labels[0], labels[1], string(texts[0]), string(texts[1])), "\uFFFD")
+	}
+	was, wasUnshown := textOf(texts[0])
+	now, nowUnshown := textOf(texts[1])
+	if nowUnshown == "" && wasUnshown != "" { // what would run is shown whole
+		labels[0] += " (not shown, since " + wasUnshown + ")"
+	}
+	if f.Unshown = nowUnshown; now == "" {
+		f.Unshown = cmp.Or(nowUnshown, wasUnshown)
+	} else if was == now {
+		f.Unshown = "only its encoding differs"
+	}
+	if f.Unshown == "" {
+		f.Diff = strings.ToValidUTF8(udiff.Unified(labels[0], labels[1], was, now), "\uFFFD")
 	}
 	c.Files = append(c.Files, f)
 	return nil
+}
+
+// textOf returns a file's text, or else why it has none to show. A flow may be in UTF-16, and a script may hold a zero byte.
+func textOf(content []byte) (text, unshown string) {
+	switch {
+	case len(content) > mostCompared:
+		return "", fmt.Sprintf("it is larger than %d MiB", mostCompared>>20)
+	case bytes.HasPrefix(content, []byte("\xff\xfe")), bytes.HasPrefix(content, []byte("\xfe\xff")):
+		content, _ = io.ReadAll(stored.Text(bytes.NewReader(content), "")) // decoding never fails
+	case bytes.IndexByte(content, 0) >= 0 && !utf8.Valid(content):
+		return "", "it is not text"
+	}
+	return string(content), ""
 }
 
 func contentOf(file *zip.File) ([]byte, error) {

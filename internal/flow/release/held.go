@@ -8,8 +8,10 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/access"
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/summary"
 )
@@ -68,14 +70,23 @@ func (h *held) tables() map[string]string {
 	return digests
 }
 
-// isMasked reports whether it comes near any column that the actor may not see. A plan that is not yet reviewed could make any of them its amount.
+// isMasked reports whether it comes near any table or column that the actor may not see. A plan that is not yet reviewed could make
+// any of them its amount. It could also name any of production's files, so a developer cannot read those by submitting one.
 func (h *held) isMasked(tx *books.Tx) (bool, error) {
+	if err := workspace.Require(tx, "see a plan's rows", workspace.Approver); fault.In(err) != nil {
+		return true, nil
+	} else if err != nil {
+		return false, err
+	}
 	spread, err := access.SpreadIn(tx, access.Production)
 	if err != nil {
 		return false, err
 	}
 	rights, err := access.RightsOf(tx, tx.Actor, access.Production)
 	for _, thing := range h.things {
+		if thing.Table.Name != "" && !rights.May(access.Read, access.Thing(thing.String())) {
+			return true, err
+		}
 		for _, marks := range spread.Reached[access.Thing(thing.String())] {
 			if !rights.Sees(marks) {
 				return true, err

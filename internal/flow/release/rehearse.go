@@ -190,7 +190,7 @@ func (r *rehearsing) day(one *Rehearsal, d day, was, now *held) error {
 		warn("the day was recorded by another plan than production has now, with %d matches", f.Matches)
 	}
 	if r.masked {
-		warn("it has sensitive columns that you have no grant for, so only counts are shown")
+		warn("only counts are shown, since its rows are for approvers with grants for all its tables and sensitive columns")
 		return nil
 	}
 	if one.Changes, err = diff.Compare(r.ctx, folders[0], folders[1], diff.Options{Memory: r.scope.Memory, Scratch: dir, Connections: r.site.Resolver.Connections}); err != nil {
@@ -218,7 +218,7 @@ func (r *rehearsing) run(h *held, d day, set map[string]string, out string) (*su
 // explain names files as the version does.
 func (r *rehearsing) explain(h *held, err error) string {
 	if r.masked {
-		return "it fails, and why is not shown, since that may quote sensitive columns that you have no grant for"
+		return "it fails, and why is not shown, since that may quote rows that you may not see"
 	}
 	return strings.ReplaceAll(err.Error(), h.flow.Dir+string(filepath.Separator), "")
 }

@@ -113,6 +113,10 @@ func TestAReviewShowsNoMaskedAmount(t *testing.T) {
 	for _, member := range [][2]string{{"root", "administrator"}, {"ann", "developer"}, {"bob", "approver"}} {
 		d.must(workspace.AddMember(d.ctx, root, member[0], member[1]))
 	}
+	d.holds(d.text(d.review("night")), "19.90")
+	if text := d.text(release.Review(d.ctx, d.ann, d.kinds, "night", 0, release.Scope{})); strings.Contains(text, "19.90") {
+		t.Error("a developer reads production's files:", text)
+	}
 	d.must(workspace.Mark(d.ctx, root, workspace.Marking{Plan: "shop-vs-bank", Columns: []string{"paid"}, As: access.Masked}))
 	text := d.text(d.review("night"))
 	if d.holds(text, "matches 1 -> 2", "only counts are shown"); strings.Contains(text, "19.90") {

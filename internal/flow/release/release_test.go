@@ -14,6 +14,7 @@ import (
 	"github.com/tieout/tieout/internal/flow/release"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/task/tasktest"
+	"github.com/tieout/tieout/internal/flow/version"
 	"github.com/tieout/tieout/internal/flow/workspace"
 )
 
@@ -221,5 +222,46 @@ func TestACopyIsTheSameVersionAndLosesNoWork(t *testing.T) {
 		if got, _ := os.ReadFile(filepath.Join(dir, "sql/a.sql")); strings.TrimSpace(string(got)) != want {
 			t.Errorf("version %d has %s", number, got)
 		}
+	}
+}
+
+func TestNobodyApprovesWhatIsLeftOfTheirDraft(t *testing.T) {
+	const live = "a: {touch: dw.a}\n  b: {touch: dw.b}\n  c: {touch: dw.c}\n  d: {touch: dw.d}"
+	for _, c := range []struct {
+		bobs, anns []string // each edits what is live
+		isBarred   bool
+	}{
+		{[]string{"dw.b}", "dw.bob}"}, []string{"dw.b}", "dw.bob, retries: 1}"}, true},
+		{[]string{"  b: {touch: dw.b}\n", ""}, []string{"  b: {touch: dw.b}\n", "", "dw.d", "dw.ann"}, true},
+		{[]string{"dw.b", "dw.bob"}, []string{"dw.b", "dw.ann"}, false},
+	} {
+		d := newDesk(t)
+		d.released("night", live)
+		d.must(version.Store(d.ctx, d.bob, d.load("night", strings.NewReplacer(c.bobs...).Replace(live))))
+		f := d.tried("night", strings.NewReplacer(c.anns...).Replace(live))
+		d.must(d.submit(f))
+		if !c.isBarred {
+			d.must(release.Approve(d.ctx, d.bob, "night", 3, ""))
+			continue
+		}
+		const want = `"bob" wrote version 2 of night, whose change at flow.yaml:4 is still in version 3`
+		d.refuses(want)(release.Approve(d.ctx, d.bob, "night", 3, ""))
+		d.refuses(want)(release.Submit(d.ctx, d.ann, f, release.Request{Reviewer: "bob"}))
+		d.holds(d.text(d.review("night")), "You cannot decide it: "+want)
+		d.must(release.Approve(d.ctx, bookstest.As(d.ann, "cy"), "night", 3, ""))
+		d.approved("night", strings.NewReplacer(c.anns...).Replace(live)+"\n  e: {touch: dw.e}") // Cy has reviewed Bob's part
+	}
+}
+
+func TestNoEncodingHidesAChange(t *testing.T) {
+	d := newDesk(t)
+	const tasks = "a: {touch: {writes: dw.a, file: a.sql}}"
+	d.released("night", tasks, "a.sql", "one\n")
+	for content, want := range map[string]string{
+		"\xff\xfet\x00w\x00o\x00\n\x00": "+two",
+		"\xff\xfeo\x00n\x00e\x00\n\x00": "only its encoding differs",
+		"two -- \x00\n":                 "+two",
+	} {
+		d.holds(d.text(release.DiffFiles(d.ctx, d.bob, d.load("night", tasks, "a.sql", content), 0)), want)
 	}
 }

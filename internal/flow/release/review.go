@@ -48,6 +48,13 @@ func Review(ctx context.Context, s books.Session, kinds []task.Kind, flow string
 	if err != nil {
 		return nil, err
 	}
+	if e.Barred == "" {
+		if err := checkDrafts(ctx, s, flow, now.Number); fault.In(err) != nil {
+			e.Barred = fault.In(err)[0].Problem
+		} else if err != nil {
+			return nil, err
+		}
+	}
 	if e.Changes, err = compareVersions(ctx, s, was, now); err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ func TestTheReviewerSeesChangesAndWhatTheyReach(t *testing.T) {
 	d.released("report", "b: {touch: {reads: dw.a, columns: fee, writes: dw.b}}\n  y: {touch: {reads: dw.x}}\n  apart: {touch: dw.apart}\nowner: finance")
 	d.released("last", "c: {touch: dw.c, after: report}")
 	d.must(d.submit(d.tried("night", "a: {touch: {writes: dw.a, columns: id, file: a.sql same.sql rates.bin}}",
-		"a.sql", "select id,\n\t1 \x1b[2K\rhidden\xff\n", "same.sql", "kept\n", "rates.bin", "\x00\x02\x03")))
+		"a.sql", "select id,\n\t1 \x1b[2K\rhidden\xff\n", "same.sql", "kept\n", "rates.bin", "\x00\x02\xff")))
 	before := d.logged()
 	text := d.text(d.review("night"))
 	d.holds(text, "--- a/a.sql\n+++ b/a.sql\n@@ -1,2 +1,2 @@\n select id,\n-    fee\n+    1 \\x1b[2K\\rhidden\uFFFD\n", "--- a/old.sql\n+++ /dev/null",

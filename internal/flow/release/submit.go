@@ -82,7 +82,7 @@ func checkReviewer(ctx context.Context, s books.Session, reviewer string, checke
 	if err != nil {
 		return err
 	}
-	return theirs.Read(ctx, "flow.check", func(tx *books.Tx) error {
+	err = theirs.Read(ctx, "flow.check", func(tx *books.Tx) error {
 		if err := workspace.Require(tx, "review a flow", workspace.Approver); err != nil || checked.Version == 0 {
 			return err
 		}
@@ -92,6 +92,10 @@ func checkReviewer(ctx context.Context, s books.Session, reviewer string, checke
 		}
 		return r.checkImpartial(tx, checked.Version)
 	})
+	if err != nil || checked.Version == 0 {
+		return err
+	}
+	return checkDrafts(ctx, theirs, checked.Flow, checked.Version)
 }
 
 func selfReview(who, did string) *fault.Error {
