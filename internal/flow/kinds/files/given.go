@@ -78,7 +78,12 @@ type input struct {
 
 // find returns each file once, without those that are the companions of others, and a fault for each that is not there.
 func (g given) find(ctx context.Context, r *task.Run, session *location.Session, companions ...string) (inputs []*input, missing fault.List, err error) {
-	known := map[[2]string]*input{}
+	known, companion := map[[2]string]*input{}, ""
+	defer func() { // a delivery with no data must not pass as one of no files
+		if inputs == nil && missing == nil && companion != "" {
+			missing = fault.List{{Place: g.at, Problem: "there is " + fault.Quote(companion) + ", but no file that it is for", Mend: "wait for those with an arrive task", Cause: fs.ErrNotExist}}
+		}
+	}()
 	add := func(request location.Request, digest string) error {
 		items, err := session.Look(ctx, request)
 		if err == nil && items == nil {
@@ -90,6 +95,7 @@ func (g given) find(ctx context.Context, r *task.Run, session *location.Session,
 		for _, item := range items {
 			key := [2]string{request.Connection, item.Name}
 			if isCompanion(item.Name, companions) {
+				companion = item.Name
 				continue
 			} else if item.IsPipe {
 				return task.Final{Err: &fault.Error{Place: request.Place, Problem: fault.Quote(item.Name) + " is a pipe or a device", Mend: "name a file"}}

@@ -136,3 +136,10 @@ func TestAFileThatWasSeenBefore(t *testing.T) {
 	_, attempt := prepared(t, site, `validate: {files: "twins/*"}`)
 	says(t, attempt(), `2.csv: it has the same content as "twins/1.csv"`)
 }
+
+func TestAManifestAloneIsNoDelivery(t *testing.T) {
+	site := tasktest.NewSite(t)
+	tasktest.Write(t, site.Home, "in/SUMS", fmt.Sprintf("%x  bill.csv\n", sha256.Sum256([]byte(bill))))
+	_, attempt := prepared(t, site, `validate: {files: "in/*", checksum: SUMS}`)
+	says(t, attempt(), `there is "in/SUMS", but no file that it is for`)
+}
