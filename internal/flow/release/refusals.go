@@ -165,7 +165,11 @@ func (c *candidate) circle() fault.List {
 		return nil
 	}
 	var steps []string
+	mend := "take one of those needs away"
 	for _, w := range circle {
+		if w.By.Flow == w.On.Flow && slices.ContainsFunc(w.By.Footprint.Reads, func(u task.Use) bool { return slices.Contains(w.On.Footprint.Gates, u.Thing) }) {
+			mend = fmt.Sprintf("if the check %s is to come later, list %s under its needs:", w.On, w.By.Name)
+		}
 		switch {
 		case w.For != task.Thing{}:
 			steps = append(steps, fmt.Sprintf("%s reads %s of %s", w.By, w.For, w.On))
@@ -175,7 +179,7 @@ func (c *candidate) circle() fault.List {
 			steps = append(steps, fmt.Sprintf("%s follows %s", w.By, w.On))
 		}
 	}
-	return fault.List{{Place: circle[0].At, Problem: "the flows wait for each other in a circle: " + fault.Shorten(strings.Join(steps, ", "), 2000), Mend: "take one of those needs away"}}
+	return fault.List{{Place: circle[0].At, Problem: "the flows wait for each other in a circle: " + fault.Shorten(strings.Join(steps, ", "), 2000), Mend: mend}}
 }
 
 // orphans are other flows' tasks that would wait for ever, since what they name under after: has gone.

@@ -35,11 +35,15 @@ func (touch) Run(context.Context, *task.Run) error { return nil }
 
 var kinds = []task.Kind{{Name: "do", Read: func(s *task.Source) task.Task {
 	var t touch
-	m := s.Settings(s.Node, "do", "nothing", "writes", "reads")
+	m := s.Settings(s.Node, "do", "nothing", "writes", "reads", "checks")
 	for key, uses := range map[string]*[]task.Use{"writes": &t.footprint.Writes, "reads": &t.footprint.Reads} {
 		if name := s.Label(m.Get(key), key); name != "" {
 			*uses = []task.Use{{Thing: task.Thing{Table: task.Table{Connection: task.Warehouse, Name: name}}}}
 		}
+	}
+	if name := s.Label(m.Get("checks"), "checks"); name != "" {
+		t.footprint.Gates = []task.Thing{{Table: task.Table{Connection: task.Warehouse, Name: name}}}
+		t.footprint.Reads = append(t.footprint.Reads, task.Use{Thing: t.footprint.Gates[0]})
 	}
 	return t
 }}}

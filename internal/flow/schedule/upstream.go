@@ -51,7 +51,7 @@ func (r *round) awaitUpstream(run *Run, g *graph, i *Instance) (waits bool, err 
 			if err != nil {
 				return false, err
 			}
-			if u, err := r.unmetWrite(run, writer, read.Thing, !daily); err != nil {
+			if u, err := r.unmetWrite(run, i.Task, writer, read.Thing, !daily); err != nil {
 				return false, err
 			} else if u != nil {
 				return await(u)
@@ -129,7 +129,7 @@ func unmetAfter(tx *books.Tx, run *Run, other spec.After) (*unmet, error) {
 
 // unmetWrite goes by the tasks that write a thing in the other run's own version, which need not be the one in effect.
 // With anyDate it falls back on the nearest earlier date, and then on the nearest later one.
-func (r *round) unmetWrite(run *Run, writer spec.After, thing task.Thing, anyDate bool) (*unmet, error) {
+func (r *round) unmetWrite(run *Run, reader string, writer spec.After, thing task.Thing, anyDate bool) (*unmet, error) {
 	u, choices := waitFor(run, writer), []string{sameDate}
 	if anyDate {
 		choices = []string{nearestEarlier, nearestLater}
@@ -154,7 +154,7 @@ func (r *round) unmetWrite(run *Run, writer spec.After, thing task.Thing, anyDat
 			}
 		}
 		if len(names) > 0 {
-			return nil, nil
+			return r.unmetGate(run, reader, latest, g, thing)
 		}
 		u.why = fmt.Sprintf("%s in a new run, since run %d has version %d, which does not write %v", waitFor(run, writer).why, latest.ID, latest.Version, thing)
 	}

@@ -35,12 +35,18 @@ func (l *loader) wire(written map[*Step]*plan.Node) {
 				l.Fail(item, "the flow has no task "+fault.Quote(name), cmp.Or(fault.DidYouMean(name, slices.Sorted(maps.Keys(named))), "name one of its tasks, or another flow's under after:"))
 			}
 		}
+		for _, a := range s.After {
+			if other := named[a.Flow]; other != nil && other != s && a.Task == "" && a.Flow != l.flow.Name {
+				l.Report(&fault.Error{Place: a.At, Problem: "after: is for other flows, and " + a.Flow + " is a task of this one", Mend: "write needs:, or if a flow of that name is meant, rename the task"})
+			}
+		}
 		for _, read := range s.Footprint.Reads {
 			if p := producers[read.Thing]; p != nil && p != s { // a task may read earlier dates of its own table
 				need(Need{p, cmp.Or(read.At, s.At), read.Thing})
 			}
 		}
 	}
+	l.wireGates()
 	l.sort()
 	l.passFiles()
 }

@@ -49,7 +49,7 @@ type Step struct {
 	Footprint  task.Footprint
 	// Each says that it runs for every partition. It then needs only its own partition of another such step.
 	Each bool
-	// Needs are those that are written, and those that write a table or a plan's results that it reads.
+	// Needs are those that are written, and those that write or gate a table or a plan's results that it reads.
 	Needs []Need
 	// After are other flows, or tasks of theirs, that must have succeeded for the same date.
 	After []After

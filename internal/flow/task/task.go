@@ -98,6 +98,8 @@ type Footprint struct {
 	Reads       []Use        `json:"reads,omitempty"`
 	Writes      []Use        `json:"writes,omitempty"`
 	Derivations []Derivation `json:"derivations,omitempty"`
+	// Gates are the things that it checks by a strong rule. Their readers follow it.
+	Gates []Thing `json:"gates,omitempty"`
 	// Command says that it starts a program.
 	Command bool `json:"command,omitempty"`
 	// Plans are the files of those that it runs, from the flow's folder.

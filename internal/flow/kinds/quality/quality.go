@@ -44,7 +44,10 @@ func (r *Rules) Audit() engine.Audit {
 }
 
 // inspection is the task that checks a table which is published.
-type inspection struct{ *Rules }
+type inspection struct {
+	*Rules
+	isStrong bool
+}
 
 func readTask(s *task.Source) task.Task {
 	if s.Node.IsEmpty() || !s.Node.IsMapping() {
@@ -60,18 +63,21 @@ func readTask(s *task.Source) task.Task {
 	if r == nil {
 		return nil
 	}
-	if i := slices.IndexFunc(r.rules, func(one *rule) bool { return one.Strength == Strong }); i >= 0 {
+	i := slices.IndexFunc(r.rules, func(one *rule) bool { return one.Strength == Strong })
+	if i >= 0 {
 		r.lints = append(r.lints, task.Lint{Rule: "strong_after_publish", Error: fault.Error{
-			Place: r.rules[i].at, Problem: target.Table.String() + " is published before this strong rule runs, and only tasks that need this one wait for it",
+			Place: r.rules[i].at, Problem: target.Table.String() + " is published before this strong rule runs, so rows that fail it can be seen",
 			Mend: "move the rule to quality: in the task that writes the table",
 		}})
 	}
-	return inspection{r}
+	return inspection{r, i >= 0}
 }
 
 func (i inspection) Footprint() task.Footprint {
 	f := task.Footprint{Reads: []task.Use{readOf(i.target)}}
-	i.AddTo(&f)
+	if i.AddTo(&f); i.isStrong {
+		f.Gates = []task.Thing{{Table: i.target.Table}}
+	}
 	return f
 }
 
