@@ -61,7 +61,7 @@ func Load(path string, kinds []task.Kind) (*Flow, error) {
 	l.resolver = &connect.Resolver{Allow: func(a connect.Access) error { return l.keep(home, a) }}
 	document, root := plan.ReadDocumentWith(path, text, plan.Args{Partial: true, Resolver: l.resolver})
 	l.Reader = reading.NewReader(document, path, f.Dir)
-	if m := l.Mapping(root, "a flow", slices.Concat([]string{"flow", "owner", "about", "params", "partitions", "priority", "parallel", "channels", "defaults", "tasks"}, timingKeys)...); m != nil {
+	if m := l.mapping(root, "a flow", flowHabits, slices.Concat([]string{"flow", "owner", "about", "params", "partitions", "priority", "parallel", "channels", "defaults", "tasks"}, timingKeys)); m != nil {
 		l.read(m)
 	}
 	if err := l.Err(); err != nil {
@@ -115,7 +115,7 @@ func (l *loader) read(root *plan.Mapping) {
 	f.Channels = notice.Read(l.Reader, root.Get("channels"))
 	f.Timing, l.timeZone = l.timing(root), strings.TrimSpace(root.Get("timezone").Written())
 	usual := Tries{RetryAfter: time.Minute, Priority: f.Priority}
-	if m := l.Mapping(root.Get("defaults"), "defaults", triesKeys...); m != nil {
+	if m := l.mapping(root.Get("defaults"), "defaults", taskHabits, triesKeys); m != nil {
 		usual = l.tries(m, usual)
 	}
 	needs := map[*Step]*plan.Node{}
@@ -189,7 +189,7 @@ func (l *loader) step(name, n *plan.Node, usual Tries) (*Step, *plan.Node) {
 		kinds = append(kinds, k.Name)
 	}
 	f, s := l.flow, &Step{Name: l.Name(name, "a task"), At: l.Place(name)}
-	m := l.Mapping(n, "the task "+s.Name, slices.Concat(kinds, []string{"needs", "after", "each"}, triesKeys)...)
+	m := l.mapping(n, "the task "+s.Name, taskHabits, slices.Concat(kinds, []string{"needs", "after", "each"}, triesKeys))
 	if m == nil {
 		return s, nil
 	}

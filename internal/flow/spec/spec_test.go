@@ -18,7 +18,7 @@ func (touch) Run(context.Context, *task.Run) error { return nil }
 
 var touching = []task.Kind{{Name: "touch", Read: func(s *task.Source) task.Task {
 	var t touch
-	m := s.Settings(s.Node, "touch", "writes", "reads", "file", "path")
+	m := s.Settings(s.Node, "touch", "writes", "reads", "file", "path", "checks")
 	for key, uses := range map[string]*[]task.Use{"writes": &t.footprint.Writes, "reads": &t.footprint.Reads} {
 		if name := s.Label(m.Get(key), key); name != "" {
 			*uses = []task.Use{{Thing: task.Thing{Table: task.Table{Connection: task.Warehouse, Name: name}}, At: s.Place(m.Get(key))}}
@@ -28,6 +28,10 @@ var touching = []task.Kind{{Name: "touch", Read: func(s *task.Source) task.Task 
 		if _, err := s.Resolver.Path(filepath.Join(s.Dir, name), false); err != nil {
 			s.FailWith(m.Get("file"), err)
 		}
+	}
+	if name := s.Label(m.Get("checks"), "checks"); name != "" {
+		t.footprint.Gates = []task.Thing{{Table: task.Table{Connection: task.Warehouse, Name: name}}}
+		t.footprint.Reads = append(t.footprint.Reads, task.Use{Thing: t.footprint.Gates[0]})
 	}
 	s.Text(m.Get("path"), "path")
 	return t
@@ -63,6 +67,12 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 		"a: {touch: x}\n  b: {touch: x}":                                         "flow.yaml:4:14: table x is written by both a and b",
 		"load: {touch: x}\n  b: {touch: y, needs: lood}":                         `flow.yaml:4:24: the flow has no task "lood"; did you mean "load"?`,
 		"a: {touch: x, needs: 'b, c'}":                                           "between brackets",
+		"a: {touch: x, depends_on: b}":                                           `flow.yaml:3:17: the task a has no key "depends_on"; write needs:`,
+		"a: {touch: x}\nafter: billing":                                          `flow.yaml:4:1: a flow has no key "after"; put after: on the first tasks`,
+		"a: {touch: x}\n  b: {touch: y, after: a}":                               "a is a task of this one; write needs:",
+		`a: {touch: {path: "in/{{ ds }}.csv"}}`:                                  `"{{ ds }}" is not a placeholder here; write {date}`,
+		`a: {touch: {path: "in/${date}.csv"}}`:                                   `"${date}" is not a placeholder`,
+		`a: {touch: {path: "in/$(date +%F).csv"}}`:                               `"$(date +%F)" is not a placeholder`,
 		"a: {retries: 1}":                                                        "flow.yaml:3:3: the task a does not say what to do",
 		"a: {touch: x, each: partition}":                                         "the flow has no partitions",
 		`a: {touch: {path: "{partition}"}}`:                                      "add each: partition",
@@ -71,6 +81,30 @@ func TestFaultsHaveTheirPlace(t *testing.T) {
 	} {
 		if _, err := tasktest.Load(t, touching, "flow: night\ntasks:\n  "+tasks); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", tasks, err)
+		}
+	}
+}
+
+func TestReadersFollowACheck(t *testing.T) {
+	for tasks, want := range map[string]string{
+		"use: {touch: {reads: a}}\n  make: {touch: {writes: a, reads: a}}\n  check: {touch: {checks: a}}": "make check<make use<make<check",
+		"one: {touch: {checks: a, reads: b}}\n  two: {touch: {checks: b, reads: a}}":                      "one two<one",
+		// The check compares a with b, which is made from a.
+		"sum: {touch: {reads: a, writes: b}}\n  send: {touch: {reads: b}}\n  check: {touch: {checks: a, reads: b}}": "sum check<sum send<sum<check",
+	} {
+		f, err := tasktest.Load(t, touching, "flow: night\ntasks:\n  "+tasks)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := ""
+		for _, s := range f.Steps {
+			got += " " + s.Name
+			for _, n := range s.Needs {
+				got += "<" + n.Step.Name
+			}
+		}
+		if got[1:] != want {
+			t.Errorf("got%s, want %s", got, want)
 		}
 	}
 }

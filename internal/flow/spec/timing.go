@@ -153,7 +153,7 @@ var hasUnit = regexp.MustCompile(`^[0-9.]+ ?[a-z]`)
 func (l *loader) watching(m *plan.Mapping, w Watching) Watching {
 	if text := strings.ToLower(l.Label(m.Get("deadline"), "deadline")); text != "" {
 		w.By, w.Within = "", 0
-		if at, err := time.Parse("15:04", text); err == nil {
+		if at, is := task.TimeOfDay(text); is {
 			w.By = at.Format("15:04")
 		} else if hasUnit.MatchString(text) {
 			w.Within = l.Duration(m, "deadline", time.Millisecond, longest, 0)

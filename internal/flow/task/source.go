@@ -65,8 +65,10 @@ func (s *Source) Text(n *plan.Node, what string) Text {
 	if origin.Text == "" {
 		return Text{}
 	}
-	for _, name := range s.Placeholders(n) {
-		s.CheckValue(s.Place(n), name)
+	if !s.hasForeignValue(n, origin.Text) {
+		for _, name := range s.Placeholders(n) {
+			s.CheckValue(s.Place(n), name)
+		}
 	}
 	return Text{origin.Text, s.Place(n)}
 }

@@ -98,3 +98,15 @@ func TestTheDeadline(t *testing.T) {
 		}
 	}
 }
+
+func TestADeadlineAsPeopleWriteIt(t *testing.T) {
+	for text, want := range map[string]string{"6am": "06:00", "6:30 PM": "18:30", "12 am": "00:00", "06:00:00": "06:00"} {
+		f, err := tasktest.Load(t, Kinds, "flow: night\ntasks:\n  it: {arrive: {files: a, deadline: '"+text+"'}}")
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := f.Step("it").Task.(*arrive).deadline.of(time.Unix(0, 0)).Format("15:04"); got != want {
+			t.Errorf("%s: %s", text, got)
+		}
+	}
+}

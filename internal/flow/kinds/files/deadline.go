@@ -20,11 +20,10 @@ type deadline struct {
 func readDeadline(s *task.Source, m keyed) deadline {
 	n := m.Get("deadline")
 	text := strings.TrimSpace(n.Written())
-	if !strings.Contains(text, ":") {
+	clock, isClock := task.TimeOfDay(text)
+	if !isClock && !strings.Contains(text, ":") {
 		return deadline{after: s.Duration(m, "deadline", 0, 30*24*time.Hour, time.Hour)}
-	}
-	clock, err := time.Parse("15:04", text)
-	if err != nil {
+	} else if !isClock {
 		s.Fail(n, "deadline cannot be "+fault.Quote(text), `write a time of day such as "06:00", or a length of time such as 2h`)
 	}
 	return deadline{clock: clock, zone: cmp.Or(column.LoadZone(cmp.Or(s.TimeZone, "UTC")), time.UTC)}
