@@ -214,6 +214,9 @@ func (l *loader) step(name, n *plan.Node, usual Tries) (*Step, *plan.Node) {
 			if s.Task = k.Read(source); s.Task != nil {
 				s.Footprint = s.Task.Footprint()
 			}
+			for _, read := range s.Footprint.Reads { // those of a plan or a load are not read as Text
+				source.HasForeignValue(cmp.Or(read.At, s.At), read.Files)
+			}
 		}
 	}
 	if s.Kind == "" {

@@ -65,7 +65,7 @@ func (s *Source) Text(n *plan.Node, what string) Text {
 	if origin.Text == "" {
 		return Text{}
 	}
-	if !s.hasForeignValue(n, origin.Text) {
+	if !s.HasForeignValue(s.Place(n), origin.Text) {
 		for _, name := range s.Placeholders(n) {
 			s.CheckValue(s.Place(n), name)
 		}

@@ -74,3 +74,11 @@ func TestMistakesAreFoundWithNoData(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlansPathsTakeNoOtherToolsPlaceholders(t *testing.T) {
+	plan := strings.NewReplacer("shop_{date}", "shop_{{ ds }}", "bank_{date}", "bank_${date}", "{region}", "north").Replace(filePlan)
+	_, err := tasktest.Load(t, Kinds, "flow: night\ntasks: {match: {reconcile: plan.yaml}}", "plan.yaml", plan, "fees/north.csv", "ref,fee\n")
+	if err == nil || strings.Count(err.Error(), "is not a placeholder here") != 2 {
+		t.Error(err)
+	}
+}
