@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/tieout/tieout/internal/format/stored"
 )
@@ -74,7 +75,7 @@ func (h *hdfs) ask(ctx context.Context, op, path string) (a hdfsAnswer, err erro
 func (h *hdfs) stat(ctx context.Context, path string) (entry, error) {
 	a, err := h.ask(ctx, "GETFILESTATUS", path)
 	s := cmp.Or(a.FileStatus, &hdfsStatus{})
-	return entry{isDir: s.Type == "DIRECTORY", size: s.Length, version: fmt.Sprint(s.Length, s.ModificationTime)}, err
+	return entry{isDir: s.Type == "DIRECTORY", size: s.Length, version: fmt.Sprint(s.Length, s.ModificationTime), written: time.UnixMilli(s.ModificationTime)}, err
 }
 
 func (h *hdfs) list(ctx context.Context, dir string) (names []string, err error) {

@@ -36,7 +36,7 @@ func (l local) stat(_ context.Context, path string) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{isDir: info.IsDir(), size: info.Size(), info: info}, nil
+	return entry{isDir: info.IsDir(), size: info.Size(), info: info, written: info.ModTime()}, nil
 }
 
 func (l local) list(_ context.Context, dir string) (names []string, err error) {

@@ -53,6 +53,8 @@ type entry struct {
 	size    int64  // -1 if unknown
 	version string // changes if the content does; "" if unknown
 	info    fs.FileInfo
+	// written is by the store's own clock, or zero.
+	written time.Time
 }
 
 type reading struct {

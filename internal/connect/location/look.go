@@ -71,6 +71,23 @@ func (i *Item) Has(ctx context.Context, name string) (bool, error) {
 	return false, i.server.explain(i.request.Place, "cannot look for "+fault.Quote(i.Beside(name)), err)
 }
 
+// WrittenAfter reports whether the file has changed since a companion did. Only a local disk, SFTP and HDFS can tell.
+func (i *Item) WrittenAfter(ctx context.Context, name string) (bool, error) {
+	const together = 100 * time.Millisecond // a folder is copied in any order
+	var times [2]time.Time
+	for at, p := range []string{i.server.companion(name, i.path), i.path} {
+		e, err := i.server.stat(ctx, p)
+		if isMissing(err) { // a new delivery has just begun
+			return true, nil
+		} else if err != nil {
+			return false, i.server.explain(i.request.Place, "cannot look at "+fault.Quote(Masked(p)), err)
+		} else if times[at] = e.written; e.written.IsZero() {
+			return false, nil
+		}
+	}
+	return times[1].Sub(times[0]) > together, nil
+}
+
 // Companion returns the bytes of one. What says what it is for. One that is missing is fs.ErrNotExist.
 func (i *Item) Companion(ctx context.Context, name, what string) ([]byte, error) {
 	const longest = 16 << 20

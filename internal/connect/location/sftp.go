@@ -152,7 +152,7 @@ func (s *sftpStore) stat(ctx context.Context, path string) (entry, error) {
 	if err != nil {
 		return entry{}, err
 	}
-	return entry{isDir: info.IsDir(), size: info.Size(), version: fmt.Sprint(info.Size(), info.ModTime().Unix())}, nil
+	return entry{isDir: info.IsDir(), size: info.Size(), version: fmt.Sprint(info.Size(), info.ModTime().Unix()), written: info.ModTime()}, nil
 }
 
 func (s *sftpStore) list(ctx context.Context, dir string) (names []string, err error) {
