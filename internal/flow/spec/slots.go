@@ -3,9 +3,12 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	cron "github.com/netresearch/go-cron"
 
@@ -26,13 +29,26 @@ func parseCron(line string) (cron.Schedule, error) {
 	if strings.Contains(line, "=") {
 		return nil, errors.New("has a time zone in it, which belongs under the key timezone")
 	}
+	if at := strings.IndexFunc(line, isStrange); at >= 0 {
+		c, _ := utf8.DecodeRuneInString(line[at:])
+		if unicode.Is(unicode.Quotation_Mark, c) {
+			return nil, fmt.Errorf("has the quotation mark %c in it, and only straight ones may go round it", c)
+		}
+		return nil, fmt.Errorf("has the character %q in it, which has no meaning there", c)
+	}
 	if strings.HasPrefix(line, "@") {
 		line = strings.ToLower(line)
 	} else if n := len(strings.Fields(line)); n != 5 {
 		return nil, fmt.Errorf("has %d fields instead of 5", n)
 	}
 	s, err := cronParser.Parse(line)
-	if err != nil {
+	if number, ok := errors.AsType[*strconv.NumError](err); ok && number.Num == "" {
+		return nil, errors.New("lacks a number beside a -, / or #")
+	} else if ok {
+		return nil, fmt.Errorf("has %q where a number, or the three letters of a month or a weekday, should be", number.Num)
+	} else if err != nil && strings.Contains(err.Error(), "time: ") {
+		return nil, errors.New("needs a length of time after @every, such as 30s or 1h30m")
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot be read: %w", err)
 	}
 	switch s.(type) {
@@ -46,6 +62,10 @@ func parseCron(line string) (cron.Schedule, error) {
 		return nil, errors.New("names no times")
 	}
 	return s, nil
+}
+
+func isStrange(c rune) bool {
+	return c > unicode.MaxASCII || !unicode.IsLetter(c) && !unicode.IsDigit(c) && !strings.ContainsRune(" *?,-/#@.", c)
 }
 
 // zones saves reading a zone's file for every slot.

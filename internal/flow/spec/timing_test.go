@@ -15,6 +15,11 @@ func TestTimingFaultsHaveTheirPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		`schedule: "61 1 * * *"`:                            `flow.yaml:2:11: the cron line "61 1 * * *" cannot be read`,
 		`schedule: {cron: "1 * * *"}`:                       `flow.yaml:2:18: the cron line "1 * * *" has 4 fields`,
+		`schedule: “30 1 * * *”`:                            "has the quotation mark “ in it",
+		`schedule: "30 1，2 * * *"`:                          "has the character '，' in it",
+		`schedule: "30 1 * * monday"`:                       `has "monday" where a number`,
+		`schedule: "30 1- * * *"`:                           "lacks a number",
+		`schedule: "@every day"`:                            "needs a length of time",
 		`schedule: "0 0 30 2 *"`:                            "a day that never comes",
 		`schedule: "TZ=UTC 0 0 * * *"`:                      "belongs under the key timezone",
 		`schedule: "@manual"`:                               "flow.yaml:2:11: the cron line",
