@@ -79,7 +79,7 @@ func (f *runsFlags) addWait(cmd *cobra.Command) {
 }
 
 // await shows a run, after its end if it is to wait.
-func (f *runsFlags) await(ctx context.Context, cmd *cobra.Command, s books.Session, id int64) (runsAnswer, error) {
+func (f *runsFlags) await(ctx context.Context, cmd *cobra.Command, s books.Session, id int64) (*schedule.Report, error) {
 	report, err := schedule.Show(ctx, s, id)
 	if err != nil || !f.wait || report.Ended != 0 {
 		return report, err
@@ -89,6 +89,11 @@ func (f *runsFlags) await(ctx context.Context, cmd *cobra.Command, s books.Sessi
 		return nil, err
 	}
 	return schedule.Show(ctx, s, id)
+}
+
+func awaitRuns(ctx context.Context, cmd *cobra.Command, s books.Session, ids []int64) (*schedule.Listing, error) {
+	fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for tieout scheduler to finish the runs.")
+	return schedule.Await(ctx, s, ids, func(r *schedule.Run) { _ = r.WriteText(cmd.ErrOrStderr()) })
 }
 
 // here runs tasks in this process, and prints their progress.
@@ -213,8 +218,7 @@ Dates that have succeeded or are under way are left out, so it is safe to repeat
 				for _, run := range slices.Concat(b.Standing, b.Runs) {
 					ids = append(ids, run.ID)
 				}
-				fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for tieout scheduler to finish the runs.")
-				return schedule.Await(ctx, s, ids, func(r *schedule.Run) { _ = r.WriteText(cmd.ErrOrStderr()) })
+				return awaitRuns(ctx, cmd, s, ids)
 			})
 		},
 	}

@@ -132,20 +132,36 @@ func (f *runsFlags) rerun() *cobra.Command {
 		Use:   "rerun RUN [TASK]",
 		Short: "Run a task again, with all that follow it",
 		Long: `Run a task of a run again, or else those that have failed, with all that follow
-them. The run keeps its version; for a newer one, trigger a new run.` + outcomeHelp,
+them. The run keeps its version; for a newer one, trigger a new run. Runs of
+other flows that followed these tasks are named, or with --downstream rerun.` + outcomeHelp,
 		Example: "  tieout flow rerun 12\n  tieout flow rerun 12 load --partition gd --wait",
 		Args:    someOf(1, 2),
 		RunE: f.onRun(func(ctx context.Context, cmd *cobra.Command, s books.Session, id int64, task string) (runsAnswer, error) {
 			if from.Task = task; here {
 				return f.here(cmd, s, func(o schedule.Options) (*schedule.Report, error) { return schedule.RerunHere(ctx, s, id, from, o) })
 			}
-			if _, err := schedule.Rerun(ctx, s, id, from); err != nil {
+			followers, err := schedule.Rerun(ctx, s, id, from)
+			if err != nil {
 				return nil, err
 			}
-			return f.await(ctx, cmd, s, id)
+			if f.wait && from.Downstream {
+				ids := []int64{id}
+				for _, follower := range followers {
+					if follower.Run != id {
+						ids = append(ids, follower.Run)
+					}
+				}
+				return awaitRuns(ctx, cmd, s, ids)
+			}
+			report, err := f.await(ctx, cmd, s, id)
+			if err == nil {
+				report.Followers = followers
+			}
+			return report, err
 		}),
 	}
 	cmd.Flags().StringVar(&from.Partition, "partition", "", "start only from the partition `NAME`")
+	cmd.Flags().BoolVar(&from.Downstream, "downstream", false, "also rerun the tasks of other flows that followed these for the same date")
 	cmd.Flags().BoolVar(&here, "here", false, "in development, run the tasks here, with no scheduler")
 	f.addWait(cmd)
 	f.executor.add(cmd)

@@ -12,6 +12,8 @@ import (
 	"github.com/tieout/tieout/internal/flow/execute"
 	"github.com/tieout/tieout/internal/flow/kinds"
 	"github.com/tieout/tieout/internal/flow/schedule"
+	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/workspace"
 )
 
 // executorFlags are those of the commands that run tasks.
@@ -62,7 +64,9 @@ schedulers may share the books, and never start one run or attempt twice.`,
 			return on.with(cmd, func(ctx context.Context, s books.Session) error {
 				return executor.with(s, func(local schedule.Executor) error {
 					options.Executor = local
-					log.Info("scheduling", "books", s.String())
+					if err := logSchedulerStart(ctx, log, s); err != nil {
+						return err
+					}
 					return schedule.Serve(ctx, s, options)
 				})
 			})
@@ -77,6 +81,24 @@ schedulers may share the books, and never start one run or attempt twice.`,
 	flags.IntVar(&keepDays, "keep-days", 400, "remove runs and their logs `N` days after their end; 0 keeps them")
 	flags.BoolVar(&jsonLog, "json", false, "write the log as JSON")
 	return []*cobra.Command{cmd}
+}
+
+// logSchedulerStart says where relative paths start, since with no home set that is wherever the scheduler was started.
+func logSchedulerStart(ctx context.Context, log *slog.Logger, s books.Session) error {
+	production, err := workspace.Site(ctx, s, task.Production, s.Actor)
+	if err != nil {
+		return err
+	}
+	development, err := workspace.Site(ctx, s, task.Development, s.Actor)
+	if err != nil {
+		return err
+	}
+	about := []any{"books", s.String(), "home", production.Home}
+	if development.Home != production.Home {
+		about = append(about, "development_home", development.Home)
+	}
+	log.Info("scheduling", about...)
+	return nil
 }
 
 // logFlowEvent leaves out the tasks that go well, which tieout flow show has.

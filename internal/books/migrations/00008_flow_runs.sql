@@ -52,6 +52,7 @@ CREATE TABLE flow_runs (
     principal   TEXT NOT NULL,
     state       TEXT NOT NULL,
     paused      BIGINT NOT NULL,
+    aside       BIGINT NOT NULL,
     why         TEXT NOT NULL,
     attendant   TEXT NOT NULL,
     deadline    BIGINT NOT NULL,
@@ -60,6 +61,8 @@ CREATE TABLE flow_runs (
     PRIMARY KEY (workspace, run)
 );
 CREATE INDEX flow_runs_by_date ON flow_runs (workspace, flow, environment, date, run);
+CREATE INDEX flow_runs_of_flow ON flow_runs (workspace, flow, run);
+CREATE INDEX flow_runs_of_date ON flow_runs (workspace, date);
 CREATE UNIQUE INDEX flow_runs_once ON flow_runs (workspace, flow, environment, once) WHERE once <> '';
 CREATE INDEX flow_runs_open ON flow_runs (workspace, state, flow, environment, date, run) WHERE ended = 0;
 CREATE INDEX flow_runs_by_deadline ON flow_runs (workspace, deadline) WHERE deadline > 0;
@@ -85,6 +88,7 @@ CREATE TABLE flow_tasks (
     ended       BIGINT NOT NULL DEFAULT 0,
     due         BIGINT NOT NULL DEFAULT 0,
     awaits      TEXT NOT NULL DEFAULT '',
+    awaits_run  BIGINT NOT NULL DEFAULT 0,
     note        TEXT NOT NULL DEFAULT '',
     why         TEXT NOT NULL DEFAULT '',
     result      TEXT NOT NULL DEFAULT '',

@@ -135,7 +135,13 @@ func (l *Local) Look(ctx context.Context, o task.Order, t spec.Trigger, dates, p
 				return nil, err
 			}
 			for _, item := range items {
-				found = append(found, schedule.Sighting{Date: date, Partition: partition, Name: location.Masked(item.Name), Mark: item.Version()})
+				s := schedule.Sighting{Date: date, Partition: partition, Name: location.Masked(item.Name), Mark: item.Version()}
+				if request.Marker != "" {
+					if s.OldMarker, err = item.WrittenAfter(ctx, request.Marker); err != nil {
+						return nil, err
+					}
+				}
+				found = append(found, s)
 			}
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/fault"
@@ -52,10 +53,13 @@ func TestEachTaskFailsAlone(t *testing.T) {
 	}
 
 	home := t.TempDir()
-	tasktest.Write(t, home, "20261129.csv", "1", "20261129.csv.ok", "", "20261130.csv", "1")
+	tasktest.Write(t, home, "20261129.csv", "1", "20261129.csv.ok", "", "20261130.csv", "1", "20261128.csv", "half", "20261128.csv.ok", "")
+	for name, second := range map[string]int64{"20261128.csv.ok": 1, "20261128.csv": 2, "20261129.csv": 3, "20261129.csv.ok": 3} {
+		bookstest.Must(t, os.Chtimes(filepath.Join(home, name), time.Time{}, time.Unix(second, 0)))
+	}
 	found, err := local.Look(t.Context(), task.Order{Workspace: s.Workspace, Environment: task.Production, Principal: s.Actor},
 		spec.Trigger{Files: filepath.Join(home, "{date:%Y%m%d}*.csv"), Marker: ".ok"}, []string{"2026-11-28", "2026-11-29", "2026-11-30"}, []string{""})
-	if err != nil || len(found) != 1 || found[0].Date != "2026-11-29" {
+	if err != nil || len(found) != 2 || !found[0].OldMarker || found[1].Date != "2026-11-29" || found[1].OldMarker {
 		t.Error(found, err)
 	}
 

@@ -22,6 +22,8 @@ type Sighting struct {
 	Name      string `json:"name"`
 	// Mark changes when the file does, as far as that can be told without reading it.
 	Mark string `json:"mark"`
+	// OldMarker says that its marker is left from an earlier delivery.
+	OldMarker bool `json:"old_marker,omitempty"`
 }
 
 // lookout watches for the files of one trigger.
@@ -30,7 +32,7 @@ type lookout struct {
 	trigger spec.Trigger
 	due     Moment
 	out     bool
-	// last has each date's files at the last look, and told the dates whose files have been handed on as they are.
+	// last has each date's files at the last look, and told the dates whose files have been dealt with as they are.
 	last    map[string][]Sighting
 	told    map[string]bool
 	trouble string
@@ -146,7 +148,12 @@ func (d *desk) compare(l *lookout, found map[string][]Sighting, err error) {
 		if !slices.Equal(found[date], l.last[date]) {
 			continue
 		}
-		if told[date] = true; !l.told[date] {
+		if told[date] = true; l.told[date] {
+			continue
+		}
+		if at := slices.IndexFunc(found[date], func(s Sighting) bool { return s.OldMarker }); at >= 0 {
+			d.Logger.Warn("a file is newer than its marker, and starts no run until that is written again", "workspace", d.session.Workspace, "flow", l.head.Flow, "file", found[date][at].Name)
+		} else {
 			d.arrived = append(d.arrived, arrival{l.head.Flow, date, found[date]})
 		}
 	}

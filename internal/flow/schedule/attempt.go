@@ -41,7 +41,7 @@ func (r *round) stableID(run *Run, parts ...any) string {
 // hold claims an instance, as a new attempt or as more of one that gave up its place.
 func (r *round) hold(run *Run, g *graph, i *Instance) error {
 	n, fresh := g.named[i.Task], !i.underway
-	if i.State, i.holder, i.Due, i.awaits = Running, r.presence.ID, 0, ""; fresh {
+	if i.State, i.holder, i.Due, i.awaits, i.awaitsRun = Running, r.presence.ID, 0, "", 0; fresh {
 		i.Attempt, i.underway, i.Began, i.Ended, i.Why, i.Result, i.logged = i.Attempt+1, true, r.now, 0, "", task.Result{}, 0
 		r.tell(run, i)
 	}

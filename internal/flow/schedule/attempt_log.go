@@ -23,11 +23,12 @@ type attemptLog struct {
 }
 
 func (l *attemptLog) Write(p []byte) (int, error) {
+	text := storable(string(p)) // here, so that offsets count the bytes that are stored
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.tail == nil && l.stored+len(l.head)+len(p) <= logHead {
-		l.head = append(l.head, p...)
-	} else if l.tail = append(l.tail, p...); len(l.tail) > 2*logTail {
+	if l.tail == nil && l.stored+len(l.head)+len(text) <= logHead {
+		l.head = append(l.head, text...)
+	} else if l.tail = append(l.tail, text...); len(l.tail) > 2*logTail {
 		l.trim()
 	}
 	return len(p), nil

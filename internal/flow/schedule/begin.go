@@ -48,12 +48,14 @@ type flowKey struct {
 	flow        string
 }
 
+func (r *Run) flowKey() flowKey { return flowKey{r.Environment, r.Flow} }
+
 // admit begins the runs whose turn it is, in any flow. Its query leaves out only the flows that surely have no turn free.
 func (r *round) admit() error {
 	var flows []flowKey
 	err := r.Each(`SELECT environment, flow FROM flow_runs q WHERE workspace = $1 AND ended = 0 AND state = 'queued' AND paused = 0 GROUP BY flow, environment
 		HAVING max(at_once) > (SELECT count(*) FROM flow_runs a WHERE a.workspace = $1 AND a.ended = 0 AND a.state IN ('running', 'cancelling') AND a.flow = q.flow AND a.environment = q.environment
-			AND a.cause NOT IN ('backfill', 'call'))
+			AND a.aside = 0)
 		AND NOT EXISTS (SELECT 1 FROM flow_pauses p WHERE p.workspace = $1 AND p.environment = q.environment AND p.flow = q.flow)
 		ORDER BY min(run)`, []any{r.Workspace}, func(scan books.Scan) error {
 		flows = append(flows, flowKey{})
@@ -87,15 +89,15 @@ func (r *round) admitTo(f flowKey) (admitted bool, err error) {
 	}
 	for ; ; admitted = true {
 		next, err := underway.next(r.Tx, f)
-		if len(next) == 0 || err != nil {
+		if next == nil || err != nil {
 			return admitted, err
 		}
-		run := r.adopt(next[0])
+		run := r.adopt(next)
 		if err := r.start(run); err != nil {
 			return false, err
 		}
 		if run.Ended == 0 {
-			underway = append(underway, turn{run: run.ID, cause: run.Cause})
+			underway = append(underway, turn{run: run.ID, cause: run.Cause, date: run.Date})
 		}
 	}
 }

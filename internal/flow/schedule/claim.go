@@ -129,9 +129,7 @@ func (q *queue) seek() (bool, error) {
 		}
 		mine := run.ID == q.only || q.only == 0 && run.attendant == ""
 		if limit := g.Outline.Parallel; !mine || run.State != Running || run.Paused || limit != 0 && q.ofRun[run.ID] >= limit {
-			if q.read = q.read[1:]; q.after.run == run.ID {
-				q.after.seq = math.MaxInt64
-			}
+			q.passOver(run)
 			continue
 		}
 		if q.cleared != i {
@@ -142,8 +140,20 @@ func (q *queue) seek() (bool, error) {
 				continue
 			}
 		}
-		q.cleared = i
-		return true, nil
+		if has, err := q.regainTurn(run); err != nil {
+			return false, err
+		} else if has {
+			q.cleared = i
+			return true, nil
+		}
+		q.passOver(run)
+	}
+}
+
+// passOver drops the first instance, and reads no more of its run.
+func (q *queue) passOver(run *Run) {
+	if q.read = q.read[1:]; q.after.run == run.ID {
+		q.after.seq = math.MaxInt64
 	}
 }
 

@@ -21,7 +21,7 @@ func (r *round) unmetGate(run *Run, reader string, wrote *Run, g *graph, thing t
 		}
 		s := &search{round: r, environment: run.Environment, flows: map[string]*graph{g.Flow: g}, seen: map[spec.After]bool{}}
 		if circles := s.leadsTo(spec.After{Flow: g.Flow, Task: n.Name}, spec.After{Flow: run.Flow, Task: reader}); s.err != nil || !circles {
-			return waitFor(run, spec.After{Flow: g.Flow, Task: n.Name}), s.err
+			return waitFor(run, spec.After{Flow: g.Flow, Task: n.Name}, wrote), s.err
 		}
 	}
 	return nil, nil

@@ -33,9 +33,10 @@ type Instance struct {
 	underway bool
 	// holder is the presence that is running it.
 	holder string
-	// awaits is the flow, or flow.task, whose success queues it again.
-	awaits string
-	note   string
+	// awaits is the flow, or flow.task, whose success queues it again, and awaitsRun the run that it goes by, or 0.
+	awaits    string
+	awaitsRun int64
+	note      string
 	// logged is the bytes in the latest attempt's log.
 	logged int
 }
@@ -52,12 +53,12 @@ func (i *Instance) Name() string {
 
 // instancesWhere takes a condition whose values count from $2.
 func instancesWhere(tx *books.Tx, where string, args ...any) (found []*Instance, err error) {
-	err = tx.Each(`SELECT run, seq, task, part, priority, state, waits, attempt, failures, losses, reruns, underway, holder, began, ended, due, awaits, note, why, result, logged
+	err = tx.Each(`SELECT run, seq, task, part, priority, state, waits, attempt, failures, losses, reruns, underway, holder, began, ended, due, awaits, awaits_run, note, why, result, logged
 		FROM flow_tasks WHERE workspace = $1 AND `+where, append([]any{tx.Workspace}, args...), func(scan books.Scan) error {
 		i, result := new(Instance), ""
 		found = append(found, i)
 		if err := scan(&i.run, &i.seq, &i.Task, &i.Partition, &i.Priority, &i.State, &i.waits, &i.Attempt, &i.failures, &i.losses, &i.reruns, &i.underway,
-			&i.holder, &i.Began, &i.Ended, &i.Due, &i.awaits, &i.note, &i.Why, &result, &i.logged); err != nil || result == "" {
+			&i.holder, &i.Began, &i.Ended, &i.Due, &i.awaits, &i.awaitsRun, &i.note, &i.Why, &result, &i.logged); err != nil || result == "" {
 			return err
 		}
 		return json.Unmarshal([]byte(result), &i.Result)
@@ -68,9 +69,9 @@ func instancesWhere(tx *books.Tx, where string, args ...any) (found []*Instance,
 func (i *Instance) save(tx *books.Tx) error {
 	result, _ := json.Marshal(i.Result) // it holds only text and numbers
 	_, err := tx.Exec(`UPDATE flow_tasks SET state = $4, waits = $5, attempt = $6, failures = $7, losses = $8, reruns = $9, underway = $10, holder = $11,
-		began = $12, ended = $13, due = $14, awaits = $15, note = $16, why = $17, result = $18, logged = $19 WHERE workspace = $1 AND run = $2 AND seq = $3`,
+		began = $12, ended = $13, due = $14, awaits = $15, note = $16, why = $17, result = $18, logged = $19, awaits_run = $20 WHERE workspace = $1 AND run = $2 AND seq = $3`,
 		tx.Workspace, i.run, i.seq, string(i.State), i.waits, i.Attempt, i.failures, i.losses, i.reruns, bit(i.underway), i.holder,
-		int64(i.Began), int64(i.Ended), int64(i.Due), i.awaits, storable(i.note), storable(fault.Shorten(i.Why, mostWhyBytes)), string(result), i.logged)
+		int64(i.Began), int64(i.Ended), int64(i.Due), i.awaits, storable(i.note), storable(fault.Shorten(i.Why, mostWhyBytes)), string(result), i.logged, i.awaitsRun)
 	return err
 }
 

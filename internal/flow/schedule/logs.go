@@ -76,3 +76,38 @@ func Logs(ctx context.Context, s books.Session, id int64, task, partition string
 		})
 	})
 }
+
+// LogPiece is an attempt's log from an offset on.
+type LogPiece struct {
+	Text string `json:"text"`
+	// Next is the offset to ask for next, unless Done says that the attempt has ended.
+	Next int  `json:"next"`
+	Done bool `json:"done"`
+}
+
+// LogFrom returns what an attempt has logged from an offset, which is 0 or the Next of an earlier piece.
+func LogFrom(ctx context.Context, s books.Session, id int64, task, partition string, number, offset int) (*LogPiece, error) {
+	p := &LogPiece{Next: max(offset, 0)}
+	return p, view(ctx, s, "flow.logs", func(tx *books.Tx) error {
+		found, err := instancesWhere(tx, `run = $2 AND task = $3 AND part = $4`, id, task, partition)
+		if err != nil {
+			return err
+		} else if len(found) == 0 || number < 1 || number > found[0].Attempt {
+			return &fault.Error{Problem: fmt.Sprintf("run %d has no attempt %d of %s", id, number, fault.Quote((&Instance{Task: task, Partition: partition}).Name())), Mend: "see tieout flow show"}
+		}
+		i, text := found[0], new(strings.Builder)
+		p.Done = number < i.Attempt || !i.underway
+		const ofAttempt = ` FROM flow_logs WHERE workspace = $1 AND run = $2 AND seq = $3 AND attempt = $4 AND start `
+		err = tx.Each(`SELECT start, lines`+ofAttempt+`>= (SELECT coalesce(max(start), 0)`+ofAttempt+`<= $5) ORDER BY start`, []any{tx.Workspace, id, i.seq, number, p.Next}, func(scan books.Scan) error {
+			start, lines := 0, ""
+			err := scan(&start, &lines)
+			if end := start + len(lines); end > p.Next && (p.Done || start < logHead) { // until the end, a later tail may replace this one
+				text.WriteString(lines[max(p.Next-start, 0):])
+				p.Next = end
+			}
+			return err
+		})
+		p.Text = text.String()
+		return err
+	})
+}

@@ -111,7 +111,7 @@ func (r *Run) conclude(tx *books.Tx) (done bool, err error) {
 	if r.State != Running && r.State != Cancelling {
 		return false, nil
 	}
-	if live, err := hasLiveTask(tx, r); live || err != nil {
+	if live, err := hasTask(tx, r, `state = 'waiting'`); live || err != nil {
 		return false, err
 	}
 	left, err := instancesWhere(tx, `run = $2 AND state <> 'succeeded' ORDER BY seq`, r.ID)
@@ -135,10 +135,10 @@ func (r *Run) conclude(tx *books.Tx) (done bool, err error) {
 	return true, r.end(tx, Failed, figures.Few(failed)+" failed")
 }
 
-// hasLiveTask asks each state's own index, so that it takes no longer in a large run.
-func hasLiveTask(tx *books.Tx, r *Run) (live bool, err error) {
+// hasTask reports whether one is running, queued, or waiting in some way. It asks each state's own index, so that it takes no longer in a large run.
+func hasTask(tx *books.Tx, r *Run, waiting string) (live bool, err error) {
 	const ofRun = `SELECT 1 FROM flow_tasks WHERE workspace = $1 AND run = $2 AND `
 	_, err = tx.Get(`SELECT EXISTS (`+ofRun+`state = 'running') OR EXISTS (`+ofRun+`state = 'queued' AND environment = $3 AND priority IN ('core', 'important', 'normal'))
-		OR EXISTS (`+ofRun+`state = 'waiting')`, []any{tx.Workspace, r.ID, string(r.Environment)}, &live)
+		OR EXISTS (`+ofRun+waiting+`)`, []any{tx.Workspace, r.ID, string(r.Environment)}, &live)
 	return live, err
 }

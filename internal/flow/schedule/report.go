@@ -56,7 +56,14 @@ func List(ctx context.Context, s books.Session, f Filter) (*Listing, error) {
 	if f.Limit = cmp.Or(f.Limit, 50); f.Limit < 0 || f.Limit > 100_000 {
 		return nil, &fault.Error{Problem: fmt.Sprintf("the limit cannot be %d", f.Limit), Mend: "give from 1 to 100000"}
 	}
-	where, args := `run < $2`, []any{cmp.Or(f.Before, math.MaxInt64)}
+	number := `run`
+	if f.From != "" && f.Through != "" {
+		number = `run + 0` // so that the index of dates is taken, and no run outside them is read
+	}
+	where, args := number+` < $2`, []any{cmp.Or(f.Before, math.MaxInt64)}
+	if f.Environment == "" {
+		where += ` AND environment IN ('production', 'development')` // which comes before the date in a flow's index
+	}
 	for _, c := range [][2]string{{"environment =", string(f.Environment)}, {"flow =", f.Flow}, {"state =", string(f.State)}, {"date >=", f.From}, {"date <=", f.Through}} {
 		if c[1] != "" {
 			where, args = fmt.Sprintf("%s AND %s $%d", where, c[0], len(args)+2), append(args, c[1])
@@ -64,12 +71,15 @@ func List(ctx context.Context, s books.Session, f Filter) (*Listing, error) {
 	}
 	l := &Listing{Runs: []*Run{}}
 	return l, view(ctx, s, "flow.runs", func(tx *books.Tx) error {
-		runs, err := runsWhere(tx, fmt.Sprintf("%s ORDER BY run DESC LIMIT %d", where, f.Limit+1), args...)
+		runs, err := runsWhere(tx, fmt.Sprintf("%s ORDER BY %s DESC LIMIT %d", where, number, f.Limit+1), args...)
 		if err != nil {
 			return err
 		}
 		if l.Runs = append(l.Runs, runs...); len(runs) > f.Limit {
 			l.Runs, l.Before = runs[:f.Limit], runs[f.Limit-1].ID
+		}
+		if err := explain(tx, l.Runs...); err != nil {
+			return err
 		}
 		if len(runs) == 0 && f.Flow != "" {
 			if flows, err := flowNames(tx); err != nil || !slices.Contains(flows, f.Flow) {
@@ -89,6 +99,8 @@ type Report struct {
 	*Run
 	Tasks  []*Instance `json:"tasks"`
 	Alerts []Alert     `json:"alerts,omitempty"`
+	// Followers are set only after a rerun.
+	Followers []Follower `json:"followers,omitempty"`
 }
 
 // Alert is one that a run has raised. It has no channel if its task names none.
@@ -110,7 +122,7 @@ func Show(ctx context.Context, s books.Session, id int64) (*Report, error) {
 		if r.Run, err = getRun(tx, id); err != nil {
 			return err
 		}
-		if err := r.explain(tx); err != nil {
+		if err := explain(tx, r.Run); err != nil {
 			return err
 		}
 		tasks, err := instancesWhere(tx, `run = $2 ORDER BY seq`, id)

@@ -35,7 +35,7 @@ func (touch) Run(context.Context, *task.Run) error { return nil }
 
 var kinds = []task.Kind{{Name: "do", Read: func(s *task.Source) task.Task {
 	var t touch
-	m := s.Settings(s.Node, "do", "nothing", "writes", "reads", "checks")
+	m := s.Settings(s.Node, "do", "nothing", "writes", "reads", "checks", "by")
 	for key, uses := range map[string]*[]task.Use{"writes": &t.footprint.Writes, "reads": &t.footprint.Reads} {
 		if name := s.Label(m.Get(key), key); name != "" {
 			*uses = []task.Use{{Thing: task.Thing{Table: task.Table{Connection: task.Warehouse, Name: name}}}}
@@ -44,6 +44,9 @@ var kinds = []task.Kind{{Name: "do", Read: func(s *task.Source) task.Task {
 	if name := s.Label(m.Get("checks"), "checks"); name != "" {
 		t.footprint.Gates = []task.Thing{{Table: task.Table{Connection: task.Warehouse, Name: name}}}
 		t.footprint.Reads = append(t.footprint.Reads, task.Use{Thing: t.footprint.Gates[0]})
+	}
+	if by := s.Label(m.Get("by"), "by"); by != "" {
+		t.footprint.Writes[0].Partition = []string{by}
 	}
 	return t
 }}}

@@ -1,6 +1,7 @@
 package schedule
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -16,6 +17,8 @@ type round struct {
 	runs map[int64]*Run
 	// unsure are the runs that may have nothing left to do, or nothing but to wait for another flow.
 	unsure map[int64]bool
+	// freed are the flows in which a queued run may now be able to begin.
+	freed map[flowKey]bool
 	// successes are the flow.tasks that others may be waiting for.
 	successes map[awaited]bool
 	// next is when there will be more to do, unless more says that there is already.
@@ -30,7 +33,7 @@ type round struct {
 func (d *desk) transact(ctx context.Context, do func(*round) error) (r *round, err error) {
 	err = d.session.Write(ctx, "flow.schedule", func(tx *books.Tx) error {
 		tx.Unlogged()
-		r = &round{Tx: tx, desk: d, now: momentOf(tx.Now), runs: map[int64]*Run{}, unsure: map[int64]bool{}, successes: map[awaited]bool{}}
+		r = &round{Tx: tx, desk: d, now: momentOf(tx.Now), runs: map[int64]*Run{}, unsure: map[int64]bool{}, freed: map[flowKey]bool{}, successes: map[awaited]bool{}}
 		if err := d.presence.Fence(tx); err != nil {
 			return err
 		}
@@ -178,13 +181,26 @@ func (r *round) conclude() (moved bool, err error) {
 			moved = true
 			r.tell(run, nil)
 		}
-		if r.only == 0 && (done || run.Cause == ByBackfill || run.Cause == ByCall) {
-			admitted, err := r.admitTo(flowKey{run.Environment, run.Flow})
-			if err != nil {
-				return false, err
-			}
-			moved = moved || admitted
+		stepped, err := r.stepAside(run)
+		if err != nil {
+			return false, err
 		}
+		if moved = moved || stepped; done || run.aside {
+			r.freed[run.flowKey()] = true
+		}
+	}
+	defer clear(r.freed)
+	if r.only != 0 {
+		return moved, nil
+	}
+	for _, f := range slices.SortedFunc(maps.Keys(r.freed), func(a, b flowKey) int {
+		return cmp.Or(cmp.Compare(a.flow, b.flow), cmp.Compare(a.environment, b.environment))
+	}) {
+		admitted, err := r.admitTo(f)
+		if err != nil {
+			return false, err
+		}
+		moved = moved || admitted
 	}
 	return moved, nil
 }

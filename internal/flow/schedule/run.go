@@ -102,14 +102,18 @@ type Run struct {
 	Made  Moment `json:"made"`
 	Began Moment `json:"began,omitzero"`
 	Ended Moment `json:"ended,omitzero"`
-	// FlowPaused and Behind, which is another run, say why it is still queued. Only Show and Trigger fill them in.
+	// The rest say what holds it up, and only Show, List and Trigger fill them in. Behind is a run that has or gets the turn that it wants.
 	FlowPaused bool  `json:"flow_paused,omitempty"`
 	Behind     int64 `json:"behind,omitempty"`
+	// Waiting names a task and what that waits for, while none is running. AwaitsRun is the other flow's run, if there is one.
+	Waiting   string `json:"waiting,omitempty"`
+	AwaitsRun int64  `json:"awaits_run,omitempty"`
 
 	// once is a key that no other run of the flow has, or "".
 	once string
-	// It begins when fewer than atOnce runs of its flow are under way.
+	// It begins when fewer than atOnce runs of its flow have a turn. Aside says that it has given its own up.
 	atOnce int
+	aside  bool
 	// attendant is the presence of the command that runs it in the foreground. No scheduler takes its tasks.
 	attendant string
 	// deadline is the next one to look at.
@@ -117,7 +121,7 @@ type Run struct {
 }
 
 const runColumns = `run, environment, flow, date, cause, actor, once, params, slot, made, at_once, alone,
-	version, principal, state, paused, why, attendant, deadline, began, ended`
+	version, principal, state, paused, aside, why, attendant, deadline, began, ended`
 
 // notOver names the states too, so that SQLite takes the index of open runs and reads none of their history.
 const notOver = `ended = 0 AND state IN ('queued', 'running', 'cancelling')`
@@ -128,7 +132,7 @@ func runsWhere(tx *books.Tx, where string, args ...any) (runs []*Run, err error)
 		r, params := new(Run), ""
 		runs = append(runs, r)
 		if err := scan(&r.ID, &r.Environment, &r.Flow, &r.Date, &r.Cause, &r.Actor, &r.once, &params, &r.Slot, &r.Made, &r.atOnce, &r.Alone,
-			&r.Version, &r.Principal, &r.State, &r.Paused, &r.Why, &r.attendant, &r.deadline, &r.Began, &r.Ended); err != nil {
+			&r.Version, &r.Principal, &r.State, &r.Paused, &r.aside, &r.Why, &r.attendant, &r.deadline, &r.Began, &r.Ended); err != nil {
 			return err
 		}
 		return json.Unmarshal([]byte(params), &r.Params)
@@ -136,22 +140,32 @@ func runsWhere(tx *books.Tx, where string, args ...any) (runs []*Run, err error)
 	return runs, err
 }
 
-func getRun(tx *books.Tx, id int64) (*Run, error) {
-	runs, err := runsWhere(tx, `run = $2`, id)
-	if err != nil {
+// runWhere returns the first, or nil.
+func runWhere(tx *books.Tx, where string, args ...any) (*Run, error) {
+	runs, err := runsWhere(tx, where, args...)
+	if len(runs) == 0 || err != nil {
 		return nil, err
-	} else if len(runs) == 0 {
-		return nil, &fault.Error{Problem: fmt.Sprintf("the workspace %s has no run %d", tx.Workspace, id), Mend: "see tieout flow runs"}
 	}
 	return runs[0], nil
 }
 
-// insertRuns gives the runs their numbers.
+func getRun(tx *books.Tx, id int64) (*Run, error) {
+	run, err := runWhere(tx, `run = $2`, id)
+	if run == nil && err == nil {
+		err = &fault.Error{Problem: fmt.Sprintf("the workspace %s has no run %d", tx.Workspace, id), Mend: "see tieout flow runs"}
+	}
+	return run, err
+}
+
+// insertRuns gives some runs of one flow their numbers.
 func insertRuns(tx *books.Tx, runs ...*Run) error {
 	if len(runs) == 0 {
 		return nil
 	}
 	if err := pulse(tx, len(runs)); err != nil {
+		return err
+	}
+	if err := wakeWaitsOn(tx, runs[0].flowKey()); err != nil {
 		return err
 	}
 	var last int64
@@ -163,24 +177,24 @@ func insertRuns(tx *books.Tx, runs ...*Run) error {
 		r.ID = last - int64(len(runs)-1-i)
 		params, _ := json.Marshal(r.Params) // it holds only text
 		values = append(values, tx.Workspace, r.ID, string(r.Environment), r.Flow, r.Date, string(r.Cause), r.Actor, r.once, string(params), int64(r.Slot), int64(r.Made), r.atOnce, bit(r.Alone),
-			r.Version, r.Principal, string(r.State), bit(r.Paused), storable(r.Why), r.attendant, int64(r.deadline), int64(r.Began), int64(r.Ended))
+			r.Version, r.Principal, string(r.State), bit(r.Paused), bit(r.aside), storable(r.Why), r.attendant, int64(r.deadline), int64(r.Began), int64(r.Ended))
 	}
 	return tx.Put(`flow_runs (workspace, `+runColumns+`)`, "", values)
 }
 
 func (r *Run) save(tx *books.Tx) error {
-	_, err := tx.Exec(`UPDATE flow_runs SET version = $3, principal = $4, state = $5, paused = $6, why = $7, attendant = $8, deadline = $9, began = $10, ended = $11
+	_, err := tx.Exec(`UPDATE flow_runs SET version = $3, principal = $4, state = $5, paused = $6, aside = $7, why = $8, attendant = $9, deadline = $10, began = $11, ended = $12
 		WHERE workspace = $1 AND run = $2`,
-		tx.Workspace, r.ID, r.Version, r.Principal, string(r.State), bit(r.Paused), storable(r.Why), r.attendant, int64(r.deadline), int64(r.Began), int64(r.Ended))
+		tx.Workspace, r.ID, r.Version, r.Principal, string(r.State), bit(r.Paused), bit(r.aside), storable(r.Why), r.attendant, int64(r.deadline), int64(r.Began), int64(r.Ended))
 	return err
 }
 
 // end keeps the deadlines of a run that has failed, since they may yet be missed, unless it was a trial.
 func (r *Run) end(tx *books.Tx, state State, why string) error {
-	if r.State, r.Why, r.Ended, r.Paused, r.attendant = state, why, momentOf(tx.Now), false, ""; state != Failed || r.Cause == ByTrial {
+	if r.State, r.Why, r.Ended, r.Paused, r.aside, r.attendant = state, why, momentOf(tx.Now), false, false, ""; state != Failed || r.Cause == ByTrial {
 		r.deadline = 0
 	}
-	if err := wakeWaitsOn(tx, flowKey{r.Environment, r.Flow}); err != nil {
+	if err := wakeWaitsOn(tx, r.flowKey()); err != nil {
 		return err
 	}
 	return r.save(tx)

@@ -133,6 +133,7 @@ func TestRequestsAreSafeToRepeat(t *testing.T) {
 			must(schedule.Backfill(r.Context(), r.s, q, week))
 			r.drain()
 		}
+		must(schedule.Backfill(r.Context(), r.s, schedule.Request{Flow: "f", Params: map[string]string{"region": "north"}}, week)) // the default
 		r.equal(r.runs("f"), "[12-06:v1:succeeded 12-03:v1:succeeded 12-07:v1:succeeded]")
 		_, err := schedule.Trigger(r.Context(), r.s, q, "1999-12-07", "k")
 		r.refused(err, "started run 1")

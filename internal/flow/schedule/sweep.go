@@ -104,7 +104,7 @@ func (r *round) foresee() error {
 		return err
 	case r.UntilIdle:
 		r.busy, err = r.Get(`SELECT 1 FROM flow_runs r JOIN flow_tasks t ON t.workspace = r.workspace AND t.run = r.run WHERE r.workspace = $1 AND r.ended = 0 AND r.state IN ('running', 'cancelling') AND r.attendant = ''
-			AND (t.state = 'running' OR r.state = 'running' AND r.paused = 0 AND t.state IN ('queued', 'waiting') AND t.awaits = '') LIMIT 1`, []any{r.Workspace}, new(int))
+			AND (t.state = 'running' OR r.state = 'running' AND r.paused = 0 AND r.aside = 0 AND t.state IN ('queued', 'waiting') AND t.awaits = '') LIMIT 1`, []any{r.Workspace}, new(int))
 	}
 	return err
 }

@@ -64,6 +64,26 @@ func (r *Run) String() string {
 	return line
 }
 
+// note is what a table of runs says beside one.
+func (r *Run) note() string {
+	var notes []string
+	if r.Behind != 0 {
+		notes = append(notes, fmt.Sprintf("behind run %d", r.Behind))
+	}
+	if r.FlowPaused {
+		notes = append(notes, "its flow is paused")
+	}
+	if r.AwaitsRun != 0 {
+		notes = append(notes, fmt.Sprintf("%s, in run %d", r.Waiting, r.AwaitsRun))
+	} else if r.Waiting != "" {
+		notes = append(notes, r.Waiting)
+	}
+	if r.Why != "" {
+		notes = append(notes, r.Why)
+	}
+	return strings.Join(notes, "; ")
+}
+
 // WriteText writes the run's line.
 func (r *Run) WriteText(w io.Writer) error {
 	var t figures.Text
@@ -121,6 +141,13 @@ func (r *Report) WriteText(w io.Writer) error {
 			below.Line("Alert, not sent to %s (%s): %s", a.Channel, cmp.Or(a.Why, "it is yet to be tried"), a.Title)
 		}
 	}
+	for _, f := range r.Followers {
+		if f.Rerun {
+			below.Line("Run %d of %s is rerun too, from %s.", f.Run, f.Flow, figures.Few(f.Tasks))
+		} else {
+			below.Line("Run %d of %s is now stale, from %s. Rerun it, or next time add --downstream.", f.Run, f.Flow, figures.Few(f.Tasks))
+		}
+	}
 	if below.Len() > 0 {
 		t.WriteString("\n" + below.String())
 	}
@@ -131,7 +158,7 @@ func runsTable(t *figures.Text, runs []*Run) {
 	var rows [][]string
 	for _, r := range runs {
 		rows = append(rows, []string{
-			strconv.FormatInt(r.ID, 10), r.Flow, string(r.Environment), r.Date, strconv.FormatInt(r.Version, 10), string(r.Cause), r.shownState(), r.Began.String(), took(r.Began, r.Ended), r.Why,
+			strconv.FormatInt(r.ID, 10), r.Flow, string(r.Environment), r.Date, strconv.FormatInt(r.Version, 10), string(r.Cause), r.shownState(), r.Began.String(), took(r.Began, r.Ended), r.note(),
 		})
 	}
 	t.Table([]string{">run", "flow", "environment", "date", ">version", "cause", "state", "began", ">took", ""}, rows)

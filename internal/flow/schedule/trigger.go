@@ -100,7 +100,7 @@ func Trigger(ctx context.Context, s books.Session, q Request, date, key string) 
 			return err
 		} else if len(earlier) > 0 {
 			if run = earlier[0]; cmp.Or(date, run.Date) == run.Date && maps.Equal(run.Params, q.Params) && run.Alone == q.Alone {
-				return run.explain(tx)
+				return explain(tx, run)
 			}
 			return &fault.Error{Problem: fmt.Sprintf("the key %s started run %d, which has another date or other values", fault.Quote(key), run.ID), Mend: "give each request its own key"}
 		}
@@ -109,7 +109,7 @@ func Trigger(ctx context.Context, s books.Session, q Request, date, key string) 
 		if err := insertRuns(tx, run); err != nil {
 			return err
 		}
-		if err := run.explain(tx); err != nil {
+		if err := explain(tx, run); err != nil {
 			return err
 		}
 		_, err = tx.Log("flow.trigger", q.Flow, map[string]any{"run": run.ID, "environment": run.Environment, "date": run.Date, "params": q.Params, "alone": q.Alone})
@@ -143,7 +143,7 @@ func Backfill(ctx context.Context, s books.Session, q Request, dates Range) (*Ba
 	}
 	b := &Backfilled{Runs: []*Run{}, Standing: []*Run{}}
 	return b, s.Write(ctx, "flow.backfill", func(tx *books.Tx) error {
-		head, _, err := q.check(tx, "backfill a flow")
+		head, g, err := q.check(tx, "backfill a flow")
 		if err != nil {
 			return err
 		}
@@ -151,9 +151,9 @@ func Backfill(ctx context.Context, s books.Session, q Request, dates Range) (*Ba
 		if err != nil {
 			return err
 		}
-		latest := map[string]*Run{}
+		latest, values := map[string]*Run{}, g.values(&Run{Params: q.Params})
 		for _, run := range earlier {
-			if maps.Equal(run.Params, q.Params) {
+			if maps.Equal(g.values(run), values) {
 				latest[run.Date] = run
 			}
 		}

@@ -1,109 +1,150 @@
 package schedule
 
 import (
-	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/flow/task"
 )
 
-// queuedOfFlow picks the runs of flow $2 in environment $3 that want a turn.
-const queuedOfFlow = `ended = 0 AND state = 'queued' AND paused = 0 AND flow = $2 AND environment = $3`
+// A flow has at_once turns. A run that can only wait for other flows steps aside, and needs a turn again before it goes on.
+// Any queued run that a task waits for may then begin, so waits that make no circle always end.
+
+const (
+	// queuedOfFlow picks the runs of flow $2 in environment $3 that want a turn.
+	queuedOfFlow = `ended = 0 AND state = 'queued' AND paused = 0 AND flow = $2 AND environment = $3`
+	// stalledAhead counts the runs that have stepped aside and that a queued one still follows. See [turn.isAheadOf].
+	stalledAhead = `(SELECT count(*) FROM flow_runs s WHERE s.workspace = $1 AND s.ended = 0 AND s.state = 'running' AND s.flow = $2 AND s.environment = $3 AND s.aside = 1
+		AND flow_runs.alone = 0 AND (s.date = flow_runs.date OR s.cause = 'backfill' AND flow_runs.cause = 'backfill'))`
+	inOrder = ` ORDER BY date, run LIMIT 1`
+)
 
 // turn is a run under way.
 type turn struct {
 	run   int64
 	cause Cause
-	// stalled says that a person asked for it, and that all its live tasks await another flow, which may never have a run for its date.
-	stalled bool
+	date  string
+	// returning says that it has stepped aside, and may be able to go on.
+	aside, returning bool
+}
+
+// isAheadOf leaves a run that has stepped aside ahead of those that would only wait beside it: those of its date, and the rest of a backfill.
+func (t turn) isAheadOf(queued *Run) bool {
+	return !t.aside || !queued.Alone && (t.date == queued.Date || t.cause == ByBackfill && queued.Cause == ByBackfill)
 }
 
 type turns []turn
 
 func turnsOf(tx *books.Tx, f flowKey) (all turns, err error) {
-	const ofRun = `EXISTS (SELECT 1 FROM flow_tasks t WHERE t.workspace = $1 AND t.run = r.run AND `
-	err = tx.Each(`SELECT run, cause, CASE WHEN cause IN ('backfill', 'call') AND NOT `+ofRun+`t.state = 'running')
-		AND NOT `+ofRun+`t.state = 'queued' AND t.environment = $3 AND t.priority IN ('core', 'important', 'normal'))
-		AND NOT `+ofRun+`t.state = 'waiting' AND t.awaits = '') AND `+ofRun+`t.state = 'waiting') THEN 1 ELSE 0 END
+	err = tx.Each(`SELECT run, cause, date, aside, CASE WHEN aside = 1 AND paused = 0 AND EXISTS (SELECT 1 FROM flow_tasks t WHERE t.workspace = $1 AND t.run = r.run
+			AND t.state = 'queued' AND t.environment = $3 AND t.priority IN ('core', 'important', 'normal')) THEN 1 ELSE 0 END
 		FROM flow_runs r WHERE workspace = $1 AND ended = 0 AND state IN ('running', 'cancelling') AND flow = $2 AND environment = $3`,
 		[]any{tx.Workspace, f.flow, string(f.environment)}, func(scan books.Scan) error {
 			all = append(all, turn{})
 			t := &all[len(all)-1]
-			return scan(&t.run, &t.cause, &t.stalled)
+			return scan(&t.run, &t.cause, &t.date, &t.aside, &t.returning)
 		})
 	return all, err
 }
 
-// against returns the runs that count against the at_once of a queued one. A stalled run gives way to those of a more pressing cause.
-func (all turns) against(queued Cause) (runs []int64) {
+func (all turns) where(keep func(turn) bool) (runs []int64) {
 	for _, t := range all {
-		if !t.stalled || t.cause.urgency() >= queued.urgency() {
+		if keep(t) {
 			runs = append(runs, t.run)
 		}
 	}
 	return runs
 }
 
-func (c Cause) urgency() int {
-	switch c {
-	case BySchedule, ByFile:
-		return 2
-	case ByBackfill:
-		return 0
-	}
-	return 1
-}
+func (all turns) atWork() []int64    { return all.where(func(t turn) bool { return !t.aside }) }
+func (all turns) returning() []int64 { return all.where(func(t turn) bool { return t.returning }) }
 
-// next returns the run that may begin now, if there is one. They go by date, and no backfill goes while another run is queued.
-func (all turns) next(tx *books.Tx, f flowKey) ([]*Run, error) {
-	runs, err := runsWhere(tx, queuedOfFlow+` AND cause <> 'backfill' AND (cause IN ('schedule', 'file') AND at_once > $4 OR at_once > $5) ORDER BY date, run LIMIT 1`,
-		f.flow, string(f.environment), len(all.against(BySchedule)), len(all.against(ByCall)))
-	if len(runs) > 0 || err != nil {
-		return runs, err
+// next returns the run that may begin now, or nil. They go by date, and a backfill only while no other run wants a turn.
+func (all turns) next(tx *books.Tx, f flowKey) (*Run, error) {
+	if len(all.returning()) > 0 {
+		return nil, nil
 	}
-	if pressing, err := firstPressing(tx, f); pressing != 0 || err != nil {
+	atWork := len(all.atWork())
+	first := func(where string) (*Run, error) {
+		return runWhere(tx, queuedOfFlow+` AND at_once > $4 AND `+where+inOrder, f.flow, string(f.environment), atWork)
+	}
+	const hasRoom = ` AND at_once - ` + stalledAhead + ` > $4`
+	if run, err := first(`cause <> 'backfill'` + hasRoom); run != nil || err != nil {
+		return run, err
+	}
+	if pressing, err := firstPressing(tx, f); err != nil {
 		return nil, err
+	} else if pressing == nil {
+		if run, err := first(`cause = 'backfill'` + hasRoom); run != nil || err != nil {
+			return run, err
+		}
 	}
-	return runsWhere(tx, queuedOfFlow+` AND cause = 'backfill' AND at_once > $4 ORDER BY date, run LIMIT 1`, f.flow, string(f.environment), len(all))
+	if atWork == len(all) {
+		return nil, nil
+	}
+	return first(`run IN (SELECT awaits_run FROM flow_tasks WHERE workspace = $1 AND state = 'waiting' AND awaits > '')`)
 }
 
-// firstPressing returns the first queued run that is no backfill, or 0.
-func firstPressing(tx *books.Tx, f flowKey) (run int64, err error) {
-	_, err = tx.Get(`SELECT run FROM flow_runs WHERE workspace = $1 AND `+queuedOfFlow+` AND cause <> 'backfill' ORDER BY date, run LIMIT 1`,
-		[]any{tx.Workspace, f.flow, string(f.environment)}, &run)
-	return run, err
+// firstPressing returns the first queued run that is no backfill, and lacks only a turn.
+func firstPressing(tx *books.Tx, f flowKey) (*Run, error) {
+	return runWhere(tx, queuedOfFlow+` AND cause <> 'backfill' AND at_once > `+stalledAhead+inOrder, f.flow, string(f.environment))
 }
 
-// explain says what keeps a queued run from beginning.
-func (r *Run) explain(tx *books.Tx) (err error) {
-	if r.State != Queued {
-		return nil
+// stepAside has a run give up its turn if all its live tasks await other flows.
+func (r *round) stepAside(run *Run) (stepped bool, err error) {
+	if run.State != Running || run.aside || run.Alone || run.attendant != "" {
+		return false, nil
 	}
-	f := flowKey{r.Environment, r.Flow}
-	if r.FlowPaused, err = isPaused(tx, f); err != nil {
-		return err
+	if moving, err := hasTask(r.Tx, run, `state = 'waiting' AND awaits = ''`); moving || err != nil {
+		return false, err
 	}
-	all, err := turnsOf(tx, f)
+	g, err := r.graphs.get(r.Tx, run.Flow, run.Version)
 	if err != nil {
-		return err
+		return false, err
 	}
-	ahead := all.against(r.Cause)
-	if len(ahead) >= r.atOnce {
-		r.Behind = slices.Min(ahead)
-		return nil
+	if needed, err := run.needsItsTables(r.Tx, g); needed || err != nil {
+		return false, err
 	}
-	kind := `cause <> 'backfill'`
-	if r.Cause == ByBackfill {
-		if r.Behind, err = firstPressing(tx, f); r.Behind != 0 || err != nil {
+	run.aside = true
+	return true, run.save(r.Tx)
+}
+
+// needsItsTables reports whether a run has yet to read something that it has written, and that a run for another date would overwrite.
+func (r *Run) needsItsTables(tx *books.Tx, g *graph) (bool, error) {
+	written, toRead := map[string]bool{}, map[string]bool{}
+	err := tx.Each(`SELECT DISTINCT task, state FROM flow_tasks WHERE workspace = $1 AND run = $2`, []any{tx.Workspace, r.ID}, func(scan books.Scan) error {
+		name, state := "", State("")
+		if err := scan(&name, &state); err != nil {
 			return err
 		}
-		kind = `cause = 'backfill'`
+		footprint := g.named[name].Footprint
+		for _, w := range footprint.Writes {
+			written[w.String()] = written[w.String()] || state == Succeeded && !isByDate(w)
+		}
+		for _, read := range footprint.Reads {
+			toRead[read.String()] = toRead[read.String()] || state != Succeeded
+		}
+		return nil
+	})
+	return slices.ContainsFunc(slices.Collect(maps.Keys(written)), func(thing string) bool { return written[thing] && toRead[thing] }), err
+}
+
+// isByDate takes a write of some partitions to be of its own date's.
+func isByDate(w task.Use) bool {
+	return len(w.Partition) > 0 || w.Plan != "" || strings.Contains(w.Files, "{"+task.DateValue)
+}
+
+// regainTurn reports whether a run has a turn, and takes one for it if it has stepped aside and one is free.
+func (r *round) regainTurn(run *Run) (bool, error) {
+	if !run.aside {
+		return true, nil
 	}
-	free := r.atOnce - len(ahead)
-	earlier, err := runsWhere(tx, fmt.Sprintf(`%s AND %s AND (date, run) < ($4, $5) AND at_once > $6 ORDER BY date DESC, run DESC LIMIT %d`, queuedOfFlow, kind, free),
-		f.flow, string(f.environment), r.Date, r.ID, len(ahead))
-	if len(earlier) == free {
-		r.Behind = earlier[0].ID
+	all, err := turnsOf(r.Tx, run.flowKey())
+	if err != nil || len(all.atWork()) >= run.atOnce {
+		return false, err
 	}
-	return err
+	run.aside, r.freed[run.flowKey()] = false, true // it may have held up queued runs
+	return true, run.save(r.Tx)
 }

@@ -48,7 +48,7 @@ func TestARunForADateThatUpstreamLacksHoldsUpNoSlot(t *testing.T) {
 				r.drain()
 				pass(2 * day)
 				r.drain()
-				r.equal(r.runs("b"), "[12-01:v1:running 12-02:v1:queued 01-01:v1:succeeded 01-02:v1:succeeded]")
+				r.equal(r.runs("b"), "[12-01:v1:running 12-02:v1:"+map[string]string{"backfill": "queued", "trigger": "running"}[name]+" 01-01:v1:succeeded 01-02:v1:succeeded]")
 				r.backfill("a", "1999-12-01", "1999-12-02", 0, nil)
 				r.drain()
 				r.equal(r.runs("b"), "[12-01:v1:succeeded 12-02:v1:succeeded 01-01:v1:succeeded 01-02:v1:succeeded]")
@@ -123,30 +123,35 @@ func TestAReaderGoesByTheVersionOfTheWritersRun(t *testing.T) {
 	})
 }
 
-func TestTheEndOfARunWakesWaitsForTasksThatItLacks(t *testing.T) {
+func TestAfterNeedsARunThatHasTheTask(t *testing.T) {
 	rigged(t, func(r *rig) {
-		r.release("flow: a\ntasks: {renamed: {do: it}}")
+		r.release("flow: a\ntasks: {other: {do: it}}")
 		r.release("flow: b\ntasks: {x: {after: a.load, do: it}}")
 		id := r.trigger("b", "")
+		r.trigger("a", "")
 		r.drain()
+		r.equal(r.show(id).Waiting, "x: waiting for a.load to succeed for 2000-01-01 in a new run, since run 2 has version 1, which has no such task")
+		r.release("flow: a\ntasks: {load: {do: it}}")
 		r.trigger("a", "")
 		r.drain()
 		r.equal(r.tasks(id), "[succeeded x:succeeded:1]")
 	})
 }
 
-func TestAFileUnderAnOldMarkerMustStandStill(t *testing.T) {
+func TestAFileUnderAnOldMarkerStartsNoRun(t *testing.T) {
 	rigged(t, func(r *rig) {
 		r.release("flow: f\ntriggers: {files: bill.csv, marker: .ok, every: 1h}\ntasks: {a: {do: it}}")
 		defer r.serve(r.options())()
 		pass(time.Minute)
 		var counts []int
-		for _, mark := range []string{"first", "first", "half", "whole", "whole", "whole"} {
-			r.locked(func() { r.files = []schedule.Sighting{{Date: "2000-01-01", Name: "bill.csv", Mark: mark}} })
+		for _, mark := range []string{"first", "first", "half", "half", "half", "whole", "whole", "whole"} {
+			r.locked(func() {
+				r.files = []schedule.Sighting{{Date: "2000-01-01", Name: "bill.csv", Mark: mark, OldMarker: mark == "half"}}
+			})
 			pass(time.Hour)
 			counts = append(counts, len(r.runs("f")))
 		}
-		r.equal(counts, "[0 1 1 1 2 2]")
+		r.equal(counts, "[0 1 1 1 1 1 2 2]")
 	})
 }
 

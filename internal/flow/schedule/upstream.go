@@ -25,14 +25,18 @@ func (r *round) awaitUpstream(run *Run, g *graph, i *Instance) (waits bool, err 
 	n := g.named[i.Task]
 	await := func(u *unmet) (bool, error) {
 		news := u.why != i.Why
-		if i.State, i.awaits, i.Why, i.Due = Waiting, u.name, u.why, 0; news {
+		if i.State, i.awaits, i.awaitsRun, i.Why, i.Due = Waiting, u.name, 0, u.why, 0; news {
 			r.tell(run, i)
 		}
-		r.unsure[run.ID] = true
+		if r.unsure[run.ID] = true; u.run != nil {
+			if i.awaitsRun = u.run.ID; u.run.State == Queued {
+				r.freed[u.run.flowKey()] = true
+			}
+		}
 		return true, i.save(r.Tx)
 	}
 	for _, other := range n.After {
-		if u, err := unmetAfter(r.Tx, run, other); err != nil {
+		if u, err := r.unmetAfter(run, other); err != nil {
 			return false, err
 		} else if u != nil {
 			return await(u)
@@ -81,11 +85,18 @@ func (r *round) writesFor(run *Run, writer spec.After, thing task.Thing) (bool, 
 }
 
 // unmet is a flow, or flow.task, that has yet to succeed.
-type unmet struct{ name, why string }
+type unmet struct {
+	name, why string
+	// run is the one that it is to succeed in, or nil.
+	run *Run
+}
 
-func waitFor(run *Run, other spec.After) *unmet {
-	name := strings.TrimSuffix(other.Flow+"."+other.Task, ".")
-	return &unmet{name, fmt.Sprintf("waiting for %s to succeed for %s", name, run.Date)}
+func waitFor(run *Run, other spec.After, in *Run) *unmet {
+	name, date := strings.TrimSuffix(other.Flow+"."+other.Task, "."), run.Date
+	if in != nil {
+		date = in.Date
+	}
+	return &unmet{name, fmt.Sprintf("waiting for %s to succeed for %s", name, date), in}
 }
 
 // These choose among another flow's runs, by the date of the run that waits.
@@ -97,16 +108,12 @@ const (
 
 // upstreamRun returns nil if the flow has none. One that ended without beginning does not count.
 func upstreamRun(tx *books.Tx, run *Run, flow, choice string) (*Run, error) {
-	runs, err := runsWhere(tx, `flow = $2 AND environment = $3 AND (began <> 0 OR ended = 0) AND `+choice+` LIMIT 1`, flow, string(run.Environment), run.Date)
-	if len(runs) == 0 || err != nil {
-		return nil, err
-	}
-	return runs[0], nil
+	return runWhere(tx, `flow = $2 AND environment = $3 AND (began <> 0 OR ended = 0) AND `+choice+` LIMIT 1`, flow, string(run.Environment), run.Date)
 }
 
-// hasSucceeded reports whether the run has, or else a task of it for every partition.
+// hasSucceeded reports whether a task of the run has for every partition, or with no name the run itself.
 func (r *Run) hasSucceeded(tx *books.Tx, name string) (bool, error) {
-	if r.State == Succeeded || name == "" {
+	if name == "" {
 		return r.State == Succeeded, nil
 	}
 	var all, succeeded int
@@ -116,21 +123,26 @@ func (r *Run) hasSucceeded(tx *books.Tx, name string) (bool, error) {
 }
 
 // unmetAfter goes by the other flow's latest run for the date.
-func unmetAfter(tx *books.Tx, run *Run, other spec.After) (*unmet, error) {
-	latest, err := upstreamRun(tx, run, other.Flow, sameDate)
-	if latest == nil {
-		return waitFor(run, other), err
+func (r *round) unmetAfter(run *Run, other spec.After) (*unmet, error) {
+	latest, err := upstreamRun(r.Tx, run, other.Flow, sameDate)
+	u := waitFor(run, other, latest)
+	if latest == nil || latest.Began == 0 {
+		return u, err
 	}
-	if met, err := latest.hasSucceeded(tx, other.Task); met || err != nil {
+	if met, err := latest.hasSucceeded(r.Tx, other.Task); met || err != nil {
 		return nil, err
 	}
-	return waitFor(run, other), nil
+	g, err := r.graphs.get(r.Tx, latest.Flow, latest.Version)
+	if err == nil && other.Task != "" && g.named[other.Task] == nil {
+		u.run, u.why = nil, fmt.Sprintf("%s in a new run, since run %d has version %d, which has no such task", u.why, latest.ID, latest.Version)
+	}
+	return u, err
 }
 
 // unmetWrite goes by the tasks that write a thing in the other run's own version, which need not be the one in effect.
 // With anyDate it falls back on the nearest earlier date, and then on the nearest later one.
 func (r *round) unmetWrite(run *Run, reader string, writer spec.After, thing task.Thing, anyDate bool) (*unmet, error) {
-	u, choices := waitFor(run, writer), []string{sameDate}
+	u, choices := waitFor(run, writer, nil), []string{sameDate}
 	if anyDate {
 		choices = []string{nearestEarlier, nearestLater}
 	}
@@ -141,7 +153,7 @@ func (r *round) unmetWrite(run *Run, reader string, writer spec.After, thing tas
 		} else if latest == nil {
 			continue
 		} else if latest.Began == 0 { // its version is not settled
-			return waitFor(run, writer), nil
+			return waitFor(run, writer, latest), nil
 		}
 		g, err := r.graphs.get(r.Tx, latest.Flow, latest.Version)
 		if err != nil {
@@ -150,13 +162,13 @@ func (r *round) unmetWrite(run *Run, reader string, writer spec.After, thing tas
 		names := g.writersOf(thing)
 		for _, name := range names {
 			if met, err := latest.hasSucceeded(r.Tx, name); !met || err != nil {
-				return waitFor(run, spec.After{Flow: writer.Flow, Task: name}), err
+				return waitFor(run, spec.After{Flow: writer.Flow, Task: name}, latest), err
 			}
 		}
 		if len(names) > 0 {
 			return r.unmetGate(run, reader, latest, g, thing)
 		}
-		u.why = fmt.Sprintf("%s in a new run, since run %d has version %d, which does not write %v", waitFor(run, writer).why, latest.ID, latest.Version, thing)
+		u.why = fmt.Sprintf("%s in a new run, since run %d has version %d, which does not write %v", waitFor(run, writer, nil).why, latest.ID, latest.Version, thing)
 	}
 	return u, nil
 }
@@ -187,7 +199,7 @@ func (r *round) wakeAwaiting() error {
 }
 
 // wakeWaitsOn has every wait for a flow or any task of it looked at again. A run's tasks may have other names than those awaited,
-// and after one that never began, an earlier run for its date counts again.
+// a new run is the one to go by, and after one that never began, an earlier run for its date counts again.
 func wakeWaitsOn(tx *books.Tx, f flowKey) error {
 	_, err := tx.Exec(`UPDATE flow_tasks SET state = 'queued', awaits = '' WHERE workspace = $1 AND state = 'waiting' AND awaits > '' AND environment = $2
 		AND substr(awaits || '.', 1, length(CAST($3 AS TEXT))) = $3`, tx.Workspace, string(f.environment), f.flow+".")
