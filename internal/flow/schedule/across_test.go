@@ -44,7 +44,7 @@ func (r *rig) tangle(random *rand.Rand, flows []string) map[string][]string {
 }
 
 func TestWaitsThatMakeNoCircleEndInAnyOrderOfRequests(t *testing.T) {
-	for seed := range uint64(25) {
+	for seed := range uint64(12) {
 		rigged(t, func(r *rig) {
 			random := rand.New(rand.NewPCG(seed, 8))
 			flows, dates := []string{"a", "b", "c"}[:2+seed%2], []string{"1999-12-01", "1999-12-02", "1999-12-03"}

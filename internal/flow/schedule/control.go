@@ -109,7 +109,7 @@ func CancelFlow(ctx context.Context, s books.Session, e task.Environment, flow s
 		if err := mayOperate(tx, e, "cancel a run"); err != nil {
 			return err
 		}
-		open, err := runsWhere(tx, notOver+` AND flow = $2 AND environment = $3 ORDER BY run`, flow, string(e))
+		open, err := runsWhere(tx, notOver+` AND flow = $2 AND environment = $3 ORDER BY run + 0`, flow, string(e)) // the sum keeps SQLite on the index of open runs
 		if err == nil && len(open) == 0 {
 			_, err = headOf(tx, e, flow)
 		}

@@ -85,7 +85,7 @@ func (r *Run) followers(tx *books.Tx, tasks []string, again bool) (found []Follo
 // contemporaries returns the run, and then the latest of each other flow for its date, if that has begun.
 func (r *Run) contemporaries(tx *books.Tx) (all []*stain, err error) {
 	runs, err := runsWhere(tx, `began <> 0 AND run IN (SELECT max(run) FROM flow_runs WHERE workspace = $1 AND date = $2 AND environment = $3 AND flow <> $4
-		AND (began <> 0 OR ended = 0) GROUP BY flow) ORDER BY run`, r.Date, string(r.Environment), r.Flow)
+		AND (began <> 0 OR ended = 0) GROUP BY flow || '') ORDER BY run`, r.Date, string(r.Environment), r.Flow) // the || keeps SQLite on the index of dates
 	for _, run := range slices.Insert(runs, 0, r) {
 		g, err := (*graphs)(nil).get(tx, run.Flow, run.Version)
 		if err != nil {
@@ -102,6 +102,9 @@ func (s *stain) followedBy() func(*node) bool {
 	for _, name := range s.tasks {
 		for _, w := range s.graph.named[name].Footprint.Writes {
 			written[w.String()] = w.Files == ""
+		}
+		for _, checked := range s.graph.named[name].Footprint.Gates {
+			written[checked.String()] = true
 		}
 	}
 	return func(n *node) bool {

@@ -133,8 +133,8 @@ func (l *loader) trigger(n *plan.Node) Trigger {
 		return t
 	}
 	source := task.Source{Reader: l.Reader, Params: l.flow.Params, Each: len(l.flow.Partitions) > 0}
+	source.Text(files, "files")
 	for _, name := range l.Placeholders(files) {
-		source.CheckValue(l.Place(files), name)
 		t.Dated, t.Each = t.Dated || name == task.DateValue, t.Each || name == task.PartitionValue
 	}
 	if location.HoldsSecret(t.Files) {

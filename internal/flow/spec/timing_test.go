@@ -28,6 +28,7 @@ func TestTimingFaultsHaveTheirPlace(t *testing.T) {
 		`timezone: Mars/Base`:                               "flow.yaml:2:11: there is no time zone",
 		`triggers: {files: "{dat}.csv"}`:                    `did you mean "date"?`,
 		`defaults: {deadline: "25:00"}`:                     `deadline cannot be "25:00"`,
+		`triggers: {files: "{{ ds }}.csv"}`:                 "is not a placeholder here",
 		`defaults: {alert: ops}`:                            `no channel "ops"`,
 		"params: {a: }\nschedule: '@daily'":                 "nobody could give the parameter a",
 	} {
