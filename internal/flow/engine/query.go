@@ -14,7 +14,6 @@ import (
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/sqltext"
-	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/stream/change"
 )
 
@@ -44,9 +43,6 @@ func (s *Stage) Query(ctx context.Context, q *SQL) (err error) {
 		return err
 	}
 	for i, c := range s.staged {
-		if err := s.checkMasked(protected, strings.ToLower(c.Name)); err != nil {
-			return err
-		}
 		if seal := protected[strings.ToLower(c.Name)].Seal; seal != nil {
 			if err := s.seal(ctx, i, seal); err != nil {
 				return err
@@ -79,16 +75,6 @@ func (s *Stage) checkNames(ctx context.Context, query string, a *Args) error {
 		names = append(names, row[0].String)
 		return nil
 	})
-}
-
-// checkMasked is for a name that DuckDB may have numbered in a subquery, where checkNames does not see it.
-func (s *Stage) checkMasked(protected map[string]task.Protection, name string) error {
-	first := numbered.ReplaceAllString(name, "")
-	_, isMasked := protected[name]
-	if _, firstIsMasked := protected[first]; isMasked || !firstIsMasked || s.view.Dialect != sqltext.DuckDB {
-		return nil
-	}
-	return s.view.refuse(fault.Quote(name)+" may be a second "+fault.Quote(first)+", which is sensitive", "list the columns with names of their own, or mark this one too")
 }
 
 // seal encrypts one column. The key stays in this process, so each distinct value comes here and goes back.

@@ -63,6 +63,9 @@ func FuzzParse(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, d := range dialects {
+			if *fuzzed != "" && *fuzzed != string(d) {
+				continue
+			}
 			q, err := parse(t, d, text)
 			if err != nil {
 				if faults := fault.In(err); len(faults) != 1 || faults[0].Line == 0 || faults[0].Mend == "" {

@@ -122,16 +122,9 @@ func (r *resolver) lookBare(f *found, level *scope, name string, seenOnly bool) 
 	}
 }
 
-// look is shape.look, with DuckDB's way of calling the second of two columns named id, id_1.
+// look is shape.look, within the bound on work.
 func (r *resolver) look(f *found, s shape, name string) {
-	if !r.spend(len(s)) {
-		return
-	}
-	s.look(f, name, false)
-	stem, numbered := strings.CutSuffix(strings.TrimRight(name, "0123456789"), "_")
-	if numbered && r.id == DuckDB && len(stem)+1 < len(name) && (s.mayRepeat(stem) || strings.ContainsAny(stem, "0123456789") && len(s) > 1) {
-		var twin found
-		r.look(&twin, s, stem)
-		f.take(twin.from, false)
+	if r.spend(len(s) * (1 + strings.Count(name, "_")/2)) {
+		s.look(f, name, false)
 	}
 }

@@ -37,7 +37,7 @@ func (r *resolver) relation(rel *relation, s *scope) shape {
 	if !r.spend(m.shape.weight()) {
 		return nil
 	}
-	m.shape = m.shape.renamed(rel.columns)
+	m.shape = r.numbered(r.numbered(m.shape).renamed(rel.columns))
 	s.members = append(s.members, m)
 	return m.shape
 }
@@ -75,7 +75,7 @@ func (r *resolver) named(rel *relation, s *scope) member {
 }
 
 func (r *resolver) pivot(rel *relation, s *scope) shape {
-	source := r.relation(rel.left, s)
+	source := r.numbered(r.relation(rel.left, s))
 	s.all = source
 	made := rel.makes(r.valueOfAll(rel.args, s)).thinned()
 	r.valueOfAll(rel.by, s)

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
-	"github.com/tieout/tieout/internal/flow/task"
 )
 
 // mostSteps bounds the work on one query, which stars over stars, or recursion within recursion, can make exponential.
@@ -51,7 +50,7 @@ type definition struct {
 	filtered map[*reading]int
 }
 
-func resolve(p *parsing, tree *query) ([]task.Use, []task.Derivation) {
+func (q *Query) resolve(p *parsing, tree *query) {
 	r := &resolver{parsing: p, readings: map[*relation]*reading{}}
 	result := r.query(tree, nil, false)
 	for _, it := range firstBranch(tree).items {
@@ -59,7 +58,8 @@ func resolve(p *parsing, tree *query) ([]task.Use, []task.Derivation) {
 			r.lint(it.value.start(), "unnamed_column", "a column of the result has no name", "give it one with AS")
 		}
 	}
-	return r.uses(), r.derivations(result)
+	q.Reads, q.Columns = r.uses(), r.derivations(result)
+	q.MayRepeat = slices.ContainsFunc(r.numbered(result), func(s slot) bool { return s.numbered })
 }
 
 func firstBranch(q *query) *query {
@@ -92,10 +92,12 @@ func (r *resolver) query(q *query, outer *scope, exists bool) shape {
 		switch {
 		case !r.spend(result.weight() + next.weight()):
 			return nil
+		case i == 0 && q.byName:
+			result = r.numbered(next)
 		case i == 0:
 			result = next
 		case q.byName:
-			result = result.merged(next)
+			result = result.merged(r.numbered(next))
 		default:
 			result = result.paired(next)
 		}
@@ -164,7 +166,7 @@ func (r *resolver) define(d *definition) {
 	d.begun = true
 	for r.spend(d.shape.weight()) {
 		before := d.shape
-		d.shape = r.query(d.body, d.home, false).renamed(d.columns)
+		d.shape = r.numbered(r.query(d.body, d.home, false)).renamed(d.columns)
 		for _, g := range d.gains {
 			var f found
 			for _, name := range g.of {

@@ -64,9 +64,9 @@ func (r *resolver) derivations(result shape) (all []task.Derivation) {
 		mixed bool
 	}
 	index := map[key]int{}
-	for _, slot := range slices.Concat(result, r.repeats(result)) {
+	for _, slot := range slices.Concat(result, r.repeats(result), result.unnamed()) {
 		k := key{cmp.Or(slot.name, task.AllColumns), slot.name == "" && slot.kind != tableColumns || slot.name == task.AllColumns}
-		if k.mixed && len(slot.from) == 0 {
+		if k.mixed && len(slot.from) == 0 || slot.doubtful && slot.from == nil {
 			continue
 		}
 		i, seen := index[k]

@@ -50,6 +50,8 @@ type slot struct {
 	copied bool
 	// doubtful says that it may not be there.
 	doubtful bool
+	// numbered says that its names may have been taken, so that DuckDB has made phone_1 or phone_1_1 of phone.
+	numbered bool
 }
 
 // shape is the columns of a relation, in order. Positions are known up to the first slot that is not oneColumn.
@@ -102,7 +104,7 @@ func (s shape) renamed(names []string) shape {
 	known := min(s.counted(), len(names))
 	var out shape
 	for i, slot := range s[:known] {
-		slot.name = names[i]
+		slot.name, slot.numbered = names[i], false
 		out = append(out, slot)
 	}
 	rest := s[known:]
@@ -162,11 +164,11 @@ func (s shape) merged(other shape) shape {
 	index := map[key]int{}
 	for _, slot := range slices.Concat(s.shuffled(), other) {
 		if i, seen := index[key{slot.kind, slot.name}]; seen {
-			if out[i].from == nil {
+			if out[i].from == nil && slot.from != nil {
 				out[i].from = origins{}
 			}
 			out[i].from.add(slot.from)
-			out[i].copied = out[i].copied && slot.copied
+			out[i].copied, out[i].numbered = out[i].copied && slot.copied, out[i].numbered || slot.numbered
 		} else {
 			index[key{slot.kind, slot.name}] = len(out)
 			slot.from = maps.Clone(slot.from)
@@ -195,7 +197,11 @@ func (f *found) take(from origins, copied bool) {
 
 // look adds the columns that may have a name. If seenOnly, it leaves out those whose names are unknown.
 func (s shape) look(f *found, name string, seenOnly bool) {
+	stems := Stems(name)
 	for _, slot := range s {
+		if slot.numbered {
+			slot.lookNumbered(f, stems, seenOnly)
+		}
 		switch {
 		case slot.name == name:
 			f.take(slot.from, slot.copied)
@@ -209,15 +215,4 @@ func (s shape) look(f *found, name string, seenOnly bool) {
 			f.take(slot.from, false)
 		}
 	}
-}
-
-// mayRepeat says whether two of the columns may have this name.
-func (s shape) mayRepeat(name string) bool {
-	n := 0
-	for _, slot := range s {
-		if slot.name == name || slot.name == "" && len(slot.from) > 0 {
-			n++
-		}
-	}
-	return n > 1
 }

@@ -43,6 +43,8 @@ type Query struct {
 	// Columns are those of its result. Their To has only a name, which is task.AllColumns for a star over a table.
 	// That is also its name, and Mixed is set, for columns whose names cannot be told.
 	Columns []task.Derivation
+	// MayRepeat says that DuckDB's result may have a name twice. Whoever makes a subquery of it gets a number on the second: see Stems.
+	MayRepeat bool
 	// Params are its :names, each where it is first used.
 	Params []Param
 	Lints  []task.Lint
@@ -72,7 +74,7 @@ func Parse(s Source) (*Query, error) {
 	}
 	q := &Query{Params: p.params, dialect: d, values: p.values}
 	if p.failure == nil {
-		q.Reads, q.Columns = resolve(p, tree)
+		q.resolve(p, tree)
 	}
 	if p.failure != nil {
 		return nil, p.failure

@@ -17,6 +17,7 @@ import (
 
 var (
 	update = flag.Bool("update", false, "rewrite what the cases in testdata expect")
+	fuzzed = flag.String("dialect", "", "the only one that FuzzParse tries")
 	draws  = flag.Int("draws", 100, "how many random queries DuckDB runs")
 )
 

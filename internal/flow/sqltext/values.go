@@ -9,7 +9,9 @@ func (r *resolver) item(it item, s *scope) shape {
 		all := r.star(e, s)
 		r.touch(all.origins())
 		r.lintStar(e, all)
-		if !e.spreads {
+		if !e.spreads && it.name != "" && r.id == DuckDB { // which may give each of them that name
+			return append(all.thinned(), slot{kind: mixedColumns, from: all.origins()})
+		} else if !e.spreads {
 			return all
 		}
 	}
@@ -100,8 +102,13 @@ func (r *resolver) star(e *expr, s *scope) shape {
 	if !e.altered {
 		return all
 	}
-	all = slices.DeleteFunc(all.thinned(), func(s slot) bool { return slices.Contains(e.without, s.name) })
+	alone := len(all) == 1
+	all = slices.DeleteFunc(all.thinned(), func(s slot) bool { return !s.numbered && slices.Contains(e.without, s.name) })
 	for _, it := range e.gains {
+		// It stands somewhere among the others, and so may be the first to have its name.
+		if replaces := slices.Contains(e.without, it.name); !replaces || !alone {
+			all = slices.Insert(all, 1, slot{name: it.name, doubtful: true})
+		}
 		all = append(all, r.item(it, s)...)
 	}
 	return all

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/tieout/tieout/internal/flow/sqltext"
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
@@ -69,7 +68,4 @@ func testSealed(r *rig) {
 	r.guard.Protected[r.table("derived")] = map[string]task.Protection{"phone": {Sealed: true}, "n": {Sealed: true}}
 	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [range: {column: phone, min: a}]"), "stored encrypted")
 	r.must(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [range: {column: n, min: 1}, reference: {column: phone, table: dw.safe}]"))
-	if r.Dialect == sqltext.DuckDB {
-		r.refused(r.run(r.on(1, "gd"), "sql", "query: select * from (select * from dw.people a join dw.people b using (id))\ninto: dw.safe"), `may be a second "phone"`)
-	}
 }

@@ -91,4 +91,4 @@ func (x custom) sourcesOf(name string) (sources []task.Column) {
 	return sources
 }
 
-var suffix = regexp.MustCompile(`([_:]\d+)+$`)
+var suffix = regexp.MustCompile(`[_:]\d+$`)

@@ -17,7 +17,7 @@ import (
 const withheld = "a value cannot be worked out, and is withheld since the task touches sensitive columns"
 
 // numbered is how DuckDB and SQLite rename a query's second column of one name.
-var numbered = regexp.MustCompile(`([_:]\d+)+$`)
+var numbered = regexp.MustCompile(`[_:]\d+$`)
 
 // protections returns, for each of a source's columns, those of all the sensitive columns that go into it.
 func (j *job) protections(ctx context.Context, columns []change.Column) ([][]task.Protection, error) {
@@ -55,7 +55,13 @@ func (j *job) protections(ctx context.Context, columns []change.Column) ([][]tas
 		from := sourcesOf(given.Derivations, c.Name)
 		if base := numbered.ReplaceAllString(c.Name, ""); base != c.Name && slices.ContainsFunc(columns, func(c change.Column) bool { return strings.EqualFold(c.Name, base) }) {
 			if d, ok := j.from.(*databaseOrigin); ok && d.query != nil {
-				from = append(from, sourcesOf(given.Derivations, base)...)
+				// Lineage does not know this name, so the values may go only where they are masked.
+				first := sourcesOf(given.Derivations, base)
+				own := len(behind(from))
+				from = append(from, first...)
+				if more := behind(from)[own:]; d.query.MayRepeat && len(more) > 0 && (!j.leavesDatabase() || !slices.ContainsFunc(more, masks)) {
+					return nil, task.Final{Err: &fault.Error{Place: j.at, Problem: fault.Quote(c.Name) + " may be a second " + fault.Quote(base) + ", which is sensitive", Mend: "list the columns with names of their own"}}
+				}
 			}
 		}
 		all[i] = behind(from)

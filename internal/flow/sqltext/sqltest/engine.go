@@ -25,7 +25,7 @@ type Engine struct {
 var (
 	schemas = map[string]string{"dw": "dev_dw"}
 	// marker is in a cell, and names its table and column.
-	marker = regexp.MustCompile(`<([a-z]+)\.([a-z]+)>`)
+	marker = regexp.MustCompile(`<([a-z]+)\.(\w+)>`)
 )
 
 // Check runs the cases in a folder, and random queries nested up to some depth.
@@ -54,6 +54,9 @@ func (e Engine) Check(t *testing.T, testdata string, draws, depth int) {
 		}
 		c.require(t, 0.3, 0.5)
 	})
+	if e.Dialect == sqltext.DuckDB {
+		t.Run("repeats", func(t *testing.T) { e.checkRepeats(t, draws/2) })
+	}
 	t.Run("values", e.checkValues)
 }
 
@@ -67,7 +70,10 @@ func (c counts) require(t *testing.T, run, same float64) {
 }
 
 func (e Engine) fill(t *testing.T) {
-	statements := []string{"create schema dev_dw", "create schema ods"}
+	statements := []string{
+		"create schema dev_dw", "create schema ods",
+		"create table dev_dw.z (p text, p_1 text, q_1 text)", "insert into dev_dw.z values ('<z.p>', '<z.p_1>', '<z.q_1>')",
+	}
 	for _, table := range []string{"dev_dw.a", "dev_dw.b", "dev_dw.c", "dev_dw.d", "ods.payments", "t"} {
 		statements = append(statements, "create table "+table+" (id int, day date, amount int, phone varchar(99))",
 			fmt.Sprintf(`insert into %s values (1, '2026-11-30', 1, '["<%s.phone>"]'), (2, '2026-11-30', 1, null)`, table, table[strings.Index(table, ".")+1:]))
@@ -140,7 +146,7 @@ func derives(q *sqltext.Query, result, table, column string) bool {
 	for _, d := range q.Columns {
 		for _, from := range d.From {
 			if from.Thing.Table.Name == table && (from.Name == column || from.Name == task.AllColumns) &&
-				(strings.EqualFold(d.To.Name, result) || d.Mixed || d.To.Name == task.AllColumns && result == column) {
+				(strings.EqualFold(d.To.Name, result) || d.Mixed || d.To.Name == task.AllColumns && strings.EqualFold(result, column)) {
 				return true
 			}
 		}
