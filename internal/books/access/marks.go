@@ -2,6 +2,7 @@ package access
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 )
@@ -59,6 +60,21 @@ func NoteOrigins(tx *books.Tx, environment string, origins []Origin) error {
 type Spread struct {
 	Reached map[string]map[string][]Mark
 	cleared map[Column]bool
+	// spellings are the things in Reached, by their names without a schema.
+	spellings map[string][]string
+}
+
+// At returns the marks on a thing's columns, under whichever of its names they came to it.
+func (s *Spread) At(thing string) map[string][]Mark {
+	all := map[string][]Mark{}
+	for _, other := range s.spellings[withoutSchema(thing)] {
+		if MayBeOne(thing, other) {
+			for name, marks := range s.Reached[other] {
+				all[name] = append(all[name], marks...)
+			}
+		}
+	}
+	return all
 }
 
 // Of returns the marks that a column is under, which are none unless it is sensitive.
@@ -66,10 +82,12 @@ func (s *Spread) Of(c Column) []Mark {
 	if c.Name = Fold(c.Name); s.cleared[c] {
 		return nil
 	}
-	marks := slices.Clone(s.Reached[c.Thing][c.Name])
-	for _, m := range s.Reached[c.Thing][AnyColumn] {
-		if !slices.Contains(marks, m) {
-			marks = append(marks, m)
+	var marks []Mark
+	for _, thing := range s.spellings[withoutSchema(c.Thing)] {
+		for _, m := range slices.Concat(s.Reached[thing][c.Name], s.Reached[thing][AnyColumn]) {
+			if MayBeOne(c.Thing, thing) && !slices.Contains(marks, m) {
+				marks = append(marks, m)
+			}
 		}
 	}
 	return marks
@@ -79,7 +97,7 @@ func (s *Spread) Of(c Column) []Mark {
 // counts production's origins too, since it may be given production's tables to read.
 func SpreadIn(tx *books.Tx, environment string) (*Spread, error) {
 	marks, err := Marks(tx)
-	s := &Spread{Reached: map[string]map[string][]Mark{}, cleared: map[Column]bool{}}
+	s := &Spread{Reached: map[string]map[string][]Mark{}, cleared: map[Column]bool{}, spellings: map[string][]string{}}
 	for _, m := range marks {
 		s.cleared[m.Column] = m.As == Cleared
 	}
@@ -114,18 +132,27 @@ func (s *Spread) reach(c Column, m Mark) bool {
 		return false
 	}
 	if s.Reached[c.Thing] == nil {
-		s.Reached[c.Thing] = map[string][]Mark{}
+		bare := withoutSchema(c.Thing)
+		s.Reached[c.Thing], s.spellings[bare] = map[string][]Mark{}, append(s.spellings[bare], c.Thing)
 	}
 	s.Reached[c.Thing][c.Name] = append(known, m)
 	return true
 }
 
+// originsIn returns those that start at a thing, under any of its names.
 func originsIn(tx *books.Tx, environment, thing string) (origins []Origin, err error) {
-	err = tx.Each(`SELECT from_name, thing, name FROM column_origins WHERE workspace = $1 AND environment IN ($2, '`+Production+`') AND from_thing = $3`,
-		[]any{Governing(tx), environment, thing}, func(scan books.Scan) error {
-			origins = append(origins, Origin{From: Column{Thing: thing}})
-			o := &origins[len(origins)-1]
-			return scan(&o.From.Name, &o.To.Thing, &o.To.Name)
+	condition, args := `from_thing IN ($3, $4)`, []any{Governing(tx), environment, thing, withoutSchema(thing)}
+	if _, name, onServer := strings.Cut(thing, ":"); onServer && !strings.Contains(name, ".") && strings.HasPrefix(thing, TablePrefix) {
+		condition, args[3] = `(from_thing = $3 OR from_thing LIKE $4 ESCAPE '!')`, "%."+strings.ReplaceAll(name, "!", "!!")
+	}
+	err = tx.Each(`SELECT from_thing, from_name, thing, name FROM column_origins WHERE workspace = $1 AND environment IN ($2, '`+Production+`') AND `+condition,
+		args, func(scan books.Scan) error {
+			var o Origin
+			err := scan(&o.From.Thing, &o.From.Name, &o.To.Thing, &o.To.Name)
+			if MayBeOne(thing, o.From.Thing) {
+				origins = append(origins, o)
+			}
+			return err
 		})
 	return origins, err
 }

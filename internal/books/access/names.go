@@ -46,6 +46,19 @@ func SplitConnection(table string) (connection, rest string) {
 	return Warehouse, table
 }
 
+// withoutSchema returns shop:orders for shop:sales.orders, and anything but a server's table as it is.
+func withoutSchema(thing string) string {
+	connection, name, onServer := strings.Cut(thing, ":")
+	if _, table, hasSchema := strings.Cut(name, "."); onServer && hasSchema && strings.HasPrefix(thing, TablePrefix) {
+		return connection + ":" + table
+	}
+	return thing
+}
+
+// MayBeOne reports whether two things, as Thing spells them, may be the same. A table of MySQL's that names no schema
+// is in its connection's database, which the rules do not know, and so may be that of any schema.
+func MayBeOne(a, b string) bool { return a == b || withoutSchema(a) == b || a == withoutSchema(b) }
+
 // Fits matches a pattern in which * stands for any text.
 func Fits(pattern, name string) bool {
 	parts := strings.Split(pattern, "*")

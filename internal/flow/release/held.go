@@ -87,7 +87,7 @@ func (h *held) isMasked(tx *books.Tx) (bool, error) {
 		if thing.Table.Name != "" && !rights.May(access.Read, access.Thing(thing.String())) {
 			return true, err
 		}
-		for _, marks := range spread.Reached[access.Thing(thing.String())] {
+		for _, marks := range spread.At(access.Thing(thing.String())) {
 			if !rights.Sees(marks) {
 				return true, err
 			}

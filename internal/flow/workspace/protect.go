@@ -57,7 +57,7 @@ func (g *guard) Protection(ctx context.Context, t task.Table) (map[string]task.P
 		if p, err = g.protector(tx); err != nil {
 			return err
 		}
-		if names = slices.Collect(maps.Keys(p.Reached[thing])); slices.Contains(names, access.AnyColumn) {
+		if names = slices.Collect(maps.Keys(p.At(thing))); slices.Contains(names, access.AnyColumn) {
 			known, err := knownColumns(tx, thing)
 			names = append(names, known...)
 			return err
@@ -76,7 +76,9 @@ func (g *guard) Protection(ctx context.Context, t task.Table) (map[string]task.P
 			one.Show = p.reveal
 		}
 		one.Sealed = slices.ContainsFunc(marks, func(m access.Mark) bool { return m.As == access.Encrypted })
-		if slices.Contains(marks, access.Mark{Column: column, As: access.Encrypted}) {
+		if slices.ContainsFunc(marks, func(m access.Mark) bool {
+			return m.As == access.Encrypted && m.Name == name && access.MayBeOne(m.Thing, thing)
+		}) {
 			s, err := p.sealer()
 			if err != nil {
 				return nil, err
