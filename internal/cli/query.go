@@ -64,8 +64,10 @@ Exit status:
 			if len(query) > longestQuery {
 				return fmt.Errorf("the query is longer than %d bytes", longestQuery)
 			}
-			if len(args) == 1 {
-				return askWarehouse(cmd, &on, workspace.Question{Environment: environment, SQL: query, AsJSON: asJSON, Memory: options.Memory})
+			if len(args) == 1 && options.Memory != 0 {
+				return errors.New("all tasks share a warehouse's memory, so an administrator gives it with tieout workspace set --memory")
+			} else if len(args) == 1 {
+				return askWarehouse(cmd, &on, workspace.Question{Environment: environment, SQL: query, AsJSON: asJSON})
 			}
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()

@@ -94,13 +94,15 @@ func (f *workspaceFlags) set() *cobra.Command {
 		}))
 	cmd.Long = cmd.Short + `.
 
-Here --connections gives the environment its own connections file. An empty value brings back a default.`
+Here --connections gives the environment its own connections file. An empty path or list brings back a default.`
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	addSiteFlag(cmd, &e, "change the environment")
 	home := flags.String("home", "", "start relative paths in `DIR`, and confine flows to it")
 	connections := flags.String("connections", "", "give flows the connections in `FILE`, and no others")
 	warehouse := flags.String("warehouse", "", "keep the DuckDB tables in `FILE`")
+	var memory int64
+	flags.Var((*sizeFlag)(&memory), "memory", "let the warehouse's DuckDB, which all tasks share, spill to disk past `SIZE` (default 512MiB)")
 	flags.StringToStringVar(&setting.Schemas, "schema", nil, "give a schema another real name, as in `dw=dw_dev`; dw= removes that")
 	secrets := flags.StringSlice("secrets", nil, "let flows read the environment variables `NAMES`, in which * is any text")
 	slots := flags.Int("slots", 0, "let `N` tasks work at once (default 8)")
@@ -110,7 +112,7 @@ Here --connections gives the environment its own connections file. An empty valu
 		given := len(setting.Schemas)
 		for name, take := range map[string]func(){
 			"home": func() { setting.Home = home }, "connections": func() { setting.Connections = connections },
-			"warehouse": func() { setting.Warehouse = warehouse }, "secrets": func() { setting.Secrets = secrets },
+			"warehouse": func() { setting.Warehouse = warehouse }, "secrets": func() { setting.Secrets = secrets }, "memory": func() { setting.Memory = &memory },
 			"slots": func() { setting.Slots = slots }, "reserved": func() { setting.Reserved = reserved }, "commands": func() { setting.Commands = commands },
 		} {
 			if flags.Changed(name) {

@@ -15,7 +15,7 @@ import (
 )
 
 func (db *DB) openDuckDB(ctx context.Context) error {
-	file, err := duck.Open(ctx, db.site.Resolver, db.site.WarehouseFile, duck.Options{Confined: true})
+	file, err := duck.Open(ctx, db.site.Resolver, db.site.WarehouseFile, duck.Options{Confined: true, Memory: db.site.WarehouseMemory})
 	if err != nil {
 		return err
 	}

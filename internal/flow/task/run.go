@@ -93,8 +93,9 @@ type Site struct {
 	// Home is where the relative paths of data start.
 	Home     string
 	Resolver *connect.Resolver
-	// WarehouseFile is that of DuckDB.
-	WarehouseFile string
+	// WarehouseFile is that of DuckDB, and WarehouseMemory the bytes that all tasks share there, or 0 for the default.
+	WarehouseFile   string
+	WarehouseMemory int64
 	// Schemas has the real name of each schema that is not called here as flows call it.
 	Schemas map[string]string
 	// Commands says that an administrator allows programs to be started.

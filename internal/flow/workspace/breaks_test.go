@@ -74,9 +74,17 @@ func TestBreaksAreMasked(t *testing.T) {
 	li := o.as("li")
 	o.record(li, "")
 	equal(t, strings.Contains(o.everything(li), "139XYZ2"), true)
+	mayHaveFiles := func(s books.Session, plan string) bool {
+		may, err := access.MayHaveFiles(ctx, s, plan)
+		must(t, err)
+		return may
+	}
+	equal(t, mayHaveFiles(li, "pay"), true)
 
 	o.release("plan pay.phone<ods.c.tel")
 	o.mark(access.Masked, "ods.c.tel")
+	equal(t, mayHaveFiles(li, "PAY") || mayHaveFiles(o.Session, "pay"), false)
+	equal(t, mayHaveFiles(li, "other"), true)
 	shown := o.everything(li)
 	if strings.Contains(shown, "XYZ") || !strings.Contains(shown, `"key":"A2"`) || !strings.Contains(shown, "(shop 2.77, bank 5.77); shop.phone = bank.msisdn (****)") {
 		t.Errorf("with the numbers masked:\n%s", shown)
@@ -98,6 +106,7 @@ func TestBreaksAreMasked(t *testing.T) {
 
 	o.grant("sensitive", "ods.c", "li")
 	equal(t, count(breaks.Filter{Search: "xyz2"}), 2)
+	equal(t, mayHaveFiles(li, "pay"), true)
 	o.did(Mark(ctx, o.Session, Marking{Plan: "PAY", Columns: []string{"amt"}, As: access.Masked}))
 	if shown := o.everything(li); strings.Contains(shown, ".77") || strings.Contains(shown, ".31") {
 		t.Errorf("with the amounts masked:\n%s", shown)
@@ -109,6 +118,7 @@ func TestBreaksAreMasked(t *testing.T) {
 	trial.Workspace += access.DevelopmentSuffix
 	o.record(trial, "")
 	equal(t, strings.Contains(o.everything(trial), ".77"), false)
+	equal(t, mayHaveFiles(trial, "pay"), false)
 	o.did(GrantTo(ctx, o.Session, Granting{To: []string{"li"}, Privileges: []string{"sensitive"}, Plans: []string{"pay"}}))
 	equal(t, strings.Contains(o.everything(trial), "2.77"), true)
 }

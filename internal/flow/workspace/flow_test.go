@@ -106,3 +106,88 @@ func TestAnEncryptedColumnThroughAConfinedFlow(t *testing.T) {
 	must(t, err)
 	expect(catalog.Tables[0].Producer+" "+catalog.Tables[0].Freshness.Latest, "calls.model "+tasktest.Date)
 }
+
+// rig runs the tasks of a flow in production, for ann, who may not see the phones of ods.calls.
+type rig struct {
+	*testing.T
+	ann  books.Session
+	home string
+	flow *spec.Flow
+}
+
+func newRig(t *testing.T, memory int64, flow string, files ...string) *rig {
+	r, ctx, must := &rig{T: t, ann: bookstest.New(t), home: t.TempDir()}, t.Context(), bookstest.Must
+	tasktest.Write(t, r.home, "calls.csv", "id,phone\n1,138XYZ1\n", "bills.csv", "number\n7\n")
+	_, err := workspace.AddMember(ctx, r.ann, "ann")
+	must(t, err)
+	_, err = workspace.Set(ctx, r.ann, task.Production, workspace.Setting{Home: &r.home, Memory: &memory})
+	must(t, err)
+	_, err = workspace.Mark(ctx, r.ann, workspace.Marking{Columns: []string{"ods.calls.phone"}, As: access.Masked})
+	must(t, err)
+	r.flow, err = tasktest.Load(t, kinds.All, flow, files...)
+	must(t, err)
+	v, err := version.Store(ctx, r.ann, r.flow)
+	must(t, err)
+	must(t, r.ann.Write(ctx, "test", func(tx *books.Tx) error {
+		tx.Unlogged()
+		return version.SetHead(tx, task.Production, r.flow.Name, v, "ann")
+	}))
+	return r
+}
+
+func (r *rig) run(name string) error {
+	site, err := workspace.Site(r.Context(), r.ann, task.Production, "ann")
+	bookstest.Must(r, err)
+	run := tasktest.NewRun(r.T, site, r.flow, name)
+	run.Site = workspace.Admit(site, run.Dir, run.Scratch)
+	return r.flow.Steps[slices.IndexFunc(r.flow.Steps, func(s *spec.Step) bool { return s.Name == name })].Task.Run(r.Context(), run)
+}
+
+func TestASecondColumnOfOneNameKeepsItsMask(t *testing.T) {
+	const twice = "select * from ods.calls a join ods.calls b using (id)"
+	plan := func(name, query, field string) string {
+		return fmt.Sprintf("name: %s\nsides:\n  ours: {from: {connection: warehouse, query: %q}, fields: {%s: text}}\n"+
+			"  theirs: {from: bills.csv, fields: {number: text}}\nmatch: [where: [ours.%[3]s = theirs.number]]\n", name, query+" order by 1", field)
+	}
+	r := newRig(t, 0, strings.ReplaceAll(`flow: twice
+tasks:
+  load: {load: {from: calls.csv, fields: {id: text, phone: text}, into: ods.calls}}
+  star: {sql: {query: "select * exclude (phone) from (TWICE)", into: dw.star}}
+  renamed: {sql: {query: "select phone_1 as tel from (TWICE)", into: dw.renamed}}
+  sent: {export: {query: "TWICE", to: sent.csv}}
+  alone: {export: {query: "select * exclude (phone) from (TWICE)", to: alone.csv}}
+  copied: {sync: {from: {query: "TWICE"}, into: dw.copied}}
+  numbered: {reconcile: numbered.yaml}
+  shadowed: {reconcile: shadowed.yaml}
+`, "TWICE", twice), "numbered.yaml", plan("numbered", twice, "phone_1"), "shadowed.yaml", plan("shadowed", "select *, id as phone from ods.calls", "phone"))
+	for _, name := range []string{"load", "star", "renamed", "sent"} {
+		bookstest.Must(t, r.run(name))
+	}
+	for name, want := range map[string]string{"alone": "which of the query's columns are sensitive", "copied": `may be a second "phone"`} {
+		if err := r.run(name); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+	}
+	var shown strings.Builder
+	_, err := workspace.Query(t.Context(), r.ann, workspace.Question{Environment: task.Production, SQL: "select phone_1, tel from dw.star, dw.renamed"}, &shown)
+	bookstest.Must(t, err)
+	sent, err := os.ReadFile(filepath.Join(r.home, "sent.csv"))
+	if bookstest.Must(t, err); !strings.Contains(shown.String(), "****,****") || !strings.Contains(string(sent), "1,****,****") {
+		t.Errorf("the tables show %q, and the export %q", &shown, sent)
+	}
+	for _, name := range []string{"numbered", "shadowed"} {
+		if may, err := access.MayHaveFiles(t.Context(), r.ann, name); may || err != nil {
+			t.Errorf("the plan %s is not masked: %v", name, err)
+		}
+	}
+}
+
+func TestTheWorkspaceBoundsItsWarehouse(t *testing.T) {
+	r := newRig(t, 64<<20, `flow: large
+tasks:
+  gather: {memory: 4GiB, sql: {query: "select len(list(n)) as n from range(20000000) t(n)", into: dw.n}}
+`)
+	if said := fmt.Sprint(r.run("gather")); !strings.Contains(said, "/64.0 MiB") || !strings.Contains(said, "workspace set --memory") {
+		t.Error(said)
+	}
+}

@@ -17,6 +17,7 @@ type guard struct {
 	environment task.Environment
 	principal   string
 	commands    bool
+	schemas     map[string]string
 	realNames   map[string]string
 }
 
@@ -54,6 +55,9 @@ func (g *guard) refuse(r access.Rights, p access.Privilege, u task.Use) fault.Li
 	switch name := g.realNames[access.Fold(u.Table.Schema)]; {
 	case name != "": // under that name it would have neither its grants nor its marks
 		e.Problem, e.Mend = fmt.Sprintf("%s is what one environment calls the schema %s", u.Table.Schema, name), "write "+name+", and each environment takes its own"
+	case g.schemas[u.Table.Schema] == "" && g.schemas[access.Fold(u.Table.Schema)] != "": // a server that ignores case would give the other environment's
+		e.Problem = fmt.Sprintf("the schema %s has another name in %s, which %s would not be given", access.Fold(u.Table.Schema), g.environment, u.Table.Schema)
+		e.Mend = "write it in lower case"
 	case r.May(p, nameOf(u.Table)):
 		return nil
 	case r.Roles == nil:

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/audit"
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/flow/task"
@@ -92,8 +93,9 @@ func (o *office) release(derivations ...string) {
 }
 
 func table(name string) task.Table {
+	connection, name := access.SplitConnection(name)
 	schema, name, _ := strings.Cut(name, ".")
-	return task.Table{Connection: task.Warehouse, Schema: schema, Name: name}
+	return task.Table{Connection: connection, Schema: schema, Name: name}
 }
 
 func column(name string) task.Column {

@@ -45,6 +45,29 @@ func TestDerivedColumnsStayMaskedAfterTheirFlowHasGone(t *testing.T) {
 	equal(t, o.shown("li", "dw.b.tel", "138"), "138")
 }
 
+func TestEverySpellingOfAServersTableHasItsRules(t *testing.T) {
+	o := staffed(t)
+	o.release("dw.a.one<shop:.Orders.phone", "dw.a.two<shop:SALES.people.phone", "dw.a.other<shop:old.orders.phone", "dw.a.far<crm:sales.people.phone")
+	o.mark(access.Encrypted, "shop:sales.orders.phone", "shop:people.phone")
+	for _, name := range []string{"shop:sales.orders.phone", "shop:Sales.ORDERS.phone", "shop:.orders.phone", "SHOP:.People.phone", "shop:sales.people.phone"} {
+		equal(t, name+o.shown("li", name, "138"), name+access.Mask)
+		equal(t, o.protection("li", name).Seal != nil, true)
+	}
+	for name, want := range map[string]string{"dw.a.one": "****", "dw.a.two": "****", "dw.a.other": "unprotected", "dw.a.far": "unprotected", "shop:old.orders.phone": "unprotected"} {
+		equal(t, name+" "+o.shown("li", name, "138"), name+" "+want)
+	}
+
+	o.set(task.Development, Setting{Schemas: map[string]string{"sales": "sales_dev"}})
+	o.grant("write", "shop:sales.orders", "li")
+	write := func(e task.Environment, name string) error {
+		return o.site(e, "li").Guard.Check(o.Context(), task.Footprint{Writes: []task.Use{{Thing: task.Thing{Table: table(name)}}}})
+	}
+	must(t, write(task.Production, "shop:Sales.Orders"))
+	must(t, write(task.Development, "shop:sales.Orders"))
+	refused(t, write(task.Production, "shop:.orders"), "no grant")
+	refused(t, write(task.Development, "shop:Sales.orders"), "in lower case")
+}
+
 func TestEncryption(t *testing.T) {
 	o, ctx := staffed(t), t.Context()
 	o.release("dw.a.tel<ods.c.phone")

@@ -24,8 +24,6 @@ type Question struct {
 	Environment task.Environment
 	SQL         string
 	AsJSON      bool
-	// Memory is for the warehouse's process, if this starts it.
-	Memory int64
 }
 
 // Answer is what there is to say beside the rows.
@@ -63,7 +61,7 @@ func Query(ctx context.Context, s books.Session, q Question, to io.Writer) (*Ans
 		other := siteKey{s.Workspace, q.Environment}.other().environment
 		return nil, &fault.Error{Problem: "no flow has written a table in " + string(q.Environment), Mend: "run one, or give --env " + string(other)}
 	}
-	db, err := duck.Open(ctx, site.Resolver, site.WarehouseFile, duck.Options{Confined: true, ReadOnly: true, Memory: q.Memory})
+	db, err := duck.Open(ctx, site.Resolver, site.WarehouseFile, duck.Options{Confined: true, ReadOnly: true, Memory: site.WarehouseMemory})
 	if err != nil {
 		return nil, err
 	}

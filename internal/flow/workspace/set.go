@@ -22,6 +22,7 @@ type Setting struct {
 	Schemas         map[string]string
 	Secrets         *[]string
 	Slots, Reserved *int
+	Memory          *int64
 	Commands        *bool
 }
 
@@ -66,7 +67,7 @@ func (g Setting) over(s Settings) Settings {
 			delete(schemas, access.Fold(name))
 		}
 	}
-	s.Schemas, s.Secrets = schemas, *cmp.Or(g.Secrets, &s.Secrets)
+	s.Schemas, s.Secrets, s.Memory = schemas, *cmp.Or(g.Secrets, &s.Secrets), *cmp.Or(g.Memory, &s.Memory)
 	s.Slots, s.Reserved, s.Commands = *cmp.Or(g.Slots, &s.Slots), cmp.Or(g.Reserved, s.Reserved), *cmp.Or(g.Commands, &s.Commands)
 	return s
 }
@@ -90,6 +91,8 @@ func (g Setting) checkPaths(s Settings) error {
 
 func (s Settings) checkCapacity() error {
 	switch c := s.capacity(); {
+	case s.Memory != 0 && s.Memory < leastMemory:
+		return &fault.Error{Problem: fmt.Sprintf("a warehouse cannot work in %d bytes", s.Memory), Mend: "give --memory 64MiB or more"}
 	case c.Slots < 1 || c.Slots > mostSlots:
 		return &fault.Error{Problem: fmt.Sprintf("there cannot be %d slots", c.Slots), Mend: fmt.Sprintf("give 1 to %d", mostSlots)}
 	case c.Reserved < 0 || c.Reserved >= c.Slots:
@@ -139,6 +142,7 @@ func (l *layout) consequences(k siteKey, before Settings) (notes []string) {
 	note(connections && now.Connections == other.Connections, "Both environments have this connections file, so development reaches production's servers.")
 	note(now.Home != before.Home && now.Home != "" && other.Home == "", "Flows in "+string(k.other().environment)+" are now confined too, to the folder in which they are run.")
 	note(now.Warehouse != before.Warehouse, "No table is moved: those written so far stay in the earlier file.")
+	note(now.Memory != before.Memory, "The warehouse takes its new memory once nothing has it open.")
 	note(now.Commands && !before.Commands, "A command runs as the scheduler's user, and no home, grant or mask holds it back.")
 	return notes
 }

@@ -15,6 +15,7 @@ const (
 	settingsFormat = 1
 	defaultSlots   = 8
 	mostSlots      = 10_000
+	leastMemory    = 64 << 20
 )
 
 // Settings are those of one environment. As they are stored, a zero stands for the default.
@@ -24,6 +25,8 @@ type Settings struct {
 	Connections string            `json:"connections,omitempty"`
 	Warehouse   string            `json:"warehouse,omitempty"`
 	Schemas     map[string]string `json:"schemas,omitempty"`
+	// Memory is the bytes of the warehouse's process.
+	Memory int64 `json:"memory,omitempty"`
 	// Secrets are patterns of the environment variables that flows may read by themselves.
 	Secrets  []string `json:"secrets,omitempty"`
 	Slots    int      `json:"slots,omitempty"`

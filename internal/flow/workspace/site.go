@@ -15,6 +15,7 @@ import (
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/connect/duck"
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/task"
@@ -52,9 +53,9 @@ func Site(ctx context.Context, s books.Session, e task.Environment, principal st
 	here := siteKey{s.Workspace, e}
 	settings := all.inEffect(here)
 	site := &task.Site{
-		Books: s, Home: settings.Home, WarehouseFile: settings.Warehouse, Schemas: settings.Schemas, Commands: settings.Commands,
+		Books: s, Home: settings.Home, WarehouseFile: settings.Warehouse, WarehouseMemory: settings.Memory, Schemas: settings.Schemas, Commands: settings.Commands,
 		Resolver: &connect.Resolver{Connections: settings.Connections, FileOnly: all.ownConnections(here), Allow: all.fence(here)},
-		Guard:    &guard{session: s, environment: e, principal: principal, commands: settings.Commands, realNames: all.realNames(here)},
+		Guard:    &guard{session: s, environment: e, principal: principal, commands: settings.Commands, schemas: settings.Schemas, realNames: all.realNames(here)},
 	}
 	site.Books.Workspace = here.recordedIn()
 	return site, nil
@@ -119,6 +120,7 @@ func (l *layout) inEffect(k siteKey) Settings {
 		s.Connections = os.DevNull
 	}
 	s.Connections = cmp.Or(s.Connections, l.books.Resolver().Connections)
+	s.Memory = cmp.Or(s.Memory, duck.DefaultMemory)
 	capacity := s.capacity()
 	s.Slots, s.Reserved = capacity.Slots, &capacity.Reserved
 	return s

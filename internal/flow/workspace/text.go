@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/figures"
 )
@@ -73,7 +75,7 @@ func (p Place) facts() [][]string {
 		schemas = append(schemas, name+"="+p.Schemas[name])
 	}
 	return [][]string{
-		{"  Home", home}, {"  Connections", connections}, {"  Secrets", secrets}, {"  Warehouse", p.Warehouse},
+		{"  Home", home}, {"  Connections", connections}, {"  Secrets", secrets}, {"  Warehouse", p.Warehouse}, {"  Its memory", humanize.IBytes(uint64(p.Memory))},
 		{"  Schemas", cmp.Or(strings.Join(schemas, ", "), "as flows name them")}, {"  Slots", fmt.Sprintf("%d, with %d for core work", p.Slots, *p.Reserved)},
 		{"  Commands", commands}, {"  Results", "in the books, under --workspace " + p.Books},
 	}

@@ -49,13 +49,16 @@ func (q *query) origins(name string) (from []task.Column) {
 	}
 	for _, d := range q.Columns {
 		for _, c := range d.From {
-			if d.To.Name == task.AllColumns && !isKnown {
+			if d.To.Name == task.AllColumns { // even beside a column that is known by that name
 				if c.Name == task.AllColumns && !d.Mixed {
 					c.Name = strings.ToLower(name)
 				}
 				from = joined(from, []task.Column{c})
 			}
 		}
+	}
+	if stems := sqltext.Stems(name); q.MayRepeat && stems != nil {
+		from = joined(from, q.origins(stems[0]))
 	}
 	if !isKnown && from == nil {
 		return all
@@ -147,7 +150,7 @@ func (s *sides) reach(ctx context.Context, q *query, b *database.Bound, fields [
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.warehouse == nil { // the file is the workspace's own, and no path that a flow chose
-		if s.warehouse, err = duck.Open(ctx, new(connect.Resolver), s.run.WarehouseFile, duck.Options{Confined: true}); err != nil {
+		if s.warehouse, err = duck.Open(ctx, new(connect.Resolver), s.run.WarehouseFile, duck.Options{Confined: true, Memory: s.run.WarehouseMemory}); err != nil {
 			return err
 		}
 	}
