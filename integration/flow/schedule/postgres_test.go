@@ -162,6 +162,30 @@ func TestOnPostgreSQL(t *testing.T) {
 		}
 	})
 
+	t.Run("flows that wait for each other end, and are rerun together", func(t *testing.T) {
+		o := newOffice(t)
+		o.release("flow: a\ntasks: {x: {do: it}, y: {after: b.x, do: it}}")
+		o.release("flow: b\ntasks: {x: {do: it}, y: {after: a.x, do: it}}")
+		drain := func() {
+			e := executor{run: func(_ context.Context, order task.Order, log io.Writer) error {
+				_, err := io.WriteString(log, order.Date)
+				return err
+			}}
+			bookstest.Must(t, schedule.Serve(t.Context(), o.Session, schedule.Options{Executor: e, UntilIdle: true}))
+		}
+		for _, ask := range [][2]string{{"a", "2026-11-02"}, {"b", "2026-11-01"}, {"a", "2026-11-01"}, {"b", "2026-11-02"}} {
+			must(schedule.Backfill(t.Context(), o.Session, schedule.Request{Flow: ask[0]}, schedule.Range{From: ask[1], Through: ask[1]}))
+			drain()
+			o.runs("", "")
+		}
+		followers := must(schedule.Rerun(t.Context(), o.Session, 1, schedule.From{Task: "x", Downstream: true}))
+		drain()
+		done := must(schedule.List(t.Context(), o.Session, schedule.Filter{State: schedule.Succeeded, From: "2026-11-01", Through: "2026-11-02"})).Runs
+		if got := fmt.Sprint(len(done), followers, must(schedule.LogFrom(t.Context(), o.Session, 4, "y", "", 2, 5))); got != "4 [{4 b [y] true}] &{11-02 10 true}" {
+			t.Error(got)
+		}
+	})
+
 	t.Run("orders, and a scheduler that ends when it is idle", func(t *testing.T) {
 		o := newOffice(t)
 		o.release("flow: f\ntasks: {x: {do: it}}")
