@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/flow/sqltext"
 	"github.com/tieout/tieout/internal/flow/task"
 )
@@ -52,10 +51,8 @@ type Stage struct {
 // A write waits for any other to the same table and partition, from before its mark is read. Those to
 // other partitions stage their rows meanwhile. The columns of the partition are added to rows that lack them.
 func Publish(ctx context.Context, r *task.Run, w Write, fill func(*Stage) error) (rows int64, err error) {
-	if w.Connection != task.Warehouse {
-		if err := r.Resolver.Ask(connect.Access{Kind: connect.KindConnection, Name: w.Connection, Write: true}); err != nil {
-			return 0, task.Final{Err: err}
-		}
+	if err := MayWrite(ctx, r, w.Use()); err != nil {
+		return 0, err
 	}
 	db, err := Open(ctx, r.Site, w.Address)
 	if err != nil {

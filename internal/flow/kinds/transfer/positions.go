@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/tieout/tieout/internal/books"
-	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/flow/engine"
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
@@ -13,9 +13,9 @@ const positionKey = "workspace, environment, target, part"
 
 // writeElsewhere is for a system that has no transactions. The position goes into the books once all the rows
 // are there, so after a kill some are sent again, and none is passed over.
-func (j *job) writeElsewhere(ctx context.Context, connection string, start starter, send func(*stream) error) error {
-	if err := j.Resolver.Ask(connect.Access{Kind: connect.KindConnection, Name: connection, Write: true}); err != nil {
-		return task.Final{Err: err}
+func (j *job) writeElsewhere(ctx context.Context, start starter, send func(*stream) error) error {
+	if err := engine.MayWrite(ctx, j.Run, j.to.use()); err != nil {
+		return err
 	}
 	table := j.to.use().Table
 	key := []any{j.Books.Workspace, string(j.Environment), table.String(), j.Partition}

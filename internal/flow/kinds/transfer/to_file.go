@@ -103,7 +103,7 @@ func (d *fileDestination) use() task.Use {
 // outfile is a file to write.
 type outfile struct {
 	*location.Outbox
-	name string
+	name, connection string
 	// isAside says that it is in the trialFolder.
 	isAside bool
 }
@@ -116,10 +116,10 @@ func (j *job) outbox(ctx context.Context, name task.Text, connection string) (f 
 	if err != nil {
 		return f, session.Close, err
 	} else if aside != "" {
-		request.Path, request.Pattern, j.aside = aside, location.EscapeGlob(aside), append(j.aside, aside)
+		request.Path, request.Pattern, request.Connection, j.aside = aside, location.EscapeGlob(aside), "", append(j.aside, aside)
 	}
 	o, err := session.Outbox(request)
-	return outfile{o, request.Path, aside != ""}, session.Close, err
+	return outfile{o, request.Path, request.Connection, aside != ""}, session.Close, err
 }
 
 func (d *fileDestination) write(ctx context.Context, j *job, start starter) error {
@@ -180,6 +180,6 @@ func (d *fileDestination) write(ctx context.Context, j *job, start starter) erro
 			return err
 		}
 	}
-	j.Result.Files = append(j.Result.Files, task.File{Name: to.name, Connection: d.connection, Bytes: sum.Size(), Digest: sum.Hex()})
+	j.Result.Files = append(j.Result.Files, task.File{Name: to.name, Connection: to.connection, Bytes: sum.Size(), Digest: sum.Hex()})
 	return nil
 }

@@ -20,7 +20,7 @@ func readHBaseDestination(s *task.Source, m *plan.Mapping) *hbaseDestination {
 }
 
 func (d *hbaseDestination) write(ctx context.Context, j *job, start starter) error {
-	return j.writeElsewhere(ctx, d.connection, start, func(rows *stream) error {
+	return j.writeElsewhere(ctx, start, func(rows *stream) error {
 		var names [][]byte
 		for _, c := range rows.columns {
 			if !strings.Contains(c.Name, ":") {

@@ -39,7 +39,7 @@ func (d *systemDestination) use() task.Use {
 }
 
 func (d *systemDestination) write(ctx context.Context, j *job, start starter) error {
-	return j.writeElsewhere(ctx, d.connection, start, func(rows *stream) error {
+	return j.writeElsewhere(ctx, start, func(rows *stream) error {
 		if d.kind == "kafka" {
 			return d.produce(ctx, j, rows)
 		}

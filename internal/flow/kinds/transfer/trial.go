@@ -7,41 +7,59 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/connect/location"
+	"github.com/tieout/tieout/internal/flow/engine"
 	"github.com/tieout/tieout/internal/flow/task"
-	"github.com/tieout/tieout/internal/flow/workspace"
 )
 
-// trialFolder takes development's files, in a home that is production's too.
+// trialFolder, in development's home, takes the files that would be production's too.
 const trialFolder = "development-results"
 
 // setAside returns where a file goes so as not to replace production's, or "" if it may go where it is named.
 func setAside(ctx context.Context, r *task.Run, name, connection string) (string, error) {
-	if r.Environment != task.Development || connection != "" || location.IsURL(name) || filepath.IsAbs(name) {
+	if r.Environment != task.Development {
 		return "", nil
+	} else if location.IsURL(name) { // it is the same in both
+		return amongTrials(strings.ReplaceAll(name, ":", "/")), nil
 	}
-	if shared, err := sharesHome(ctx, r); !shared {
+	production, err := engine.ProductionOf(ctx, r)
+	if err != nil {
 		return "", err
 	}
-	parts := strings.Split(path.Clean(filepath.ToSlash(name)), "/")
-	for i := 0; i < len(parts) && parts[i] == ".."; i++ {
-		parts[i] = "__"
+	if connection != "" {
+		server, folder, err := engine.Shares(r.Site, production, connection)
+		if !folder && (!server || filepath.IsLocal(name)) {
+			return "", err
+		}
+		return amongTrials(connection, name), nil
 	}
-	return path.Join(trialFolder, path.Join(parts...)), nil
+	if !mayBeSame(r.Home, production.Home) { // the workspace then keeps each out of the other's
+		return "", nil
+	}
+	if within, err := filepath.Rel(r.Home, name); err == nil && filepath.IsLocal(within) && filepath.IsAbs(name) {
+		name = within
+	}
+	return amongTrials(name[len(filepath.VolumeName(name)):]), nil
 }
 
-// sharesHome reports whether a run in development has production's home. One that cannot be examined may be.
-func sharesHome(ctx context.Context, r *task.Run) (bool, error) {
-	session := r.Books
-	session.Workspace = strings.TrimSuffix(session.Workspace, access.DevelopmentSuffix)
-	production, err := workspace.Site(ctx, session, task.Production, r.Principal)
-	if err != nil {
-		return false, err
+// amongTrials joins some paths below the trialFolder, which none of them can leave.
+func amongTrials(names ...string) string {
+	all := []string{trialFolder}
+	for _, name := range names {
+		for part := range strings.SplitSeq(path.Clean(filepath.ToSlash(name)), "/") {
+			if part == ".." {
+				part = "__"
+			}
+			all = append(all, part)
+		}
 	}
-	ours, oursErr := os.Stat(r.Home)
-	theirs, theirsErr := os.Stat(production.Home)
-	return oursErr != nil || theirsErr != nil || os.SameFile(ours, theirs), nil
+	return path.Join(all...)
+}
+
+func mayBeSame(folder, other string) bool {
+	ours, oursErr := os.Stat(folder)
+	theirs, theirsErr := os.Stat(other)
+	return oursErr != nil || theirsErr != nil || os.SameFile(ours, theirs)
 }
 
 // leavesTrial reports whether the companion of a file that was set aside would be outside the trialFolder.
