@@ -53,6 +53,9 @@ func (b *bench) flows(ctx context.Context) error {
 	beside("a file, beside COPY of that file", s.File, s.Copy)
 	beside("a table, beside COPY piped to COPY", s.Table, s.Piped)
 	beside("a table, beside COPY of the file", s.Table, s.Copy)
+	beside("a file, replacing a table, beside COPY of that file", s.FileAgain, s.Copy)
+	beside("a file, replacing a partition, beside COPY of that file", s.PartitionAgain, s.Copy)
+	beside("a table, replacing a table, beside COPY piped to COPY", s.TableAgain, s.Piped)
 
 	chains := flows.Chains{Count: 100, Length: 10}
 	ours, err := f.Tieout(ctx, chains)

@@ -21,29 +21,32 @@ import (
 
 const (
 	paymentColumns = `(id bigint, ref text, merchant text, amount numeric(12,2), day date, paid timestamp)`
-	syncFlows      = `flow: %s
+	syncFlow       = `flow: %s
 tasks:
   copy:
     sync:
       from: %s
       connection: target
       into: public.%[1]s
+      %[3]s
 `
 	fromTable = `{connection: source, table: public.payments}`
 	fromFile  = `{files: payments.csv, fields: {id: integer, ref: text, merchant: text, amount: decimal(2), day: date, paid: timestamp}}`
 )
 
-// Syncs are the times that some rows took into a new table of PostgreSQL.
+// Syncs are the times that some rows took into PostgreSQL.
 type Syncs struct {
 	// Copy is a bare COPY of a CSV file, and Piped one that is fed by the COPY of another database's table.
 	Copy, Piped time.Duration
-	// File and Table are whole commands that sync the same.
+	// File and Table are whole commands that sync the same into a new table.
 	File, Table time.Duration
+	// FileAgain and TableAgain replace all the rows of that table, and PartitionAgain those of a partition, from the file.
+	FileAgain, TableAgain, PartitionAgain time.Duration
 }
 
 // Sync checks each table against the source.
 func (b *Bench) Sync(ctx context.Context, rows int64) (s Syncs, err error) {
-	log.Printf("copying %d rows in four ways", rows)
+	log.Printf("copying %d rows in eight ways", rows)
 	source, err := b.newDatabase(ctx, "source")
 	if err != nil {
 		return s, err
@@ -62,7 +65,10 @@ func (b *Bench) Sync(ctx context.Context, rows int64) (s Syncs, err error) {
 	_, err = source.ExecContext(ctx, fmt.Sprintf(`CREATE TABLE payments %s; INSERT INTO payments SELECT i, 'PAY-' || md5(i::text)::char(12), 'M' || i %% 5000,
 		i * 7919 %% 1000000 / 100.0, date '2026-11-01' + (i %% 30)::int, timestamp '2026-11-01' + i * interval '1 second' FROM generate_series(1::bigint, %d) i`, paymentColumns, rows))
 	csv := filepath.Join(d.Dir, "payments.csv")
-	if err := errors.Join(err, dump(ctx, from, csv), d.Write("of_file.yaml", fmt.Sprintf(syncFlows, "of_file", fromFile), "of_table.yaml", fmt.Sprintf(syncFlows, "of_table", fromTable))); err != nil {
+	if err := errors.Join(err, dump(ctx, from, csv), d.Write(
+		"of_file.yaml", fmt.Sprintf(syncFlow, "of_file", fromFile, ""), "of_table.yaml", fmt.Sprintf(syncFlow, "of_table", fromTable, ""),
+		"parted.yaml", fmt.Sprintf(syncFlow, "parted", fromFile, "partition: {loaded: date}"),
+	)); err != nil {
 		return s, err
 	}
 	want, err := digestOf(ctx, source, "payments")
@@ -76,19 +82,34 @@ func (b *Bench) Sync(ctx context.Context, rows int64) (s Syncs, err error) {
 		}
 		if got, failed := digestOf(ctx, target, table); err == nil && got != want {
 			err = errors.Join(failed, fmt.Errorf("wrong result: %s has %s, and its source %s", table, got, want))
-		} else if err == nil {
-			_, err = target.ExecContext(ctx, "DROP TABLE "+table)
 		}
 		return took
 	}
+	drop := func(table string) {
+		if err == nil {
+			_, err = target.ExecContext(ctx, "DROP TABLE "+table)
+		}
+	}
+	// The second run finds the table as a day leaves it: read, vacuumed and checkpointed.
+	twice := func(table string) (first, again time.Duration) {
+		defer drop(table)
+		run := func() error { return d.Do(ctx, "flow run "+table+".yaml --date "+date) }
+		if first = timed(table, run); err == nil {
+			_, err = target.ExecContext(ctx, "VACUUM ANALYZE "+table)
+		}
+		return first, timed(table, run)
+	}
 	s.Copy = timed("bare", func() error { return copyFile(ctx, into, csv) })
-	s.File = timed("of_file", func() error { return d.Do(ctx, "flow run of_file.yaml --date "+date) })
+	drop("bare")
+	s.File, s.FileAgain = twice("of_file")
+	_, s.PartitionAgain = twice("parted")
 	s.Piped = timed("bare", func() error {
 		r, w := io.Pipe()
 		go func() { w.CloseWithError(copyOut(ctx, from, w)) }()
 		return errors.Join(copyIn(ctx, into, r), r.Close())
 	})
-	s.Table = timed("of_table", func() error { return d.Do(ctx, "flow run of_table.yaml --date "+date) })
+	drop("bare")
+	s.Table, s.TableAgain = twice("of_table")
 	return s, err
 }
 
