@@ -50,6 +50,15 @@ func TestDatabases(t *testing.T) {
 		r.Equal(r.Read("a.csv"), "id\n18446744073709551615\n1\n")
 	})
 
+	t.Run("MySQL's defaults cut nothing", func(t *testing.T) {
+		r := transfertest.New(t, connections)
+		r.SQL("my", "set global sql_select_limit = 1, global sql_mode = 'NO_BACKSLASH_ESCAPES'")
+		defer r.SQL("my", "set global sql_select_limit = default, global sql_mode = default")
+		r.Do("export: {connection: my, engine: mysql, file: q.sql, to: a.csv}", "q.sql",
+			`select length(group_concat(repeat('x', 2000))) as n union all select length('\'') order by n`)
+		r.Equal(r.Read("a.csv"), "n\n1\n2000\n")
+	})
+
 	t.Run("a late commit is not lost", func(t *testing.T) {
 		r := transfertest.New(t, connections)
 		r.SQL("pg", "create table late (shop text, id int, seen timestamptz, primary key (shop, id)); insert into late values ('a', 1, '2020-01-01 09:00Z'), ('a', 2, '2020-01-01 10:00Z')")

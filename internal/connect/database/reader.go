@@ -32,10 +32,13 @@ type Column struct {
 	Precision, Scale int
 }
 
-// settling makes a session spell values in one way, whatever the server's defaults, and wait for a slow reader.
+// MySQLUncut lifts the limits at which a server cuts a result short with no error.
+const MySQLUncut = "sql_select_limit = 18446744073709551615, group_concat_max_len = 1073741824"
+
+// settling makes a session read quotes as the parser does and spell values in one way, whatever the server's defaults, and wait for a slow reader.
 var settling = map[*dialect][]string{
 	postgres: {"set timezone = 'UTC'; set datestyle = 'ISO'; set extra_float_digits = 3; set bytea_output = 'hex'; set standard_conforming_strings = on; set search_path = public; begin read only"},
-	mysql:    {"set time_zone = '+00:00'", "set net_write_timeout = 3600"},
+	mysql:    {"set time_zone = '+00:00'", "set net_write_timeout = 3600", "set sql_mode = 'ONLY_FULL_GROUP_BY'", "set " + MySQLUncut},
 	sqlite:   {sqlite.readOnly},
 	oracle:   {"alter session set time_zone = '+00:00'"},
 }

@@ -24,6 +24,8 @@ type Column struct {
 	// required refuses nulls, and filled has a value if it is given none.
 	required, filled bool
 	collation        string
+	// fraction is how many places of a second a time keeps.
+	fraction int
 }
 
 // Columns lists those of a table at a site, or none if there is no such table.
@@ -53,8 +55,9 @@ func (db *DB) Columns(ctx context.Context, t task.Table) ([]Column, error) {
 const temporarySchema = "pg_temp"
 
 func (db *DB) describe(ctx context.Context, schema, table string) (columns []Column, err error) {
-	query, args := `select attname, format_type(atttypid, atttypmod), attnotnull, atthasdef or attidentity <> ''
-		from pg_attribute where attrelid = to_regclass($1) and attnum > 0 and not attisdropped order by attnum`, []any{db.Quote(schema) + "." + db.Quote(table)}
+	query, args := `select attname, case typtype when 'd' then format_type(typbasetype, typtypmod) else format_type(atttypid, atttypmod) end,
+		attnotnull, atthasdef or attidentity <> '' or typdefault is not null
+		from pg_attribute join pg_type t on t.oid = atttypid where attrelid = to_regclass($1) and attnum > 0 and not attisdropped order by attnum`, []any{db.Quote(schema) + "." + db.Quote(table)}
 	switch db.Dialect {
 	case sqltext.MySQL:
 		query, args = "show full columns from "+db.Quote(schema)+"."+db.Quote(table), nil // the catalogue has no temporary tables
@@ -117,7 +120,24 @@ func (db *DB) columnOf(name, declared string) Column {
 			c.Scale, _ = strconv.Atoi(cmp.Or(m[2], "0"))
 		}
 	}
+	if c.hasClock() {
+		c.fraction = db.fractionOf(base, declared)
+	}
 	return c
+}
+
+func (db *DB) fractionOf(base, declared string) int {
+	if m := sizes.FindStringSubmatch(declared); m != nil {
+		n, _ := strconv.Atoi(m[1]) // it is digits
+		return n
+	} else if n, named := map[string]int{"timestamp_s": 0, "timestamp_ms": 3, "timestamp_ns": 9}[base]; named || db.Dialect == sqltext.MySQL {
+		return n
+	}
+	return 6
+}
+
+func (c Column) hasClock() bool {
+	return c.Kind == change.Time || c.Kind == change.Timestamp || c.Kind == change.Instant
 }
 
 // typed gives a column the type that the engine has for it. MySQL can index only text of a bounded length.

@@ -82,7 +82,7 @@ func (s *Stage) tryDirect(ctx context.Context) (err error) {
 		}
 		return len(s.Key) == 0 && len(s.newColumns()) == 0 && !slices.ContainsFunc(s.staged, func(from Column) bool {
 			to, _ := Find(v.Listed, from.Name)
-			return (from.Kind != to.Kind && (!from.isExact() || to.Kind != change.Decimal)) || s.Append && hasName(s.write.PartitionColumns(), from.Name)
+			return !takesAsCopied(from, to) || s.Append && hasName(s.write.PartitionColumns(), from.Name)
 		})
 	}
 	if v.Listed, err = v.Columns(ctx, s.write.Table); err != nil || !fits() {
@@ -139,7 +139,10 @@ func (db *DB) copy(ctx context.Context, table string, given []change.Column, int
 		f := field{name: c.Name, declared: into[i].Declared, kind: c.Kind}
 		f.places, f.limited = into[i].places()
 		f.limited = f.limited && c.Kind != change.Boolean
-		f.plain = !f.limited && c.Kind != change.Bytes && (db.Dialect != sqltext.MySQL || c.Kind != change.Boolean && c.Kind != change.Instant)
+		if into[i].hasClock() {
+			f.places, f.limited = into[i].fraction, true
+		}
+		f.plain = !f.limited && c.Kind != change.Bytes && (db.Dialect != sqltext.MySQL || c.Kind != change.Boolean)
 		rows.fields = append(rows.fields, f)
 	}
 	for _, value := range constants {

@@ -29,7 +29,7 @@ type mysqlSession struct {
 var mysqlSettings = []string{
 	// What does not fit is an error, and quotes and backslashes are as the parser reads them.
 	"set sql_mode = 'STRICT_ALL_TABLES,ONLY_FULL_GROUP_BY,NO_AUTO_VALUE_ON_ZERO,NO_ENGINE_SUBSTITUTION', time_zone = '+00:00', autocommit = 1, " +
-		"sql_safe_updates = 0, default_storage_engine = InnoDB, group_concat_max_len = 1073741824",
+		"sql_safe_updates = 0, default_storage_engine = InnoDB, " + database.MySQLUncut,
 	// At the usual level, a query would lock the rows that it stages.
 	"set session transaction isolation level read committed",
 }

@@ -47,7 +47,13 @@ func (r *Rows) Add(values [][]byte) error {
 		switch {
 		case f.plain || value == nil:
 		case f.limited:
-			if !fits(value, f.places) {
+			number := value
+			if f.kind == change.Instant {
+				if number = bytes.TrimSuffix(value, []byte("Z")); r.db.Dialect == sqltext.MySQL {
+					value = number
+				}
+			}
+			if !fits(number, f.places) {
 				return r.db.refuse(fmt.Sprintf("the column %s is %s, but the value %s of row %d would be rounded", fault.Quote(f.name), f.declared, r.db.shown(string(value), true), r.count+1),
 					"round it, or give the column more places")
 			}
@@ -61,8 +67,6 @@ func (r *Rows) Add(values [][]byte) error {
 			if digit, known := mysqlTruths[string(value)]; known {
 				value = digit
 			}
-		case f.kind == change.Instant:
-			value = bytes.TrimSuffix(value, []byte("Z"))
 		}
 		switch {
 		case !r.tabbed:
@@ -101,7 +105,7 @@ func (r *Rows) flush() error {
 	}
 }
 
-// fits reports whether a number has no digit but zeros after some places. What is no number is left to the database.
+// fits reports whether a number or a time has no digit but zeros after some places. What is neither is left to the database.
 func fits(number []byte, places int) bool {
 	point := -1
 	for i, b := range number {
@@ -115,5 +119,5 @@ func fits(number []byte, places int) bool {
 			return err != nil || strings.Trim(significant, "+-") == "" || len(significant)-len(whole)-exponent <= places
 		}
 	}
-	return point < 0 || len(bytes.TrimRight(number[point+1:], "0 ")) <= places
+	return point < 0 || len(number)-point-1 <= places || len(bytes.TrimRight(number[point+1:], "0 BC+")) <= places
 }

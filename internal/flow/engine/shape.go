@@ -136,39 +136,6 @@ func (s *Stage) checkLeftOut() error {
 	return nil
 }
 
-// converts has, for the kind of a column, the other kinds whose values it takes. Text takes all but bytes, and all take text.
-var converts = map[change.Kind][]change.Kind{
-	change.Integer:   {change.Decimal, change.Boolean},
-	change.Decimal:   {change.Integer},
-	change.Float:     {change.Integer},
-	change.Timestamp: {change.Date, change.Instant},
-	change.Instant:   {change.Date, change.Timestamp},
-}
-
-// checkFit refuses what the database would change without a word. What is too long or too large, it refuses itself.
-func (s *Stage) checkFit(ctx context.Context, from, to Column) error {
-	v, name := &s.view, s.view.Quote(from.Name)
-	places, limited := to.places()
-	spoilt, problem := name+" is not null", "is "+from.Declared
-	switch held, few := from.places(); {
-	case limited && from.isExact() && few && held <= places:
-		return nil
-	case limited && (from.isExact() || from.IsText()):
-		if from.IsText() {
-			name = "cast(" + name + " as " + v.typed(change.Column{Kind: change.Decimal}, false).Declared + ")"
-		}
-		spoilt, problem = fmt.Sprintf("%s <> round(%[1]s, %d)", name, places), "would be rounded"
-	case from.Kind == to.Kind, from.IsText(), to.IsText() && from.Kind != change.Bytes, slices.Contains(converts[to.Kind], from.Kind):
-		return nil
-	}
-	row, err := v.Row(ctx, "select "+v.AsText(v.Quote(from.Name))+" from "+s.temporary()+" where "+spoilt+" limit 1")
-	if row == nil {
-		return err
-	}
-	return v.refuse(fmt.Sprintf("the column %s of %s is %s, but the value %s %s", fault.Quote(to.Name), s.write.Table, to.Declared, v.shown(row[0].String, true), problem),
-		"cast or round it to that type, or write it under another name")
-}
-
 // converted spells a staged value for a column. A cast to text would cut it to length.
 func (db *DB) converted(value string, from, to Column) string {
 	switch {

@@ -30,7 +30,7 @@ type Server struct {
 }
 
 var cases = map[string]func(*rig){
-	"replace": testReplace, "merge": testMerge, "marks": testMarks, "values": testValues, "refusals": testRefusals, "columns": testColumns,
+	"replace": testReplace, "merge": testMerge, "marks": testMarks, "values": testValues, "refusals": testRefusals, "columns": testColumns, "narrower": testNarrower,
 	"unseen": testUnseen, "at_once": testAtOnce, "history": testHistory, "cancel": testCancel,
 	"sql": testSQL, "places": testPlaces, "sealed": testSealed,
 	"templates": testTemplates, "patterns": testPatterns, "strong": testStrong, "drift": testDrift, "sensitive": testSensitive,

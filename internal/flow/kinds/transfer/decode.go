@@ -34,8 +34,10 @@ func fromText(c change.Column) decoder {
 			x, err := strconv.ParseFloat(text, max(c.Size, 32))
 			return change.AppendFloat(dst, x, max(c.Size, 32)), err == nil
 		case change.Decimal:
-			if x, err := strconv.ParseFloat(text, 64); err == nil && strings.ContainsAny(text, "eE") {
-				stored = strconv.AppendFloat(nil, x, 'f', -1, 64)
+			if strings.ContainsAny(text, "eE") && scientific.Match(stored) {
+				x, _ := new(big.Rat).SetString(text) // the pattern has only numbers
+				places, _ := x.FloatPrec()
+				stored = []byte(x.FloatString(places))
 			}
 			if c.Size == 0 {
 				return append(dst, stored...), plainNumber.Match(stored)
@@ -43,16 +45,23 @@ func fromText(c change.Column) decoder {
 		}
 		v, err := cells.Parse(stored, t)
 		if s := (speller{kind: c.Kind}); t.Kind == column.Timestamp {
-			return append(dst, s.moment(int64(v.Number.Lo))...), err == nil && !v.Null
+			return append(dst, s.moment(int64(v.Number.Lo))...), err == nil && !v.Null && !pastMicroseconds(stored)
 		}
 		return v.Append(dst, t), err == nil && !v.Null
 	}
 }
 
+// pastMicroseconds reports whether a time has digits that parsing drops.
+func pastMicroseconds(stored []byte) bool {
+	return len(stored) > len("2026-11-30 23:59:59.999999") && finerFraction.Match(stored)
+}
+
 var (
-	plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
-	decimalType = regexp.MustCompile(`^(?:decimal|numeric) ?\( *(?:(\d{1,2}) *, *)?(\d{1,2}) *\)$`)
-	cellKinds   = []change.Kind{change.Text, change.Integer, change.Float, change.Boolean, change.Date, change.Timestamp, change.Instant, change.Bytes}
+	finerFraction = regexp.MustCompile(`[.,]\d{6,}[1-9]`)
+	scientific    = regexp.MustCompile(`^[+-]?\d+\.?\d*[eE][+-]?\d{1,3}$`)
+	plainNumber   = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+	decimalType   = regexp.MustCompile(`^(?:decimal|numeric) ?\( *(?:(\d{1,2}) *, *)?(\d{1,2}) *\)$`)
+	cellKinds     = []change.Kind{change.Text, change.Integer, change.Float, change.Boolean, change.Date, change.Timestamp, change.Instant, change.Bytes}
 	// javaWidths are those of the forms of HBase's Bytes.toBytes.
 	javaWidths = map[string]int{"short": 2, "int": 4, "long": 8, "float": 4, "double": 8, "boolean": 1}
 )

@@ -4,12 +4,19 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/bookstest"
+	"github.com/tieout/tieout/internal/connect/hbase/hbasetest"
+	"github.com/tieout/tieout/internal/flow/kinds/transfer/transfertest"
 	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/version"
 	"github.com/tieout/tieout/internal/flow/workspace"
 )
 
@@ -64,9 +71,11 @@ func TestFailedExportLeavesTheOldFile(t *testing.T) {
 }
 
 func TestTrialLeavesProductionsFiles(t *testing.T) {
-	r := withWarehouse(t, "")
+	server := httptest.NewServer(http.NotFoundHandler()) // a trial that reached it would fail
+	t.Cleanup(server.Close)
+	r := withWarehouse(t, "bank: "+server.URL+"/drop")
 	productionIn := func(home string) {
-		_, err := workspace.Set(t.Context(), r.Books, task.Production, workspace.Setting{Home: &home})
+		_, err := workspace.Set(t.Context(), r.Books, task.Production, workspace.Setting{Home: &home, Connections: &r.Resolver.Connections})
 		bookstest.Must(t, err)
 	}
 	productionIn(r.Home)
@@ -78,10 +87,49 @@ func TestTrialLeavesProductionsFiles(t *testing.T) {
 	r.Equal(r.Read(r.Do(export).Files[0].Name)+r.Read("development-results/out/a.csv.ok"), "id\n1\n")
 	r.Equal(r.Do("export: {table: ods.a, to: ../out/a.csv}").Files[0].Name, "development-results/__/out/a.csv")
 	r.Refuse("export: {table: ods.a, to: a.csv, marker: ../out/a.csv.ok}", "outside development-results")
+	for to, want := range map[string]string{
+		filepath.Join(r.Home, "out/a.csv"): "out/a.csv", "'" + server.URL + "/a.csv'": "http/" + strings.Replace(server.Listener.Addr().String(), ":", "/", 1) + "/a.csv",
+		"{files: ../a.csv, connection: bank}": "bank/__/a.csv",
+	} {
+		file := r.Do("export: {table: ods.a, marker: .ok, to: " + to + "}").Files[0]
+		r.Equal(file.Connection+file.Name+" "+r.Read(file.Name), "development-results/"+want+" id\n1\n")
+	}
 	r.Equal(r.Read("out/a.csv")+r.Read("out/a.csv.ok")+r.Read("bad.csv"), "livelivelive")
 
 	productionIn(t.TempDir())
 	r.Equal(r.Do(export).Files[0].Name, "out/a.csv")
+}
+
+func TestTrialLeavesProductionsTables(t *testing.T) {
+	g := hbasetest.Start(t)
+	r := newRig(t, "hb: "+g.URL+"\ndb: postgres://"+strings.TrimPrefix(g.URL, "http://")+"/shop")
+	_, err := workspace.Set(t.Context(), r.Books, task.Production, workspace.Setting{Connections: &r.Resolver.Connections})
+	bookstest.Must(t, err)
+	r.Write("a.csv", "id\n1\n")
+	r.Adjust = func(run *task.Run) { run.Environment = task.Development }
+	release := func(text string) {
+		f, err := transfertest.Load(t, text)
+		bookstest.Must(t, err)
+		v, err := version.Store(t.Context(), r.Books, f)
+		bookstest.Must(t, err)
+		bookstest.Must(t, r.Books.Write(t.Context(), "test", func(tx *books.Tx) error {
+			tx.Unlogged()
+			return version.SetHead(tx, task.Production, f.Name, v, "ann")
+		}))
+	}
+	const from = "sync: {from: {files: a.csv, fields: {id: integer}}, key: id, "
+	const toHBase, toTable = from + "to: {connection: hb, hbase: 'shop:t', family: d}}", from + "connection: db, into: dw.t}"
+	r.Do(toHBase)
+	for _, text := range []string{toTable, toHBase} {
+		release(text)
+		r.Refuse(text, "a trial would write production's")
+	}
+	r.Schemas = map[string]string{"shop": "shop_dev"}
+	r.Do(toHBase)
+	r.Schemas = nil
+	r.Write("own.yaml", "hb: "+hbasetest.Start(t).URL)
+	r.Resolver.Connections = filepath.Join(r.Home, "own.yaml")
+	r.Do(toHBase)
 }
 
 func TestAnUnknownColumnIsNotRetried(t *testing.T) {
@@ -95,4 +143,14 @@ func TestAnUnknownColumnIsNotRetried(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestFineTimesAreNotCut(t *testing.T) {
+	r := withWarehouse(t, "")
+	r.query("create table t as select timestamp_ns '2026-11-30 12:00:00.123456789' as seen")
+	r.Refuse("export: {table: main.t, to: t.parquet}", "finer than")
+	r.Refuse("sync: {from: main.t, into: ods.t}", "would be rounded")
+	r.Do("export: {table: main.t, to: t.xlsx}")
+	r.Do("sync: {from: {files: t.xlsx, fields: {seen: text}}, to: t.csv}")
+	r.Equal(r.Read("t.csv"), "seen\n2026-11-30 12:00:00.123456789\n")
 }

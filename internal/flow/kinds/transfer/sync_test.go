@@ -140,3 +140,13 @@ func TestARowAheadHidesNoChanges(t *testing.T) {
 		r.Equal(r.query("select id from ods.by_"+kind+" order by id"), "1; 2")
 	}
 }
+
+func TestStoredTextIsNotRounded(t *testing.T) {
+	g := hbasetest.Start(t)
+	g.Families["t"], g.Rows["t"] = []string{"d"}, map[string]map[string]string{"a": {"d:m": "1.234567890123456789012E+19", "d:t": "2026-11-30 12:00:00.1234567"}}
+	r := newRig(t, "hb: {url: "+g.URL+"}")
+	const text = "sync: {to: t.csv, from: {connection: hb, hbase: t, family: d, fields: {%s}}}"
+	r.Do(fmt.Sprintf(text, "m: decimal(2)"))
+	r.Equal(r.Read("t.csv"), "m\n12345678901234567890.12\n")
+	r.Refuse(fmt.Sprintf(text, "t: timestamp"), "cannot be read as timestamp")
+}

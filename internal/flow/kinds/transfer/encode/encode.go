@@ -5,6 +5,7 @@ package encode
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"io"
 	"iter"
@@ -14,6 +15,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/stream/change"
 	"github.com/tieout/tieout/internal/stream/sink/parquet"
@@ -93,9 +95,20 @@ func AppendObject(dst []byte, columns []change.Column, cells []change.Cell) []by
 func writeParquet(out *bufio.Writer, _ Options, columns []change.Column, rows Rows) error {
 	table := parquet.NewTable(out, columns)
 	for cells := range rows {
+		for i := range columns {
+			if c := &columns[i]; (c.Kind == change.Timestamp || c.Kind == change.Instant) && placesOf(cells[i]) > 6 {
+				return &fault.Error{Problem: "a time in " + fault.Quote(c.Name) + " is finer than the file's microseconds", Mend: "round it in a query, or cast it to text"}
+			}
+		}
 		if err := table.Add(cells); err != nil {
 			return err
 		}
 	}
 	return table.Finish()
+}
+
+// placesOf counts the digits after the point of a number or a time.
+func placesOf(cell change.Cell) int {
+	_, fraction, _ := bytes.Cut(cell, []byte("."))
+	return len(bytes.TrimSuffix(fraction, []byte("Z")))
 }

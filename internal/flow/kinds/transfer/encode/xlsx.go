@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"encoding/base64"
 	"fmt"
-	"strings"
 
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/fault"
@@ -43,13 +42,13 @@ func writeXLSX(out *bufio.Writer, o Options, columns []change.Column, rows Rows)
 // addCell keeps as text what a spreadsheet has no type for, such as a time with its zone.
 func addCell(row *workbook.Row, c change.Column, cell change.Cell) {
 	t := cells.TypeOf(c)
-	if _, fraction, _ := strings.Cut(column.String(cell), "."); c.Kind == change.Decimal || c.Kind == change.Float {
-		t = column.DecimalType(min(len(fraction), column.MaxDigits))
+	if c.Kind == change.Decimal || c.Kind == change.Float {
+		t = column.DecimalType(min(placesOf(cell), column.MaxDigits))
 	}
 	switch v, err := cells.Parse(cell, t); {
 	case c.Kind == change.Bytes:
 		row.Text(base64.StdEncoding.EncodeToString(cell))
-	case err != nil, c.Kind == change.Instant:
+	case err != nil, c.Kind == change.Instant, c.Kind == change.Timestamp && placesOf(cell) > 3:
 		row.Text(column.String(cell))
 	default:
 		row.Value(v, t, false)
