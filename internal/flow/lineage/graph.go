@@ -92,6 +92,9 @@ func (g *Graph) add(t *Task) {
 			g.into[to.Thing] = append(g.into[to.Thing], derivation{to: to, by: t})
 		}
 		for _, from := range d.From {
+			if from.Unlikely {
+				continue
+			}
 			one := derivation{plainColumn(from), to, t, d.Mixed}
 			g.into[to.Thing], g.outOf[one.from.Thing] = append(g.into[to.Thing], one), append(g.outOf[one.from.Thing], one)
 		}

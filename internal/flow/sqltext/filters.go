@@ -86,11 +86,11 @@ func (e *expr) countColumns() (n int) {
 	return n
 }
 
-func (o origin) isFiltered() bool { return slices.Contains(o.filtered, o.column) }
+func (o origin) isFiltered() bool { return !o.unlikely && slices.Contains(o.filtered, o.column) }
 
 // filter says whether it has changed anything.
 func (o origin) filter() bool {
-	if o.shared || o.isFiltered() {
+	if o.shared || o.unlikely || o.isFiltered() {
 		return false
 	}
 	o.filtered = append(o.filtered, o.column)

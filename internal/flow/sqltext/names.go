@@ -53,8 +53,27 @@ func (r *resolver) column(e *expr, s *scope) (f found) {
 			}
 		}
 	}
+	if r.id == DuckDB && len(path) > 1 && !f.certain && e.kind != perhapsColumnExpr {
+		r.lookForStruct(&f, path[0], s)
+	}
 	r.spend(len(f.from))
 	return f
+}
+
+// lookForStruct is for a.b where the table a turns out to have no b. It is then a field of some column a.
+func (r *resolver) lookForStruct(f *found, name string, s *scope) {
+	var whole found
+	for level := s; level != nil; level = level.outer {
+		for _, m := range level.members {
+			r.look(&whole, m.shape, name)
+		}
+	}
+	for o := range whole.from {
+		if _, known := f.from[o]; !known {
+			o.unlikely = true
+			f.take(origins{o: {}}, false)
+		}
+	}
 }
 
 // rowFunctions can be called on a whole row as if they were its columns, as in PostgreSQL's t.to_json.

@@ -45,7 +45,7 @@ func (s slot) lookNumbered(f *found, stems []string, seenOnly bool) {
 			f.take(s.from, false)
 		} else if s.kind == tableColumns && !seenOnly {
 			for o := range s.from {
-				f.take(origins{{o.reading, stem}: {}}, false)
+				f.take(origins{{reading: o.reading, column: stem}: {}}, false)
 			}
 		}
 	}

@@ -70,7 +70,7 @@ func (r *resolver) named(rel *relation, s *scope) member {
 	if rel.alias == "" {
 		m.schema = one.table.Schema
 	}
-	m.shape = shape{{kind: tableColumns, from: origins{{one, task.AllColumns}: {}}}}
+	m.shape = shape{{kind: tableColumns, from: origins{{reading: one, column: task.AllColumns}: {}}}}
 	return m
 }
 

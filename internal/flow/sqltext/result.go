@@ -75,15 +75,16 @@ func (r *resolver) derivations(result shape) (all []task.Derivation) {
 			all = append(all, task.Derivation{To: task.Column{Name: k.name}, Mixed: k.mixed})
 		}
 		for o := range slot.from {
-			all[i].From = append(all[i].From, task.Column{Thing: task.Thing{Table: o.table}, Name: o.column})
+			all[i].From = append(all[i].From, task.Column{Thing: task.Thing{Table: o.table}, Name: o.column, Unlikely: o.unlikely})
 		}
 	}
 	for i := range all {
 		slices.SortFunc(all[i].From, func(a, b task.Column) int {
 			s, t := a.Thing.Table, b.Thing.Table
-			return cmp.Or(cmp.Compare(s.Schema, t.Schema), cmp.Compare(s.Name, t.Name), cmp.Compare(a.Name, b.Name))
+			rank := map[bool]int{true: 1}
+			return cmp.Or(cmp.Compare(s.Schema, t.Schema), cmp.Compare(s.Name, t.Name), cmp.Compare(a.Name, b.Name), rank[a.Unlikely]-rank[b.Unlikely])
 		})
-		all[i].From = slices.Compact(all[i].From)
+		all[i].From = slices.CompactFunc(all[i].From, func(a, b task.Column) bool { return a.Thing == b.Thing && a.Name == b.Name })
 	}
 	return all
 }

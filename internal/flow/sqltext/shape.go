@@ -21,6 +21,8 @@ type reading struct {
 type origin struct {
 	*reading
 	column string
+	// unlikely says that it is a table's name, which DuckDB takes for a column's if nothing else fits.
+	unlikely bool
 }
 
 type origins map[origin]struct{}
@@ -28,6 +30,15 @@ type origins map[origin]struct{}
 func (o origins) add(more origins) origins {
 	maps.Copy(o, more)
 	return o
+}
+
+func (o origins) likely() (n int) {
+	for one := range o {
+		if !one.unlikely {
+			n++
+		}
+	}
+	return n
 }
 
 type slotKind uint8
@@ -209,7 +220,7 @@ func (s shape) look(f *found, name string, seenOnly bool) {
 		case slot.name != "" || seenOnly || slot.from == nil:
 		case slot.kind == tableColumns:
 			for o := range slot.from {
-				f.take(origins{{o.reading, name}: {}}, true)
+				f.take(origins{{reading: o.reading, column: name}: {}}, true)
 			}
 		default:
 			f.take(slot.from, false)

@@ -54,7 +54,9 @@ func describe(t *testing.T, d sqltext.Dialect, text string, rendered bool) strin
 	for _, c := range q.Columns {
 		b.WriteString(c.To.Name + map[bool]string{true: " mixed"}[c.Mixed] + " <-")
 		for _, from := range c.From {
-			fmt.Fprintf(&b, " %s.%s", from.Thing.Table.Name, from.Name)
+			if !from.Unlikely {
+				fmt.Fprintf(&b, " %s.%s", from.Thing.Table.Name, from.Name)
+			}
 		}
 		b.WriteString("\n")
 	}

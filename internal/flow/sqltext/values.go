@@ -22,7 +22,7 @@ func (r *resolver) item(it item, s *scope) shape {
 	} else {
 		f.from = r.value(e, s)
 	}
-	one := slot{name: it.name, from: f.from, copied: len(f.copies) == len(f.from), doubtful: e.spreads}
+	one := slot{name: it.name, from: f.from, copied: f.copies.likely() == f.from.likely(), doubtful: e.spreads}
 	several := slot{kind: mixedColumns, from: f.from}
 	switch {
 	case !e.spreads:
@@ -74,7 +74,9 @@ func (r *resolver) gather(into origins, e *expr, s *scope) {
 func (r *resolver) touch(from origins) origins {
 	r.spend(len(from))
 	for o := range from {
-		o.touched[o.column] = true
+		if !o.unlikely {
+			o.touched[o.column] = true
+		}
 	}
 	return from
 }

@@ -68,6 +68,8 @@ func (t Thing) String() string {
 type Column struct {
 	Thing Thing  `json:"of"`
 	Name  string `json:"column"`
+	// Unlikely, of a source, says that it is probably no column at all. Masks follow it, and lineage does not show it.
+	Unlikely bool `json:"unlikely,omitempty"`
 }
 
 // AllColumns in a Derivation's To and From passes each column on under its own name.

@@ -18,7 +18,7 @@ func TestThePlanIsTheVersionsAndTheDataTheSites(t *testing.T) {
 		t.Error(got)
 	}
 	net := g.flow.Step("match").Footprint.Derivations[2]
-	if got := fmt.Sprint(net.To, net.From); got != "{plan orders shop.net} [{file in/shop_{date}.csv total} {file in/shop_{date}.csv ref}]" {
+	if got := fmt.Sprint(net.To, net.From); got != "{plan orders shop.net false} [{file in/shop_{date}.csv total false} {file in/shop_{date}.csv ref false}]" {
 		t.Error(got)
 	}
 	g.deliver("2026-11-29", "A,11.00\nB,5.00\n", "A,10.00\n")

@@ -118,7 +118,7 @@ func TestLineageReachesTheFilesOfEarlierTasks(t *testing.T) {
   load: {needs: keep, load: {fields: {id: text}, into: ods.t}}, keep: {needs: wait, backup: {to: kept}}, wait: {arrive: {files: in/a.csv}}}}`)
 	bookstest.Must(t, err)
 	footprint := f.Steps[2].Footprint
-	if got := fmt.Sprint(len(footprint.Reads), footprint.Reads[0].Thing, footprint.Derivations[0].From); got != "1 file in/a.csv [{file in/a.csv id}]" {
+	if got := fmt.Sprint(len(footprint.Reads), footprint.Reads[0].Thing, footprint.Derivations[0].From); got != "1 file in/a.csv [{file in/a.csv id false}]" {
 		t.Errorf("got %s", got)
 	}
 }

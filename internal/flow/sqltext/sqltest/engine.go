@@ -56,6 +56,7 @@ func (e Engine) Check(t *testing.T, testdata string, draws, depth int) {
 	})
 	if e.Dialect == sqltext.DuckDB {
 		t.Run("repeats", func(t *testing.T) { e.checkRepeats(t, draws/2) })
+		t.Run("structs", e.checkStructs)
 	}
 	t.Run("values", e.checkValues)
 }

@@ -76,3 +76,22 @@ func (d drawer) repeating(m, n source) string {
 	}
 	return text
 }
+
+// checkStructs has a table and a column of one name, so that only the catalogue says which is meant.
+func (e Engine) checkStructs(t *testing.T) {
+	if _, err := e.Exec("create table dev_dw.s as select {tel: '<s.s>'} as s"); err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{
+		"select s.tel from dw.s", "select s.tel from dw.x s, dw.s k", "select (select s.tel from dw.x s) as tel from dw.s k",
+		"select s.tel.upper().lower() as tel from dw.s", "select k.tel from (select s.tel from dw.s) k", "select s.tel from (from dw.s) s",
+	} {
+		q, sent, _, err := e.render(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if found, err := e.Matches(marker, sent); err != nil || len(found) != 1 || !derives(q, "tel", "s", "s") {
+			t.Errorf("%s gives %v, %v, against %v", text, found, err, q.Columns)
+		}
+	}
+}
