@@ -121,8 +121,8 @@ func (t *reconcile) Run(ctx context.Context, r *task.Run) error {
 	if t.isUsualOut && r.Partition == "" && p.Keeping.Partition != "" { // the plan has its own
 		shown += "/" + folderName(p.Keeping.Partition)
 	}
-	if t.isUsualOut && r.Environment == task.Development { // the two may share a home
-		shown = "development-" + shown
+	if shown, err = t.keepApart(ctx, r, shown); err != nil {
+		return err
 	}
 	out := filepath.Join(r.Scratch, "result")
 	if hidden == "" {

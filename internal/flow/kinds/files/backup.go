@@ -11,6 +11,7 @@ import (
 
 	"github.com/tieout/tieout/internal/connect/location"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/engine"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/format/stored"
 )
@@ -51,7 +52,13 @@ func (b *backup) Run(ctx context.Context, r *task.Run) error {
 		return missing.Err()
 	}
 	to, draft, renamed := b.to.Fill(r), ".tieout-"+r.Token()+"-", 0
-	folder, err := session.Folder(&location.Request{Dir: r.Home, Path: to, Connection: b.toConnection, Place: b.to.At})
+	request := &location.Request{Dir: r.Home, Path: to, Connection: b.toConnection, Place: b.to.At}
+	if aside, err := engine.SetAside(ctx, r, to, b.toConnection); err != nil {
+		return err
+	} else if aside != "" {
+		to, request.Path, request.Connection = aside, aside, ""
+	}
+	folder, err := session.Folder(request)
 	if err == nil {
 		err = folder.Sweep(ctx, draft)
 	}

@@ -74,3 +74,14 @@ func TestRunsThatRaceForANameAllKeepTheirFiles(t *testing.T) {
 		t.Error(contents(t, filepath.Join(site.Home, "archive")))
 	}
 }
+
+func TestATrialKeepsOutOfProductionsArchive(t *testing.T) {
+	site := tasktest.NewSite(t)
+	r, attempt := prepared(t, site, `backup: {files: in/a.csv, to: "s3://archive/{date}"}`)
+	r.Environment = task.Development
+	tasktest.Write(t, site.Home, "in/a.csv", "first")
+	bookstest.Must(t, attempt())
+	if got := contents(t, filepath.Join(site.Home, "development-results/s3/archive/2026-11-30")); got["a.csv"] != "first" {
+		t.Error(got)
+	}
+}

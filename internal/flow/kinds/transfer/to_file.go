@@ -19,6 +19,7 @@ import (
 	"github.com/tieout/tieout/internal/digest"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/kinds/transfer/encode"
+	"github.com/tieout/tieout/internal/flow/engine"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/recon/plan"
@@ -104,7 +105,7 @@ func (d *fileDestination) use() task.Use {
 type outfile struct {
 	*location.Outbox
 	name, connection string
-	// isAside says that it is in the trialFolder.
+	// isAside says that it is in the engine.TrialFolder.
 	isAside bool
 }
 
@@ -112,7 +113,7 @@ type outfile struct {
 func (j *job) outbox(ctx context.Context, name task.Text, connection string) (f outfile, closer func(), err error) {
 	session := &location.Session{Resolver: j.Resolver}
 	request := &location.Request{Dir: j.Home, Path: name.Fill(j.Run), Pattern: name.Pattern(j.Run), Connection: connection, Place: name.At}
-	aside, err := setAside(ctx, j.Run, request.Path, connection)
+	aside, err := engine.SetAside(ctx, j.Run, request.Path, connection)
 	if err != nil {
 		return f, session.Close, err
 	} else if aside != "" {
@@ -129,8 +130,8 @@ func (d *fileDestination) write(ctx context.Context, j *job, start starter) erro
 		return err
 	}
 	for _, companion := range []task.Text{d.checksum, d.marker} {
-		if to.isAside && companion.Written != "" && leavesTrial(to.name, companion.Fill(j.Run)) {
-			return task.Final{Err: &fault.Error{Place: companion.At, Problem: "this file would be outside " + trialFolder + ", where production's is", Mend: "keep it inside the home"}}
+		if to.isAside && companion.Written != "" && engine.LeavesTrial(to.name, companion.Fill(j.Run)) {
+			return task.Final{Err: &fault.Error{Place: companion.At, Problem: "this file would be outside " + engine.TrialFolder + ", where production's is", Mend: "keep it inside the home"}}
 		}
 	}
 	rows, err := start("")

@@ -1,4 +1,4 @@
-package transfer
+package engine
 
 import (
 	"context"
@@ -8,26 +8,25 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/connect/location"
-	"github.com/tieout/tieout/internal/flow/engine"
 	"github.com/tieout/tieout/internal/flow/task"
 )
 
-// trialFolder, in development's home, takes the files that would be production's too.
-const trialFolder = "development-results"
+// TrialFolder, in development's home, takes the files that would be production's too.
+const TrialFolder = "development-results"
 
-// setAside returns where a file goes so as not to replace production's, or "" if it may go where it is named.
-func setAside(ctx context.Context, r *task.Run, name, connection string) (string, error) {
+// SetAside returns where a file goes so as not to replace production's, or "" if it may go where it is named.
+func SetAside(ctx context.Context, r *task.Run, name, connection string) (string, error) {
 	if r.Environment != task.Development {
 		return "", nil
 	} else if location.IsURL(name) { // it is the same in both
 		return amongTrials(strings.ReplaceAll(name, ":", "/")), nil
 	}
-	production, err := engine.ProductionOf(ctx, r)
+	production, err := ProductionOf(ctx, r)
 	if err != nil {
 		return "", err
 	}
 	if connection != "" {
-		server, folder, err := engine.Shares(r.Site, production, connection)
+		server, folder, err := Shares(r.Site, production, connection)
 		if !folder && (!server || filepath.IsLocal(name)) {
 			return "", err
 		}
@@ -42,9 +41,9 @@ func setAside(ctx context.Context, r *task.Run, name, connection string) (string
 	return amongTrials(name[len(filepath.VolumeName(name)):]), nil
 }
 
-// amongTrials joins some paths below the trialFolder, which none of them can leave.
+// amongTrials joins some paths below the TrialFolder, which none of them can leave.
 func amongTrials(names ...string) string {
-	all := []string{trialFolder}
+	all := []string{TrialFolder}
 	for _, name := range names {
 		for part := range strings.SplitSeq(path.Clean(filepath.ToSlash(name)), "/") {
 			if part == ".." {
@@ -62,7 +61,7 @@ func mayBeSame(folder, other string) bool {
 	return oursErr != nil || theirsErr != nil || os.SameFile(ours, theirs)
 }
 
-// leavesTrial reports whether the companion of a file that was set aside would be outside the trialFolder.
-func leavesTrial(file, companion string) bool {
-	return !strings.HasPrefix(path.Join(path.Dir(file), companion), trialFolder+"/")
+// LeavesTrial reports whether the companion of a file that was set aside would be outside the TrialFolder.
+func LeavesTrial(file, companion string) bool {
+	return !strings.HasPrefix(path.Join(path.Dir(file), companion), TrialFolder+"/")
 }
