@@ -124,9 +124,21 @@ func (a *arrive) look(ctx context.Context, r *task.Run, session *location.Sessio
 		}
 	}
 	marked := map[string]bool{}
+	var fresh []*location.Item
 	for _, item := range s.marked {
-		marked[item.Name] = true
+		old := false
+		if marked[item.Name] = true; marker != "" {
+			if old, err = item.WrittenAfter(ctx, marker); err != nil {
+				return s, err
+			}
+		}
+		if old { // it is left from an earlier delivery, and this one may be half written
+			lacks = append(lacks, fmt.Sprintf("%s is newer than its marker %s", fault.Quote(item.Name), fault.Quote(item.Beside(marker))))
+		} else {
+			fresh = append(fresh, item)
+		}
 	}
+	s.marked = fresh
 	for _, item := range items {
 		if !marked[item.Name] {
 			lacks = append(lacks, fmt.Sprintf("%s lacks its marker %s", fault.Quote(item.Name), fault.Quote(item.Beside(marker))))

@@ -40,6 +40,8 @@ func TestArriveWaitsForMarkersCountsAndParts(t *testing.T) {
 	if err := attempt(); err != nil || namesOf(r) != "in/gd_20261130.001 in/gd_20261130.002 in/gd_20261130.003" {
 		t.Error(err, r.Result)
 	}
+	bookstest.Must(t, os.Chtimes(filepath.Join(site.Home, "in/gd_20261130.002.ok"), time.Time{}, time.Now().Add(-time.Hour)))
+	waits(t, r, attempt(), "is newer than its marker")
 }
 
 func TestARemoteFileMustBeSeenToStandStill(t *testing.T) {
