@@ -41,7 +41,7 @@ func (s *Stage) checkFit(ctx context.Context, from, to Column) error {
 // What the engines pass over when they read text as a narrower type.
 const (
 	hasClock     = `[ T](0?[1-9]|[1-9][0-9]):|[ T]0+:[0:.]*[1-9]`
-	hasOffset    = `:[0-9.]+ ?[+-][0:]*[1-9]`
+	hasOffset    = `:[0-9.]+ ?([+-][0:]*[1-9]|[A-Za-z_]+/[A-Za-z]|[A-FH-TV-Z][A-Z]{2,4} *$)` // or a zone by name, but not UTC or GMT
 	hasDay       = `[0-9]-[0-9]+-[0-9]`
 	passesDouble = `[1-9]([.]?[0-9]){14,}[.]?[1-9]`
 )
@@ -55,7 +55,8 @@ func (db *DB) losses(value string, from, to Column) (conditions []string) {
 	case limited && (from.IsText() || from.isExact() && (!few || held > places)):
 		if from.IsText() { // the cast may itself round
 			conditions = []string{db.matches(text, fmt.Sprintf(`[.][0-9]{%d,}[1-9][0-9]* *$`, min(max(places, 0), 255)))}
-			value = "cast(" + value + " as " + db.typed(change.Column{Kind: change.Decimal}, false).Declared + ")"
+			// Plain digits need no cast, which a long number would overflow.
+			value = "case when " + db.matches(text, `[^-+0-9. ]`) + " then cast(" + value + " as " + db.typed(change.Column{Kind: change.Decimal}, false).Declared + ") end"
 		}
 		return append(conditions, fmt.Sprintf("%s <> round(%[1]s, %d)", value, places))
 	case to.Kind == change.Float:
@@ -89,7 +90,7 @@ func (db *DB) floatLosses(value string, from, to Column) (conditions []string) {
 	}
 	double := as(value, 64)
 	if from.IsText() {
-		conditions = append(conditions, db.matches(value, passesDouble)+" and "+db.AsText(double)+" <> "+value)
+		conditions = append(conditions, db.matches(value, passesDouble)+" and "+db.AsText(double)+" not in ("+value+", concat("+value+", '.0'))")
 	}
 	if single := as(double, 32); to.Size == 32 && from.Size != 32 {
 		conditions = append(conditions, as(single, 64)+" <> "+double+" and "+as(db.AsText(single), 64)+" <> "+double)

@@ -62,8 +62,8 @@ func checkDrafts(ctx context.Context, s books.Session, flow string, number int64
 	return nil
 }
 
-// tracesOf returns what an edit leaves in a version, with a place for each: its words, which outlast another's edit of
-// their line, and its pairs of neighbouring lines, which tell of one that was removed or moved.
+// tracesOf returns what an edit leaves in a version, with a place for each: its names and values, each with the word
+// before it, which outlast another's edit of their line, and its pairs of neighbouring lines, which tell of one that was removed or moved.
 func tracesOf(ctx context.Context, s books.Session, v *version.Version) (map[string]string, error) {
 	archive, err := v.Files(ctx, s)
 	if err != nil {
@@ -87,8 +87,12 @@ func tracesOf(ctx context.Context, s books.Session, v *version.Version) (map[str
 			}
 			place = fmt.Sprintf("%s:%d", file.Name, i+1)
 			traces[before+"\n"+line], before = place, line
+			last := ""
 			for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,;:{}[]()"'`, r) }) {
-				traces[word] = place
+				if strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) }) { // anyone may write a keyword
+					traces[last+" "+word] = place
+				}
+				last = word
 			}
 		}
 		traces[before+"\n"] = place

@@ -234,6 +234,7 @@ func TestNobodyApprovesWhatIsLeftOfTheirDraft(t *testing.T) {
 		{[]string{"dw.b}", "dw.bob}"}, []string{"dw.b}", "dw.bob, retries: 1}"}, true},
 		{[]string{"  b: {touch: dw.b}\n", ""}, []string{"  b: {touch: dw.b}\n", "", "dw.d", "dw.ann"}, true},
 		{[]string{"dw.b", "dw.bob"}, []string{"dw.b", "dw.ann"}, false},
+		{[]string{"dw.b}", "dw.b, retries: 1}"}, []string{"dw.c}", "dw.c, retries: 2}"}, false},
 	} {
 		d := newDesk(t)
 		d.released("night", live)

@@ -20,7 +20,7 @@ var (
 	}
 	taskHabits = map[string]string{
 		"depends_on": needsMend, "dependencies": needsMend, "depends": needsMend, "upstream": needsMend, "requires": needsMend,
-		"retry_delay": "write retry_after:", "execution_timeout": "write timeout:", "sla": "write deadline:",
+		"retry": "write retries:", "retry_delay": "write retry_after:", "execution_timeout": "write timeout:", "sla": "write deadline:",
 		"bash_command": `write command:, as in command: {run: [./load.sh, "{date}"]}`,
 	}
 )

@@ -17,6 +17,8 @@ func testNarrower(r *rig) {
 	case sqltext.MySQL:
 		seconds, millis, micros, single = "datetime", "datetime(3)", "datetime(6)", "float"
 		offers = []offer{{"time", "time", "12:00:00", "12:00:00.5"}, {"timestamp null", "instant", "2026-11-30T12:00:00Z", "2026-11-30T12:00:00.5Z"}, {"double(10,2)", "float", "1.15", "1.125"}}
+	case sqltext.DuckDB:
+		offers = []offer{{double, "text", "1234567890123456", "12345678901234567"}}
 	case sqltext.Postgres:
 		r.must(r.put(r.on(1, ""), r.whole("first"), "id", "1"))
 		r.exec("create domain %.money as numeric(10,2)")
@@ -32,6 +34,7 @@ func testNarrower(r *rig) {
 		{"date", "timestamp", "null", noon}, {"date", "text", "2026-11-30 00:00:00", "2026-11-30 00:00:01"}, {"date", "text", "2026-11-30", noon}, {"time", "text", "12:00:00", noon},
 		{single, "float", "0.1", "0.123456789"}, {single, "float", "0.10000000149011612", "16777217"}, {single, "integer", "16777216", "-16777217"}, {single, "text", "1.5", "1234567.89"},
 		{double, "integer", "-9007199254740992", "9007199254740993"}, {double, "text", "0.30000000000000004", "9007199254740993"}, {double, "decimal2", "null", "0.10"},
+		{micros, "text", noon, noon + " Asia/Shanghai"}, {"decimal(38,2)", "text", "123456789012345678901234567890.50", "1e-3"},
 		{"decimal(10,2)", "float", "null", "0.125"}, {"bigint", "float", "null", "0.5"}, {"bigint", "text", "7", "7.00000000000000000000000000000000001"},
 	}...) {
 		name := fmt.Sprint("n", i)

@@ -20,6 +20,7 @@ var (
 	// interpreter matches the programs that take code as an argument.
 	interpreter = regexp.MustCompile(`^((a|ba|da|k|z|c|tc|fi)?sh|python[\d.]*|perl|ruby|node|php|pwsh|powershell|cmd)(\.exe)?$`)
 	codeOption  = regexp.MustCompile(`^(-[a-zA-Z]*[ce]|(?i:/c|-command|--eval)|pipefail)$`)
+	script      = regexp.MustCompile(`^[\w./]+\.(sh|py|pl|rb|php)$`)
 	// wrapper matches the programs that run another, and setting what they may take before it.
 	wrapper = regexp.MustCompile(`^(env|timeout|nice|nohup|setsid|stdbuf|sudo|time|xargs)$`)
 	setting = regexp.MustCompile(`^(\d[\d.]*[smhd]?|\w+=.*)$`)
@@ -33,6 +34,13 @@ func readCommand(s *task.Source) task.Task {
 	for _, n := range s.List(m.Get("include"), "include", mostArguments) {
 		c.include(s, n)
 	}
+	uses := func(key string) (all []task.Use) {
+		for _, n := range s.List(m.Get(key), key, mostArguments) {
+			all = append(all, task.Use{Thing: task.Thing{Files: s.Text(n, key).Written}, At: s.Place(n)})
+		}
+		return all
+	}
+	c.footprint.Reads, c.footprint.Writes = uses("reads"), uses("writes")
 	c.readArguments(s, s.Needed(m, "run", `add run: with the program and its arguments, as in run: [python3, model.py, "{date}"]`))
 	variable := func(n *plan.Node) string {
 		if !variableName.MatchString(n.Written()) { // it is not quoted, since it may be a secret in the wrong place
@@ -49,13 +57,6 @@ func readCommand(s *task.Source) task.Task {
 		}
 	})
 	s.Pairs(m.Get("secrets"), "secrets", "{PGPASSWORD: MODEL_PASSWORD}", func(name, from *plan.Node) { c.secrets[variable(name)] = variable(from) })
-	uses := func(key string) (all []task.Use) {
-		for _, n := range s.List(m.Get(key), key, mostArguments) {
-			all = append(all, task.Use{Thing: task.Thing{Files: s.Text(n, key).Written}, At: s.Place(n)})
-		}
-		return all
-	}
-	c.footprint.Reads, c.footprint.Writes = uses("reads"), uses("writes")
 	if slices.ContainsFunc(c.args, func(a argument) bool { return a.Written == "{"+filesValue+"}" }) {
 		c.footprint.Reads = append(c.footprint.Reads, task.Use{Thing: task.NeededFiles, At: c.at})
 	}
@@ -94,11 +95,16 @@ func (c *command) readArguments(s *task.Source, list *plan.Node) {
 		case a.isValue:
 		case i == 0 && strings.Contains(a.Written, "/") && !filepath.IsAbs(a.Written):
 			c.include(s, n)
-		case i > 0:
+		case i > 0 && (sofar.takesCode() || !c.isData(a.Written)):
 			c.includeIfOwn(s, n)
 		}
 		sofar.add(a.Written)
 	}
+}
+
+// isData reports whether the task says that it reads or writes a file, which must then not be frozen into the version.
+func (c *command) isData(name string) bool {
+	return slices.ContainsFunc(slices.Concat(c.footprint.Reads, c.footprint.Writes), func(u task.Use) bool { return filepath.Clean(u.Files) == filepath.Clean(name) })
 }
 
 // includeIfOwn is for an argument that may name a script. Otherwise production would run whatever has that name in the home, unreviewed.
@@ -119,6 +125,8 @@ func (l *line) add(arg string) {
 		l.awaitsProgram, l.hasInterpreter, l.awaitsCode = false, true, true
 	case isProgram:
 		l.awaitsProgram = wrapper.MatchString(name) || l.begun && (isOption || setting.MatchString(arg))
+	case l.awaitsCode && script.MatchString(arg): // the options after it are its own
+		l.hasInterpreter, l.awaitsCode = false, false
 	default:
 		l.awaitsCode = l.awaitsCode && isOption || l.hasInterpreter && codeOption.MatchString(arg)
 	}

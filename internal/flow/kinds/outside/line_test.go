@@ -22,3 +22,11 @@ func TestAValueIsNeverCode(t *testing.T) {
 		}
 	}
 }
+
+func TestAVersionHasTheScriptAndNotItsData(t *testing.T) {
+	f, err := tasktest.Load(t, Kinds, `flow: f
+tasks: {t: {command: {run: [sh, m.sh, -date, "{date}", in.csv, ./out.csv], reads: [in.csv, m.sh], writes: out.csv}}}`, "m.sh", "", "in.csv", "", "out.csv", "")
+	if err != nil || !slices.Contains(f.Files, "m.sh") || slices.Contains(f.Files, "in.csv") || slices.Contains(f.Files, "out.csv") {
+		t.Error(f, err)
+	}
+}
