@@ -29,6 +29,8 @@ type position struct {
 	near       string
 	// name is what the server could not find, where it gives no position.
 	name string
+	// quotes reports whether words that were withheld have a value between quotes. It is nil if none were.
+	quotes func(value string) bool
 }
 
 func (position) Error() string { return "the statement was refused" }
@@ -116,9 +118,29 @@ func (db *DB) inServerWords(err error) *fault.Error {
 		}
 	}
 	if db.Discreet && !ofText {
+		at, _ := errors.AsType[position](e.Cause)
+		words, _, _ := strings.Cut(e.Problem, "\n")
+		at.quotes = func(value string) bool {
+			return strings.Contains(words, "'"+value+"'") || strings.Contains(words, `"`+value+`"`)
+		}
+		e.Cause = at
 		e.Problem, e.Mend = "the database refused a value ("+class+")"+withheld, ""
 	}
 	return e
+}
+
+// NameValues adds, to an error whose words are withheld, the parameter that they quote, which is no secret.
+func (q *SQL) NameValues(err error, r *task.Run) error {
+	e, known := errors.AsType[*fault.Error](err)
+	if at, _ := errors.AsType[position](err); known && at.quotes != nil {
+		for _, p := range q.Params {
+			if value := Value(r, p.Name); at.quotes(value) {
+				e.Mend = "it quotes " + fault.Quote(value) + ", which is the value of :" + p.Name + "; give one that the query can convert"
+				break
+			}
+		}
+	}
+	return err
 }
 
 // BeDiscreet sets Discreet if any of some tables has a sensitive column.

@@ -25,12 +25,14 @@ func (s *Stage) Query(ctx context.Context, q *SQL) (err error) {
 		return errStagedTwice
 	} else if err := v.BeDiscreet(ctx, q.Reads...); err != nil {
 		return err
+	} else if err := q.CheckEncrypted(ctx, v.site.Guard.Protection); err != nil {
+		return err
 	}
 	a := v.Args()
 	spelt := v.Spell(a, q)
 	statement := "create temporary table " + s.temporary() + " as " + spelt
 	if _, err := v.Exec(ctx, statement, a.Values...); err != nil {
-		return q.Locate(err, statement, spelt)
+		return q.Locate(q.NameValues(err, v.Run), statement, spelt)
 	}
 	if err := s.describeStaged(ctx); err != nil {
 		return err

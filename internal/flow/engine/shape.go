@@ -130,10 +130,18 @@ func (s *Stage) checkLeftOut() error {
 		case c.required:
 			return v.refuse(fmt.Sprintf("the rows have no column %s, which %s cannot do without", fault.Quote(c.Name), s.write.Table), "add it to them, or give it a default")
 		default:
-			v.Run.Result.Warnings = append(v.Run.Result.Warnings, fmt.Sprintf("the rows have no column %s, so it is null for them in %s", fault.Quote(c.Name), s.write.Table))
+			v.Run.Result.Warnings = append(v.Run.Result.Warnings, fmt.Sprintf("the rows have no column %s, so it is null for them in %s; %s", fault.Quote(c.Name), s.write.Table, s.howToDrop(c)))
 		}
 	}
 	return nil
+}
+
+func (s *Stage) howToDrop(c Column) string {
+	name := s.view.Quote(c.Name)
+	if s.view.Dialect != sqltext.DuckDB {
+		return "to be rid of it, run alter table ... drop column " + name + " on the server"
+	}
+	return fmt.Sprintf("to be rid of it, run once a sql task with the query select * exclude (%s) from %s, into that table, with no partition or key", name, s.write.Table)
 }
 
 // converted spells a staged value for a column. A cast to text would cut it to length.

@@ -92,7 +92,7 @@ func (d duckTree) query(n node) *query {
 		q.with = append(q.with, c)
 	}
 	for _, modifier := range n.nodes("modifiers") {
-		q.order = append(q.order, d.exprs(modifier.rest()...)...)
+		q.order = slices.Concat(q.order, keys(d.exprs(modifier["distinct_on_targets"])), d.positions(d.exprs(modifier["orders"])), d.exprs(modifier.rest("distinct_on_targets", "orders")...))
 	}
 	switch n.text("type") {
 	case "SELECT_NODE":
@@ -114,7 +114,8 @@ func (d duckTree) query(n node) *query {
 		d.refuseWrite()
 		return q
 	}
-	q.clauses = d.exprs(n.rest("cte_map", "modifiers", "from_table", "select_list", "where_clause", "children", "left", "right")...)
+	q.clauses = d.exprs(n.rest("cte_map", "modifiers", "from_table", "select_list", "where_clause", "children", "left", "right", "group_expressions")...)
+	q.clauses = append(q.clauses, keys(d.exprs(n["group_expressions"]))...)
 	return q
 }
 

@@ -47,6 +47,7 @@ func (d duckTree) expr(n node) *expr {
 	case "SUBQUERY":
 		e.query = d.query(n.node("subquery").node("node"))
 		e.kind = map[string]exprKind{"EXISTS": existsExpr, "ANY": rangeExpr}[n.text("subquery_type")]
+		e.scalar, e.equates = n.text("subquery_type") == "SCALAR", e.kind == rangeExpr && duckEqualities.has(n.text("comparison_type"))
 	case "LAMBDA":
 		if n.text("syntax_type") == "LAMBDA_KEYWORD" { // x -> y may also be a field of JSON
 			e.kind, e.path, e.args = lambdaExpr, d.expr(n.node("lhs")).columnNames(), d.exprs(n.rest("lhs")...)
@@ -58,15 +59,27 @@ func (d duckTree) expr(n node) *expr {
 	case "CAST":
 		e.kind = castExpr
 	case "COMPARISON", "BETWEEN", "CONJUNCTION", "OPERATOR":
-		e.kind = duckComparisons(n.text("type"))
+		e.kind, e.equates = duckComparisons(n.text("type")), duckEqualities.has(n.text("type"))
 	case "CONSTANT", "PARAMETER", "CASE", "COLLATE", "TYPE":
 	default:
 		d.refuseUnknown(e.at, "an expression of the kind "+class)
 	}
-	e.args = append(e.args, d.exprs(n.rest("subquery")...)...)
+	keyed := []string{"partitions"}
+	if duckKeyTests.has(n.text("type")) || lowerASCII(n.text("function_name")) == "count" {
+		keyed = append(keyed, "children", "arguments")
+	}
+	for _, field := range keyed {
+		e.args = append(e.args, keys(d.exprs(n[field]))...)
+	}
+	e.args = append(e.args, d.exprs(n.rest(append(keyed, "subquery")...)...)...)
 	e.spreads = e.spreads || slices.ContainsFunc(e.args, (*expr).spreadsOut)
 	return e
 }
+
+const (
+	duckEqualities patterns = "compare_equal compare_notequal compare_distinct_from compare_not_distinct_from compare_in compare_not_in"
+	duckKeyTests   patterns = "operator_is_null operator_is_not_null grouping_function"
+)
 
 func duckComparisons(kind string) exprKind {
 	switch kind {

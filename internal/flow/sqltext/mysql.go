@@ -153,7 +153,7 @@ func (m mysqlTree) selection(n *ast.SelectStmt) *query {
 		q.where = m.expr(n.Where)
 	}
 	if n.GroupBy != nil {
-		q.clauses = m.exprs(n.GroupBy)
+		q.clauses = keys(m.exprs(n.GroupBy))
 	}
 	if n.Having != nil {
 		q.clauses = append(q.clauses, m.exprs(n.Having)...)

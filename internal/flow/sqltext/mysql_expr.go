@@ -32,7 +32,9 @@ func (v *mysqlVisitor) Enter(n ast.Node) (_ ast.Node, skipChildren bool) {
 		v.found = append(v.found, v.expr(n))
 	case *ast.ColumnName:
 		v.found = append(v.found, v.column(n, v.root))
-	case *ast.ByItem, *ast.WhenClause, *ast.OrderByClause, *ast.PartitionByClause, *ast.WindowSpec, *ast.FrameClause, *ast.FrameBound:
+	case *ast.PartitionByClause:
+		v.found = append(v.found, keys(v.exprs(n))...)
+	case *ast.ByItem, *ast.WhenClause, *ast.OrderByClause, *ast.WindowSpec, *ast.FrameClause, *ast.FrameBound:
 		return n, false
 	default:
 		v.refuseUnknown(v.at(v.root), mysqlKind(n))
@@ -66,7 +68,7 @@ func (m mysqlTree) expr(n ast.ExprNode) *expr {
 	case *ast.ParenthesesExpr:
 		return m.expr(n.Expr)
 	case *ast.SubqueryExpr:
-		e.query = m.query(n)
+		e.query, e.scalar = m.query(n), true
 		return e
 	case *ast.ExistsSubqueryExpr:
 		e.kind, e.query = existsExpr, m.query(n.Sel)
@@ -98,5 +100,23 @@ func (m mysqlTree) expr(n ast.ExprNode) *expr {
 		return e
 	}
 	e.args = m.exprs(n)
+	switch n := n.(type) {
+	case *ast.BinaryOperationExpr:
+		e.equates = n.Op == opcode.EQ || n.Op == opcode.NullEQ || n.Op == opcode.NE
+	case *ast.PatternInExpr:
+		e.equates = true
+	case *ast.PositionExpr:
+		e.position = n.N
+	case *ast.IsNullExpr:
+		keys(e.args)
+	case *ast.AggregateFuncExpr:
+		if strings.EqualFold(n.F, "count") {
+			keys(e.args)
+		}
+	case *ast.WindowFuncExpr:
+		if strings.EqualFold(n.Name, "count") {
+			keys(e.args[:min(len(n.Args), len(e.args))])
+		}
+	}
 	return e
 }

@@ -132,8 +132,9 @@ func (g postgresTree) query(n node) *query {
 	if where := n.node("whereClause"); where != nil {
 		q.where = g.expr(where)
 	}
-	q.order = g.exprs(n["sortClause"], n["distinctClause"])
-	q.clauses = g.exprs(n.rest("withClause", "larg", "rarg", "valuesLists", "targetList", "fromClause", "whereClause", "sortClause", "distinctClause")...)
+	q.order = append(g.positions(g.exprs(n["sortClause"])), keys(g.exprs(n["distinctClause"]))...)
+	q.clauses = g.exprs(n.rest("withClause", "larg", "rarg", "valuesLists", "targetList", "fromClause", "whereClause", "sortClause", "distinctClause", "groupClause")...)
+	q.clauses = append(q.clauses, keys(g.exprs(n["groupClause"]))...)
 	return q
 }
 

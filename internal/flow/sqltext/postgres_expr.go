@@ -21,7 +21,7 @@ func (g postgresTree) exprs(values ...any) (all []*expr) {
 			case n["relname"] != nil, n["fromClause"] != nil:
 				g.refuseUnknown(g.at(n), "a query or a table where none is expected")
 			case kind == "", kind == "List", kind == "SortBy":
-				all = append(all, g.exprs(n.rest()...)...)
+				all = append(append(all, keys(g.exprs(n["partitionClause"]))...), g.exprs(n.rest("partitionClause")...)...)
 			default:
 				all = append(all, g.expr(value))
 			}
@@ -33,6 +33,7 @@ func (g postgresTree) exprs(values ...any) (all []*expr) {
 func (g postgresTree) expr(n node) *expr {
 	kind, n := n.unwrapped()
 	e := &expr{at: g.at(n)}
+	keyed := map[string]string{"WindowDef": "partitionClause", "NullTest": "arg", "GroupingSet": "content", "GroupingFunc": "args"}[kind]
 	switch kind {
 	case "ColumnRef":
 		e.kind, e.path = columnExpr, n.words("fields")
@@ -53,11 +54,15 @@ func (g postgresTree) expr(n node) *expr {
 	case "SubLink":
 		e.query = g.statement(n.node("subselect"))
 		e.kind = map[string]exprKind{"EXISTS_SUBLINK": existsExpr, "ANY_SUBLINK": rangeExpr}[n.text("subLinkType")]
+		e.scalar, e.equates = n.text("subLinkType") == "EXPR_SUBLINK", e.kind == rangeExpr && (n["operName"] == nil || slices.Equal(n.words("operName"), []string{"="}))
 	case "JsonArrayQueryConstructor":
 		e.query = g.statement(n.node("query"))
 	case "FuncCall":
 		path := n.words("funcname")
 		g.checkCall(e.at, path[len(path)-1])
+		if strings.TrimPrefix(strings.Join(path, "."), "pg_catalog.") == "count" {
+			keyed = "args"
+		}
 		if len(path) > 1 && path[0] != "pg_catalog" {
 			g.lintOwnFunction(e.at, strings.Join(path, "."))
 		}
@@ -67,6 +72,7 @@ func (g postgresTree) expr(n node) *expr {
 		e.kind = map[string]exprKind{"AND_EXPR": andExpr, "OR_EXPR": orExpr}[n.text("boolop")]
 	case "A_Expr":
 		e.kind = comparison(strings.Join(n.words("name"), "."))
+		e.equates = patterns("= <>").has(strings.Join(n.words("name"), ".")) && patterns("aexpr_op aexpr_in aexpr_distinct aexpr_not_distinct").has(n.text("kind"))
 		if n.text("kind") == "AEXPR_DISTINCT" || n.text("kind") == "AEXPR_NULLIF" {
 			e.kind = otherExpr
 		}
@@ -75,7 +81,7 @@ func (g postgresTree) expr(n node) *expr {
 			g.refuseUnknown(e.at, "an expression of the kind "+kind)
 		}
 	}
-	e.args = g.exprs(n.rest("subselect", "query", "name", "funcname")...)
+	e.args = append(keys(g.exprs(n[keyed])), g.exprs(n.rest("subselect", "query", "name", "funcname", keyed)...)...)
 	return e
 }
 

@@ -106,7 +106,7 @@ func (r *resolver) join(rel *relation, s *scope) shape {
 	both := slices.Concat(left, right)
 	s.all = both
 	if rel.on != nil {
-		r.value(rel.on, s)
+		r.value(combined(rel.on), s)
 		switch rel.join { // the side whose rows are all kept is not narrowed
 		case innerJoin:
 			r.restrict(rel.on, s, nil)
@@ -122,6 +122,7 @@ func (r *resolver) join(rel *relation, s *scope) shape {
 		r.look(&b, right, name)
 		r.touch(a.from)
 		r.touch(b.from)
+		r.demand(rel.at, true, a.from, b.from)
 		if rel.join != rightJoin {
 			s.links = append(s.links, link{a.copies, b.copies})
 		}
@@ -134,7 +135,7 @@ func (r *resolver) join(rel *relation, s *scope) shape {
 	}
 	if rel.natural {
 		r.lint(rel.at, "natural_join", "a natural join changes its meaning when a table gains a column", "name the columns with USING")
-		r.touch(both.origins())
+		r.demand(rel.at, false, r.touch(both.origins()), nil)
 	}
 	switch {
 	case rel.join == semiJoin:

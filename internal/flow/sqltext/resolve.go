@@ -16,6 +16,8 @@ type resolver struct {
 	// readings are by node, since a recursive query is gone through more than once.
 	readings map[*relation]*reading
 	steps    int
+	// demands is nil in the first pass.
+	demands *demands
 }
 
 // scope is the names that one level of a query brings in.
@@ -89,6 +91,9 @@ func (r *resolver) query(q *query, outer *scope, exists bool) shape {
 	var result shape
 	for i, branch := range q.branches {
 		next := r.query(branch, s.outer, false)
+		if i > 0 {
+			r.followBranch(branch, result, next, q.byName)
+		}
 		switch {
 		case !r.spend(result.weight() + next.weight()):
 			return nil
@@ -122,7 +127,7 @@ func (r *resolver) query(q *query, outer *scope, exists bool) shape {
 
 func (r *resolver) clauses(q *query, s *scope, result shape) {
 	if q.where != nil {
-		r.value(q.where, s)
+		r.value(combined(q.where), s)
 		r.restrict(q.where, s, nil)
 	}
 	r.followLinks(s)
@@ -137,8 +142,11 @@ func (r *resolver) clauses(q *query, s *scope, result shape) {
 			result.look(&f, e.path[0], true)
 		}
 		if byAll := e.kind == starExpr && len(e.args) == 0 && !e.altered && !r.is(e.at, "columns"); !f.certain && !byAll {
-			r.value(e, s)
+			r.value(combined(e), s)
+		} else if !e.key {
+			r.demand(e.at, false, f.from, nil)
 		}
+		r.followOrder(e, result)
 	}
 }
 

@@ -59,6 +59,8 @@ type slot struct {
 	from origins
 	// copied says that its values are its origins' own, so that to filter it is to filter them.
 	copied bool
+	// null says that it is written as NULL.
+	null bool
 	// doubtful says that it may not be there.
 	doubtful bool
 	// numbered says that its names may have been taken, so that DuckDB has made phone_1 or phone_1_1 of phone.
@@ -135,7 +137,7 @@ func (s shape) paired(other shape) shape {
 	out := slices.Clone(s)
 	for i := range known {
 		out[i].from = origins{}.add(s[i].from).add(other[i].from)
-		out[i].copied = s[i].copied && other[i].copied
+		out[i].copied, out[i].null = s[i].copied && other[i].copied, s[i].null && other[i].null
 	}
 	if sameTable(s[known:], other[known:]) {
 		out[known].from = origins{}.add(s[known].from).add(other[known].from)
@@ -179,6 +181,7 @@ func (s shape) merged(other shape) shape {
 				out[i].from = origins{}
 			}
 			out[i].from.add(slot.from)
+			out[i].null = out[i].null && slot.null
 			out[i].copied, out[i].numbered = out[i].copied && slot.copied, out[i].numbered || slot.numbered
 		} else {
 			index[key{slot.kind, slot.name}] = len(out)

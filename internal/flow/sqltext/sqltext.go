@@ -52,6 +52,7 @@ type Query struct {
 	dialect *dialect
 	pieces  []piece
 	values  []string
+	demands []demand
 }
 
 // Param is a value that is bound when the query runs.
@@ -75,6 +76,7 @@ func Parse(s Source) (*Query, error) {
 	q := &Query{Params: p.params, dialect: d, values: p.values}
 	if p.failure == nil {
 		q.resolve(p, tree)
+		q.findDemands(p, tree)
 	}
 	if p.failure != nil {
 		return nil, p.failure

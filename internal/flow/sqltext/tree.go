@@ -131,6 +131,12 @@ type expr struct {
 	path  []string
 	args  []*expr
 	query *query
+	// key says that it is only grouped by, counted or tested for null, and equates that it only tests its operands for equality.
+	key, equates bool
+	// scalar says that it is its query's one value.
+	scalar bool
+	// position is that of the result's column which it stands for in an ORDER BY, from 1.
+	position int
 	// spreads says that in a select list it may be several columns.
 	spreads bool
 	// implied says that a star is only how the parser spells something else.

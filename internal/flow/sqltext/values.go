@@ -23,6 +23,7 @@ func (r *resolver) item(it item, s *scope) shape {
 		f.from = r.value(e, s)
 	}
 	one := slot{name: it.name, from: f.from, copied: f.copies.likely() == f.from.likely(), doubtful: e.spreads}
+	one.null = e.kind == otherExpr && len(e.args) == 0 && e.query == nil && r.is(e.at, "null")
 	several := slot{kind: mixedColumns, from: f.from}
 	switch {
 	case !e.spreads:
@@ -60,6 +61,10 @@ func (r *resolver) gather(into origins, e *expr, s *scope) {
 		return
 	case lambdaExpr:
 		s = &scope{outer: s, parameters: e.path, all: s.all}
+	}
+	if r.demands != nil {
+		r.follow(into, e, s)
+		return
 	}
 	for _, arg := range e.args {
 		r.gather(into, arg, s)

@@ -88,6 +88,20 @@ func TestAnEncryptedColumnThroughAConfinedFlow(t *testing.T) {
 		t.Error("the numbers are not stored encrypted")
 	}
 	expect(read("fees.csv"), "****,3.00")
+	for _, c := range [][2]string{
+		{"sql: {query: 'select max(caller) as c from dw.fees', into: dw.x}", "caller is stored encrypted"},
+		{"sync: {from: {table: ods.calls}, into: dw.x, where: \"phone like '1%'\"}", "phone is stored encrypted"},
+		{"sync: {from: {table: ods.calls}, into: dw.x, where: phone is not null}", "<nil>"},
+		{"sync: {from: {query: 'select left(phone, 3) as p from ods.calls'}, into: dw.x}", "phone is stored encrypted"},
+		{"sql: {query: 'select id from ods.calls where fee > cast(:least as decimal)', into: dw.x}", "the value of :least"},
+		{"sql: {query: 'select * exclude (fee) from dw.x', into: dw.x}", "<nil>"},
+	} {
+		other, err := tasktest.Load(t, kinds.All, "flow: other\nparams: {least: '1,5'}\ntasks: {t: {"+c[0]+"}}")
+		must(t, err)
+		r := tasktest.NewRun(t, site, other, "t")
+		r.Params = map[string]string{"least": "1,5"}
+		expect(fmt.Sprint(other.Steps[0].Task.Run(ctx, r)), c[1])
+	}
 	expect(ask("from dw.fees order by fee"), "****,3.00\n****,5.00\n")
 	expect(fmt.Sprint(run("tie")), "no grant")
 

@@ -33,7 +33,8 @@ func Mark(ctx context.Context, s books.Session, m Marking) (*Change, error) {
 			if err := change.placeKey(tx, s.Books, ""); err != nil {
 				return err
 			}
-			change.Notes = append(change.Notes, "Values are encrypted as they are loaded. Those that are stored already stay as they are, and masked, until their task is run again.")
+			change.Notes = append(change.Notes, "Values are encrypted as they are loaded. Those that are stored already stay as they are, and masked, until their task is run again.",
+				"From now on a task fails if it computes with these columns, sorts by them or compares them with plain text. tieout lineage shows what reads them.")
 		}
 		var lines []string
 		for _, c := range columns {

@@ -3,6 +3,7 @@ package workspace
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -48,14 +49,35 @@ func (p *protector) reveal(stored string) (string, error) {
 
 func mask(string) (string, error) { return access.Mask, nil }
 
+// textlessType matches the types that cannot hold an encrypted value.
+var textlessType = regexp.MustCompile(`(?i)^(u?(tiny|small|medium|big|huge)?int(eger|\d)?|decimal|numeric|float\d?|double|real|bool(ean)?|date(time)?|timestamp\w*)\b`)
+
+// textless returns the columns that were last published with such a type, as a count is.
+func (g *guard) textless(tx *books.Tx, thing string) (names []string, err error) {
+	entries, err := readCatalog(tx, g.environment, strings.TrimPrefix(thing, access.TablePrefix))
+	for _, entry := range entries {
+		for _, c := range entry.Columns {
+			if textlessType.MatchString(c.Type) {
+				names = append(names, access.Fold(c.Name))
+			}
+		}
+	}
+	return names, err
+}
+
 // Protection has task.AllColumns too, beside those that the catalogue knows, if any column may be sensitive.
 func (g *guard) Protection(ctx context.Context, t task.Table) (map[string]task.Protection, error) {
 	var p *protector
-	var names []string
+	var names, textless []string
 	thing := nameOf(t)
 	if err := g.session.Read(ctx, "workspace.protection", func(tx *books.Tx) (err error) {
 		if p, err = g.protector(tx); err != nil {
 			return err
+		}
+		if len(p.At(thing)) > 0 {
+			if textless, err = g.textless(tx, thing); err != nil {
+				return err
+			}
 		}
 		if names = slices.Collect(maps.Keys(p.At(thing))); slices.Contains(names, access.AnyColumn) {
 			known, err := knownColumns(tx, thing)
@@ -75,7 +97,7 @@ func (g *guard) Protection(ctx context.Context, t task.Table) (map[string]task.P
 		} else if p.rights.Sees(marks) {
 			one.Show = p.reveal
 		}
-		one.Sealed = slices.ContainsFunc(marks, func(m access.Mark) bool { return m.As == access.Encrypted })
+		one.Sealed = !slices.Contains(textless, name) && slices.ContainsFunc(marks, func(m access.Mark) bool { return m.As == access.Encrypted })
 		if slices.ContainsFunc(marks, func(m access.Mark) bool {
 			return m.As == access.Encrypted && m.Name == name && access.MayBeOne(m.Thing, thing)
 		}) {
@@ -83,7 +105,7 @@ func (g *guard) Protection(ctx context.Context, t task.Table) (map[string]task.P
 			if err != nil {
 				return nil, err
 			}
-			one.Seal = s.seal
+			one.Seal, one.Sealed = s.seal, true
 		}
 		protections[name] = one
 	}

@@ -67,5 +67,13 @@ func testSealed(r *rig) {
 	r.must(r.run(r.on(1, "gd"), "sql", "query: select phone, count(*) as n from dw.safe group by phone\ninto: dw.derived"))
 	r.guard.Protected[r.table("derived")] = map[string]task.Protection{"phone": {Sealed: true}, "n": {Sealed: true}}
 	r.refused(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [range: {column: phone, min: a}]"), "stored encrypted")
+	for _, c := range [][2]string{
+		{"sql", "query: select max(phone) as p from dw.derived\ninto: dw.wrong"},
+		{"quality", "table: dw.safe\nrules: [sql: {query: \"select id from dw.safe where phone like '1%'\"}]"},
+		{"quality", "table: dw.safe\nrules: [{not_null: id, where: \"phone = '138'\"}]"},
+	} {
+		r.refused(r.run(r.on(1, "gd"), c[0], c[1]), "phone is stored encrypted")
+	}
+	r.must(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [{not_null: phone, where: n > 0}]"))
 	r.must(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [range: {column: n, min: 1}, reference: {column: phone, table: dw.safe}]"))
 }

@@ -99,6 +99,9 @@ func (s *sides) open(ctx context.Context, asked database.Query, in format.Input)
 	if q == nil {
 		return nil, &fault.Error{Place: asked.Place, Problem: "this query is not the one that was checked with the flow", Mend: "run the flow again"}
 	}
+	if err := q.CheckEncrypted(ctx, s.run.Guard.Protection); err != nil {
+		return nil, err
+	}
 	b := database.Bound{Address: asked.Address}
 	var names []string
 	b.Text, names = q.Render(s.run.Schemas)

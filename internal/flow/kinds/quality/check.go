@@ -117,6 +117,11 @@ func (r *Rules) check(ctx context.Context, v *engine.View) (*Check, error) {
 			return nil, err
 		}
 	}
+	for _, q := range r.conditions {
+		if err := q.CheckEncrypted(ctx, s.protection); err != nil {
+			return nil, err
+		}
+	}
 	var failure error
 	for i := 0; i < len(judges) && failure == nil; i++ {
 		passed, err := judges[i](ctx)

@@ -37,7 +37,10 @@ func readCustom(r *reader, n *plan.Node) []test {
 
 func (x custom) subject() string { return x.file }
 
-func (x custom) plan(_ context.Context, t *trial) (judge, error) {
+func (x custom) plan(ctx context.Context, t *trial) (judge, error) {
+	if err := x.query.CheckEncrypted(ctx, t.protection); err != nil {
+		return nil, err
+	}
 	return func(ctx context.Context) (bool, error) {
 		a := t.Args()
 		spelt := t.Spell(a, x.query)
@@ -45,7 +48,7 @@ func (x custom) plan(_ context.Context, t *trial) (judge, error) {
 		statement := t.With() + "select count(*)" + from
 		row, err := t.Row(ctx, statement, a.Values...)
 		if err != nil {
-			return false, x.query.Locate(err, statement, spelt)
+			return false, x.query.Locate(x.query.NameValues(err, t.Run), statement, spelt)
 		}
 		found := (&answer{row[0]}).count()
 		t.result.Value, t.result.Found = strconv.FormatInt(found, 10), "the query found "+rowsText(found)

@@ -23,6 +23,8 @@ type Rules struct {
 	rules  []*rule
 	reads  []task.Use
 	lints  []task.Lint
+	// conditions are those of all the rules.
+	conditions []*engine.SQL
 }
 
 // AddTo adds the tables that the rules read, and their lints, to the writer's footprint.

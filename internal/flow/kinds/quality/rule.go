@@ -216,6 +216,7 @@ func (r *reader) condition(n *plan.Node, of engine.Target) *engine.SQL {
 	q := of.ReadWithin(r.Source, n, start+"(", "\n)")
 	if q != nil {
 		r.reads = append(r.reads, slices.DeleteFunc(slices.Clone(q.Reads), func(u task.Use) bool { return u.Table == of.Table })...)
+		r.conditions = append(r.conditions, q)
 		r.addLints(q)
 	}
 	return q

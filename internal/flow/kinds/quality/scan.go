@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
 	"math/big"
 	"strconv"
 	"strings"
@@ -86,6 +87,18 @@ func (s *scanner) scan(ctx context.Context) error {
 	rows := s.all.count()
 	s.record.Rows = &rows
 	return nil
+}
+
+// protection knows the types of rows that are not yet published, and so that a count of an encrypted column is not encrypted.
+func (s *scanner) protection(_ context.Context, t task.Table) (map[string]task.Protection, error) {
+	all := maps.Clone(s.privacy[t])
+	for name, p := range all {
+		if c, err := s.Column(name, fault.Place{}); err == nil && t == s.Target.Table {
+			_, p.Sealed = s.sealed(t, c)
+			all[name] = p
+		}
+	}
+	return all, nil
 }
 
 func (s *scanner) of(c engine.Column) string { return s.alias + "." + s.Quote(c.Name) }

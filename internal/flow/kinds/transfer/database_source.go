@@ -51,6 +51,11 @@ type databaseSource struct {
 }
 
 func (o *databaseOrigin) open(ctx context.Context, j *job) (_ source, err error) {
+	if o.query != nil {
+		if err := o.query.CheckEncrypted(ctx, j.Guard.Protection); err != nil {
+			return nil, err
+		}
+	}
 	s := &databaseSource{databaseOrigin: o, schema: cmp.Or(j.Schemas[o.table.Schema], o.table.Schema)}
 	if s.db, s.engine, err = openSession(ctx, j, o); err != nil {
 		return nil, err

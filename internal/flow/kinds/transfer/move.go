@@ -167,6 +167,9 @@ func (j *job) lay(ctx context.Context, from source, stored string) (_ *pipeline,
 	if faults != nil {
 		return nil, task.Final{Err: faults.Err()}
 	}
+	if err := j.refuseEncrypted(s, protections); err != nil {
+		return nil, err
+	}
 	if p.out.columns = s.columns; !s.changesNothing() {
 		p.stages = append(p.stages, s.apply)
 	}

@@ -167,6 +167,37 @@ func (j *job) refuseMaskedKey(s *shaper, key []int, protections [][]task.Protect
 	return nil
 }
 
+// refuseEncrypted stops a filter or a formula that would take stored text for its value. Rows that leave their database are decrypted first.
+func (j *job) refuseEncrypted(s *shaper, protections [][]task.Protection) error {
+	if j.leavesDatabase() {
+		return nil
+	}
+	isSealed := func(e *expr.Expr) bool {
+		return e.Op == expr.Field && s.given[e.Slot].Kind == change.Text &&
+			slices.ContainsFunc(protections[e.Slot], func(p task.Protection) bool { return p.Sealed || p.Seal != nil })
+	}
+	for _, o := range slices.Concat(s.where, s.outputs) {
+		if o.e == nil {
+			continue
+		}
+		column := ""
+		o.e.Walk(func(e *expr.Expr) {
+			at := slices.IndexFunc(e.Args, isSealed)
+			equates := (e.Op == expr.Eq || e.Op == expr.Ne || e.Op == expr.NotDistinct) && isSealed(e.Args[0]) && isSealed(e.Args[1])
+			if at >= 0 && e.Op != expr.IsNull && !equates {
+				column = s.given[e.Args[at].Slot].Name
+			}
+		})
+		if column != "" {
+			return task.Final{Err: &fault.Error{
+				Place: o.at, Problem: column + " is stored encrypted, and stays so within one database, so nothing can be worked out from it",
+				Mend: "only copy it, test it for null, or compare it with another encrypted column; work out the rest as it is loaded, or mask it instead",
+			}}
+		}
+	}
+	return nil
+}
+
 // sensitiveFields returns, in lower case, the source's columns that go into a sensitive one.
 func (j *job) sensitiveFields(ctx context.Context) ([]string, error) {
 	wanted, err := j.destinationProtection(ctx)
