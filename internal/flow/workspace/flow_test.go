@@ -32,7 +32,7 @@ tasks:
 
 const bills = `name: bills
 sides:
-  ours: {from: {connection: warehouse, query: "select caller, fee from dw.fees order by caller"}, fields: {caller: text, fee: decimal(2)}, amount: fee}
+  ours: {from: {connection: warehouse, query: "select caller, fee from dw.fees order by fee"}, fields: {caller: text, fee: decimal(2)}, amount: fee}
   theirs: {from: bills.csv, fields: {number: text, fee: decimal(2)}, amount: fee}
 match: [where: [ours.caller = theirs.number, ours.fee = theirs.fee]]
 `

@@ -74,6 +74,6 @@ func testSealed(r *rig) {
 	} {
 		r.refused(r.run(r.on(1, "gd"), c[0], c[1]), "phone is stored encrypted")
 	}
-	r.must(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [{not_null: phone, where: n > 0}]"))
+	r.must(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [{not_null: phone, where: n > 1}]"))
 	r.must(r.run(r.on(1, "gd"), "quality", "table: dw.derived\nrules: [range: {column: n, min: 1}, reference: {column: phone, table: dw.safe}]"))
 }

@@ -20,7 +20,7 @@ const warehousePlan = `name: orders
 sides:
   shop:
     connection: warehouse
-    query: select phone, price, paid_at from dw.sales where day = :date and region = :region order by phone
+    query: select phone, price, paid_at from dw.sales where day = :date and region = :region order by price
     decimal: ","
     fields: {phone: text, price: decimal(3), paid_at: timestamp}
   bank:

@@ -80,6 +80,8 @@ func TestSensitiveColumns(t *testing.T) {
 	protected["card"] = masked
 	r.Equal(exported("table: ods.t, columns: {c: card, n: length(card)}"), "***,3\n,\n")
 	r.Equal(exported("table: ods.t, where: card = 'sealed 4111'"), "")
+	r.Refuse("export: {to: out.csv, query: 'select upper(card) as c from ods.t'}", "ods.t.card is stored encrypted")
+	protected["card"] = task.Protection{Show: masked.Show}
 	r.Equal(exported("query: 'select id, upper(card) as c from ods.t where id = 1'"), "1,***\n")
 	r.Equal(exported("query: 'select a.*, b.card from ods.t a join ods.t b on a.id = b.id where a.id = 1'"), "1,***,***\n")
 	r.Refuse("export: {to: out.csv, query: 'select upper(card) from ods.t'}", "which of the query's columns are sensitive")
