@@ -144,7 +144,13 @@ func (t Target) PartitionColumns() (names []string) {
 
 // Use is the target as a footprint's write.
 func (t Target) Use() task.Use {
-	return task.Use{Thing: task.Thing{Table: t.Table}, At: t.At, Partition: t.PartitionColumns()}
+	use := task.Use{Thing: task.Thing{Table: t.Table}, At: t.At, Partition: t.PartitionColumns()}
+	for _, p := range t.Partition {
+		if p.Value == task.DateValue && len(t.Key) == 0 {
+			use.Dated = append(use.Dated, strings.ToLower(p.Column))
+		}
+	}
+	return use
 }
 
 // Lints are for the reviewer of a task that writes the target.

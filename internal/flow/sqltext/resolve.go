@@ -129,6 +129,7 @@ func (r *resolver) clauses(q *query, s *scope, result shape) {
 	if q.where != nil {
 		r.value(combined(q.where), s)
 		r.restrict(q.where, s, nil)
+		r.noteDated(q)
 	}
 	r.followLinks(s)
 	if q.from != nil {

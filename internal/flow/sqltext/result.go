@@ -29,9 +29,10 @@ func (r *resolver) uses() (uses []task.Use) {
 		i, seen := index[one.table]
 		if !seen {
 			i, index[one.table] = len(uses), len(uses)
-			uses = append(uses, task.Use{Thing: task.Thing{Table: one.table}, At: r.place(one.at), Filtered: slices.Sorted(slices.Values(one.filtered))})
+			uses = append(uses, task.Use{Thing: task.Thing{Table: one.table}, At: r.place(one.at), Filtered: slices.Sorted(slices.Values(one.filtered)), Dated: slices.Clone(one.dated)})
 		}
 		uses[i].Columns = slices.AppendSeq(uses[i].Columns, maps.Keys(one.touched))
+		uses[i].Dated = slices.DeleteFunc(uses[i].Dated, func(name string) bool { return !slices.Contains(one.dated, name) })
 		uses[i].Filtered = slices.DeleteFunc(uses[i].Filtered, func(name string) bool { return !slices.Contains(one.filtered, name) })
 	}
 	for i := range uses {

@@ -15,6 +15,8 @@ type reading struct {
 	// filtered takes no more columns once it is shared, by a common table that is named twice.
 	filtered []string
 	shared   bool
+	// dated are the columns that its own WHERE sets equal to :date.
+	dated []string
 }
 
 // origin is a column of a table, or task.AllColumns.

@@ -85,6 +85,8 @@ type Use struct {
 	Partition []string `json:"partition,omitempty"`
 	// Filtered, of a read, names the columns that every reading of it restricts.
 	Filtered []string `json:"filtered,omitempty"`
+	// Dated names the columns that are known to equal the run's date in every row that it reads or replaces.
+	Dated []string `json:"dated,omitempty"`
 }
 
 // Derivation says which values go into a column's.
@@ -102,6 +104,8 @@ type Footprint struct {
 	Derivations []Derivation `json:"derivations,omitempty"`
 	// Gates are the things that it checks by a strong rule. Their readers follow it.
 	Gates []Thing `json:"gates,omitempty"`
+	// Contained says that it keeps nothing between runs, and that its data comes only from Reads and goes only to Writes.
+	Contained bool `json:"contained,omitempty"`
 	// Command says that it starts a program.
 	Command bool `json:"command,omitempty"`
 	// Plans are the files of those that it runs, from the flow's folder.

@@ -39,7 +39,7 @@ func readArrive(s *task.Source) task.Task {
 	return a
 }
 
-func (a *arrive) Footprint() task.Footprint { return task.Footprint{Reads: a.reads()} }
+func (a *arrive) Footprint() task.Footprint { return task.Footprint{Reads: a.reads(), Contained: true} }
 
 // sight is what one look finds.
 type sight struct {

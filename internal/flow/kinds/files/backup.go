@@ -35,7 +35,7 @@ func readBackup(s *task.Source) task.Task {
 
 func (b *backup) Footprint() task.Footprint {
 	copies := task.Thing{Files: b.to.Written}
-	f := task.Footprint{Reads: b.reads(), Writes: []task.Use{{Thing: copies, At: b.to.At}}}
+	f := task.Footprint{Reads: b.reads(), Writes: []task.Use{{Thing: copies, At: b.to.At}}, Contained: true}
 	for _, read := range f.Reads {
 		f.Derivations = append(f.Derivations, task.Derivation{To: task.Column{Thing: copies, Name: task.AllColumns}, From: []task.Column{{Thing: read.Thing, Name: task.AllColumns}}})
 	}

@@ -69,7 +69,9 @@ func readSize(s *task.Source, m keyed, key string, usual int64) int64 {
 	return int64(size)
 }
 
-func (v *validate) Footprint() task.Footprint { return task.Footprint{Reads: v.reads()} }
+func (v *validate) Footprint() task.Footprint {
+	return task.Footprint{Reads: v.reads(), Contained: true}
+}
 
 // validation is one attempt.
 type validation struct {

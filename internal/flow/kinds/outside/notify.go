@@ -37,7 +37,7 @@ func readNotify(s *task.Source) task.Task {
 	return n
 }
 
-func (*notify) Footprint() task.Footprint { return task.Footprint{} }
+func (*notify) Footprint() task.Footprint { return task.Footprint{Contained: true} }
 
 func (n *notify) Run(ctx context.Context, r *task.Run) error {
 	m, names := n.message(r), slices.Sorted(maps.Keys(n.to))

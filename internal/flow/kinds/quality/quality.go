@@ -31,6 +31,7 @@ type Rules struct {
 func (r *Rules) AddTo(f *task.Footprint) {
 	if r != nil {
 		f.Reads, f.Lints = append(f.Reads, r.reads...), append(f.Lints, r.lints...)
+		f.Contained = false // a rule may go by the results of earlier dates
 	}
 }
 

@@ -50,6 +50,7 @@ func read(s *task.Source) task.Task {
 			f.Derivations = append(f.Derivations, task.Derivation{To: task.Column{Thing: task.Thing{Table: target.Table}, Name: name}})
 		}
 	}
+	f.Contained = true
 	rules.AddTo(&f)
 	return &model{q, engine.Write{Target: target, Audit: rules.Audit()}, f}
 }

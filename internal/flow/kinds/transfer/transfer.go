@@ -54,7 +54,9 @@ type transfer struct {
 }
 
 func (t *transfer) Footprint() (f task.Footprint) {
+	f.Contained = true
 	for _, m := range t.moves {
+		f.Contained = f.Contained && m.increment == nil
 		m.addTo(&f)
 	}
 	return f
