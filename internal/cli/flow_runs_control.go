@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -21,6 +23,20 @@ func (f *runsFlags) onRun(work func(ctx context.Context, cmd *cobra.Command, s b
 			return work(ctx, cmd, s, id, append(args, "")[1])
 		})
 	}
+}
+
+// splitInstance returns the task of load[south], and sets the partition.
+func splitInstance(name string, partition *string) (string, error) {
+	task, rest, _ := strings.Cut(name, "[")
+	inside, closed := strings.CutSuffix(rest, "]")
+	if !closed || task == "" || inside == "" {
+		return name, nil
+	}
+	if *partition != "" && *partition != inside {
+		return "", fmt.Errorf("%q and --partition %q name different partitions; give one", name, *partition)
+	}
+	*partition = inside
+	return task, nil
 }
 
 func (f *runsFlags) list() *cobra.Command {
@@ -67,6 +83,10 @@ func (f *runsFlags) logs() *cobra.Command {
 		Example: "  tieout flow logs 12 load --partition gd --attempt 2",
 		Args:    someOf(1, 2),
 		RunE: f.onRun(func(ctx context.Context, _ *cobra.Command, s books.Session, id int64, task string) (runsAnswer, error) {
+			task, err := splitInstance(task, &partition)
+			if err != nil {
+				return nil, err
+			}
 			return schedule.Logs(ctx, s, id, task, partition, attempt)
 		}),
 	}
@@ -137,6 +157,10 @@ other flows that followed these tasks are named, or with --downstream rerun.` + 
 		Example: "  tieout flow rerun 12\n  tieout flow rerun 12 load --partition gd --wait",
 		Args:    someOf(1, 2),
 		RunE: f.onRun(func(ctx context.Context, cmd *cobra.Command, s books.Session, id int64, task string) (runsAnswer, error) {
+			task, err := splitInstance(task, &from.Partition)
+			if err != nil {
+				return nil, err
+			}
 			if from.Task = task; here {
 				return f.here(cmd, s, func(o schedule.Options) (*schedule.Report, error) { return schedule.RerunHere(ctx, s, id, from, o) })
 			}

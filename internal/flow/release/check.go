@@ -2,6 +2,7 @@ package release
 
 import (
 	"context"
+	"time"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/fault"
@@ -18,6 +19,8 @@ type Checked struct {
 	Files []string       `json:"files"`
 	Tasks []version.Step `json:"tasks"`
 	Lints []task.Lint    `json:"lints"`
+	// Slots are the next three of its schedule.
+	Slots []Slot `json:"slots,omitempty"`
 	// Books says that it was held against production. Only then are the rest known.
 	Books bool `json:"books"`
 	// Refusals are what a submission would be refused for, beside a missing trial.
@@ -32,7 +35,7 @@ type Checked struct {
 // CheckAlone says what can be known of a flow without the books.
 func CheckAlone(f *spec.Flow) (*Checked, error) {
 	digest, err := version.DigestOf(f)
-	return &Checked{Flow: f.Name, Files: f.Files, Tasks: version.OutlineOf(f).Steps, Lints: lintAlone(f).sorted(), Refusals: fault.List{}, digest: digest}, err
+	return &Checked{Flow: f.Name, Files: f.Files, Tasks: version.OutlineOf(f).Steps, Lints: lintAlone(f).sorted(), Refusals: fault.List{}, Slots: nextSlots(f.Timing, time.Now(), 3), digest: digest}, err
 }
 
 // Check also holds the flow against production, as the actor's submission would be. It changes nothing.

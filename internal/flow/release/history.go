@@ -88,6 +88,9 @@ type Listed struct {
 	Development int64       `json:"development"`
 	Production  int64       `json:"production"`
 	Pending     *Submission `json:"pending,omitempty"`
+	// Paused names the environments in which it begins no runs. Next is its next slot in production.
+	Paused []string `json:"paused,omitempty"`
+	Next   *Slot    `json:"next,omitempty"`
 }
 
 // List returns the flows, or only those that wait for a review.
@@ -107,9 +110,21 @@ func List(ctx context.Context, s books.Session, onlyPending bool) (*Listing, err
 		if err := eachSubmission(tx, `state = $2`, string(Pending), func(s *Submission) { flows[s.Flow].Pending = s }); err != nil {
 			return err
 		}
+		pauses, err := schedule.Pauses(tx)
+		if err != nil {
+			return err
+		}
+		for _, p := range pauses {
+			if f := flows[p.Flow]; f != nil {
+				f.Paused = append(f.Paused, string(p.Environment))
+			}
+		}
 		return version.Heads(tx, 0, func(h *version.Head) error {
 			if f := flows[h.Flow]; f != nil && h.Environment == task.Production {
 				f.Production = h.Version
+				if slots := nextSlots(h.Timing, tx.Now, 1); slots != nil {
+					f.Next = &slots[0]
+				}
 			} else if f != nil {
 				f.Development = h.Version
 			}

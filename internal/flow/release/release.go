@@ -7,6 +7,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/flow/schedule"
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/version"
@@ -22,6 +23,8 @@ type Outcome struct {
 	Environment task.Environment `json:"environment"`
 	// Repeated says that things stood so already, and that nothing has changed.
 	Repeated bool `json:"repeated,omitempty"`
+	// Paused says that the flow begins no runs, though it is in production.
+	Paused bool `json:"paused,omitempty"`
 	// Warnings are about other flows that lose a table or a column by it.
 	Warnings []task.Lint `json:"warnings,omitempty"`
 }
@@ -71,6 +74,9 @@ func promote(ctx context.Context, s books.Session, kinds []task.Kind, m Move, ro
 	return o, s.Write(ctx, operation, func(tx *books.Tx) error {
 		head, err := version.HeadOf(tx, task.Production, m.Flow)
 		if err != nil {
+			return err
+		}
+		if o.Paused, err = schedule.IsPaused(tx, task.Production, m.Flow); err != nil {
 			return err
 		}
 		if o.Repeated = head != nil && head.Version == v.Number && head.Principal == c.principal; o.Repeated {

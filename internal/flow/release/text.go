@@ -79,6 +79,12 @@ func (c *Checked) WriteText(w io.Writer) error {
 				}
 			}
 		}
+		if len(c.Slots) > 0 {
+			p.heading("Next slots", len(c.Slots))
+		}
+		for _, slot := range c.Slots {
+			p.Line("  %v", slot)
+		}
 		p.lints("Lints", c.Lints)
 		switch p.Line(""); {
 		case !c.Books:
@@ -134,6 +140,9 @@ func (o *Outcome) WriteText(w io.Writer) error {
 		default:
 			p.Line("Version %d of %s is in production, in place of version %d. Runs that have begun keep theirs.", o.Version, o.Flow, o.Replaced)
 		}
+		if o.Paused {
+			p.Line("It is paused, and begins no runs until: tieout flow resume %s", o.Flow)
+		}
 		if len(o.Warnings) > 0 {
 			p.lints("Warnings", o.Warnings)
 		}
@@ -167,10 +176,14 @@ func (l *Listing) WriteText(w io.Writer) error {
 		if s := f.Pending; s != nil {
 			pending = fmt.Sprintf("version %d from %s, for %s", s.Version, s.Submitter, cmp.Or(s.Reviewer, "any approver"))
 		}
-		rows = append(rows, []string{f.Flow, cmp.Or(numbered(f.Production), "-"), cmp.Or(numbered(f.Development), "-"), numbered(f.Latest), pending})
+		next := ""
+		if f.Next != nil {
+			next = f.Next.String()
+		}
+		rows = append(rows, []string{f.Flow, cmp.Or(numbered(f.Production), "-"), cmp.Or(numbered(f.Development), "-"), numbered(f.Latest), figures.Few(f.Paused), next, pending})
 	}
 	return write(w, func(p *page) {
-		if p.Table([]string{"flow", ">production", ">development", ">latest", "waits for review"}, rows); rows == nil {
+		if p.Table([]string{"flow", ">production", ">development", ">latest", "paused in", "next slot", "waits for review"}, rows); rows == nil {
 			p.Line("No flows.")
 		}
 	})

@@ -90,7 +90,7 @@ func (r *rig) listing(f schedule.Filter) string {
 
 func TestAStalledSlotHoldsUpNoLaterOne(t *testing.T) {
 	rigged(t, func(r *rig) {
-		r.release("flow: a\nschedule: 0 1 * * *\ntasks: {load: {do: {writes: t}}}")
+		r.release("flow: a\nschedule: 0 1 * * *\ntasks: {load: {do: {writes: t, by: day}}}")
 		r.release("flow: b\nschedule: 0 2 * * *\ntasks: {read: {do: {reads: t}}}")
 		r.do = func(_ context.Context, o task.Order, _ io.Writer) error {
 			if o.RunID == 1 && o.Attempt == 1 {

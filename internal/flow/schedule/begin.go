@@ -87,6 +87,9 @@ func (r *round) admitTo(f flowKey) (admitted bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	if err := underway.heedOrder(r.Tx, r.graphs, f); err != nil {
+		return false, err
+	}
 	for ; ; admitted = true {
 		next, err := underway.next(r.Tx, f)
 		if next == nil || err != nil {

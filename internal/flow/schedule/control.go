@@ -20,6 +20,20 @@ type Pause struct {
 	resumed bool
 }
 
+// IsPaused reports whether a flow begins no runs.
+func IsPaused(tx *books.Tx, e task.Environment, flow string) (bool, error) {
+	return isPaused(tx, flowKey{e, flow})
+}
+
+// Pauses returns the flows that are paused.
+func Pauses(tx *books.Tx) (all []Pause, err error) {
+	err = tx.Each(`SELECT environment, flow FROM flow_pauses WHERE workspace = $1 ORDER BY flow, environment`, []any{tx.Workspace}, func(scan books.Scan) error {
+		all = append(all, Pause{Paused: true})
+		return scan(&all[len(all)-1].Environment, &all[len(all)-1].Flow)
+	})
+	return all, err
+}
+
 func pauseVerb(paused bool) string {
 	if paused {
 		return "pause"

@@ -12,18 +12,19 @@ type standing struct {
 	turns
 	paused   bool
 	pressing *Run
+	graphs   *graphs
 }
 
 // explain says what holds up those runs that are not over.
 func explain(tx *books.Tx, runs ...*Run) (err error) {
-	flows := map[flowKey]*standing{}
+	flows, known := map[flowKey]*standing{}, newGraphs()
 	for _, r := range runs {
 		if r.State != Queued && r.State != Running {
 			continue
 		}
 		f := r.flowKey()
 		if flows[f] == nil {
-			if flows[f], err = standingOf(tx, f); err != nil {
+			if flows[f], err = standingOf(tx, known, f); err != nil {
 				return err
 			}
 		}
@@ -40,16 +41,18 @@ func explain(tx *books.Tx, runs ...*Run) (err error) {
 	return nil
 }
 
-func standingOf(tx *books.Tx, f flowKey) (s *standing, err error) {
-	s = new(standing)
+func standingOf(tx *books.Tx, known *graphs, f flowKey) (s *standing, err error) {
+	s = &standing{graphs: known}
 	if s.paused, err = isPaused(tx, f); err != nil {
 		return nil, err
 	}
 	if s.pressing, err = firstPressing(tx, f); err != nil {
 		return nil, err
 	}
-	s.turns, err = turnsOf(tx, f)
-	return s, err
+	if s.turns, err = turnsOf(tx, f); err != nil {
+		return nil, err
+	}
+	return s, s.heedOrder(tx, s.graphs, f)
 }
 
 // ahead returns a run that a queued one is behind, or 0.
@@ -76,7 +79,7 @@ func (s *standing) ahead(tx *books.Tx, r *Run) (int64, error) {
 
 // explainWait is for a run that has begun. It says nothing while a task is running.
 func (s *standing) explainWait(tx *books.Tx, r *Run) error {
-	if atWork := s.atWork(); len(atWork) >= r.atOnce && slices.Contains(s.returning(), r.ID) {
+	if atWork := s.atWork(); len(atWork) >= r.atOnce && !slices.Contains(atWork, r.ID) && slices.Contains(s.returning(), r.ID) {
 		r.Behind = slices.Min(atWork)
 		return nil
 	}
@@ -91,6 +94,13 @@ func (s *standing) explainWait(tx *books.Tx, r *Run) error {
 		r.Waiting = fmt.Sprintf("%s: failed, and is tried again at %v", i.Name(), i.Due)
 	case i.State == Waiting:
 		r.Waiting, r.AwaitsRun = i.Name()+": "+firstLine(i.Why), i.awaitsRun
+		if i.awaits != "" && slices.Contains(s.atWork(), r.ID) {
+			g, err := s.graphs.get(tx, r.Flow, r.Version)
+			if err == nil {
+				r.Keeps, err = g.needsOrder(tx, s.graphs, r.Environment)
+			}
+			return err
+		}
 	}
 	return nil
 }

@@ -35,7 +35,7 @@ func (touch) Run(context.Context, *task.Run) error { return nil }
 
 var kinds = []task.Kind{{Name: "do", Read: func(s *task.Source) task.Task {
 	var t touch
-	m := s.Settings(s.Node, "do", "nothing", "writes", "reads", "checks", "by")
+	m := s.Settings(s.Node, "do", "nothing", "writes", "reads", "checks", "by", "scans", "remembers")
 	for key, uses := range map[string]*[]task.Use{"writes": &t.footprint.Writes, "reads": &t.footprint.Reads} {
 		if name := s.Label(m.Get(key), key); name != "" {
 			*uses = []task.Use{{Thing: task.Thing{Table: task.Table{Connection: task.Warehouse, Name: name}}}}
@@ -47,6 +47,12 @@ var kinds = []task.Kind{{Name: "do", Read: func(s *task.Source) task.Task {
 	}
 	if by := s.Label(m.Get("by"), "by"); by != "" {
 		t.footprint.Writes[0].Partition = []string{by}
+		if by == "day" {
+			t.footprint.Writes[0].Dated = []string{by}
+		}
+	}
+	if t.footprint.Contained = m.Get("remembers") == nil; m.Get("scans") == nil && t.footprint.Reads != nil {
+		t.footprint.Reads[0].Dated = []string{"day"}
 	}
 	return t
 }}}

@@ -108,6 +108,8 @@ type Run struct {
 	// Waiting names a task and what that waits for, while none is running. AwaitsRun is the other flow's run, if there is one.
 	Waiting   string `json:"waiting,omitempty"`
 	AwaitsRun int64  `json:"awaits_run,omitempty"`
+	// Keeps says why it does not give up its turn while it waits for another flow.
+	Keeps string `json:"keeps_turn,omitempty"`
 
 	// once is a key that no other run of the flow has, or "".
 	once string

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -78,6 +80,12 @@ func (r *Run) note() string {
 	} else if r.Waiting != "" {
 		notes = append(notes, r.Waiting)
 	}
+	if r.Keeps != "" {
+		notes = append(notes, "keeps its turn, since "+r.Keeps)
+	}
+	if r.State == Skipped && r.Slot != 0 {
+		notes = append(notes, "slot of "+r.Slot.String())
+	}
 	if r.Why != "" {
 		notes = append(notes, r.Why)
 	}
@@ -113,6 +121,15 @@ func (e Event) WriteText(w io.Writer) error {
 func (r *Report) WriteText(w io.Writer) error {
 	var t, below figures.Text
 	t.Line("%v", r.Run)
+	if r.Slot != 0 {
+		t.Line("Slot: %v", r.Slot)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
+		t.Line("Parameter: %s=%q", name, r.Params[name])
+	}
+	if r.Keeps != "" {
+		t.Line("It keeps its turn while it waits, since %s.", r.Keeps)
+	}
 	var rows [][]string
 	for _, i := range r.Tasks {
 		attempts, note := "", cmp.Or(i.Why, i.Result.Summary)

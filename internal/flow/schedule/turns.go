@@ -1,16 +1,11 @@
 package schedule
 
 import (
-	"maps"
-	"slices"
-	"strings"
-
 	"github.com/tieout/tieout/internal/books"
-	"github.com/tieout/tieout/internal/flow/task"
 )
 
-// A flow has at_once turns. A run that can only wait for other flows steps aside, and needs a turn again before it goes on.
-// Any queued run that a task waits for may then begin, so waits that make no circle always end.
+// A flow has at_once turns. A run that can only wait for other flows steps aside if the order of its flow's dates cannot matter,
+// and needs a turn again before it goes on. Any queued run that a task waits for may then begin.
 
 const (
 	// queuedOfFlow picks the runs of flow $2 in environment $3 that want a turn.
@@ -92,7 +87,7 @@ func firstPressing(tx *books.Tx, f flowKey) (*Run, error) {
 	return runWhere(tx, queuedOfFlow+` AND cause <> 'backfill' AND at_once > `+stalledAhead+inOrder, f.flow, string(f.environment))
 }
 
-// stepAside has a run give up its turn if all its live tasks await other flows.
+// stepAside has a run give up its turn if all its live tasks await other flows, and no result can depend on that.
 func (r *round) stepAside(run *Run) (stepped bool, err error) {
 	if run.State != Running || run.aside || run.Alone || run.attendant != "" {
 		return false, nil
@@ -104,36 +99,11 @@ func (r *round) stepAside(run *Run) (stepped bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if needed, err := run.needsItsTables(r.Tx, g); needed || err != nil {
+	if why, err := g.needsOrder(r.Tx, r.graphs, run.Environment); why != "" || err != nil {
 		return false, err
 	}
 	run.aside = true
 	return true, run.save(r.Tx)
-}
-
-// needsItsTables reports whether a run has yet to read something that it has written, and that a run for another date would overwrite.
-func (r *Run) needsItsTables(tx *books.Tx, g *graph) (bool, error) {
-	written, toRead := map[string]bool{}, map[string]bool{}
-	err := tx.Each(`SELECT DISTINCT task, state FROM flow_tasks WHERE workspace = $1 AND run = $2`, []any{tx.Workspace, r.ID}, func(scan books.Scan) error {
-		name, state := "", State("")
-		if err := scan(&name, &state); err != nil {
-			return err
-		}
-		footprint := g.named[name].Footprint
-		for _, w := range footprint.Writes {
-			written[w.String()] = written[w.String()] || state == Succeeded && !isByDate(w)
-		}
-		for _, read := range footprint.Reads {
-			toRead[read.String()] = toRead[read.String()] || state != Succeeded
-		}
-		return nil
-	})
-	return slices.ContainsFunc(slices.Collect(maps.Keys(written)), func(thing string) bool { return written[thing] && toRead[thing] }), err
-}
-
-// isByDate takes a write of some partitions to be of its own date's.
-func isByDate(w task.Use) bool {
-	return len(w.Partition) > 0 || w.Plan != "" || strings.Contains(w.Files, "{"+task.DateValue)
 }
 
 // regainTurn reports whether a run has a turn, and takes one for it if it has stepped aside and one is free.

@@ -42,7 +42,7 @@ func TestARunForADateThatUpstreamLacksHoldsUpNoSlot(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			rigged(t, func(r *rig) {
-				r.release("flow: a\nschedule: 0 1 * * *\ntasks: {load: {do: {writes: t}}}")
+				r.release("flow: a\nschedule: 0 1 * * *\ntasks: {load: {do: {writes: t, by: day}}}")
 				r.release("flow: b\nschedule: 0 2 * * *\ntasks: {first: {do: it}, read: {needs: first, do: {reads: t}}}")
 				ask(r)
 				r.drain()
