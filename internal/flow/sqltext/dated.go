@@ -31,7 +31,8 @@ func (r *resolver) noteDated(q *query) {
 	}
 }
 
+// isDate knows the cast that the parser was given in place of :date.
 func (r *resolver) isDate(e *expr) bool {
-	return e.kind == otherExpr && len(e.args) == 0 && e.query == nil && e.at >= 0 && e.at < len(r.tokens) &&
+	return e.kind == castExpr && !slices.ContainsFunc(e.args, func(arg *expr) bool { return arg.kind != otherExpr || len(arg.args) > 0 }) && e.query == nil && e.at >= 0 && e.at < len(r.tokens) &&
 		r.tokens[e.at].kind == parameter && r.tokens[e.at].text == ":"+task.DateValue
 }

@@ -17,6 +17,7 @@ func TestOnlyEqualityWithTheDateMakesAUseDated(t *testing.T) {
 		{"where day < :date", "day: date", "[] [day]"},
 		{"where day = :date - 1", "day: date", "[] [day]"},
 		{"where day = :date or x = 1", "day: date", "[] [day]"},
+		{"where day = (:date - 1)::date", "day: date", "[] [day]"},
 		{"where not day = :date", "day: date", "[] [day]"},
 		{"where day = :partition", "day: date", "[] [day]"},
 		{"where day = :date and x > (select max(x) from dw.a)", "day: date", "[] [day]"},
