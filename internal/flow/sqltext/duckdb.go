@@ -194,6 +194,9 @@ func (d duckTree) join(rel *relation, n node) {
 	if n.text("ref_type") == "POSITIONAL" || d.is(rel.right.at-2, "cross", "join") {
 		rel.join = crossJoin
 	}
+	if n.text("ref_type") == "ASOF" && len(rel.using) > 0 {
+		rel.nearest = rel.using[len(rel.using)-1]
+	}
 	if conditions := d.exprs(n.rest("left", "right")...); len(conditions) > 0 {
 		rel.on = &expr{kind: andExpr, args: conditions}
 	}

@@ -60,3 +60,33 @@ select phone from s.a except select phone from s.plain`} {
 		}
 	}
 }
+
+func TestDuckDBsOwnWaysWithAnEncryptedColumn(t *testing.T) {
+	g := &tasktest.Guard{Protected: map[task.Table]map[string]task.Protection{{Connection: task.Warehouse, Schema: "main", Name: "a"}: {"phone": {Sealed: true}}}}
+	for text, refused := range map[string]bool{
+		"select phone, count(*) as n from a group by all":                         false,
+		"select distinct on (phone) * from a order by id":                         false,
+		"from a qualify row_number() over (partition by phone order by id) = 1":   false,
+		"select count(*) as n from a group by rollup (phone)":                     false,
+		"select phone from a order by all":                                        true,
+		"select phone.upper() as p from a":                                        true,
+		"select phone[1:3] as p from a":                                           true,
+		"select * replace (lower(phone) as phone) from a":                         true,
+		"select max(columns(*)) from a":                                           true,
+		"select phone as p, p || 'x' as q from a":                                 true,
+		"select count(*) filter (phone like '5%') as n from a":                    true,
+		"select list_transform([1], lambda x: phone[x]) as p from a":              true,
+		"select phone from a union by name select '1' as phone":                   true,
+		"select case phone when '1' then 1 end as n from a":                       true,
+		"select count(*) as n from (pivot a on phone in ('1') using sum(amount))": true,
+		"select x.id from a as x asof join a as y using (phone)":                  true,
+	} {
+		q, err := parse(t, dialects[0], text)
+		if err != nil {
+			t.Fatal(text, err)
+		}
+		if err := q.CheckEncrypted(t.Context(), g.Protection); refused != (err != nil) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}

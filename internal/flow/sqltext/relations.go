@@ -122,7 +122,9 @@ func (r *resolver) join(rel *relation, s *scope) shape {
 		r.look(&b, right, name)
 		r.touch(a.from)
 		r.touch(b.from)
-		r.demand(rel.at, true, a.from, b.from)
+		if r.demand(rel.at, true, a.from, b.from); name == rel.nearest {
+			r.demand(rel.at, false, a.from, nil)
+		}
 		if rel.join != rightJoin {
 			s.links = append(s.links, link{a.copies, b.copies})
 		}

@@ -83,6 +83,8 @@ type relation struct {
 	on          *expr
 	using       []string
 	natural     bool
+	// nearest is the one of using that an ASOF join compares by order.
+	nearest string
 	// usingAlias is a name for the columns in using. mirrored says that the left side may see the right.
 	usingAlias string
 	mirrored   bool
