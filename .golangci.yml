@@ -35,10 +35,12 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    staticcheck:
+      dot-import-whitelist: [maragu.dev/gomponents/html]
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point downward: cli, the public API, flow, watch, stream, books, recon, connect, format, expr,
+    # Imports point downward: cli, server, the public API, flow, watch, stream, books, recon, connect, format, expr,
     # then the foundations. A layer lists what it may use of this module, so a new layer
     # above it is shut out from the start.
     depguard:
@@ -60,16 +62,23 @@ linters:
             - github.com/tieout/tieout/internal/stream
             - github.com/tieout/tieout/internal/watch
             - github.com/tieout/tieout/internal/flow
+            - github.com/tieout/tieout/internal/server
             - github.com/tieout/tieout/internal/connect$
             - github.com/tieout/tieout/internal/connect/duck$
             - github.com/tieout/tieout/internal/recon/plan
             - github.com/tieout/tieout/internal/recon/engine
           deny:
             - {pkg: github.com/tieout/tieout, desc: commands reach the engine through the public API or the books}
+        server:
+          list-mode: lax
+          files: ["**/internal/server/**", "!$test"]
+          deny:
+            - {pkg: github.com/tieout/tieout/internal/cli, desc: imports point downward}
         flow:
           list-mode: lax
           files: ["**/internal/flow/**", "!$test"]
           deny:
+            - {pkg: github.com/tieout/tieout/internal/server, desc: imports point downward}
             - {pkg: github.com/tieout/tieout$, desc: imports point downward}
             - {pkg: github.com/tieout/tieout/capture, desc: imports point downward}
             - {pkg: github.com/tieout/tieout/internal/cli, desc: imports point downward}
@@ -77,6 +86,7 @@ linters:
           list-mode: lax
           files: ["**/internal/watch/**", "!$test"]
           deny:
+            - {pkg: github.com/tieout/tieout/internal/server, desc: imports point downward}
             - {pkg: github.com/tieout/tieout/internal/flow, desc: imports point downward}
             - {pkg: github.com/tieout/tieout$, desc: imports point downward}
             - {pkg: github.com/tieout/tieout/capture, desc: imports point downward}

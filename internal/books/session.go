@@ -75,7 +75,19 @@ func (s Session) Write(ctx context.Context, operation string, do func(*Tx) error
 	if tx.changed && !tx.logged && !tx.unlogged {
 		return fmt.Errorf("%s would change the books without a trace in their log; this is a fault in Tieout, so please report it", operation)
 	}
+	if rider, ok := ctx.Value(riderKey{}).(func(*Tx) error); ok {
+		if err := rider(tx); err != nil {
+			return err
+		}
+	}
 	return s.explain(ctx, tx.sql.Commit())
+}
+
+type riderKey struct{}
+
+// WithRider returns a context in which every write that changes something also does one more thing, in the same transaction.
+func WithRider(ctx context.Context, rider func(*Tx) error) context.Context {
+	return context.WithValue(ctx, riderKey{}, rider)
 }
 
 func (s Session) begin(ctx context.Context, operation string, options *sql.TxOptions) (*Tx, error) {

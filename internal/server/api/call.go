@@ -1,0 +1,50 @@
+package api
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
+	"github.com/tieout/tieout/internal/flow/schedule"
+	"github.com/tieout/tieout/internal/server/accounts"
+	"github.com/tieout/tieout/internal/server/feeds"
+	"github.com/tieout/tieout/internal/server/jobs"
+)
+
+// Services are what a server keeps between requests.
+type Services struct {
+	Books    *books.Books
+	Accounts *accounts.Service
+	Jobs     *jobs.Runner
+	Feeds    *feeds.Feeds
+	Executor schedule.Executor
+	Log      *slog.Logger
+	// Metrics is what Prometheus is given.
+	Metrics *prometheus.Registry
+
+	underWay sync.Map // of idempotency keys
+}
+
+// Call is one request that the guard has let in. It is also the request's context.
+type Call struct {
+	context.Context
+	*Services
+	// Who is nil only on a route for anyone.
+	Who *accounts.Identity
+	// Session is theirs in the workspace of the path, or else in the server's own.
+	Session books.Session
+	Request *http.Request
+	// Writer is for streams and cookies. An Op returns its answer.
+	Writer http.ResponseWriter
+
+	standing access.Standing
+}
+
+type callKey struct{}
+
+func callOf(ctx context.Context) *Call { return ctx.Value(callKey{}).(*Call) }

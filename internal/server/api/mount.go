@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"io"
+	"net/http"
+	"path"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+)
+
+// Mount serves some endpoints, and their document at /api/v1/openapi.json.
+func Mount(mux *http.ServeMux, services *Services, endpoints []Endpoint) *huma.OpenAPI {
+	config := huma.DefaultConfig("Tieout", "1")
+	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = Prefix+"/openapi", "", "", nil
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Formats = map[string]huma.Format{"application/json": huma.DefaultJSONFormat, "json": huma.DefaultJSONFormat, "text/plain": {Marshal: writeText, Unmarshal: huma.DefaultJSONFormat.Unmarshal}}
+	served := humago.New(mux, config)
+	for _, e := range endpoints {
+		described := describe(e.Described())
+		described.Middlewares = huma.Middlewares{services.guard(e.Described())}
+		e.mount(served, described)
+	}
+	return served.OpenAPI()
+}
+
+// guard runs before a byte of the body is read.
+func (s *Services) guard(route *Route) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		c := &Call{Services: s, Request: r, Writer: w}
+		c.Context = context.WithValue(r.Context(), callKey{}, c)
+		if err := c.admit(route); err != nil {
+			c.refuse(route, err)
+			return
+		}
+		serve := func() { next(humago.NewContext(ctx.Operation(), r.WithContext(c), c.Writer)) }
+		if key := r.Header.Get(keyHeader); key == "" || !route.Writes() || route.Needs == Anyone {
+			serve()
+		} else if err := c.once(route, key, serve); err != nil {
+			c.refuse(route, err)
+		}
+	}
+}
+
+func describe(r *Route) huma.Operation {
+	op := huma.Operation{
+		OperationID: r.ID, Method: r.Verb(), Path: r.Pattern(), Tags: []string{string(r.Area)}, Summary: r.Summary, Description: r.About,
+		DefaultStatus: r.Status, MaxBodyBytes: r.MostBytes, Hidden: r.Refuse != nil, RejectUnknownQueryParameters: r.Refuse == nil,
+	}
+	if r.Needs != Anyone {
+		op.Security = []map[string][]string{{"token": {}}}
+	}
+	if r.InWorkspace() {
+		op.Parameters = []*huma.Param{{Name: "workspace", In: "path", Required: true, Schema: &huma.Schema{Type: huma.TypeString}}}
+		op.Extensions = map[string]any{"x-roles": r.Needs.Roles()}
+	}
+	if r.Writes() && r.Needs != Anyone {
+		op.Parameters = append(op.Parameters, &huma.Param{
+			Name: keyHeader, In: "header", Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(200)},
+			Description: "Makes it safe to send again for a day: a repeat gets the first answer, and does nothing",
+		})
+	}
+	return op
+}
+
+// schemaName starts with the package, since many have a Report.
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Name() == "" {
+		return hint
+	}
+	pkg := path.Base(t.PkgPath())
+	return strings.ToUpper(pkg[:1]) + pkg[1:] + huma.DefaultSchemaNamer(t, hint)
+}
+
+// writeText gives what the commands print.
+func writeText(w io.Writer, answer any) error {
+	if worded, ok := answer.(interface{ WriteText(io.Writer) error }); ok {
+		return worded.WriteText(w)
+	}
+	return huma.DefaultJSONFormat.Marshal(w, answer)
+}

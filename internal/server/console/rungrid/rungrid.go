@@ -1,0 +1,14 @@
+// Package rungrid is the pages for the runs of flows.
+package rungrid
+
+import (
+	"embed"
+
+	"github.com/tieout/tieout/internal/server/console/ui"
+)
+
+//go:embed zh.json
+var files embed.FS
+
+// Console has its pages.
+var Console = &ui.Section{Name: "rungrid", Files: files}

@@ -1,0 +1,10 @@
+export { Compartment, EditorState } from "@codemirror/state";
+export { EditorView, drawSelection, highlightActiveLine, keymap, lineNumbers, placeholder } from "@codemirror/view";
+export { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+export { bracketMatching, indentOnInput, syntaxHighlighting } from "@codemirror/language";
+export { autocompletion } from "@codemirror/autocomplete";
+export { lintGutter, lintKeymap, setDiagnostics } from "@codemirror/lint";
+export { searchKeymap } from "@codemirror/search";
+export { MySQL, PostgreSQL, sql } from "@codemirror/lang-sql";
+export { yaml } from "@codemirror/lang-yaml";
+export { classHighlighter } from "@lezer/highlight";

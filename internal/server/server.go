@@ -1,0 +1,93 @@
+// Package server is tieout serve: the scheduler, the API and the console, in one process on one port.
+package server
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/flow/execute"
+	"github.com/tieout/tieout/internal/flow/kinds"
+	"github.com/tieout/tieout/internal/flow/schedule"
+	"github.com/tieout/tieout/internal/server/accounts"
+	"github.com/tieout/tieout/internal/server/api"
+	"github.com/tieout/tieout/internal/server/console"
+	"github.com/tieout/tieout/internal/server/feeds"
+	"github.com/tieout/tieout/internal/server/jobs"
+	"github.com/tieout/tieout/internal/server/routes"
+)
+
+// Options say how a server works.
+type Options struct {
+	// URL is where people reach it, with no path.
+	URL *url.URL
+	Log *slog.Logger
+	// Tasks and Schedule are the scheduler's. With NoScheduler, another process runs the flows.
+	Tasks       execute.Options
+	Schedule    schedule.Options
+	NoScheduler bool
+}
+
+// Server answers requests for some books.
+type Server struct {
+	*api.Services
+	http.Handler
+	options  Options
+	executor *execute.Local
+}
+
+// New makes one, which Close ends.
+func New(b *books.Books, o Options) (*Server, error) {
+	o.Tasks.Kinds = kinds.All
+	executor, err := execute.New(b, o.Tasks)
+	if err != nil {
+		return nil, err
+	}
+	o.Schedule.Executor, o.Schedule.Logger = executor, o.Log
+	s := &Server{options: o, executor: executor, Services: &api.Services{
+		Books: b, Log: o.Log, Executor: executor, Metrics: prometheus.NewRegistry(),
+
+		Accounts: &accounts.Service{Books: b},
+
+		Jobs: &jobs.Runner{Books: b},
+
+		Feeds: &feeds.Feeds{Books: b},
+	}}
+	mux := http.NewServeMux()
+	api.Mount(mux, s.Services, slices.Concat(routes.All(), console.Pages()))
+	if err := console.Prepare(mux); err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.Handler = s.door(mux)
+	return s, nil
+}
+
+// Work does all that no request asks for, until the context ends or a part fails.
+func (s *Server) Work(ctx context.Context) error {
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return s.schedule(ctx) })
+
+	if err := parts.Wait(); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
+}
+
+func (s *Server) schedule(ctx context.Context) error {
+	if s.options.NoScheduler {
+		<-ctx.Done()
+		return nil
+	}
+	return schedule.Serve(ctx, books.Session{Books: s.Books, Workspace: books.DefaultWorkspace, Actor: "scheduler"}, s.options.Schedule)
+}
+
+// Close frees what Work and requests have used.
+func (s *Server) Close() { s.executor.Close() }
