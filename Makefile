@@ -5,7 +5,7 @@ FUZZTIME ?= 20s
 # $(call option,rows,$(ROWS)) is -rows '…' if ROWS is set, and else nothing.
 option = $(if $(2),-$(1) '$(2)')
 
-.PHONY: build test lint integration fuzz bench drill
+.PHONY: build test lint integration fuzz bench drill third-party
 
 build:
 	go build -o bin/tieout ./cmd/tieout
@@ -23,6 +23,10 @@ $(LINTER)-$(LINTER_VERSION).installed:
 # Go's test cache cannot see the sources of the program that these tests build.
 integration:
 	go test -tags integration -count=1 -timeout 20m ./integration/...
+
+# Rebuilds the console's libraries and icons from their pinned versions. Only this needs Node.
+third-party:
+	cd internal/server/console/ui/bundles && npm ci && npm run build
 
 # Go fuzzes one target at a time. Each gets FUZZTIME.
 fuzz:

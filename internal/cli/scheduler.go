@@ -78,7 +78,7 @@ schedulers may share the books, and never start one run or attempt twice.`,
 	flags := cmd.Flags()
 	flags.BoolVar(&options.UntilIdle, "until-idle", false, "end when no run can go on by itself")
 	flags.DurationVar(&options.Lease, "lease", 30*time.Second, "on PostgreSQL, let others take over after this scheduler has stood still for `TIME`")
-	flags.IntVar(&keepDays, "keep-days", 400, "remove runs and their logs `N` days after their end; 0 keeps them")
+	flags.IntVar(&keepDays, "keep-days", usualKeepDays, "remove runs and their logs `N` days after their end; 0 keeps them")
 	flags.BoolVar(&jsonLog, "json", false, "write the log as JSON")
 	return []*cobra.Command{cmd}
 }
