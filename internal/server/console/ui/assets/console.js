@@ -59,6 +59,7 @@ each("time[datetime]", (time) => {
 });
 each("textarea[data-editor]", async (textarea) => (await import("./editor.js")).editorOf(textarea));
 each("[data-chart]", async (holder) => (await import("./charts.js")).draw(holder));
+each("[data-graph]", async (holder) => (await import("./graphs.js")).draw(holder));
 each(".side[data-workspace]", (side) => prefer("workspace", side.dataset.workspace));
 
 const left = sessionStorage.getItem("toast");
