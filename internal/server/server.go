@@ -51,8 +51,9 @@ func New(b *books.Books, o Options) (*Server, error) {
 		return nil, err
 	}
 	o.Schedule.Executor, o.Schedule.Logger = executor, o.Log
+	o.Schedule.Bell = make(schedule.Bell, 1)
 	s := &Server{options: o, executor: executor, Services: &api.Services{
-		Books: b, Log: o.Log, Executor: executor, Metrics: prometheus.NewRegistry(),
+		Books: b, Log: o.Log, Executor: executor, Bell: o.Schedule.Bell, Metrics: prometheus.NewRegistry(),
 
 		Accounts: &accounts.Service{Books: b},
 

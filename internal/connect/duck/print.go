@@ -41,7 +41,7 @@ func PrintIn(ctx context.Context, tx *sql.Tx, to io.Writer, query string, asJSON
 func printIn(ctx context.Context, tx *sql.Tx, to io.Writer, query string, asJSON bool) error {
 	from := " from query(" + Literal(query) + ")" // it takes one SELECT, and nothing else
 	var described []byte
-	var columns []struct{ Name, Type string }
+	var columns []Column
 	err := tx.QueryRowContext(ctx, "select to_json(list({name: column_name, type: column_type}))::varchar from (describe select *"+from+")").Scan(&described)
 	if err == nil {
 		err = json.Unmarshal(described, &columns)
@@ -49,12 +49,16 @@ func printIn(ctx context.Context, tx *sql.Tx, to io.Writer, query string, asJSON
 	if err != nil {
 		return err
 	}
-	rows, err := tx.QueryContext(ctx, "select cast(columns(*) as varchar)"+from)
+	tap, _ := to.(*Tap)
+	rows, err := tx.QueryContext(ctx, tap.bound("select cast(columns(*) as varchar)"+from))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = rows.Close() }()
 
+	if tap != nil {
+		tap.Columns(columns)
+	}
 	w := bufio.NewWriter(to)
 	values, into := make([]sql.NullString, len(columns)), make([]any, len(columns))
 	for i, c := range columns {
@@ -67,6 +71,11 @@ func printIn(ctx context.Context, tx *sql.Tx, to io.Writer, query string, asJSON
 	for rows.Next() {
 		if err := rows.Scan(into...); err != nil {
 			return err
+		}
+		if tap != nil {
+			if err := tap.Row(values); err != nil {
+				return err
+			}
 		}
 		if line = line[:0]; asJSON {
 			for i, c := range columns {

@@ -85,7 +85,7 @@ func operate(tx *books.Tx, id int64, verb string) (*Run, error) {
 }
 
 func (r *Run) refuseEnded(verb string) error {
-	return &fault.Error{Problem: fmt.Sprintf("run %d is over, as %s, so there is nothing to %s", r.ID, r.State, verb), Mend: "to have it go on, use tieout flow rerun"}
+	return &fault.Error{Problem: fmt.Sprintf("run %d is over, as %s, so there is nothing to %s", r.ID, r.State, verb), Mend: "to have it go on, use tieout flow rerun", Cause: fault.ErrConflict}
 }
 
 // PauseRun stops a run from starting tasks, or lets it again. Those that are running finish.

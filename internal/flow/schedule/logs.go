@@ -3,7 +3,6 @@ package schedule
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/fault"
@@ -33,6 +32,15 @@ type Attempts struct {
 
 // Logs returns the attempts of a run. A task, a partition or an attempt's number narrows them, unless it is zero.
 func Logs(ctx context.Context, s books.Session, id int64, task, partition string, number int) (*Attempts, error) {
+	return attempts(ctx, s, id, task, partition, number, true)
+}
+
+// ListAttempts is Logs without what they logged.
+func ListAttempts(ctx context.Context, s books.Session, id int64, task, partition string, number int) (*Attempts, error) {
+	return attempts(ctx, s, id, task, partition, number, false)
+}
+
+func attempts(ctx context.Context, s books.Session, id int64, task, partition string, number int, withLogs bool) (*Attempts, error) {
 	all := &Attempts{Run: id, Attempts: []*Attempt{}}
 	return all, view(ctx, s, "flow.logs", func(tx *books.Tx) error {
 		run, err := getRun(tx, id)
@@ -48,19 +56,21 @@ func Logs(ctx context.Context, s books.Session, id int64, task, partition string
 		}
 		const ofTasks = ` t.workspace = $1 AND t.run = $2 AND $3 IN ('', t.task) AND $4 IN ('', t.part) AND `
 		args := []any{tx.Workspace, id, task, partition, number}
-		logs, bytes := map[[2]int64]*strings.Builder{}, 0
-		err = tx.Each(`SELECT l.seq, l.attempt, l.lines FROM flow_tasks t JOIN flow_logs l USING (workspace, run, seq) WHERE`+ofTasks+`(l.attempt = $5 OR $5 = 0) ORDER BY l.seq, l.attempt, l.start`, args, func(scan books.Scan) error {
-			key, lines := [2]int64{}, ""
-			err := scan(&key[0], &key[1], &lines)
-			if bytes += len(lines); bytes > mostLogBytes {
-				return &fault.Error{Problem: fmt.Sprintf("these logs have more than %d MiB", mostLogBytes>>20), Mend: "name a task, a partition or an attempt"}
-			}
-			if logs[key] == nil {
-				logs[key] = new(strings.Builder)
-			}
-			logs[key].WriteString(lines)
-			return err
-		})
+		logs, bytes := map[[2]int64]*joinedLog{}, 0
+		if withLogs {
+			err = tx.Each(`SELECT l.seq, l.attempt, l.start, l.lines FROM flow_tasks t JOIN flow_logs l USING (workspace, run, seq) WHERE`+ofTasks+`(l.attempt = $5 OR $5 = 0) ORDER BY l.seq, l.attempt, l.start`, args, func(scan books.Scan) error {
+				key, start, lines := [2]int64{}, 0, ""
+				err := scan(&key[0], &key[1], &start, &lines)
+				if bytes += len(lines); bytes > mostLogBytes {
+					return &fault.Error{Problem: fmt.Sprintf("these logs have more than %d MiB", mostLogBytes>>20), Mend: "name a task, a partition or an attempt"}
+				}
+				if logs[key] == nil {
+					logs[key] = new(joinedLog)
+				}
+				logs[key].add(start, lines)
+				return err
+			})
+		}
 		if err != nil {
 			return err
 		}
@@ -93,21 +103,18 @@ func LogFrom(ctx context.Context, s books.Session, id int64, task, partition str
 		if err != nil {
 			return err
 		} else if len(found) == 0 || number < 1 || number > found[0].Attempt {
-			return &fault.Error{Problem: fmt.Sprintf("run %d has no attempt %d of %s", id, number, fault.Quote((&Instance{Task: task, Partition: partition}).Name())), Mend: "see tieout flow show"}
+			return &fault.Error{Problem: fmt.Sprintf("run %d has no attempt %d of %s", id, number, fault.Quote((&Instance{Task: task, Partition: partition}).Name())), Mend: "see tieout flow show", Cause: fault.ErrMissing}
 		}
-		i, text := found[0], new(strings.Builder)
+		i, text := found[0], &joinedLog{next: p.Next}
 		p.Done = number < i.Attempt || !i.underway
 		const ofAttempt = ` FROM flow_logs WHERE workspace = $1 AND run = $2 AND seq = $3 AND attempt = $4 AND start `
 		err = tx.Each(`SELECT start, lines`+ofAttempt+`>= (SELECT coalesce(max(start), 0)`+ofAttempt+`<= $5) ORDER BY start`, []any{tx.Workspace, id, i.seq, number, p.Next}, func(scan books.Scan) error {
 			start, lines := 0, ""
 			err := scan(&start, &lines)
-			if end := start + len(lines); end > p.Next && (p.Done || start < logHead) { // until the end, a later tail may replace this one
-				text.WriteString(lines[max(p.Next-start, 0):])
-				p.Next = end
-			}
+			text.add(start, lines)
 			return err
 		})
-		p.Text = text.String()
+		p.Text, p.Next = text.String(), text.next
 		return err
 	})
 }

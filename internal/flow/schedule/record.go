@@ -36,7 +36,7 @@ func (r *round) record() error {
 		if err != nil {
 			return err
 		}
-		if err := r.storeLog(a, i, true); err != nil {
+		if err := r.storeLog(a, i); err != nil {
 			return err
 		}
 		i.Result = a.result

@@ -83,7 +83,7 @@ func List(ctx context.Context, s books.Session, f Filter) (*Listing, error) {
 		}
 		if len(runs) == 0 && f.Flow != "" {
 			if flows, err := flowNames(tx); err != nil || !slices.Contains(flows, f.Flow) {
-				return cmp.Or[error](err, &fault.Error{Problem: "there is no flow " + fault.Quote(f.Flow), Mend: cmp.Or(fault.DidYouMean(f.Flow, flows), "give the name that follows flow: in its file")})
+				return cmp.Or[error](err, &fault.Error{Problem: "there is no flow " + fault.Quote(f.Flow), Mend: cmp.Or(fault.DidYouMean(f.Flow, flows), "give the name that follows flow: in its file"), Cause: fault.ErrMissing})
 			}
 		}
 		return tx.Each(`SELECT environment, flow FROM flow_pauses WHERE workspace = $1 AND $2 IN ('', flow) AND $3 IN ('', environment) ORDER BY flow, environment`,
@@ -129,16 +129,22 @@ func Show(ctx context.Context, s books.Session, id int64) (*Report, error) {
 		if r.Tasks = append(r.Tasks, tasks...); err != nil {
 			return err
 		}
-		return tx.Each(`SELECT channel, message, raised, sent, why FROM flow_alerts WHERE workspace = $1 AND run = $2 ORDER BY raised, id, channel`, []any{tx.Workspace, id}, func(scan books.Scan) error {
-			a, text, m := Alert{}, "", notice.Message{}
-			if err := cmp.Or(scan(&a.Channel, &text, &a.Raised, &a.Sent, &a.Why), json.Unmarshal([]byte(text), &m)); err != nil {
-				return err
-			}
-			a.ID, a.Event, a.Title = m.ID, m.Event, m.Title
-			r.Alerts = append(r.Alerts, a)
-			return nil
-		})
+		r.Alerts, err = alertsOf(tx, id)
+		return err
 	})
+}
+
+func alertsOf(tx *books.Tx, run int64) (all []Alert, err error) {
+	err = tx.Each(`SELECT channel, message, raised, sent, why FROM flow_alerts WHERE workspace = $1 AND run = $2 ORDER BY raised, id, channel`, []any{tx.Workspace, run}, func(scan books.Scan) error {
+		a, text, m := Alert{}, "", notice.Message{}
+		if err := cmp.Or(scan(&a.Channel, &text, &a.Raised, &a.Sent, &a.Why), json.Unmarshal([]byte(text), &m)); err != nil {
+			return err
+		}
+		a.ID, a.Event, a.Title = m.ID, m.Event, m.Title
+		all = append(all, a)
+		return nil
+	})
+	return all, err
 }
 
 // Await returns runs once they are all over. It tells ended, unless that is nil, of each in the order given.

@@ -54,9 +54,9 @@ func rerun(tx *books.Tx, id int64, from From) (*Run, []Follower, error) {
 	switch {
 	case err != nil:
 	case run.State == Cancelling:
-		err = &fault.Error{Problem: fmt.Sprintf("the tasks of run %d are still stopping", id), Mend: "try again when it is cancelled"}
+		err = &fault.Error{Problem: fmt.Sprintf("the tasks of run %d are still stopping", id), Mend: "try again when it is cancelled", Cause: fault.ErrConflict}
 	case run.Began == 0 && run.Ended == 0:
-		err = &fault.Error{Problem: fmt.Sprintf("run %d has not begun yet", id), Mend: "wait for it"}
+		err = &fault.Error{Problem: fmt.Sprintf("run %d has not begun yet", id), Mend: "wait for it", Cause: fault.ErrConflict}
 	case run.Began != 0:
 		undone, err = run.resetFrom(tx, from)
 	}
@@ -114,7 +114,7 @@ func (r *Run) reset(tx *books.Tx, g *graph, picked func(*Instance) bool) (undone
 			again, waits = again || rerun[s.end] > rerun[s.first], waits+unmet[s.end]-unmet[s.first]
 		}
 		if again && i.State == Running {
-			return nil, &fault.Error{Problem: fmt.Sprintf("%s is running in run %d, and would be rerun", i.Name(), r.ID), Mend: "wait for it, or cancel the run first"}
+			return nil, &fault.Error{Problem: fmt.Sprintf("%s is running in run %d, and would be rerun", i.Name(), r.ID), Mend: "wait for it, or cancel the run first", Cause: fault.ErrConflict}
 		}
 		if again && i.State == Succeeded {
 			undone = append(undone, i.Task)
@@ -136,7 +136,7 @@ func (r *Run) reset(tx *books.Tx, g *graph, picked func(*Instance) bool) (undone
 	}
 	switch {
 	case !changed:
-		return nil, &fault.Error{Problem: fmt.Sprintf("no task of run %d has failed", r.ID), Mend: "name the task to rerun from"}
+		return nil, &fault.Error{Problem: fmt.Sprintf("no task of run %d has failed", r.ID), Mend: "name the task to rerun from", Cause: fault.ErrConflict}
 	case !ready && r.Ended != 0:
 		return nil, &fault.Error{Problem: fmt.Sprintf("that would start no task of run %d, since earlier ones have failed", r.ID), Mend: "name one of those, or none to rerun them all"}
 	}

@@ -63,10 +63,10 @@ func (m Moment) Time() time.Time { return time.UnixMicro(int64(m)).UTC() }
 // MarshalJSON writes RFC 3339.
 func (m Moment) MarshalJSON() ([]byte, error) { return m.Time().MarshalJSON() }
 
-// UnmarshalJSON reads it.
-func (m *Moment) UnmarshalJSON(text []byte) error {
+// UnmarshalText reads it.
+func (m *Moment) UnmarshalText(text []byte) error {
 	var t time.Time
-	err := t.UnmarshalJSON(text)
+	err := t.UnmarshalText(text)
 	*m = momentOf(t)
 	return err
 }
@@ -154,7 +154,7 @@ func runWhere(tx *books.Tx, where string, args ...any) (*Run, error) {
 func getRun(tx *books.Tx, id int64) (*Run, error) {
 	run, err := runWhere(tx, `run = $2`, id)
 	if run == nil && err == nil {
-		err = &fault.Error{Problem: fmt.Sprintf("the workspace %s has no run %d", tx.Workspace, id), Mend: "see tieout flow runs"}
+		err = &fault.Error{Problem: fmt.Sprintf("the workspace %s has no run %d", tx.Workspace, id), Mend: "see tieout flow runs", Cause: fault.ErrMissing}
 	}
 	return run, err
 }

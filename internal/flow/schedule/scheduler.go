@@ -38,6 +38,8 @@ type Options struct {
 	Scope string
 	// Poll is how often it asks for what other processes have ordered. The default is 200 ms.
 	Poll time.Duration
+	// Bell, unless it is nil, has it ask at once.
+	Bell Bell
 	// Lease is how long it may stand still before PostgreSQL lets others take its attempts. The default is 30 s.
 	Lease time.Duration
 	// Keep is how long runs are kept after their end. Zero keeps them for good.
@@ -48,6 +50,12 @@ type Options struct {
 	Logger *slog.Logger
 	Events func(Event)
 }
+
+// Bell tells a scheduler in the same process of an order. Make it with room for one.
+type Bell chan struct{}
+
+// Ring never waits.
+func (b Bell) Ring() { signal(b) }
 
 // Event is a new state of a run, or of one of its tasks.
 type Event struct {
@@ -132,6 +140,7 @@ func (s *scheduler) attend(ctx context.Context, session books.Session, only int6
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-ticker.C:
+		case <-s.Bell:
 		case <-idle:
 		}
 	}

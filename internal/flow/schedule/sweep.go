@@ -65,7 +65,7 @@ func (r *round) inspect() error {
 			if run.State == Cancelling {
 				r.after = append(r.after, func(context.Context) { a.stop() })
 			}
-			err = r.storeLog(a, i, false)
+			err = r.storeLog(a, i)
 		} else if !present[i.holder] {
 			err = r.settle(run, g, i, errInterrupted, r.now)
 		}

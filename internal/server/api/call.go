@@ -23,7 +23,9 @@ type Services struct {
 	Jobs     *jobs.Runner
 	Feeds    *feeds.Feeds
 	Executor schedule.Executor
-	Log      *slog.Logger
+	// Bell has the server's own scheduler take an order at once.
+	Bell schedule.Bell
+	Log  *slog.Logger
 	// Metrics is what Prometheus is given.
 	Metrics *prometheus.Registry
 

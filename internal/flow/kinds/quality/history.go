@@ -80,6 +80,9 @@ func earlierCounts(ctx context.Context, r *task.Run, c *Check, dates int) (count
 type Filter struct {
 	Environment       task.Environment
 	Table, Flow, Date string
+	// Run, Task and Partition are those that made a check. They are quick only with its Date.
+	Run             int64
+	Task, Partition string
 	// Trouble leaves out those that passed.
 	Trouble bool
 	// Before is the ID of the last check of the page before.
@@ -134,23 +137,43 @@ func (h *History) read(tx *books.Tx, f Filter) error {
 			query += fmt.Sprintf(" AND "+condition, len(args))
 		}
 	}
-	where(f.Table != "", "lower(table_name) IN (lower($%d), lower('main.' || $%[1]d))", strings.TrimPrefix(f.Table, task.Warehouse+":"))
+	if f.Table != "" {
+		names, err := checkedTables(tx, f.Environment)
+		if names = slices.DeleteFunc(names, func(name string) bool { return !isMeant(f.Table, name) }); len(names) == 0 || err != nil {
+			return err
+		}
+		where(len(names) == 1, "table_name = $%d", names[0])
+		where(len(names) > 1, "lower(table_name) = lower($%d)", names[0])
+	}
 	where(f.Flow != "", "flow = $%d", strings.ToLower(f.Flow))
 	where(f.Date != "", "date = $%d", f.Date)
-	where(f.Trouble, "outcome <> $%d", string(Passed))
 	where(f.Before > 0, "id < $%d", f.Before)
-	return tx.Each(fmt.Sprint(query, ` ORDER BY id DESC LIMIT `, f.Limit+1), args, func(scan books.Scan) error {
+	if f.Trouble {
+		query += ` AND outcome <> 'passed'` // spelt as in its index
+	}
+	if query += ` ORDER BY id`; f.Date != "" {
+		query += ` + 0` // so that SQLite takes the index of dates
+	}
+	if query += ` DESC`; f.Run == 0 && f.Task == "" && f.Partition == "" {
+		query += fmt.Sprint(` LIMIT `, f.Limit+1)
+	}
+	return tx.Each(query, args, func(scan books.Scan) error {
 		var format int
 		var record, sampled string
 		if err := scan(&format, &record, &sampled); err != nil {
 			return err
 		} else if format > historyFormat {
 			return &fault.Error{Problem: "a check was recorded by a newer version of Tieout", Mend: "upgrade Tieout"}
-		} else if h.More = len(h.Checks) == f.Limit; h.More {
+		} else if h.More {
 			return nil
 		}
 		c, samples := new(Check), map[int]*Samples{}
 		err := errors.Join(json.Unmarshal([]byte(record), c), json.Unmarshal([]byte(cmp.Or(sampled, "{}")), &samples))
+		if cmp.Or(f.Run, c.Run) != c.Run || cmp.Or(f.Task, c.Task) != c.Task || cmp.Or(f.Partition, c.Partition) != c.Partition {
+			return err
+		} else if h.More = len(h.Checks) == f.Limit; h.More {
+			return err
+		}
 		for i := range c.Results {
 			c.Results[i].Samples = samples[i]
 		}
