@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/status"
 	"github.com/tieout/tieout/internal/flow/execute"
 	"github.com/tieout/tieout/internal/flow/kinds"
 	"github.com/tieout/tieout/internal/flow/schedule"
@@ -53,7 +54,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 	o.Schedule.Executor, o.Schedule.Logger = executor, o.Log
 	o.Schedule.Bell = make(schedule.Bell, 1)
 	s := &Server{options: o, executor: executor, Services: &api.Services{
-		Books: b, Log: o.Log, Executor: executor, Bell: o.Schedule.Bell, Metrics: prometheus.NewRegistry(),
+		Books: b, Log: o.Log, Executor: executor, Bell: o.Schedule.Bell, Metrics: prometheus.NewRegistry(), Board: new(status.Board),
 
 		Accounts: &accounts.Service{Books: b},
 
@@ -61,6 +62,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 
 		Feeds: &feeds.Feeds{Books: b},
 	}}
+	s.Metrics.MustRegister(standing{s})
 	mux := http.NewServeMux()
 	api.Mount(mux, s.Services, slices.Concat(routes.All(), console.Pages()))
 	if err := console.Prepare(mux); err != nil {
@@ -74,6 +76,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 // Work does all that no request asks for, until the context ends or a part fails.
 func (s *Server) Work(ctx context.Context) error {
 	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return s.keepBoardWarm(ctx) })
 	parts.Go(func() error { return s.schedule(ctx) })
 
 	if err := parts.Wait(); !errors.Is(err, context.Canceled) {

@@ -37,6 +37,7 @@ func (f Filter) condition(workspace string) (condition string, args []any) {
 	and(f.Action, "action = ?", books.Storable(f.Action))
 	and(f.Subject, holds("subject"), books.Storable(f.Subject))
 	and(f.Mentions, "("+holds("subject")+" OR "+holds("detail")+")", books.Storable(f.Mentions))
+	// These two cannot use the index of times, which would have every page sorted anew.
 	and(f.From, "substr(at, 1, 10) >= ?", f.From)
 	and(f.Through, "substr(at, 1, 10) <= ?", f.Through)
 	return condition, args

@@ -2,11 +2,11 @@ package period
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/books/status"
 	"github.com/tieout/tieout/internal/fault"
@@ -20,6 +20,8 @@ type Options struct {
 	Plan      string `json:"plan,omitempty"`
 	Partition string `json:"partition,omitempty"`
 	DryRun    bool   `json:"dry_run,omitempty"`
+	// Board, unless it is nil, saves reading the open breaks while other writers wait.
+	Board *status.Board `json:"-"`
 }
 
 // Closing says what a close did. It is also the detail of its entry in the log.
@@ -42,9 +44,8 @@ type Closed struct {
 	Amounts   []figures.Total `json:"open_amounts"`
 
 	totals figures.Totals
+	masked bool
 }
-
-var errDryRun = errors.New("dry run")
 
 // Close closes the chosen series through a date, all or none. After it, a correction of a closed date is an adjustment.
 func Close(ctx context.Context, s books.Session, o Options) (*Closing, error) {
@@ -55,7 +56,16 @@ func Close(ctx context.Context, s books.Session, o Options) (*Closing, error) {
 		return nil, &fault.Error{Problem: fault.Quote(o.Through) + " is neither a date nor a month", Mend: "write it as 2026-11-30 or 2026-11"}
 	}
 	c := &Closing{Through: o.Through, DryRun: o.DryRun, Plans: []string{}, Closed: []*Closed{}, Warnings: []string{}}
-	err := s.Write(ctx, "close", func(tx *books.Tx) error {
+	if o.Board != nil {
+		if err := o.Board.Warm(ctx, s); err != nil {
+			return nil, err
+		}
+	}
+	turn := s.Write
+	if o.DryRun {
+		turn = s.Read
+	}
+	err := turn(ctx, "close", func(tx *books.Tx) error {
 		chosen, err := tx.FindSeries(o.Plan, o.Partition)
 		if err == nil {
 			err = o.check(tx, chosen)
@@ -63,21 +73,22 @@ func Close(ctx context.Context, s books.Session, o Options) (*Closing, error) {
 		if err != nil {
 			return err
 		}
+		openThrough, err := o.Board.Counter(tx)
+		if err != nil {
+			return err
+		}
 		for _, series := range status.ByPlan(chosen) {
-			if err := c.closePlan(tx, series, o.Partition == ""); err != nil {
+			if err := c.closePlan(tx, series, o.Partition == "", openThrough); err != nil {
 				return err
 			}
 		}
-		switch {
-		case len(c.Closed)+len(c.Plans) == 0:
+		if o.DryRun || len(c.Closed)+len(c.Plans) == 0 {
 			return nil
-		case o.DryRun:
-			return errDryRun
 		}
 		_, err = tx.Log("close", o.Through, c)
 		return err
 	})
-	if err != nil && !errors.Is(err, errDryRun) {
+	if err != nil {
 		return nil, err
 	}
 	return c, nil
@@ -119,7 +130,7 @@ func (o Options) check(tx *books.Tx, chosen []*books.Series) error {
 	return nil
 }
 
-func (c *Closing) closePlan(tx *books.Tx, series []*books.Series, whole bool) error {
+func (c *Closing) closePlan(tx *books.Tx, series []*books.Series, whole bool, openThrough status.Counter) error {
 	plan := series[0].Plan
 	var moved []*books.Series
 	var skipped, behind []string
@@ -142,12 +153,14 @@ func (c *Closing) closePlan(tx *books.Tx, series []*books.Series, whole bool) er
 		if last := status.LastRun(runs); last != "" && last < c.Through {
 			behind = append(behind, status.In(last, s.Partition))
 		}
-		open, totals, err := status.OpenThrough(tx, s, c.Through)
+		open, totals, err := openThrough(s, c.Through)
 		if err != nil {
 			return err
 		}
-		moved, c.Closed = append(moved, s), append(c.Closed, &Closed{plan, s.Partition, s.ClosedThrough, open, totals.List(), totals})
-		s.ClosedThrough = c.Through
+		moved, c.Closed = append(moved, s), append(c.Closed, &Closed{plan, s.Partition, s.ClosedThrough, open, totals.List(), totals, false})
+		if s.ClosedThrough = c.Through; c.DryRun {
+			continue
+		}
 		if err := tx.Revise(s); err != nil {
 			return err
 		}
@@ -162,12 +175,27 @@ func (c *Closing) closePlan(tx *books.Tx, series []*books.Series, whole bool) er
 	if !whole {
 		return nil
 	}
-	n, err := tx.Exec(`INSERT INTO closed_plans (workspace, plan, through) VALUES ($1, $2, $3)
-		ON CONFLICT (workspace, plan) DO UPDATE SET through = excluded.through WHERE closed_plans.through < excluded.through`, tx.Workspace, plan, c.Through)
-	if n > 0 {
-		c.Plans = append(c.Plans, plan)
+	if was, err := planClosedThrough(tx, plan); was >= c.Through || err != nil {
+		return err
 	}
-	return err
+	if c.Plans = append(c.Plans, plan); c.DryRun {
+		return nil
+	}
+	return tx.Put(`closed_plans (workspace, plan, through)`, books.Replacing("workspace, plan", "through"), []any{tx.Workspace, plan, c.Through})
+}
+
+// Cover masks the amounts that the actor of some veils may not see.
+func (c *Closing) Cover(veils *access.Veils) error {
+	for _, closed := range c.Closed {
+		hides, err := veils.HidesAmounts(closed.Plan)
+		if err != nil {
+			return err
+		}
+		if hides {
+			closed.Amounts, closed.masked = access.CoverTotals(closed.Amounts), true
+		}
+	}
+	return nil
 }
 
 func (c *Closing) warn(is bool, format string, args ...any) {

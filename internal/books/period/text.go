@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/recon/report"
 )
@@ -31,7 +32,11 @@ func (c *Closing) WriteText(w io.Writer) error {
 		}
 		t.Line("")
 		t.Line("%s: %s", name, report.Counted(open, "open break", "open breaks"))
-		for _, total := range totals.List() {
+		list := totals.List()
+		if first.masked {
+			list = access.CoverTotals(list)
+		}
+		for _, total := range list {
 			t.Line("  %s", total)
 		}
 	}

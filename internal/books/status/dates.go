@@ -23,6 +23,8 @@ type Date struct {
 	Breaks  [2]int64 `json:"breaks"`
 	Cleared [2]int64 `json:"cleared"` // earlier breaks that it cleared
 	Open    int64    `json:"open"`
+
+	overdue int64
 }
 
 // Span is some dates in a row.
@@ -108,9 +110,9 @@ func (c calendar) add(runs []*books.Run, sides [2]string, skipped []Span) {
 	}
 }
 
-func (c calendar) list(o Options, p *Plan, open map[string]int64) []*Date {
-	for date, n := range open {
-		c.on(date).Open = n
+func (c calendar) list(o Options, p *Plan, open *counter) []*Date {
+	for date, n := range open.byDate {
+		c.on(date).Open, c.on(date).overdue = n, n-open.pendingByDate[date]
 	}
 	list := []*Date{}
 	for _, date := range slices.Sorted(maps.Keys(c)) {

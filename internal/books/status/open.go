@@ -33,25 +33,38 @@ var ageStarts = [...]int{0, 2, 8, 31, 91}
 
 type counter struct {
 	Open
-	byAge  [len(ageStarts)]figures.Totals
-	byDate map[string]int64
+	byAge         [len(ageStarts)]figures.Totals
+	byDate        map[string]int64
+	pendingByDate map[string]int64
 }
 
 func newCounter() *counter {
-	c := &counter{byDate: map[string]int64{}}
+	c := &counter{byDate: map[string]int64{}, pendingByDate: map[string]int64{}}
 	for i := range c.byAge {
 		c.byAge[i] = figures.Totals{}
 	}
 	return c
 }
 
-// OpenThrough counts and adds up the open breaks of a series up to a date.
-func OpenThrough(tx *books.Tx, s *books.Series, through string) (int64, figures.Totals, error) {
-	c, err := count(tx, s, Options{Through: through})
-	if err != nil {
-		return 0, nil, err
-	}
-	return c.Breaks, c.totals(), nil
+// Counter counts and adds up the open breaks of a series of runs, up to a date.
+type Counter func(s *books.Series, through string) (int64, figures.Totals, error)
+
+// Counter returns one for a transaction that has changed no break. A nil board reads every open one.
+func (b *Board) Counter(tx *books.Tx) (Counter, error) {
+	n, err := b.at(tx)
+	return func(s *books.Series, through string) (int64, figures.Totals, error) {
+		var m measured
+		var err error
+		if o := (Options{Through: through}); n == nil {
+			m.open, err = count(tx, s, o)
+		} else {
+			m, err = o.measureRecord(n.records[s.ID], "")
+		}
+		if err != nil {
+			return 0, nil, err
+		}
+		return m.open.Breaks, m.open.totals(), nil
+	}, err
 }
 
 func (c *counter) totals() figures.Totals {
@@ -77,19 +90,26 @@ func count(tx *books.Tx, s *books.Series, o Options) (*counter, error) {
 			if err := scan(&side, &date, &due, &currency, &amount); err != nil {
 				return err
 			}
-			if c.byDate[date]++; c.byDate[date] == 1 {
+			if c.byDate[date] == 0 {
 				ages[date] = max(0, books.DaysBetween(date, today))
-				c.noteOldest(date, ages[date])
 			}
-			if c.Breaks++; today < due {
-				c.Pending++
-			}
-			bucket := len(ageStarts) - 1
-			for ages[date] < ageStarts[bucket] {
-				bucket--
-			}
-			return c.byAge[bucket].Add(side, currency, amount)
+			return c.add(date, ages[date], 1, today < due).Add(side, currency, amount)
 		})
+}
+
+// add counts some breaks of one date, and returns the totals that their amounts go to.
+func (c *counter) add(date string, age int, n int64, pending bool) figures.Totals {
+	c.noteOldest(date, age)
+	c.byDate[date] += n
+	if c.Breaks += n; pending {
+		c.Pending += n
+		c.pendingByDate[date] += n
+	}
+	bucket := len(ageStarts) - 1
+	for age < ageStarts[bucket] {
+		bucket--
+	}
+	return c.byAge[bucket]
 }
 
 func (c *counter) noteOldest(date string, age int) {
@@ -103,6 +123,7 @@ func (c *counter) merge(other *counter) {
 	c.noteOldest(other.Oldest, other.OldestAge)
 	for date, n := range other.byDate {
 		c.byDate[date] += n
+		c.pendingByDate[date] += other.pendingByDate[date]
 	}
 	for i, totals := range other.byAge {
 		c.byAge[i].Merge(totals)

@@ -61,6 +61,10 @@ type Standing struct {
 
 // Of reports on the session's workspace, as it is at one moment.
 func Of(ctx context.Context, s books.Session, o Options) (*Report, error) {
+	return o.report(ctx, s, o.planOf)
+}
+
+func (o Options) report(ctx context.Context, s books.Session, planOf func(*books.Tx, []*books.Series) (*Plan, error)) (*Report, error) {
 	if err := cmp.Or(figures.CheckRange(o.From, o.Through), figures.CheckDates(o.AsOf)); err != nil {
 		return nil, err
 	}
@@ -71,7 +75,7 @@ func Of(ctx context.Context, s books.Session, o Options) (*Report, error) {
 			return err
 		}
 		for _, series := range ByPlan(all) {
-			p, err := o.planOf(tx, series)
+			p, err := planOf(tx, series)
 			if err != nil {
 				return err
 			}
@@ -96,46 +100,69 @@ func ByPlan(all []*books.Series) (plans [][]*books.Series) {
 	return plans
 }
 
-func (o Options) planOf(tx *books.Tx, series []*books.Series) (_ *Plan, err error) {
-	p := &Plan{Plan: series[0].Plan, Live: series[0].Live, Standing: Standing{ClosedThrough: series[0].ClosedThrough}}
-	_, err = tx.Get(`SELECT left_side, right_side FROM runs r JOIN series s ON s.id = r.series
+// measured is what a report needs of one series.
+type measured struct {
+	*books.Series
+	runs    []*books.Run
+	open    *counter
+	flagged int64
+}
+
+// measure reads every open break of a series.
+func (o Options) measure(tx *books.Tx, s *books.Series) (m measured, err error) {
+	m.Series = s
+	if m.runs, err = tx.Runs(s.ID, "1 = 1"); err != nil {
+		return m, err
+	}
+	if m.open, err = count(tx, s, o); err != nil {
+		return m, err
+	}
+	_, err = tx.Get(`SELECT count(*) FROM breaks WHERE workspace = $1 AND flag <> '' AND series + 0 = $2 AND date BETWEEN $3 AND $4`,
+		[]any{tx.Workspace, s.ID, o.From, cmp.Or(o.Through, endOfTime)}, &m.flagged)
+	return m, err
+}
+
+func (o Options) planOf(tx *books.Tx, series []*books.Series) (*Plan, error) {
+	var sides [2]string
+	_, err := tx.Get(`SELECT left_side, right_side FROM runs r JOIN series s ON s.id = r.series
 		WHERE s.workspace = $1 AND s.plan = $2 AND r.place = (SELECT max(place) FROM runs WHERE series = s.id) ORDER BY r.place DESC, s.id LIMIT 1`,
-		[]any{tx.Workspace, p.Plan}, &p.Sides[0], &p.Sides[1])
+		[]any{tx.Workspace, series[0].Plan}, &sides[0], &sides[1])
+	parts := make([]measured, len(series))
+	for i := 0; err == nil && i < len(series); i++ {
+		parts[i], err = o.measure(tx, series[i])
+	}
 	if err != nil {
 		return nil, err
 	}
+	p := o.addUp(sides, parts)
+	return p, o.addWaiting(tx, p, series)
+}
+
+func (o Options) addUp(sides [2]string, parts []measured) *Plan {
+	p := &Plan{Plan: parts[0].Plan, Live: parts[0].Live, Sides: sides, Standing: Standing{ClosedThrough: parts[0].ClosedThrough}}
 	dates, whole := calendar{}, newCounter()
+	for _, m := range parts {
+		part := &Partition{m.Partition, Standing{LastRun(m.runs), m.ClosedThrough, m.open.result(), m.flagged}, Skipped(m.runs, o.From, o.Through)}
+		dates.add(m.runs, sides, part.Skipped)
+		whole.merge(m.open)
+		p.Partitions, p.Flagged = append(p.Partitions, part), p.Flagged+part.Flagged
+		p.LastRun, p.ClosedThrough = max(p.LastRun, part.LastRun), min(p.ClosedThrough, m.ClosedThrough)
+	}
+	p.Open, p.Dates = whole.result(), dates.list(o, p, whole)
+	return p
+}
+
+// addWaiting counts the requests and the entries in quarantine that wait for someone.
+func (o Options) addWaiting(tx *books.Tx, p *Plan, series []*books.Series) (err error) {
 	for _, s := range series {
-		part := &Partition{Partition: s.Partition, Standing: Standing{ClosedThrough: s.ClosedThrough}}
-		runs, err := tx.Runs(s.ID, "1 = 1")
-		if err != nil {
-			return nil, err
-		}
-		part.LastRun = LastRun(runs)
-		p.LastRun = max(p.LastRun, part.LastRun)
-		part.Skipped = Skipped(runs, o.From, o.Through)
-		dates.add(runs, p.Sides, part.Skipped)
-		own, err := count(tx, s, o)
-		if err != nil {
-			return nil, err
-		}
-		whole.merge(own)
-		part.Open = own.result()
-		_, err = tx.Get(`SELECT count(*) FROM breaks WHERE workspace = $1 AND flag <> '' AND series + 0 = $2 AND date BETWEEN $3 AND $4`,
-			[]any{tx.Workspace, s.ID, o.From, cmp.Or(o.Through, endOfTime)}, &part.Flagged)
-		if err != nil {
-			return nil, err
-		}
 		var held int64
 		if _, err := tx.Get(`SELECT count(*) FROM quarantine WHERE series = $1 AND state = 'held'`, []any{s.ID}, &held); err != nil {
-			return nil, err
+			return err
 		}
 		p.Quarantined += held
-		p.Partitions, p.Flagged, p.ClosedThrough = append(p.Partitions, part), p.Flagged+part.Flagged, min(p.ClosedThrough, s.ClosedThrough)
 	}
-	p.Open, p.Dates = whole.result(), dates.list(o, p, whole.byDate)
 	p.Requests, err = Waiting(tx, series, o.From, o.Through)
-	return p, err
+	return err
 }
 
 const endOfTime = "9999-12-31"

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/access"
+	"github.com/tieout/tieout/internal/books/status"
 	"github.com/tieout/tieout/internal/flow/schedule"
 	"github.com/tieout/tieout/internal/server/accounts"
 	"github.com/tieout/tieout/internal/server/feeds"
@@ -23,6 +24,8 @@ type Services struct {
 	Jobs     *jobs.Runner
 	Feeds    *feeds.Feeds
 	Executor schedule.Executor
+	// Board has the totals of the books.
+	Board *status.Board
 	// Bell has the server's own scheduler take an order at once.
 	Bell schedule.Bell
 	Log  *slog.Logger
