@@ -42,7 +42,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(breaksCommand(), statusCommand(), closeCommand(), traceCommand(), proveCommand(),
 		settleCommand(), auditCommand(), booksCommand())
 	root.AddCommand(captureCommand(), tailCommand(), watchCommand(), gateCommand(), quarantineCommand())
-	root.AddCommand(queryCommand(), serveCommand())
+	root.AddCommand(queryCommand(), serveCommand(), accountsCommand())
 	root.AddCommand(flowCommands()...)
 	root.SetArgs(args)
 	root.SetOut(stdout)

@@ -44,6 +44,7 @@ which the first administrator makes their account.`,
 	flags.StringVar(&f.address.Certificate, "tls-cert", "", "serve HTTPS with the certificate in `FILE`")
 	flags.StringVar(&f.address.KeyFile, "tls-key", "", "the `FILE` of that certificate's key")
 	flags.BoolVar(&f.options.NoScheduler, "no-scheduler", false, "leave the flows to another process")
+	addSignInFlags(cmd, &f.options.SignIn)
 	f.tasks.add(cmd)
 	flags.BoolVar(&f.jsonLog, "json", false, "write the log as JSON")
 	return cmd
@@ -66,6 +67,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		}
 		defer served.Close()
 		fmt.Fprintln(cmd.OutOrStdout(), "Tieout is at", listener.URL)
+		if err := offerSetUp(ctx, cmd, served.Accounts); err != nil {
+			return err
+		}
 		return served.Run(ctx, listener)
 	})
 }

@@ -34,6 +34,8 @@ type Options struct {
 	Tasks       execute.Options
 	Schedule    schedule.Options
 	NoScheduler bool
+	// SignIn has the identity provider and the proxies. Its other fields are filled in.
+	SignIn accounts.Options
 }
 
 // Server answers requests for some books.
@@ -46,6 +48,11 @@ type Server struct {
 
 // New makes one, which Close ends.
 func New(b *books.Books, o Options) (*Server, error) {
+	o.SignIn.URL, o.SignIn.Log, o.SignIn.Areas = o.URL, o.Log, api.TokenAreas()
+	people, err := accounts.New(b, o.SignIn)
+	if err != nil {
+		return nil, err
+	}
 	o.Tasks.Kinds = kinds.All
 	executor, err := execute.New(b, o.Tasks)
 	if err != nil {
@@ -56,7 +63,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 	s := &Server{options: o, executor: executor, Services: &api.Services{
 		Books: b, Log: o.Log, Executor: executor, Bell: o.Schedule.Bell, Metrics: prometheus.NewRegistry(), Board: new(status.Board),
 
-		Accounts: &accounts.Service{Books: b},
+		Accounts: people,
 
 		Jobs: &jobs.Runner{Books: b},
 
@@ -78,6 +85,7 @@ func (s *Server) Work(ctx context.Context) error {
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return s.keepBoardWarm(ctx) })
 	parts.Go(func() error { return s.schedule(ctx) })
+	parts.Go(func() error { return s.Accounts.Work(ctx) })
 
 	if err := parts.Wait(); !errors.Is(err, context.Canceled) {
 		return err

@@ -79,6 +79,8 @@ func (c *Call) checkToken(route *Route) error {
 	}
 	elsewhere := token.Workspace != "" && token.Workspace != strings.TrimSuffix(c.Session.Workspace, access.DevelopmentSuffix)
 	switch {
+	case route.Area == Identity:
+		return nil
 	case route.Area == Account || route.Refuse != nil:
 		return forbidden("a token cannot do this", "sign in to the console")
 	case elsewhere && route.Needs != SignedIn:

@@ -8,9 +8,12 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/server"
@@ -41,10 +44,13 @@ type Server struct {
 	Session books.Session
 	client  *http.Transport
 	t       testing.TB
+
+	mu       sync.Mutex
+	sessions map[string]string // secrets, by name
 }
 
-// Start returns one on new books.
-func Start(t testing.TB) *Server {
+// Start returns one on new books, with any changes to its options.
+func Start(t testing.TB, changes ...func(*server.Options)) *Server {
 	t.Helper()
 	session := bookstest.As(bookstest.New(t), Administrator)
 	for _, role := range []string{Administrator, Viewer, Operator, Developer, Approver} {
@@ -57,15 +63,14 @@ func Start(t testing.TB) *Server {
 	listener, err := server.Address{Listen: "0"}.Open(t.Context())
 	bookstest.Must(t, err)
 	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
-	inner, err := server.New(session.Books, server.Options{URL: listener.URL, Log: log})
-	bookstest.Must(t, err)
-	inner.Accounts.Placeholder = func(r *http.Request) *accounts.Identity {
-		cookie, err := r.Cookie("tieout_session")
-		if err != nil {
-			return nil
-		}
-		return &accounts.Identity{Name: cookie.Value, ServerAdministrator: cookie.Value == Owner}
+	options := server.Options{URL: listener.URL, Log: log}
+	for _, change := range changes {
+		change(&options)
 	}
+	inner, err := server.New(session.Books, options)
+	bookstest.Must(t, err)
+	sessions, err := inner.Accounts.Enrol(t.Context(), Owner, Viewer, Operator, Developer, Approver, Administrator, Outsider)
+	bookstest.Must(t, err)
 	client, worked := new(http.Transport), make(chan error)
 	ctx, stop := context.WithCancel(context.Background())
 	go func() { worked <- inner.Run(ctx, listener) }()
@@ -75,12 +80,31 @@ func Start(t testing.TB) *Server {
 		bookstest.Must(t, <-worked)
 		inner.Close()
 	})
-	return &Server{inner, listener.URL.String(), session, client, t}
+	return &Server{Server: inner, URL: listener.URL.String(), Session: session, client: client, t: t, sessions: sessions}
 }
 
-// Cookie is that of someone's session.
+// Cookie is that of someone's session. A new name gets an account, with no password and no role.
 func (s *Server) Cookie(who string) *http.Cookie {
-	return &http.Cookie{Name: "tieout_session", Value: who}
+	s.t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if who = access.Fold(who); who != Nobody && s.sessions[who] == "" {
+		made, err := s.Accounts.Enrol(s.t.Context(), "", who)
+		bookstest.Must(s.t, err)
+		s.sessions[who] = made[who]
+	}
+	return &http.Cookie{Name: accounts.SessionCookie, Value: s.sessions[who]}
+}
+
+// Token makes one for someone, with scopes such as breaks:read, or else with all. Send and Call take it in place of a name.
+func (s *Server) Token(who string, scopes ...string) string {
+	s.t.Helper()
+	if s.Cookie(who); scopes == nil {
+		scopes = []string{"*:write"}
+	}
+	made, err := s.Accounts.MakeToken(s.t.Context(), who, who, accounts.TokenOrder{Label: "test", Scopes: scopes})
+	bookstest.Must(s.t, err)
+	return made.Secret
 }
 
 // Answer is a whole one.
@@ -106,7 +130,9 @@ func (s *Server) Send(who, method, path string, body any, headers ...string) Ans
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	if who != Nobody {
+	if strings.HasPrefix(who, accounts.TokenPrefix) {
+		request.Header.Set("Authorization", "Bearer "+who)
+	} else if who != Nobody {
 		request.AddCookie(s.Cookie(who))
 	}
 	response, err := s.client.RoundTrip(request)
