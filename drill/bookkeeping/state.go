@@ -47,7 +47,7 @@ func lineAt(lines []string, at int) string {
 // What may differ between two books with one history: the time of day, how long a run took, and
 // the digests of files, whose blocks come in any order. The files' rows and matches are compared instead.
 var (
-	unsteadyColumns = []string{"log.hash", "log_heads.hash", "runs.summary", "files.bytes"}
+	unsteadyColumns = []string{"log.hash", "log_heads.hash", "runs.summary", "run_results.folder", "run_results.report", "files.bytes"}
 	moment          = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z?`)
 	hexDigest       = regexp.MustCompile(`[0-9a-f]{64}`)
 )

@@ -23,6 +23,7 @@ import (
 	"github.com/tieout/tieout/internal/server/feeds"
 	"github.com/tieout/tieout/internal/server/jobs"
 	"github.com/tieout/tieout/internal/server/routes"
+	"github.com/tieout/tieout/internal/server/routes/runs"
 )
 
 // Options say how a server works.
@@ -34,6 +35,7 @@ type Options struct {
 	Tasks       execute.Options
 	Schedule    schedule.Options
 	NoScheduler bool
+	Jobs        jobs.Options
 	// SignIn has the identity provider and the proxies. Its other fields are filled in.
 	SignIn accounts.Options
 }
@@ -65,7 +67,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 
 		Accounts: people,
 
-		Jobs: &jobs.Runner{Books: b},
+		Jobs: jobs.New(b, o.Log, o.Jobs, runs.Kind),
 
 		Feeds: &feeds.Feeds{Books: b},
 	}}
@@ -85,6 +87,7 @@ func (s *Server) Work(ctx context.Context) error {
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return s.keepBoardWarm(ctx) })
 	parts.Go(func() error { return s.schedule(ctx) })
+	parts.Go(func() error { return s.Jobs.Work(ctx) })
 	parts.Go(func() error { return s.Accounts.Work(ctx) })
 
 	if err := parts.Wait(); !errors.Is(err, context.Canceled) {

@@ -135,7 +135,10 @@ func (r *recording) commit(s *summary.Summary) error {
 			if action, err = r.enter(s); err != nil {
 				return err
 			}
-			return r.describe()
+			if err := r.describe(); err != nil {
+				return err
+			}
+			return r.keepOutcome(action)
 		})
 		if err != nil {
 			return err

@@ -57,7 +57,7 @@ func Approve(ctx context.Context, s books.Session, id int64, payOn string) (*Set
 		return nil, err
 	}
 	if payOn != "" && payOn != r.PayOn {
-		return nil, &fault.Error{Problem: fmt.Sprintf("settlement %d is already approved, to be paid on %s, and that cannot change", id, r.PayOn), Mend: "leave out the day to pay"}
+		return nil, &fault.Error{Problem: fmt.Sprintf("settlement %d is already approved, to be paid on %s, and that cannot change", id, r.PayOn), Mend: "leave out the day to pay", Cause: fault.ErrConflict}
 	}
 	return papers.Summarise(r, c), nil
 }
@@ -69,7 +69,7 @@ func lastEntry(tx *books.Tx) (seq int64, err error) {
 
 func checkApproval(tx *books.Tx, r *papers.Record, c *ledger.Content) error {
 	if r.State != papers.Draft {
-		return &fault.Error{Problem: fmt.Sprintf("settlement %d was %s at %s, and cannot be approved", r.ID, r.State, r.DecidedAt), Mend: "find the current draft with tieout settle list, or prepare one"}
+		return &fault.Error{Problem: fmt.Sprintf("settlement %d was %s at %s, and cannot be approved", r.ID, r.State, r.DecidedAt), Mend: "find the current draft with tieout settle list, or prepare one", Cause: fault.ErrConflict}
 	}
 	if err := cmp.Or(tx.SecondPerson(r.PreparedBy, fmt.Sprintf("settlement %d", r.ID)), checkStillNext(tx, r)); err != nil {
 		return err
@@ -77,7 +77,7 @@ func checkApproval(tx *books.Tx, r *papers.Record, c *ledger.Content) error {
 	if _, basis, err := survey(tx, c.Scopes, c.Through); err != nil {
 		return err
 	} else if basis != c.Basis {
-		return &fault.Error{Problem: fmt.Sprintf("the matched rows through %s have changed since settlement %d was prepared", c.Through, r.ID), Mend: prepareAgain}
+		return &fault.Error{Problem: fmt.Sprintf("the matched rows through %s have changed since settlement %d was prepared", c.Through, r.ID), Mend: prepareAgain, Cause: fault.ErrConflict}
 	}
 	others := rivals{tx: tx, name: r.Name, allowed: c.Alongside}
 	for i := range c.Steps {
@@ -95,7 +95,7 @@ func Discard(ctx context.Context, s books.Session, id int64) (r *papers.Record, 
 		case err != nil:
 			return err
 		case r.State == papers.Approved:
-			return &fault.Error{Problem: fmt.Sprintf("settlement %d is approved, and never changes", id), Mend: "correct the files or the terms, and the next settlement will adjust for it"}
+			return &fault.Error{Problem: fmt.Sprintf("settlement %d is approved, and never changes", id), Mend: "correct the files or the terms, and the next settlement will adjust for it", Cause: fault.ErrConflict}
 		case r.State == papers.Draft:
 			return decide(tx, r, papers.Discarded, "settle.discard")
 		}

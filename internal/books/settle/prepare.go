@@ -117,5 +117,5 @@ func checkStillNext(tx *books.Tx, r *papers.Record) error {
 	if err != nil || latest.ID == r.Previous {
 		return err
 	}
-	return &fault.Error{Problem: fmt.Sprintf("settlement %d of %s was approved meanwhile, and this one would pay its rows again", latest.ID, fault.Quote(r.Name)), Mend: prepareAgain}
+	return &fault.Error{Problem: fmt.Sprintf("settlement %d of %s was approved meanwhile, and this one would pay its rows again", latest.ID, fault.Quote(r.Name)), Mend: prepareAgain, Cause: fault.ErrConflict}
 }

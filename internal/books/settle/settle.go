@@ -35,8 +35,12 @@ func LastDay(period string) (string, error) {
 
 // records returns the workspace's settlements that meet a condition, in order. Its values start at $2.
 func records(tx *books.Tx, condition string, args ...any) (found []*papers.Record, err error) {
+	return recordsIn(tx, "id", condition, args...)
+}
+
+func recordsIn(tx *books.Tx, order, condition string, args ...any) (found []*papers.Record, err error) {
 	query := `SELECT id, name, state, through, previous, content, prepared_by, prepared_at, decided_by, decided_at, pay_on
-		FROM settlements WHERE workspace = $1 AND (` + condition + `) ORDER BY id`
+		FROM settlements WHERE workspace = $1 AND (` + condition + `) ORDER BY ` + order
 	err = tx.Each(query, append([]any{tx.Workspace}, args...), func(scan books.Scan) error {
 		r := new(papers.Record)
 		found = append(found, r)
@@ -50,7 +54,7 @@ func find(tx *books.Tx, id int64) (*papers.Record, error) {
 	if err != nil {
 		return nil, err
 	} else if found == nil {
-		return nil, &fault.Error{Problem: fmt.Sprintf("the books have no settlement %d", id), Mend: "see those that they have with tieout settle list"}
+		return nil, &fault.Error{Problem: fmt.Sprintf("the books have no settlement %d", id), Mend: "see those that they have with tieout settle list", Cause: fault.ErrMissing}
 	}
 	return found[0], nil
 }

@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/exchange"
@@ -28,6 +29,8 @@ type Options struct {
 	Memory      int64  // 0 is a run's default
 	Scratch     string // "" is the system's temporary folder
 	Connections string // the file of those, should the inputs be needed
+	// Resolver, if set, takes the place of Connections.
+	Resolver *connect.Resolver
 	// MatchesCSV and RecordsCSV may be nil.
 	MatchesCSV, RecordsCSV io.Writer
 }

@@ -18,7 +18,7 @@ func (v *valuation) replay(ctx context.Context, version *version, f *facts) (don
 		if !version.hasAmounts(side) {
 			continue
 		}
-		r, err := replay.Open(version.dir, replay.Options{Connections: v.options.Connections, Memory: v.options.Memory / 3, Scratch: v.options.Scratch})
+		r, err := replay.Open(version.dir, replay.Options{Connections: v.options.Connections, Resolver: v.options.Resolver, Memory: v.options.Memory / 3, Scratch: v.options.Scratch})
 		if err != nil {
 			v.note(version, err)
 			break

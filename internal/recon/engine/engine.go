@@ -39,6 +39,8 @@ type Options struct {
 	Progress func(stage string, done float64)
 	Tuning   Tuning
 	Carry    *Carry // nil for a run that stands alone
+	// Within, if set, is a folder above the plan's. The result names the plan from there, and so does not tell where that is.
+	Within string
 	// BeforeWrite, if set, runs ahead of every change to the disk, from any
 	// goroutine, and may fail it.
 	BeforeWrite func() error

@@ -3,6 +3,8 @@ package engine
 import (
 	"bytes"
 	"io"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/tieout/tieout/internal/recon/inputs"
@@ -22,6 +24,13 @@ func (r *run) prove() (*tally.Sheet, error) {
 		sheet.Merge(w.sheet)
 	}
 	return sheet, sheet.Prove(r.plan)
+}
+
+func nameFrom(prefix string, s *summary.Summary) {
+	s.Plan.File = strings.TrimPrefix(s.Plan.File, prefix)
+	for i, warning := range s.Warnings {
+		s.Warnings[i] = strings.ReplaceAll(warning, prefix, "")
+	}
 }
 
 // summarise writes the summary and the report.
@@ -56,6 +65,9 @@ func (r *run) summarise() (*summary.Summary, error) {
 	}
 	if err := sheet.Summarise(r.plan, droppers, s); err != nil {
 		return nil, err
+	}
+	if r.folder.Within = r.options.Within; r.folder.Within != "" {
+		nameFrom(r.folder.Within+string(filepath.Separator), s)
 	}
 	if r.forWorkbook != nil {
 		if err := r.folder.Stream(workbook.FileName, func(out io.Writer) error { return r.writeWorkbook(out, s) }); err != nil {

@@ -34,6 +34,8 @@ type Options struct {
 	Plan        string            // the plan's file, if it is no longer where the summary says
 	Set         map[string]string // the values of --set that the summary hides
 	Connections string
+	// Resolver, if set, takes the place of Connections, and is also asked about the plan's own file.
+	Resolver *connect.Resolver
 
 	Workers int
 	Memory  int64
@@ -64,19 +66,26 @@ func Open(dir string, o Options) (*Result, error) {
 		return nil, err
 	}
 	r := &Result{Dir: dir, Summary: s, scratch: disk.Disk{Place: cmp.Or(o.Scratch, os.TempDir()), Setting: "--scratch"}}
-	args := plan.Args{Date: s.Date, Partition: s.Partition, Home: s.Plan.Home, Resolver: &connect.Resolver{Connections: o.Connections}}
+	args := plan.Args{Date: s.Date, Partition: s.Partition, Home: s.Plan.Home, Resolver: cmp.Or(o.Resolver, &connect.Resolver{Connections: o.Connections})}
 	if args.Set, err = r.values(o.Set); err != nil {
 		return nil, err
 	}
 	path := o.Plan
 	if path == "" {
-		path = r.findPlan()
+		if path = r.findPlan(); path != "" && o.Resolver == nil {
+			path = fromHere(path)
+		}
 	}
 	if path == "" {
 		return nil, &fault.Error{
 			Place:   r.summaryPlace(),
 			Problem: "the plan is no longer at " + fault.Quote(cmp.Or(s.Run.PlanPath, s.Plan.File)),
 			Mend:    "name it with --plan",
+		}
+	}
+	if o.Resolver != nil {
+		if _, err := o.Resolver.Path(path, false); err != nil {
+			return nil, err
 		}
 	}
 	if r.Plan, err = r.loadPlan(path, args); err != nil {
@@ -133,7 +142,7 @@ func (r *Result) findPlan() string {
 	}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			return fromHere(path)
+			return path
 		}
 	}
 	return ""

@@ -2,7 +2,9 @@ package replay
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 
@@ -78,6 +80,11 @@ func (r *Result) Parallel(n int, task func(w *Worker, i int)) error {
 	const copies = 48 // of the widest record, which a worker may hold in its buffers
 	for _, w := range r.workers[:max(1, min(len(r.workers), int(r.memory/int64(1+copies*r.Store.Widest()))))] {
 		group.Go(func() {
+			defer func() { // or it would end the process, which may be a server
+				if cause := recover(); cause != nil {
+					r.Store.Fail(fmt.Errorf("this is a fault in Tieout, so please report it: %v\n%s", cause, debug.Stack()))
+				}
+			}()
 			r.Store.Guard(func() {
 				for i := int(next.Add(1) - 1); i < n && r.Store.Err() == nil; i = int(next.Add(1) - 1) {
 					task(w, i)

@@ -26,6 +26,9 @@ import (
 
 // Folder is a result being written.
 type Folder struct {
+	// Within, if set, is where the summary's path of the plan starts.
+	Within string
+
 	disk    disk.Disk
 	path    string   // absolute, with no symbolic link at its end
 	made    []string // the folders above it that this run created, innermost first
@@ -245,7 +248,7 @@ func ReadSummary(dir string) (*summary.Summary, error) {
 	switch {
 	case s.Format > summary.Format:
 		return refuse(fmt.Sprintf("this result has format %d, and this version reads up to %d", s.Format, summary.Format), "use a newer Tieout", nil)
-	case err != nil || s.Format < 1 || s.Sides[s.Left] == nil || s.Sides[s.Right] == nil:
+	case err != nil || s.Format < 1 || s.Sides[s.Left] == nil || s.Sides[s.Right] == nil || strings.ContainsAny(s.Left+s.Right, `/\`): // files are named after them
 		return refuse("this is not the summary of a Tieout result", notResult, err)
 	}
 	return &s, nil

@@ -32,8 +32,14 @@ func (f *Folder) WriteSummary(s *summary.Summary) error {
 		s.Run.Digests[file.name] = file.digest.Hex()
 	}
 	s.Run.PlanPath = WithRealFolder(s.Plan.File)
+	if f.Within != "" {
+		s.Run.PlanPath = WithRealFolder(filepath.Join(f.Within, s.Plan.File))
+	}
 	if way, err := filepath.Rel(WithRealFolder(f.path), s.Run.PlanPath); err == nil { // there is none between drives
 		s.Run.PlanFromResult = filepath.ToSlash(way)
+	}
+	if f.Within != "" {
+		s.Run.PlanPath = s.Plan.File
 	}
 	text, err := Seal(s)
 	if err != nil {

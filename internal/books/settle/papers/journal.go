@@ -102,3 +102,29 @@ func writeJournal(t table, r *Record, c *ledger.Content) {
 		t.end()
 	})
 }
+
+// Entry is two lines of the journal: one party's debit and credit.
+type Entry struct {
+	Number       int64  `json:"entry"`
+	Kind         string `json:"kind" enum:"current,adjustment,payment"`
+	Party        string `json:"party"`
+	Counterparty string `json:"counterparty"`
+	Debit        string `json:"debit" doc:"The account that is debited"`
+	Credit       string `json:"credit" doc:"The account that is credited"`
+	Currency     string `json:"currency"`
+	Amount       string `json:"amount"`
+}
+
+// Entries returns those that follow some number: one party's, or for "" those of all.
+func Entries(c *ledger.Content, party string, after int64, most int) []Entry {
+	entries := []Entry{}
+	var debit posting
+	post(c, func(p posting) {
+		if p.entry != debit.entry {
+			debit = p
+		} else if p.entry > after && len(entries) < most && (party == "" || party == p.party) {
+			entries = append(entries, Entry{p.entry, p.kind, p.party, p.counterpart, debit.account, p.account, p.currency, debit.amount.In(p.currency)})
+		}
+	})
+	return entries
+}
