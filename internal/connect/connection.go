@@ -46,6 +46,7 @@ type Connection struct {
 	Headers, Query map[string]string
 
 	secrets []string // besides those in the fields above
+	stored  bool
 }
 
 func (c Connection) String() string {

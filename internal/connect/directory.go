@@ -2,6 +2,7 @@ package connect
 
 import (
 	"bytes"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -25,8 +26,22 @@ type directory struct {
 // lastDirectory spares a capture of thousands of sources from parsing thousands of connections for each.
 var lastDirectory atomic.Pointer[directory]
 
-// directory returns the connections as they are now. One in the environment replaces its namesake in the file.
+// directory returns the connections as they are now.
 func (r *Resolver) directory() (*directory, error) {
+	written, err := r.written()
+	if err != nil || len(r.Stored) == 0 {
+		return written, r.withoutFolder(err)
+	}
+	d := &directory{path: written.path, entries: slices.Clone(written.entries), places: maps.Clone(written.places)}
+	for _, s := range r.Stored {
+		d.add(s.entry(r.Home))
+	}
+	d.outlines = d.outline
+	return d, nil
+}
+
+// written returns those of the file and of the environment, where one replaces its namesake in the file.
+func (r *Resolver) written() (*directory, error) {
 	text, path, err := r.readConnections()
 	if err != nil {
 		return nil, err
@@ -51,14 +66,16 @@ func (r *Resolver) directory() (*directory, error) {
 			d.add(&entry{name: strings.ToLower(name), url: value{"url", text, fault.Place{File: key}}, literal: true})
 		}
 	}
-	d.outlines = sync.OnceValue(func() (outlines []*Connection) {
-		for _, e := range d.entries {
-			outlines = append(outlines, e.outline())
-		}
-		return outlines
-	})
+	d.outlines = sync.OnceValue(d.outline)
 	lastDirectory.Store(d)
 	return d, nil
+}
+
+func (d *directory) outline() (outlines []*Connection) {
+	for _, e := range d.entries {
+		outlines = append(outlines, e.outline())
+	}
+	return outlines
 }
 
 func (d *directory) add(e *entry) {

@@ -20,6 +20,8 @@ type entry struct {
 	values []value
 	// literal is set for an entry from the environment, in which ${ means nothing.
 	literal bool
+	// secrets is set for a stored entry, and gives the rest of its values.
+	secrets func() (map[string]string, error)
 }
 
 type value struct {
@@ -41,7 +43,11 @@ func (r *Resolver) resolve(e *entry) (*Connection, error) {
 	if err := r.Ask(Access{Kind: KindConnection, Name: e.name}); err != nil {
 		return nil, err
 	}
-	return e.build(func(name string, in value) (string, error) {
+	e, err := e.unsealed()
+	if err != nil {
+		return nil, err
+	}
+	c, err := e.build(func(name string, in value) (string, error) {
 		if err := r.Ask(Access{Kind: KindSecret, Name: name, For: e.name}); err != nil {
 			return "", err
 		}
@@ -51,6 +57,7 @@ func (r *Resolver) resolve(e *entry) (*Connection, error) {
 		}
 		return secret, nil
 	})
+	return c, r.withoutFolder(err)
 }
 
 // outline returns enough of a connection to tell which URLs it serves, or nil.
@@ -64,7 +71,7 @@ func (e *entry) outline() *Connection {
 
 // build returns the connection as far as it got, if only a setting is at fault.
 func (e *entry) build(env getenv) (*Connection, error) {
-	c := &Connection{Name: e.name, Dir: e.dir}
+	c := &Connection{Name: e.name, Dir: e.dir, stored: e.secrets != nil}
 	inURL, err := e.readURL(c, env)
 	if err != nil {
 		return nil, err

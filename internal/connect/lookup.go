@@ -42,10 +42,11 @@ func (r *Resolver) Connection(name string) (*Connection, error) {
 			names = append(names, e.name)
 		}
 	}
-	return nil, &fault.Error{
-		Problem: "there is no connection " + fault.Quote(name),
-		Mend:    cmp.Or(fault.DidYouMean(name, names), fmt.Sprintf("add it to %s, or set %s", cmp.Or(known.path, "a file named by --connections"), variableFor(name))),
+	mend := fmt.Sprintf("add it to %s, or set %s", cmp.Or(known.path, "a file named by --connections"), variableFor(name))
+	if r.Home != "" {
+		mend = "the workspace's administrator can add it to this environment in the console, under Settings"
 	}
+	return nil, &fault.Error{Problem: "there is no connection " + fault.Quote(name), Mend: cmp.Or(fault.DidYouMean(name, names), mend)}
 }
 
 // ConnectionFor returns the connection that serves a URL, or else one with no credentials.

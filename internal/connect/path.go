@@ -1,11 +1,14 @@
 package connect
 
 import (
+	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/tieout/tieout/internal/fault"
 )
 
 // Path asks about a file, which need not exist, and returns the path to open:
@@ -36,6 +39,9 @@ func (r *Resolver) PathFor(c *Connection, path string) (string, error) {
 	} else if c.Dir != "" && !filepath.IsAbs(path) {
 		path = filepath.Join(c.Dir, path)
 	}
+	if c.stored { // whoever wrote it has no more rights than a plan
+		return r.Path(path, false)
+	}
 	return r.path(Access{Kind: KindFile, Name: path, For: c.Name})
 }
 
@@ -45,7 +51,10 @@ func (r *Resolver) path(a Access) (string, error) {
 		return "", err
 	}
 	links := 0
-	if a.Name, err = resolveLinks(path, &links); err != nil {
+	if a.Name, err = resolveLinks(path, &links); err != nil && r.Home != "" {
+		a.Name = filepath.Clean(path)
+		return "", cmp.Or(r.Ask(a), error(&fault.Error{Problem: r.spell(a) + " is a loop of links", Cause: syscall.ELOOP}))
+	} else if err != nil {
 		return "", err
 	}
 	if err := r.Ask(a); err != nil {

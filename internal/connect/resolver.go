@@ -34,6 +34,8 @@ type Access struct {
 	// For names the connection whose own settings lead to this file or secret.
 	// A policy can so let a connection use its key, yet keep plans from reading it.
 	For string
+	// Via is the host:port whose name has led to this address.
+	Via string
 }
 
 // ErrRefused is among the causes of every error that Allow brought about.
@@ -50,6 +52,11 @@ type Resolver struct {
 	FileOnly bool
 	// Allow refuses an access by returning the reason. Nil allows all.
 	Allow func(Access) error
+	// Home is set where plans come from people who have no rights on this machine. Nothing of the
+	// user's own is then taken for granted, and a message names a file only by its path from there.
+	Home string
+	// Stored are connections from outside the file. One replaces its namesake there.
+	Stored []Stored
 }
 
 // Ask consults Allow about something that is reached by other means, such as
@@ -72,7 +79,7 @@ func (r *Resolver) Ask(a Access) error {
 		verb = "reach"
 	}
 	return &fault.Error{
-		Problem: fmt.Sprintf("not allowed to %s the %s %s: %v", verb, a.Kind, fault.Quote(a.Name), reason),
+		Problem: fmt.Sprintf("not allowed to %s %s: %v", verb, r.spell(a), reason),
 		Cause:   errors.Join(ErrRefused, reason),
 	}
 }
@@ -103,7 +110,7 @@ func (r *Resolver) Dial(ctx context.Context, network, address string) (net.Conn,
 		if resolved == address {
 			return nil
 		}
-		return r.Ask(Access{Kind: KindHost, Name: resolved})
+		return r.Ask(Access{Kind: KindHost, Name: resolved, Via: address})
 	}
 	conn, err := dialer.DialContext(ctx, network, address)
 	if refusal, ok := errors.AsType[*fault.Error](err); ok {

@@ -5,6 +5,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tieout/tieout/internal/fault"
 )
@@ -15,12 +16,16 @@ func (r *Resolver) TLSConfig(c *Connection) (*tls.Config, error) {
 	if c.CAFile == "" {
 		return config, nil
 	}
-	pem, err := r.ReadFileFor(c, c.CAFile)
+	var err error
+	pem := []byte(c.CAFile)
+	if !strings.Contains(c.CAFile, "-----BEGIN") {
+		pem, err = r.ReadFileFor(c, c.CAFile)
+	}
 	if config.RootCAs = x509.NewCertPool(); err == nil && !config.RootCAs.AppendCertsFromPEM(pem) {
 		err = errors.New("it holds no certificate in PEM form")
 	}
 	if err != nil {
-		return nil, &fault.Error{Problem: fmt.Sprintf("the ca_file of %v cannot be used: %v", c, err), Mend: "check the connection", Cause: err}
+		return nil, &fault.Error{Problem: fmt.Sprintf("the ca_file of %v cannot be used: %v", c, r.Hide(err.Error())), Mend: "check the connection", Cause: err}
 	}
 	return config, nil
 }

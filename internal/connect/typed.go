@@ -35,3 +35,12 @@ func (r *Resolver) ConnectionAt(address string) (*Connection, error) {
 	named.secrets = append(named.secrets, c.secrets...)
 	return named, nil
 }
+
+// AddressOf returns a URL's host:port, or "" if it has no host, or a scheme with no usual port. A bucket is no host.
+func AddressOf(typed string) string {
+	u, err := url.Parse(typed)
+	if err != nil || u.Hostname() == "" || u.Scheme == "s3" || u.Port() == "" && defaultPorts[family(u.Scheme)] == "" {
+		return ""
+	}
+	return (&Connection{URL: u}).Address()
+}

@@ -17,6 +17,7 @@ import (
 	"github.com/tieout/tieout/internal/flow/execute"
 	"github.com/tieout/tieout/internal/flow/kinds"
 	"github.com/tieout/tieout/internal/flow/schedule"
+	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/server/accounts"
 	"github.com/tieout/tieout/internal/server/api"
 	"github.com/tieout/tieout/internal/server/console"
@@ -54,6 +55,13 @@ func New(b *books.Books, o Options) (*Server, error) {
 	people, err := accounts.New(b, o.SignIn)
 	if err != nil {
 		return nil, err
+	}
+	confined, err := workspace.Serve(context.Background(), books.Session{Books: b, Workspace: accounts.Workspace, Actor: "server"})
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range confined.Notes {
+		o.Log.Warn(note)
 	}
 	o.Tasks.Kinds = kinds.All
 	executor, err := execute.New(b, o.Tasks)

@@ -65,7 +65,7 @@ const connectTimeout = 30 * time.Second
 // fillPassword takes a password that the connection lacks from the variable that the database's own client reads.
 func fillPassword(r *connect.Resolver, c *connect.Connection, variable string) (err error) {
 	if c.Password == "" && os.Getenv(variable) != "" {
-		c.Password, err = r.Secret(variable)
+		c.Password, err = r.Customary(variable)
 	}
 	return err
 }
@@ -102,6 +102,9 @@ func PostgresConfig(r *connect.Resolver, c *connect.Connection) (*pgx.ConnConfig
 	config, err := pgx.ParseConfig(u.String())
 	if err != nil {
 		return nil, err
+	}
+	if r.Home != "" && query.Get("passfile") == "" { // the driver has read PGPASSWORD and PGSERVICE by itself
+		config.Password = ""
 	}
 	config.Password, config.ConnectTimeout = cmp.Or(c.Password, config.Password), cmp.Or(config.ConnectTimeout, connectTimeout)
 	config.DialFunc = r.Dial

@@ -23,7 +23,7 @@ type hdfs struct {
 func newHDFS(l link) (_ store, err error) {
 	h := &hdfs{user: l.User}
 	if h.user == "" && l.Token == "" {
-		if h.user, err = l.resolver.Secret("HADOOP_USER_NAME"); err != nil {
+		if h.user, err = l.resolver.Customary("HADOOP_USER_NAME"); err != nil {
 			return nil, err
 		}
 	}

@@ -26,7 +26,7 @@ func (l link) fillFromEnvironment() (err error) {
 	fill := func(setting *string, variables ...string) {
 		for _, name := range variables {
 			if *setting == "" && err == nil {
-				*setting, err = l.resolver.Secret(name)
+				*setting, err = l.resolver.Customary(name)
 			}
 		}
 	}

@@ -43,7 +43,7 @@ func newSFTP(l link) (store, error) {
 			return slices.Repeat([]string{l.Password}, len(questions)), nil
 		}))
 	}
-	if len(l.HostKeys) > 0 && l.KnownHosts == "" {
+	if (len(l.HostKeys) > 0 || l.resolver.Home != "") && l.KnownHosts == "" {
 		return s, nil
 	}
 	path, err := l.resolver.PathFor(l.Connection, cmp.Or(l.KnownHosts, "~/.ssh/known_hosts"))

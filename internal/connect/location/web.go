@@ -30,7 +30,7 @@ func (l link) transport() (*http.Transport, error) {
 		Proxy: func(r *http.Request) (*url.URL, error) {
 			proxy, err := http.ProxyFromEnvironment(r)
 			if proxy != nil {
-				err = l.resolver.Ask(connect.Access{Kind: connect.KindHost, Name: (&connect.Connection{URL: r.URL}).Address()})
+				err = l.resolver.AskBehindProxy(r.Context(), (&connect.Connection{URL: r.URL}).Address())
 			}
 			return proxy, err
 		},

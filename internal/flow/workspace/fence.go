@@ -16,9 +16,11 @@ import (
 // warehouseCompanions are the endings of what DuckDB and its owner keep beside a file.
 var warehouseCompanions = []string{"", ".wal", ".wal.checkpoint", ".wal.recovery", ".owner", ".tmp"}
 
+var errOutside = errors.New("it is outside the workspace's files")
+
 // confined holds for both environments at once, or the other would be a way round.
 func (l *layout) confined(k siteKey) bool {
-	return l.sites[k].Home != "" || l.sites[k.other()].Home != ""
+	return l.served || l.sites[k].Home != "" || l.sites[k.other()].Home != ""
 }
 
 // fence returns a site's policy, which is nil until its workspace has a home or connections of its own.
@@ -35,10 +37,17 @@ func (l *layout) fence(k siteKey) func(connect.Access) error {
 		}
 		switch a.Kind {
 		case connect.KindSecret:
-			if os.Getenv(a.Name) != "" && !slices.ContainsFunc(l.sites[k].Secrets, func(pattern string) bool { return access.Fits(pattern, a.Name) }) {
+			if (l.served || os.Getenv(a.Name) != "") && !slices.ContainsFunc(l.sites[k].Secrets, func(pattern string) bool { return access.Fits(pattern, a.Name) }) {
 				return errors.New("it is not among the secrets of " + string(k.environment) + "; use it in a connection, or allow it with tieout workspace set --secrets")
 			}
+		case connect.KindHost:
+			if l.served {
+				return admitHost(l.hosts, k.workspace, a)
+			}
 		case connect.KindFile:
+			if l.served && !within(home(), a.Name) { // one answer, whatever is there
+				return errOutside
+			}
 			for path, what := range barred() {
 				if within(path, a.Name) {
 					return errors.New("it is " + what)
@@ -60,8 +69,11 @@ func (l *layout) barred(k siteKey, home string) map[string]string {
 			paths[resolved(path)] = what
 		}
 	}
-	bar(l.folder, "part of the books")
-	bar(l.books.Files.String(), "part of the books")
+	for _, path := range []string{l.folder, l.books.Files.String()} {
+		if aroundHome := l.served && l.sites[k].Home == "" && within(resolved(path), home); !aroundHome {
+			bar(path, "part of the books")
+		}
+	}
 	for _, key := range append(l.keys, keysFolder()) {
 		bar(key, "the key of encrypted columns")
 	}
@@ -79,7 +91,7 @@ func (l *layout) barred(k siteKey, home string) map[string]string {
 			}
 		}
 		// A home that an administrator chose may lie inside another's. A default one is only where a command happened to run.
-		chosen := l.sites[k].Home != "" || other.workspace == k.workspace
+		chosen := l.served || l.sites[k].Home != "" || other.workspace == k.workspace
 		if other != k && s.Home != "" && (!chosen || !within(resolved(s.Home), home)) {
 			bar(s.Home, "in the home of another workspace or environment")
 		}

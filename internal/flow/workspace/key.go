@@ -41,9 +41,8 @@ func (k Key) load() (*sealer, error) {
 		e.Problem, e.Cause = "cannot read the key of encrypted columns: "+disk.Cause(err).Error(), err
 		return nil, e
 	}
-	digits, ours := strings.CutPrefix(strings.TrimSpace(string(text)), keyPrefix)
-	key, err := hex.DecodeString(digits)
-	if !ours || err != nil || len(key) != keyBytes {
+	key := parseKey(text)
+	if key == nil {
 		e.Problem = "this is not a key of encrypted columns"
 		return nil, e
 	}
@@ -53,6 +52,15 @@ func (k Key) load() (*sealer, error) {
 		return nil, e
 	}
 	return s, err
+}
+
+// parseKey returns nil for what is not a key's file.
+func parseKey(text []byte) []byte {
+	digits, ours := strings.CutPrefix(strings.TrimSpace(string(text)), keyPrefix)
+	if key, err := hex.DecodeString(digits); ours && err == nil && len(key) == keyBytes {
+		return key
+	}
+	return nil
 }
 
 // PlaceKey says where the key is. If the workspace has none yet and the file is not there, it makes one.

@@ -138,9 +138,10 @@ func (l *layout) consequences(k siteKey, before Settings) (notes []string) {
 		}
 	}
 	connections := now.Connections != before.Connections && now.Connections != ""
-	note(connections && k.environment == task.Production && other.Connections == "", "Development now has no connections, until it is given a file of its own.")
+	note(!l.served && connections && k.environment == task.Production && other.Connections == "", "Development now has no connections, until it is given a file of its own.")
 	note(connections && now.Connections == other.Connections, "Both environments have this connections file, so development reaches production's servers.")
-	note(now.Home != before.Home && now.Home != "" && other.Home == "", "Flows in "+string(k.other().environment)+" are now confined too, to the folder in which they are run.")
+	note(l.served && now.Home != before.Home, "No file is moved: those uploaded so far stay in the earlier home.")
+	note(!l.served && now.Home != before.Home && now.Home != "" && other.Home == "", "Flows in "+string(k.other().environment)+" are now confined too, to the folder in which they are run.")
 	note(now.Warehouse != before.Warehouse, "No table is moved: those written so far stay in the earlier file.")
 	note(now.Memory != before.Memory, "The warehouse takes its new memory once nothing has it open.")
 	note(now.Commands && !before.Commands, "A command runs as the scheduler's user, and no home, grant or mask holds it back.")

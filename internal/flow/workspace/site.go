@@ -2,6 +2,7 @@
 //
 // With no set-up everything is allowed, except starting programs. Each rule begins when an administrator first
 // uses it: roles and grants with the first member, confinement with a home, and masks with a mark.
+// Once a server has opened the books, every workspace is confined, and to the allowed hosts as well.
 package workspace
 
 import (
@@ -44,8 +45,14 @@ func Site(ctx context.Context, s books.Session, e task.Environment, principal st
 		return nil, err
 	}
 	var all *layout
+	var stored []connect.Stored
 	if err := s.Read(ctx, "workspace.site", func(tx *books.Tx) (err error) {
-		all, err = readLayout(tx, s.Books)
+		if all, err = readLayout(tx, s.Books); err == nil && all.served {
+			all.hosts, err = readHosts(tx)
+		}
+		if err == nil && all.served {
+			stored, err = storedConnections(tx, s.Books, e)
+		}
 		return err
 	}); err != nil {
 		return nil, err
@@ -58,6 +65,13 @@ func Site(ctx context.Context, s books.Session, e task.Environment, principal st
 		Guard:    &guard{session: s, environment: e, principal: principal, commands: settings.Commands, schemas: settings.Schemas, realNames: all.realNames(here)},
 	}
 	site.Books.Workspace = here.recordedIn()
+	if all.served {
+		if err := all.makeHome(here); err != nil {
+			return nil, err
+		}
+		site.Home = resolved(site.Home)
+		site.Resolver.Home, site.Resolver.Stored = site.Home, stored
+	}
 	return site, nil
 }
 
@@ -87,6 +101,9 @@ type layout struct {
 	folder, current string
 	sites           map[siteKey]Settings
 	keys            []string
+	// served says that a server has opened the books. Only Site reads the hosts.
+	served bool
+	hosts  []Host
 }
 
 func readLayout(tx *books.Tx, b *books.Books) (l *layout, err error) {
@@ -107,6 +124,9 @@ func readLayout(tx *books.Tx, b *books.Books) (l *layout, err error) {
 	}); err != nil {
 		return nil, err
 	}
+	if l.served, err = isServed(tx); err != nil {
+		return nil, err
+	}
 	l.keys, err = texts(tx, `SELECT file FROM workspace_keys`)
 	return l, err
 }
@@ -114,6 +134,9 @@ func readLayout(tx *books.Tx, b *books.Books) (l *layout, err error) {
 // inEffect fills in the defaults.
 func (l *layout) inEffect(k siteKey) Settings {
 	s := l.sites[k]
+	if l.served {
+		s.Home = cmp.Or(s.Home, filepath.Join(l.folder, homesFolder, folderName(k.workspace), string(k.environment)))
+	}
 	s.Home = cmp.Or(s.Home, l.current)
 	s.Warehouse = cmp.Or(s.Warehouse, filepath.Join(l.folder, warehousesFolder, folderName(k.workspace), string(k.environment)+".duckdb"))
 	if s.Connections == "" && l.ownConnections(k) {
@@ -128,7 +151,7 @@ func (l *layout) inEffect(k siteKey) Settings {
 
 // ownConnections reports whether a site is cut off from those of whoever runs it. They may well be production's.
 func (l *layout) ownConnections(k siteKey) bool {
-	return l.sites[k].Connections != "" || l.sites[siteKey{k.workspace, task.Production}].Connections != ""
+	return l.served || l.sites[k].Connections != "" || l.sites[siteKey{k.workspace, task.Production}].Connections != ""
 }
 
 // realNames maps each schema that a flow must not name to the name that it has in flows.
