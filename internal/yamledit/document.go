@@ -109,7 +109,7 @@ func (l *locator) skip(at int, also string) int {
 
 // locate builds the node for y. A value that is left out is put at the offset from.
 func (l *locator) locate(y *yaml.Node, from int) *Node {
-	n := &Node{Text: y.Value, Anchor: y.Anchor, Line: y.Line, style: y.Style, lead: from, mark: from, start: from, end: from}
+	n := &Node{Text: y.Value, Anchor: y.Anchor, Line: y.Line, Column: y.Column, style: y.Style, lead: from, mark: from, start: from, end: from}
 	if y.Kind == yaml.ScalarNode && y.Value == "" && y.Style == 0 && y.Anchor == "" {
 		return n
 	}
@@ -160,7 +160,7 @@ func (l *locator) entries(n *Node, y *yaml.Node, at int) {
 		item := l.locate(y.Content[i+step-1], mark)
 		item.Key, item.lead, item.keyEnd, item.mark = key.Text, lead, key.end, mark
 		if n.Kind == Mapping {
-			item.Line = key.Line
+			item.Line, item.Column = key.Line, key.Column
 		}
 		n.Items, at = append(n.Items, item), item.end
 	}

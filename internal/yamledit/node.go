@@ -28,7 +28,8 @@ type Node struct {
 	Key    string  // under which it stands in a mapping
 	Items  []*Node // of a list or a mapping
 	Anchor string
-	Line   int // of its key, if it has one
+	// Line and Column count from 1, and are of its key if it has one.
+	Line, Column int
 
 	style yaml.Style
 	bare  bool // a JSON number, boolean or null, which takes no quotes

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/engine"
@@ -55,11 +56,16 @@ type trial struct {
 // Run runs the cases that the arguments lead to: plans, cases files and folders.
 // If only is not empty, it leaves out those whose names lack that text.
 func Run(ctx context.Context, arguments []string, only string) (*Report, error) {
+	return RunWithin(ctx, new(connect.Resolver), arguments, only)
+}
+
+// RunWithin is Run for cases that may name only the files that a resolver allows. The caller answers for the arguments.
+func RunWithin(ctx context.Context, within *connect.Resolver, arguments []string, only string) (*Report, error) {
 	files, err := find(arguments)
 	if err != nil {
 		return nil, err
 	}
-	r := reader{plans: map[string]*plan.Plan{}}
+	r := reader{within: within, plans: map[string]*plan.Plan{}}
 	var trials []*trial
 	for _, f := range files {
 		trials = append(trials, r.readFile(f)...)
@@ -102,7 +108,7 @@ func (t *trial) run(ctx context.Context) ([]Failure, error) {
 	}
 	defer func() { _ = os.RemoveAll(dir) }()
 	fed := *t.plan
-	fed.WriteBack = nil
+	fed.WriteBack, fed.Args.Resolver = nil, offline // its samples were admitted as they were read
 	for i, g := range t.given {
 		side := *t.plan.Sides[i]
 		side.Sources, fed.Sides[i] = []plan.Source{g.source}, &side

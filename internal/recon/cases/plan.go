@@ -55,6 +55,12 @@ func (r *reader) loadPlan(f file, c *plan.Outline) *plan.Plan {
 	trial := plan.Trial{Path: f.plan, Args: args}
 	pasted := r.saveLookups(&trial, tables)
 	defer pasted.remove()
+	trial.Args.Resolver = &connect.Resolver{Allow: func(a connect.Access) error {
+		if err := offline.Allow(a); err != nil || r.within.Allow == nil || pasted[a.Name] != nil {
+			return err
+		}
+		return r.within.Allow(a)
+	}}
 	all, forRules, lookups := trial.Needs()
 	if !r.standIn(&trial.Args, c, all, forRules) {
 		return nil
@@ -135,7 +141,8 @@ func saveText(text string) (string, error) {
 		return "", err
 	}
 	_, err = f.WriteString("\ufeff" + text)
-	return f.Name(), errors.Join(err, f.Close())
+	path, unresolved := filepath.EvalSymlinks(f.Name()) // as a resolver will spell it
+	return path, errors.Join(err, unresolved, f.Close())
 }
 
 func (p pastedFiles) relocate(faults fault.List) fault.List {

@@ -7,18 +7,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/plan"
 )
 
 // reader makes trials of cases files. It notes what is wrong, and goes on with the rest.
 type reader struct {
+	within *connect.Resolver
 	plans  map[string]*plan.Plan // by path and values; nil if it has errors
 	faults fault.List
 }
 
 func (r *reader) fail(at *plan.Outline, problem, mend string) {
 	r.add(&fault.Error{Place: at.Place, Problem: problem, Mend: mend})
+}
+
+// stat fails for a file that is out of reach, whether or not it is there.
+func (r *reader) stat(path string) (os.FileInfo, error) {
+	if _, err := r.within.Path(path, false); err != nil {
+		return nil, err
+	}
+	return os.Stat(path)
 }
 
 // add leaves out repeats, which defaults and aliases bring.
@@ -86,7 +96,7 @@ func (r *reader) readFile(f file) (trials []*trial) {
 		r.fail(cmp.Or(list, f.root), "this file has no list of cases", mendNoCases)
 		return nil
 	}
-	if _, err := os.Stat(f.plan); err != nil {
+	if _, err := r.stat(f.plan); err != nil {
 		r.fail(cmp.Or(get(f.root, "plan"), f.root), "these cases have no plan at "+fault.Quote(f.plan), "give its path with plan:, or before this file on the command line")
 		return nil
 	}

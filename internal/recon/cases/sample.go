@@ -3,7 +3,6 @@ package cases
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -43,7 +42,7 @@ func (r *reader) readSample(g *given, o *plan.Outline) {
 		r.fail(o, "a sample needs either text: or file:", "give one of them")
 	case sample != nil:
 		g.source.Dir, g.source.Path = filepath.Dir(o.Place.File), r.text(sample)
-		if info, err := os.Stat(near(o.Place.File, g.source.Path)); err != nil || !info.Mode().IsRegular() {
+		if info, err := r.stat(near(o.Place.File, g.source.Path)); err != nil || !info.Mode().IsRegular() {
 			r.fail(sample, "there is no file "+fault.Quote(g.source.Path), "give its path from the folder of the cases")
 		}
 	default:

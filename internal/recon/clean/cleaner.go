@@ -107,6 +107,10 @@ func (c *Cleaner) apply(o *op, rows []int32) {
 	switch {
 	case o.kind == opMark:
 		c.mark(o.mark, chosen)
+	case o.rule.Kind == plan.Set && c.program.Side.Watch != nil:
+		after := c.program.Side.Watch(o.rule, c.batch, chosen)
+		c.set(o, chosen)
+		after()
 	case o.rule.Kind == plan.Set:
 		c.set(o, chosen)
 	case o.rule.Kind == plan.Drop:

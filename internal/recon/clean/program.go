@@ -95,7 +95,7 @@ func (p *Program) compileStages(rules []*plan.Rule, mark int) {
 	var ops []*op
 	emit := func() {
 		stage := p.Stages[len(p.Stages)-1]
-		if ops = foldLookups(ops); mark != noMark && len(ops) > 0 {
+		if ops = p.fold(ops); mark != noMark && len(ops) > 0 {
 			ops = []*op{group(&op{kind: opMarked, mark: mark}, ops)}
 		}
 		stage.ops, ops = append(stage.ops, ops...), nil
@@ -137,11 +137,19 @@ func (p *Program) compileRule(r *plan.Rule, gated bool) *op {
 		for i, inner := range r.Then {
 			body[i] = p.compileRule(inner, true)
 		}
-		group(o, foldLookups(body))
+		group(o, p.fold(body))
 	default:
 		o.dropper, o.removes = p.addDropper(r), r.Kind != plan.Optional
 	}
 	return o
+}
+
+// fold leaves a watched side's rules as they are written.
+func (p *Program) fold(ops []*op) []*op {
+	if p.Side.Watch != nil {
+		return ops
+	}
+	return foldLookups(ops)
 }
 
 func group(o *op, body []*op) *op {

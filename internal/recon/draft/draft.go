@@ -5,6 +5,7 @@
 package draft
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,6 @@ import (
 	"github.com/tieout/tieout/internal/column"
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
-	"github.com/tieout/tieout/internal/format"
 	"github.com/tieout/tieout/internal/recon/engine"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/summary"
@@ -30,6 +30,17 @@ type Request struct {
 	Path        string // where the plan will be saved
 	Encoding    string // of an input that is not UTF-8
 	Connections string
+	// Answers settle, for each input, what an earlier draft asked.
+	Answers [2]Answers
+	// Date, if set, makes a plan for every day: {date} stands for it in paths, and how
+	// these files spell dates and numbers is written down for days that do not show it.
+	Date string
+
+	// A server sets the rest. Local inputs are then named from Dir, and stay in it.
+	Dir      string
+	Resolver *connect.Resolver
+	Memory   int64
+	Name     string // of the plan, if not that of its sides
 }
 
 // Draft is a plan, and how it fared.
@@ -37,6 +48,8 @@ type Draft struct {
 	Text    string
 	Verdict string // the match rate, in a sentence
 	Err     error  // why the plan did not run, if it did not
+	// Questions are what the inputs leave open. If one is of an encoding, there is no text yet.
+	Questions []Question
 }
 
 type drafter struct {
@@ -44,19 +57,30 @@ type drafter struct {
 	resolver *connect.Resolver
 	sides    [2]*side
 	links    links
+
+	answers   Answers // for the input being looked at
+	questions []Question
 }
 
 // Write profiles the inputs, and returns a plan for them.
 func Write(ctx context.Context, r Request) (*Draft, error) {
-	d := &drafter{Request: r, resolver: &connect.Resolver{Connections: r.Connections}}
-	if _, problem, mend := format.CheckOptions(format.Options{Encoding: r.Encoding}); problem != "" {
-		return nil, &fault.Error{Problem: problem, Mend: mend}
+	d := &drafter{Request: r, resolver: cmp.Or(r.Resolver, &connect.Resolver{Connections: r.Connections})}
+	if err := r.check(); err != nil {
+		return nil, err
 	}
 	for i, input := range r.Inputs {
 		var err error
-		if d.sides[i], err = d.look(ctx, input); err != nil {
+		d.answers = r.Answers[i]
+		d.Encoding = cmp.Or(d.answers.Encoding, r.Encoding)
+		d.sides[i], err = d.look(ctx, input)
+		if asked, ok := errors.AsType[*misread](err); ok && r.Dir != "" {
+			d.questions = append(d.questions, Question{Input: i, Setting: settingEncoding, Options: asked.options})
+		} else if err != nil {
 			return nil, err
 		}
+	}
+	if d.questions != nil {
+		return &Draft{Questions: d.questions}, nil
 	}
 	if strings.EqualFold(d.sides[0].name, d.sides[1].name) {
 		d.sides[0].name, d.sides[1].name = d.sides[0].name+"_1", d.sides[1].name+"_2"
@@ -79,15 +103,16 @@ func Write(ctx context.Context, r Request) (*Draft, error) {
 	verdict := "The plan does not run yet."
 	if err == nil {
 		verdict = d.verdict(s)
+		d.keepHabits(s)
 	}
-	return &Draft{Text: d.spell(verdict), Verdict: verdict, Err: err}, nil
+	return &Draft{Text: d.spell(verdict), Verdict: verdict, Err: err, Questions: d.doubts()}, nil
 }
 
 // planError is a fault in the draft's own text, and not in the data.
 type planError struct{ error }
 
 func (d *drafter) try(ctx context.Context) (*summary.Summary, error) {
-	p, err := plan.Parse(d.Path, []byte(d.spell("")), plan.Args{Resolver: d.resolver})
+	p, err := plan.Parse(d.Path, []byte(d.spell("")), plan.Args{Resolver: d.resolver, Date: d.Date})
 	if err != nil {
 		return nil, planError{err}
 	}
@@ -96,7 +121,7 @@ func (d *drafter) try(ctx context.Context) (*summary.Summary, error) {
 		return nil, err
 	}
 	defer func() { _ = os.RemoveAll(dir) }() // the system clears its own temporary files in the end
-	return engine.Run(ctx, p, engine.Options{Out: filepath.Join(dir, "result")})
+	return engine.Run(ctx, p, engine.Options{Out: filepath.Join(dir, "result"), Memory: d.Memory})
 }
 
 var widerScale = regexp.MustCompile(`as decimal\((\d+)\)`)

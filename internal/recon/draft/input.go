@@ -62,7 +62,7 @@ func (d *drafter) look(ctx context.Context, input string) (*side, error) {
 		return nil, &fault.Error{Problem: "an input's URL holds a password or a token, and a plan may not", Mend: "put the server and its credentials in a named connection, and leave them out here"}
 	}
 	address, table, isTable := strings.Cut(input, "#")
-	_, missing := os.Stat(input)
+	_, missing := os.Stat(d.local(input))
 	switch m := connectionPath.FindStringSubmatch(input); {
 	case missing != nil && isTable:
 		return d.lookAtTable(ctx, address, table)
@@ -79,11 +79,19 @@ func (d *drafter) look(ctx context.Context, input string) (*side, error) {
 	return d.lookAtFile(ctx, location.Request{Dir: filepath.Dir(d.Path), Path: input, Pattern: input})
 }
 
+// local returns where an input is if it is a file.
+func (d *drafter) local(input string) string {
+	if d.Dir == "" {
+		return input
+	}
+	return filepath.Join(d.Dir, filepath.Clean("/"+input))
+}
+
 // relative returns a path as the plan must write it.
 func (d *drafter) relative(input string) string {
 	dir, _ := filepath.Abs(filepath.Dir(d.Path))
-	absolute, _ := filepath.Abs(input)
-	if rel, err := filepath.Rel(dir, absolute); err == nil && !filepath.IsAbs(input) {
+	absolute, _ := filepath.Abs(d.local(input))
+	if rel, err := filepath.Rel(dir, absolute); err == nil && (d.Dir != "" || !filepath.IsAbs(input)) {
 		input = rel
 	}
 	return filepath.ToSlash(input)
@@ -109,7 +117,7 @@ func (d *drafter) lookAtFile(ctx context.Context, request location.Request) (*si
 	if request.Connection != "" {
 		s.set("connection", request.Connection, "")
 	}
-	s.set("from", braces.Replace(request.Path), "")
+	s.set("from", d.everyDay(braces.Replace(request.Path)), "")
 	file, err := items[0].Open(ctx)
 	if err != nil {
 		return nil, err
@@ -161,7 +169,7 @@ func (s *side) lookAtStatement(in format.Input, encoding string) bool {
 	if s.set("format", f.Name, "it supplies the fields, and checks any totals that the file has"); encoding != "" {
 		s.set("encoding", encoding, "")
 	}
-	s.whole, s.columns = sample.IsWhole(), profileColumns(sample)[1:] // less the line
+	s.whole, s.columns = sample.IsWhole(), profileColumns(sample, Answers{})[1:] // less the line
 	for _, c := range s.columns {
 		c.supplied = f.Supplies(c.heading)
 	}
@@ -186,7 +194,7 @@ func (d *drafter) lookAtRows(s *side, in format.Input) error {
 	case err != nil:
 		return err
 	case isText && isMisread(sample):
-		return &fault.Error{Place: at, Problem: "the file is not " + cmp.Or(d.Encoding, "UTF-8") + " text", Mend: "name its encoding, as in --encoding gb18030 or --encoding windows-1252"}
+		return &misread{&fault.Error{Place: at, Problem: "the file is not " + cmp.Or(d.Encoding, "UTF-8") + " text", Mend: "name its encoding, as in --encoding gb18030 or --encoding windows-1252"}, readings(in)}
 	case len(sample.Rows) == 0:
 		return &fault.Error{Place: at, Problem: "the file has no rows to learn from", Mend: "use a day that has some"}
 	}
@@ -197,7 +205,8 @@ func (d *drafter) lookAtRows(s *side, in format.Input) error {
 	if s.hasRows = sample.Columns == nil; s.hasRows {
 		s.findTable(&sample)
 	}
-	if s.columns = profileColumns(sample); len(s.columns) == 0 {
+	s.setHabits(d.answers, "")
+	if s.columns = profileColumns(sample, d.answers); len(s.columns) == 0 {
 		return &fault.Error{Place: fault.Place{File: in.Name}, Problem: "no column has a heading of its own", Mend: "write the plan by hand, with header: false"}
 	}
 	return nil
@@ -208,7 +217,7 @@ var plainName = regexp.MustCompile(`^[a-z_][a-z0-9_]*$`)
 func (d *drafter) lookAtTable(ctx context.Context, address, table string) (*side, error) {
 	s := &side{name: "query"}
 	q := database.Query{Address: database.Address{Dir: filepath.Dir(d.Path), From: address}, Text: table}
-	if _, missing := os.Stat(address); missing == nil {
+	if _, missing := os.Stat(d.local(address)); missing == nil {
 		q.From = d.relative(address)
 	} else if !database.IsURL(address) {
 		q.From, q.Connection = "", address
@@ -224,7 +233,7 @@ func (d *drafter) lookAtTable(ctx context.Context, address, table string) (*side
 	if err != nil {
 		return nil, err
 	}
-	s.files, s.whole, s.columns = []string{q.String()}, sample.IsWhole(), profileColumns(sample)
+	s.files, s.whole, s.columns = []string{q.String()}, sample.IsWhole(), profileColumns(sample, Answers{})
 	if len(s.columns) == 0 {
 		return nil, &fault.Error{Problem: "no column of the query has a name of its own", Mend: "name them with as"}
 	}

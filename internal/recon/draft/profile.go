@@ -26,6 +26,8 @@ type profile struct {
 	note     string
 	supplied bool // by a built-in format
 	widened  bool
+	answers  Answers
+	doubt    string // the setting without which its values can be read two ways
 
 	values   []string
 	distinct map[string]int  // the first row of each value
@@ -53,7 +55,7 @@ func identifier(text string) string {
 	}), "_")
 }
 
-func profileColumns(sample format.Sample) (all []*profile) {
+func profileColumns(sample format.Sample, answers Answers) (all []*profile) {
 	const mostColumns = 200
 	isHeaded := slices.ContainsFunc(sample.Columns, func(c format.SampleColumn) bool { return c.Name != "" })
 	headings, names := map[string]int{}, map[string]bool{}
@@ -64,7 +66,7 @@ func profileColumns(sample format.Sample) (all []*profile) {
 		if isHeaded && (stated.Name == "" || headings[heading.Fold(stated.Name)] > 1) {
 			continue // no plan could name it
 		}
-		c := &profile{index: i, heading: stated.Name, name: identifier(stated.Name), distinct: map[string]int{}}
+		c := &profile{index: i, heading: stated.Name, name: identifier(stated.Name), distinct: map[string]int{}, answers: answers}
 		if c.name == "" || names[c.name] || unicode.IsDigit([]rune(c.name)[0]) {
 			c.name = "column_" + strconv.Itoa(i+1)
 		}
@@ -101,7 +103,8 @@ func isValue(text string) bool {
 // parse reads the values as a run would, or returns the first that it would refuse if there are more than spare such.
 func (c *profile) parse(typ column.Type, inCSV bool, spare int) (values []column.Int128, refusal string) {
 	var evidence *cell.Evidence
-	p := cell.Parser{Type: typ, InCSV: inCSV, CR: 1}
+	p := cell.Parser{Type: typ, InCSV: inCSV, CR: 1, Mark: c.answers.options().DecimalMark}
+	p.Order, _ = cell.OrderNamed(c.answers.DateOrder)
 	p.Survey = func() *cell.Evidence {
 		if evidence == nil {
 			evidence = new(cell.Evidence)
@@ -169,9 +172,9 @@ func (c *profile) findType(stated column.Type, inCSV bool) {
 			c.typ = column.DecimalType(max(scaleOf(numbers), int(stated.Scale)))
 		}
 	case c.all(isValue) && strings.Contains(notDate, "date_order"):
-		c.note = "a date, but " + notDate
+		c.note, c.doubt = "a date, but "+notDate, settingDateOrder
 	case c.all(isValue) && strings.Contains(notNumber, "two ways"):
-		c.note = "a number, but " + notNumber
+		c.note, c.doubt = "a number, but "+notNumber, settingDecimal
 	}
 }
 

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -48,7 +49,7 @@ func (d *drafter) spell(verdict string) string {
 	var p page
 	p.line(0, "", "Drafted by tieout init from the data. Check each choice before you rely on it.")
 	p.line(0, "", verdict)
-	p.line(0, "name: "+block(d.sides[0].name+"-vs-"+d.sides[1].name), "")
+	p.line(0, "name: "+block(cmp.Or(d.Name, d.sides[0].name+"-vs-"+d.sides[1].name)), "")
 	if slices.ContainsFunc(d.links.dates[:], func(c *profile) bool { return c != nil && (c.supplied || c.typ.Kind == column.Timestamp) }) {
 		p.line(0, "", "timezone: Europe/London  # whose days the dates are")
 	}

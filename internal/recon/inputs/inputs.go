@@ -37,6 +37,10 @@ func NewOpener(p *plan.Plan, scratch func() (*disk.File, error), tuning delimite
 func (o *Opener) Find(ctx context.Context, side *plan.Side) (files []*File, faults fault.List) {
 	for i := range side.Sources {
 		source := &side.Sources[i]
+		if source.Given != nil {
+			files = append(files, &File{Source: source, Name: source.Path})
+			continue
+		}
 		if source.IsLive() {
 			faults = append(faults, &fault.Error{
 				Place: source.Place, Problem: "the rows of " + side.Name + " keep coming, and a run needs a file or a query",
@@ -101,6 +105,10 @@ func checkSet(side *plan.Side, files []*File) error {
 // Open gives f its Table, with at most so many rows in a block, unless it has one.
 func (o *Opener) Open(ctx context.Context, f *File, mostRows int) (err error) {
 	if f.Table != nil {
+		return nil
+	}
+	if f.Source.Given != nil {
+		f.Table = f.Source.Given(mostRows)
 		return nil
 	}
 	in := format.Input{Name: f.Name, Fields: f.Source.Fields, Options: f.Source.Options, MostRows: mostRows, Scratch: o.Scratch}

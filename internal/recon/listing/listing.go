@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/column"
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
@@ -26,6 +27,10 @@ import (
 // Settings are a side's reading settings, as a plan spells them. Those that are given override a template's.
 type Settings struct {
 	Format, Template, Encoding, Decimal, DateOrder, Controls, Batches, TimeZone string
+	// Resolver, if set, reaches the template, which is then looked for from the file's folder.
+	Resolver *connect.Resolver
+	// Warn, if set, hears a stored file's warnings before anything is printed.
+	Warn func([]string)
 }
 
 // Formats returns the names that Settings.Format may have.
@@ -38,9 +43,11 @@ type layout struct {
 	money   []bool // by field: a format's, which is read as text so as to have as many places as it needs
 }
 
-func (s Settings) layout() (l layout, err error) {
+func (s Settings) layout(path string) (l layout, err error) {
 	f := builtin.Named(s.Format)
 	switch {
+	case s.Template != "" && s.Resolver != nil:
+		l.fields, l.options, err = plan.LoadTemplateFor(path, s.Template, s.Resolver)
 	case s.Template != "":
 		l.fields, l.options, err = plan.LoadTemplate(s.Template)
 	case f != nil:
@@ -86,13 +93,16 @@ func (s Settings) override(o *format.Options) error {
 // Write prints the file at path, and returns its warnings. Unless that is a
 // pipe, it prints nothing of a file that turns out to be wrong.
 func Write(ctx context.Context, w io.Writer, path string, s Settings) (warnings []string, err error) {
-	l, err := s.layout()
+	l, err := s.layout(path)
 	if err != nil {
 		return nil, err
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-		if _, err := list(ctx, io.Discard, path, l); err != nil {
+		if warnings, err = list(ctx, io.Discard, path, l); err != nil {
 			return nil, err
+		}
+		if s.Warn != nil {
+			s.Warn(warnings)
 		}
 	}
 	return list(ctx, w, path, l)

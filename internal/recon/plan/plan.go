@@ -90,6 +90,8 @@ type Side struct {
 	Time       *Clock // nil if not given
 	// Totals are the types of the columns that follow the fields, one for each Total of the passes.
 	Totals []column.Type
+	// Watch, if set, is called before a Set changes some rows, and what it returns is called after.
+	Watch func(rule *Rule, b *column.Batch, rows []int32) (after func()) `json:"-"`
 }
 
 // Origin is a piece of the plan as it was written, for messages and results.
@@ -107,6 +109,8 @@ type Source struct {
 	Within func(offset int) fault.Place
 	// IsDated says that the path has the date in it.
 	IsDated bool
+	// Given, if set, has rows that were read earlier, in blocks of at most so many. Path then only names them.
+	Given func(mostRows int) format.Table `json:"-"`
 	// Fields may have fewer decimals than the side's Read type, and are then to
 	// be widened. The side's other fields are null in these files.
 	Fields  []format.Field

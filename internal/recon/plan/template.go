@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/format"
@@ -138,7 +139,12 @@ func (s *sideScope) applyTemplate(user *settings, n *node, r reading) reading {
 
 // LoadTemplate returns what a template reads. It is looked for as it would be from a plan in the current folder.
 func LoadTemplate(name string) ([]format.Field, format.Options, error) {
-	l := newLoader("", Args{})
+	return LoadTemplateFor("", name, nil)
+}
+
+// LoadTemplateFor looks for it as a plan at path would.
+func LoadTemplateFor(path, name string, resolver *connect.Resolver) ([]format.Field, format.Options, error) {
+	l := newLoader(path, Args{Resolver: resolver})
 	l.src, _ = newSource("", nil)
 	l.findTemplatesIn(nil)
 	s := &sideScope{loader: l, side: &Side{Name: name}, slots: map[string]int{}, folded: map[string]int{}}
