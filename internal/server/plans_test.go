@@ -51,10 +51,10 @@ write_back: {to: out.db, table: results}`
 		told = append(told, fmt.Sprint(row.Record, " ", row.Fate, row.Cleaned))
 	}
 	for _, rule := range got.Sides[0].Rules {
-		told = append(told, fmt.Sprint(rule.Does, " ", rule.Rows, rule.Examples[0]))
+		told = append(told, fmt.Sprint(rule.Does, " ", rule.Rows, rule.Examples))
 	}
 	want := "2 matched[X 1.00 0.50000000]; 3 dropped[]; 4 matched[Y 7.00 3.50000000]; 5 merged[]; 6 rejected[]; " +
-		"drops 1 {3  }; merges 2 {4 + 5  }; changes 1 {2 x X}; changes 2 {2  0.50000000}"
+		"drops 1 [{3  }]; merges 2 [{4 + 5  }]; changes 1 [{2 x X}]; changes 2 [{2  0.50000000} {4  3.50000000}]"
 	if strings.Join(told, "; ") != want || got.Passes[0].Matches != 2 || got.Sides[1].Unmatched != 1 {
 		t.Errorf("got %s, and %+v", strings.Join(told, "; "), got.Passes)
 	}

@@ -76,12 +76,16 @@ var usualEncodings = []string{"gb18030", "big5", "shift_jis", "euc-kr", "windows
 // readings spells the first cells that are not UTF-8 in each encoding that can read them, for a person to choose from.
 func readings(in format.Input) (options []Option) {
 	const shown, tested = 3, 200
-	in.Options.Encoding = ""
+	in.Options.Encoding = "x-user-defined" // it has a character for every byte, so the bytes can be had back
+	bytewise, _ := format.EncodingNamed(in.Options.Encoding)
 	sample, _ := reader.Peek(in) // without rows there is nothing to offer
 	var odd []string
 	for _, row := range sample.Rows {
 		for _, text := range row.Cells {
-			if len(odd) < tested && !utf8.ValidString(text) && !slices.Contains(odd, text) {
+			if len(odd) == tested {
+				break
+			}
+			if text, _ = bytewise.NewEncoder().String(text); !utf8.ValidString(text) && !slices.Contains(odd, text) {
 				odd = append(odd, text)
 			}
 		}

@@ -97,7 +97,8 @@ func (s *SampledSide) follow(folder string, counted *summary.Summary, w *watcher
 	drops := counted.Sides[s.Name].DroppedBy
 	for _, e := range s.Rules {
 		if i := slices.IndexFunc(drops, func(d summary.Drop) bool { return d.Line == e.Line && d.Rule == e.Rule }); i >= 0 {
-			e.Rows, drops = drops[i].Records, slices.Delete(drops, i, i+1)
+			e.Rows = drops[i].Records
+			drops = slices.Delete(drops, i, i+1)
 		}
 	}
 	for _, list := range []struct {
