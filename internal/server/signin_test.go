@@ -189,7 +189,7 @@ func TestATokenHasNoMoreThanItsScopesAndItsOwnersRoles(t *testing.T) {
 		{s.Token(servertest.Approver, "breaks:write"), "POST", verify, 403, "lacks the scope audit:read"},
 		{s.Token(servertest.Viewer), "POST", verify, 403, "needs the role"},
 		{only(servertest.Approver, "default"), "POST", verify, 200, ""},
-		{only(servertest.Approver, "default"), "POST", "/api/v1/workspaces/default.development/audit/verify", 200, ""},
+		{only(servertest.Approver, "default"), "POST", "/api/v1/workspaces/default.development/audit/verify", 422, "have nothing"},
 		{only(servertest.Approver, "other"), "POST", verify, 403, "only for the workspace"},
 		{only(servertest.Approver, "other"), "GET", "/api/v1/me", 200, `"workspaces":[{"workspace":"other","roles":["approver"]}]`},
 		{only(servertest.Owner, "other"), "GET", "/api/v1/metrics", 403, "only for the workspace"},

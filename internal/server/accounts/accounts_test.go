@@ -160,7 +160,7 @@ func TestStrangersCannotLockTheOwnerOut(t *testing.T) {
 		t.Errorf("%+v, %v", log, err)
 	}
 	verdict, err := audit.Verify(t.Context(), books.Session{Books: r.Books, Workspace: Workspace, Actor: "ann"}, audit.Options{Memory: 64 << 20})
-	if err != nil || len(verdict.Findings) > 0 {
+	if err != nil || !verdict.Verified {
 		t.Errorf("%+v, %v", verdict, err)
 	}
 }
