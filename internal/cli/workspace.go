@@ -76,7 +76,7 @@ and confinement with a home. Every change is in the log.`
   tieout workspace grant read,write 'dw.*' --to role:developer --books books
   tieout workspace set --env production --home /srv/night --books books`
 	f.add(cmd)
-	cmd.AddCommand(f.command("show", "Show both environments, and all the rules", cobra.NoArgs, show), f.set(), f.members(), f.sensitive())
+	cmd.AddCommand(f.command("show", "Show both environments, and all the rules", cobra.NoArgs, show), f.set(), f.members(), f.sensitive(), f.hosts(), f.unconfine())
 	cmd.AddCommand(f.grants()...)
 	cmd.AddCommand(f.command("key FILE", "Make the key of encrypted columns in a place of your choice, or say where it has moved", cobra.ExactArgs(1),
 		func(ctx context.Context, s books.Session, args []string) (workspaceAnswer, error) {

@@ -47,13 +47,15 @@ type Connection struct {
 
 	secrets []string // besides those in the fields above
 	stored  bool
+	// secretPath is the end of the URL's path, which is never shown.
+	secretPath string
 }
 
 func (c Connection) String() string {
 	if c.URL == nil {
 		return c.Name
 	}
-	shown := url.URL{Scheme: c.URL.Scheme, Opaque: c.URL.Opaque, Host: c.URL.Host, Path: c.URL.Path}
+	shown := url.URL{Scheme: c.URL.Scheme, Opaque: c.URL.Opaque, Host: c.URL.Host, Path: strings.TrimSuffix(c.URL.Path, c.secretPath)}
 	return c.Name + " (" + shown.String() + ")"
 }
 
@@ -66,7 +68,7 @@ func (c Connection) MarshalText() ([]byte, error) { return []byte(c.String()), n
 // Scrub takes the connection's secrets out of a library's or a server's words,
 // in the forms in which they travel.
 func (c *Connection) Scrub(text string) string {
-	secrets := append([]string{c.Password, c.Passphrase, c.SecretKey, c.SessionToken, c.Token}, c.secrets...)
+	secrets := append([]string{c.Password, c.Passphrase, c.SecretKey, c.SessionToken, c.Token, c.secretPath}, c.secrets...)
 	if c.Password != "" {
 		secrets = append(secrets, base64.StdEncoding.EncodeToString([]byte(c.User+":"+c.Password)))
 	}

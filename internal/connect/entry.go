@@ -21,7 +21,8 @@ type entry struct {
 	// literal is set for an entry from the environment, in which ${ means nothing.
 	literal bool
 	// secrets is set for a stored entry, and gives the rest of its values.
-	secrets func() (map[string]string, error)
+	secrets    func() (map[string]string, error)
+	secretPath string
 }
 
 type value struct {
@@ -71,7 +72,7 @@ func (e *entry) outline() *Connection {
 
 // build returns the connection as far as it got, if only a setting is at fault.
 func (e *entry) build(env getenv) (*Connection, error) {
-	c := &Connection{Name: e.name, Dir: e.dir, stored: e.secrets != nil}
+	c := &Connection{Name: e.name, Dir: e.dir, stored: e.secrets != nil, secretPath: e.secretPath}
 	inURL, err := e.readURL(c, env)
 	if err != nil {
 		return nil, err

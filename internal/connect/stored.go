@@ -2,6 +2,7 @@ package connect
 
 import (
 	"maps"
+	"net/url"
 	"slices"
 	"strings"
 )
@@ -21,6 +22,15 @@ const secretPath = "secret_path"
 
 func (s Stored) entry(dir string) *entry {
 	return &entry{name: s.Name, dir: dir, url: value{key: "url", text: s.URL}, values: valuesOf(s.Settings), literal: true, secrets: s.Secrets}
+}
+
+// Check says what is wrong with it, if anything. It reaches no file and no host.
+func (s Stored) Check() error {
+	e, err := s.entry("").unsealed()
+	if err == nil {
+		_, err = e.build(nil)
+	}
+	return err
 }
 
 func valuesOf(settings map[string]string) (values []value) {
@@ -51,7 +61,8 @@ func (e *entry) unsealed() (*entry, error) {
 	whole.values = slices.Clone(e.values)
 	for _, v := range valuesOf(secrets) {
 		if v.key == secretPath {
-			whole.url.text = strings.TrimSuffix(e.url.text, "/") + "/" + strings.TrimPrefix(v.text, "/")
+			whole.secretPath = strings.TrimPrefix(v.text, "/")
+			whole.url.text = strings.TrimSuffix(e.url.text, "/") + "/" + (&url.URL{Path: whole.secretPath}).EscapedPath()
 		} else {
 			whole.values = append(whole.values, v)
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	goora "github.com/sijms/go-ora/v2"
-	_ "modernc.org/sqlite" // registers the driver
+	sqlitedriver "modernc.org/sqlite"
 
 	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
@@ -160,7 +160,11 @@ func openSQLite(r *connect.Resolver, c *connect.Connection, write bool) (*sql.DB
 		}
 		mode = "ro"
 	}
-	return sql.Open("sqlite", "file:"+(&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()+"?_pragma=busy_timeout(30000)&mode="+mode)
+	connector, err := sqlitedriver.NewConnector("file:" + (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() + "?_pragma=busy_timeout(30000)&mode=" + mode)
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(loneFile{connector}), nil
 }
 
 type dialer struct{ *connect.Resolver }

@@ -79,7 +79,7 @@ func (l *Local) with(ctx context.Context, o task.Order, log io.Writer, do func(*
 	if err != nil {
 		return err
 	}
-	return v.shorten(do(v, site))
+	return withoutHome(site, v.shorten(do(v, site)))
 }
 
 // Run makes an attempt, if the principal's grants still allow it.
@@ -98,13 +98,13 @@ func (l *Local) Run(ctx context.Context, o task.Order, log io.Writer) (result ta
 		}
 		defer func() { _ = os.RemoveAll(scratch) }() // what is left goes with the executor's folder
 		o.Memory = cmp.Or(o.Memory, l.memory)
-		run := &task.Run{Order: o, Site: site, Dir: v.flow.Dir, Scratch: scratch, Log: slog.New(slog.NewTextHandler(log, nil))}
+		run := &task.Run{Order: o, Site: site, Dir: v.flow.Dir, Scratch: scratch, Log: slog.New(slog.NewTextHandler(homelessLog{log, site}, nil))}
 		err = step.Task.Run(ctx, run)
 		if result = run.Result; err == nil && result.Summary != "" {
 			run.Log.Info(result.Summary)
 		}
 		for i, warning := range result.Warnings {
-			result.Warnings[i] = v.shortenText(warning)
+			result.Warnings[i] = site.Resolver.Hide(v.shortenText(warning))
 		}
 		return err
 	})

@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	keyBytes  = 32
-	keyPrefix = "tieout-key-1:"
+	keyBytes   = 32
+	keyPrefix  = "tieout-key-1:"
+	newKeyNote = "A new key is in "
 )
 
 // Key says where the key of a workspace's encrypted columns is. It is zero until one is needed.
@@ -87,7 +88,7 @@ func (c *Change) placeKey(tx *books.Tx, b *books.Books, file string) error {
 		if err := makeKey(k.File); err != nil {
 			return &fault.Error{Place: fault.Place{File: k.File}, Problem: "cannot write a key: " + disk.Cause(err).Error(), Mend: "choose a place with tieout workspace key FILE", Cause: err}
 		}
-		c.Notes = append(c.Notes, "A new key is in "+k.File+". Keep a copy: no backup of the books has it, and without it encrypted values are lost.")
+		c.Notes = append(c.Notes, newKeyNote+k.File+". Keep a copy: no backup of the books has it, and without it encrypted values are lost.")
 	}
 	loaded, err := k.load()
 	if err != nil {

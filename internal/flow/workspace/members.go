@@ -136,8 +136,8 @@ func RemoveMember(ctx context.Context, s books.Session, name string, roles ...st
 		if err := change.setRoles(tx, action, who, left); err != nil {
 			return err
 		}
-		if some, err := tx.Get(`SELECT 1 FROM workspace_members WHERE workspace = $1 AND role = $2`, []any{tx.Workspace, string(Administrator)}, new(int)); err != nil || !some {
-			return cmp.Or(err, error(&fault.Error{Problem: fault.Quote(name) + " is the last administrator of the workspace", Mend: "make another member one first"}))
+		if err := checkAdministered(tx, name); err != nil {
+			return err
 		}
 		if len(left) == 0 {
 			_, err = tx.Exec(`DELETE FROM workspace_grants WHERE workspace = $1 AND grantee = $2`, tx.Workspace, who.Name)
@@ -147,8 +147,39 @@ func RemoveMember(ctx context.Context, s books.Session, name string, roles ...st
 	})
 }
 
+// SetRoles gives a member just some roles, and with none makes them a viewer.
+func SetRoles(ctx context.Context, s books.Session, name string, roles ...string) (*Change, error) {
+	const action = "workspace.member.set"
+	given, err := parseRoles(roles)
+	if err != nil {
+		return nil, err
+	}
+	if given == nil {
+		given = []Role{Viewer}
+	}
+	change := new(Change)
+	return change, administer(ctx, s, action, "change roles", func(tx *books.Tx) error {
+		who, err := access.StandingOf(tx, name)
+		if err != nil || who.Roles == nil {
+			return cmp.Or(err, noMember(name))
+		}
+		if err := change.setRoles(tx, action, who, given); err != nil {
+			return err
+		}
+		return checkAdministered(tx, name)
+	})
+}
+
+// checkAdministered refuses a change to someone's roles that has left no administrator.
+func checkAdministered(tx *books.Tx, name string) error {
+	if some, err := tx.Get(`SELECT 1 FROM workspace_members WHERE workspace = $1 AND role = $2`, []any{tx.Workspace, string(Administrator)}, new(int)); err != nil || some {
+		return err
+	}
+	return &fault.Error{Problem: fault.Quote(name) + " is the last administrator of the workspace", Mend: "make another member one first"}
+}
+
 func noMember(name string) error {
-	return &fault.Error{Problem: fault.Quote(name) + " is not a member of the workspace", Mend: "see tieout workspace members"}
+	return &fault.Error{Problem: fault.Quote(name) + " is not a member of the workspace", Mend: "see tieout workspace members", Cause: fault.ErrMissing}
 }
 
 func parseRoles(words []string) (roles []Role, err error) {

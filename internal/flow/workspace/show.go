@@ -31,6 +31,10 @@ type Place struct {
 	// Confined says that its flows reach no file outside its home, and Isolated no connection outside its file, if it has one.
 	Confined bool `json:"confined"`
 	Isolated bool `json:"isolated"`
+	// Served says that a server has opened the books, so that its flows also reach only the allowed hosts.
+	Served bool `json:"served,omitempty"`
+	// Chosen are its settings as they were set, with no defaults.
+	Chosen Settings `json:"-"`
 }
 
 // Members are a workspace's. One that has none is open to all.
@@ -83,7 +87,7 @@ func Show(ctx context.Context, s books.Session) (*Overview, error) {
 }
 
 func (l *layout) place(k siteKey) Place {
-	p := Place{Environment: k.environment, Books: k.recordedIn(), Settings: l.inEffect(k), Confined: l.confined(k), Isolated: l.ownConnections(k)}
+	p := Place{Environment: k.environment, Books: k.recordedIn(), Settings: l.inEffect(k), Confined: l.confined(k), Isolated: l.ownConnections(k), Served: l.served, Chosen: l.sites[k]}
 	if p.Format = 0; p.Connections == os.DevNull {
 		p.Connections = ""
 	}

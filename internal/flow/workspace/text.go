@@ -59,10 +59,13 @@ func (o *Overview) WriteText(w io.Writer) error {
 func (p Place) facts() [][]string {
 	home, connections, secrets, commands := p.Home+" (where the command runs; flows are not confined)", "those of whoever runs it", "all", "not allowed"
 	if p.Confined {
-		home = p.Home
+		home = cmp.Or(p.Home, "on the server")
 	}
 	if p.Isolated {
 		connections = cmp.Or(p.Connections, "none")
+	}
+	if p.Served {
+		connections = strings.TrimSuffix("those kept in the books, and "+p.Connections, ", and ")
 	}
 	if p.Confined || p.Isolated {
 		secrets = cmp.Or(strings.Join(p.Secrets, ", "), "only those of its connections")
