@@ -56,6 +56,7 @@ type Books struct {
 	home     home
 	id       string
 	holds    holds
+	turns    turns
 	file     fs.FileInfo // of SQLite's database, as it was opened
 }
 
@@ -129,6 +130,7 @@ func Open(ctx context.Context, where string, o Options) (*Books, error) {
 		return nil, b.explain(ctx, err)
 	}
 	b.file = b.stat()
+	b.turns.bound(b.db.DB)
 	return b, nil
 }
 

@@ -52,6 +52,9 @@ func (tx *Tx) AddBreaks(n *NewBreaks) error {
 	if tx.inserts[rows] == "" {
 		tx.inserts[rows] = insertOf(rows, tx.books.postgres)
 	}
+	for row := range rows {
+		tx.Touch(n.args[sharedWidth+row*ownWidth].(string))
+	}
 	n.args[0] = tx.Workspace
 	_, err := tx.Exec(tx.inserts[rows], n.args...)
 	return err

@@ -72,8 +72,11 @@ func (s Session) Write(ctx context.Context, operation string, do func(*Tx) error
 	if !tx.changed && !tx.bookmarked {
 		return nil
 	}
-	if tx.changed && !tx.logged && !tx.unlogged {
+	if tx.changed && !tx.logged && (!tx.unlogged || len(tx.touched) > 0) {
 		return fmt.Errorf("%s would change the books without a trace in their log; this is a fault in Tieout, so please report it", operation)
+	}
+	if err := tx.storeTouched(); err != nil {
+		return err
 	}
 	if rider, ok := ctx.Value(riderKey{}).(func(*Tx) error); ok {
 		if err := rider(tx); err != nil {
@@ -96,8 +99,16 @@ func (s Session) begin(ctx context.Context, operation string, options *sql.TxOpt
 			return nil, err
 		}
 	}
+	leave, err := s.await(ctx, options != nil && options.ReadOnly)
+	if err != nil {
+		return nil, err
+	}
 	tx, err := s.db.BeginTx(ctx, options)
-	return &Tx{Workspace: s.Workspace, Actor: s.Actor, Now: s.options.Now().UTC(), Ctx: ctx, books: s.Books, sql: tx}, err
+	if err != nil {
+		leave()
+		return nil, err
+	}
+	return &Tx{Workspace: s.Workspace, Actor: s.Actor, Now: s.options.Now().UTC(), Ctx: ctx, books: s.Books, sql: tx, leave: leave}, nil
 }
 
 func (tx *Tx) takeTurn() error {

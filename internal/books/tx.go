@@ -19,6 +19,9 @@ type Tx struct {
 	books                *Books
 	sql                  *sql.Tx
 	prepared             map[string]*sql.Stmt
+	touchers             map[string]func(args []any) // by statement
+	touched              map[string]*touched
+	leave                func() // ends its turn
 	shapes               map[int64]*Shape
 	inserts              [addedAtOnce + 1]string // by their number of breaks
 	noted                Break                   // the last whose grace was
@@ -35,7 +38,12 @@ type Scan func(into ...any) error
 // Files returns the store of the books' bulk data.
 func (tx *Tx) Files() *blob.Store { return tx.books.Files }
 
-func (tx *Tx) abandon() { _ = tx.sql.Rollback() } // it may have been committed
+func (tx *Tx) abandon() {
+	_ = tx.sql.Rollback() // it may have been committed
+	if tx.leave != nil {
+		tx.leave()
+	}
+}
 
 // Exec runs a statement, and returns how many rows it changed. Repeating one is cheap.
 func (tx *Tx) Exec(query string, args ...any) (int64, error) {
@@ -49,6 +57,9 @@ func (tx *Tx) Exec(query string, args ...any) (int64, error) {
 	}
 	n, err := result.RowsAffected()
 	tx.changed = tx.changed || n > 0
+	if touch := tx.touchers[query]; touch != nil && n > 0 {
+		touch(args)
+	}
 	return n, err
 }
 
@@ -60,7 +71,10 @@ func (tx *Tx) prepare(query string) (statement *sql.Stmt, err error) {
 		return nil, err
 	}
 	if tx.prepared == nil {
-		tx.prepared = map[string]*sql.Stmt{}
+		tx.prepared, tx.touchers = map[string]*sql.Stmt{}, map[string]func([]any){}
+	}
+	if touch := tx.toucherOf(query); touch != nil {
+		tx.touchers[query] = touch
 	}
 	tx.prepared[query] = statement
 	return statement, nil

@@ -1,0 +1,52 @@
+package books
+
+import (
+	"context"
+	"database/sql"
+	"runtime"
+	"sync"
+	"time"
+)
+
+// Transactions wait here, in order and without a connection, so that a crowd costs no memory and few connections.
+// The pool itself has no bound, at which a read inside another could wait for ever.
+
+// readTurn is how long a read keeps its place. One that lasts, as a download or one that waits for another, then goes on beside the rest.
+const readTurn = 200 * time.Millisecond
+
+type turns struct {
+	readers chan struct{}
+	writers sync.Map // a channel for each workspace
+}
+
+// bound sizes the queue for reads, and keeps their connections, since each of SQLite's has a cache to warm.
+func (t *turns) bound(db *sql.DB) {
+	readers := min(max(2*runtime.GOMAXPROCS(0), 4), 12)
+	t.readers = make(chan struct{}, readers)
+	db.SetMaxIdleConns(readers + 2)
+	db.SetConnMaxIdleTime(5 * time.Minute)
+}
+
+// await returns what ends the turn.
+func (s Session) await(ctx context.Context, reads bool) (leave func(), err error) {
+	queue := s.turns.readers
+	if !reads {
+		name, places := "", 1 // SQLite has one writer for all workspaces
+		if s.postgres {
+			name, places = s.Workspace, 2 // the second waits in the server, which can end a first that stands still
+		}
+		own, _ := s.turns.writers.LoadOrStore(name, make(chan struct{}, places))
+		queue = own.(chan struct{})
+	}
+	select {
+	case queue <- struct{}{}:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	free := sync.OnceFunc(func() { <-queue })
+	if !reads {
+		return free, nil
+	}
+	lapse := time.AfterFunc(readTurn, free)
+	return func() { lapse.Stop(); free() }, nil
+}
