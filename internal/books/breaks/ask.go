@@ -82,10 +82,10 @@ func (c *change) makeWay(r *Request, list []*books.Break) (repeat *Request, err 
 			if _, err := c.tx.Exec(`UPDATE decisions SET state = 'void', flag = $3 WHERE workspace = $1 AND id = $2`, c.tx.Workspace, id, other.Stale); err != nil {
 				return nil, err
 			}
-		case other.State != Void && other.Kind == r.Kind && other.Note == r.Note && other.Count == len(list) && len(shared[id]) == len(list):
+		case other.State != Void && strings.EqualFold(other.RequestedBy, r.RequestedBy) && other.Kind == r.Kind && other.Note == r.Note && other.Count == len(list) && len(shared[id]) == len(list):
 			return other, nil
 		case other.State == Pending:
-			return nil, refuse("have that approved, rejected or withdrawn first", "break %s is in request %d, a %s that %s asked for", shared[id][0], id, other.noun(), other.RequestedBy)
+			return nil, conflict("have that approved, rejected or withdrawn first", "break %s is in request %d, a %s that %s asked for", shared[id][0], id, other.noun(), other.RequestedBy)
 		}
 	}
 	for _, b := range list {

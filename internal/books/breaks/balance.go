@@ -2,14 +2,11 @@ package breaks
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/figures"
-	"github.com/tieout/tieout/internal/books/matched"
-	"github.com/tieout/tieout/internal/recon/plan"
 )
 
 // Balance is what the breaks of a request came to when it was made.
@@ -43,36 +40,12 @@ func (c *change) balanceOf(list []*books.Break) (Balance, error) {
 	return balance, nil
 }
 
-// sides say how a plan compares the amounts of its two sides.
-type sides struct {
-	left           string
-	same, opposite bool // whether some pass compares them so
-}
-
 // sidesOf reads the plan of the latest run that the breaks have met. It is nil for breaks of one side.
 func sidesOf(tx *books.Tx, list []*books.Break) (*sides, error) {
 	if !slices.ContainsFunc(list, func(b *books.Break) bool { return b.Side != list[0].Side }) {
 		return nil, nil
 	}
-	runs, err := tx.Runs(list[0].Series, `place = (SELECT max(place) FROM runs WHERE series = $1 AND pruned = 0)`)
-	if err != nil {
-		return nil, err
-	}
-	if len(runs) == 0 {
-		w, err := tx.Watch(list[0].Series)
-		return &sides{w.Customs.Left, w.Customs.Same, w.Customs.Opposite}, err
-	}
-	p, err := matched.ReadPlan(tx, runs[0])
-	if err != nil {
-		return nil, fmt.Errorf("reading the plan of %s, to learn the signs of its sides: %w", runs[0].Date, err)
-	}
-	s := &sides{left: runs[0].Sides[plan.Left]}
-	for _, pass := range p.Passes {
-		if pass.Compares() {
-			s.opposite, s.same = s.opposite || pass.Opposite, s.same || !pass.Opposite
-		}
-	}
-	return s, nil
+	return sidesIn(tx, list[0].Series)
 }
 
 // weigh refuses breaks that cannot be one match, and finds their difference.
@@ -96,12 +69,11 @@ func (s *sides) weigh(c *change, list []*books.Break, balance *Balance) error {
 	case len(names) > 2:
 		return refuse("match within two sides", "the breaks are of the sides %s", figures.Few(names))
 	case len(names) == 2 && s == nil:
-		return refuse("look at them again, and repeat", "the breaks that meet the filter have changed meanwhile")
+		return conflict("look at them again, and repeat", "the breaks that meet the filter have changed meanwhile")
 	case slices.ContainsFunc(list, func(b *books.Break) bool { return b.Amount == "" }):
 		return nil
 	}
-	if isMinus := func(b *books.Break) bool { return b.Amount[0] == '-' }; len(names) == 1 &&
-		!slices.ContainsFunc(list, func(b *books.Break) bool { return isMinus(b) != isMinus(list[0]) }) {
+	if len(names) == 1 && !slices.ContainsFunc(list, func(b *books.Break) bool { return isMinus(b.Amount) != isMinus(list[0].Amount) }) {
 		return refuse("write a duplicate off, since matched rows are settled", "the breaks are all of %s and have one sign, so they cannot cancel each other", names[0])
 	}
 	balance.Currency = cmp.Or(currencies...)

@@ -34,6 +34,7 @@ type Item struct {
 	Due       string      `json:"due"`
 	EndedOn   string      `json:"ended_on,omitempty"`
 	Request   int64       `json:"request,omitempty"` // the one that ended it
+	Asked     int64       `json:"pending_request,omitempty" doc:"The request that awaits approval, in a page or a story"`
 	Reason    string      `json:"reason"`
 	Detail    string      `json:"detail"`
 	Key       string      `json:"key"`
@@ -67,6 +68,21 @@ func (f Fields) MarshalJSON() ([]byte, error) {
 		_ = encoder.Encode(field.Value)
 	}
 	return append(b.Bytes(), '}'), nil
+}
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (f *Fields) UnmarshalJSON(text []byte) error {
+	*f = nil
+	in := json.NewDecoder(bytes.NewReader(text))
+	_, err := in.Token()
+	for err == nil && in.More() {
+		var name json.Token
+		if name, err = in.Token(); err == nil {
+			*f = append(*f, Field{Name: fmt.Sprint(name)})
+			err = in.Decode(&(*f)[len(*f)-1].Value)
+		}
+	}
+	return err
 }
 
 func isHeld(b *books.Break) bool {
@@ -176,4 +192,9 @@ func lighten(b *books.Break) {
 
 func refuse(mend, problem string, args ...any) error {
 	return &fault.Error{Problem: fmt.Sprintf(problem, args...), Mend: mend}
+}
+
+// conflict is a refusal of what someone else's change has overtaken.
+func conflict(mend, problem string, args ...any) error {
+	return &fault.Error{Problem: fmt.Sprintf(problem, args...), Mend: mend, Cause: fault.ErrConflict}
 }

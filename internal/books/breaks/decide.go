@@ -19,7 +19,7 @@ func Approve(ctx context.Context, s books.Session, sel Selection, note string) (
 			return err
 		}
 		if r.Stale != "" {
-			return refuse("reject it, or have it made again", "request %d is stale: %s", r.ID, r.Stale)
+			return conflict("reject it, or have it made again", "request %d is stale: %s", r.ID, r.Stale)
 		}
 		return nil
 	})
@@ -52,11 +52,11 @@ func decide(ctx context.Context, s books.Session, action, state string, sel Sele
 				return err
 			}
 			switch c.Requests = append(c.Requests, r); {
-			case r.State == state:
+			case r.State == state && strings.EqualFold(r.DecidedBy, s.Actor):
 				c.AlreadyDone += r.Count
 				continue
 			case r.State != Pending:
-				return refuse("", "request %d is no longer pending: it %s", id, r.standing())
+				return conflict("", "request %d is no longer pending: it %s", id, r.standing())
 			case len(c.touched)+r.Count > MostAtOnce:
 				return errTooMany
 			}
@@ -125,7 +125,7 @@ func (sel Selection) requests(tx *books.Tx) ([]int64, error) {
 		case named && b.Decision != 0:
 			numbers[b.Decision] = true
 		case named:
-			return nil, refuse("see those that are with tieout breaks requests", "break %s is in no pending request", b.ID)
+			return nil, conflict("see those that are with tieout breaks requests", "break %s is in no pending request", b.ID)
 		}
 	}
 	return slices.Sorted(maps.Keys(numbers)), nil

@@ -1,6 +1,7 @@
 package breaks
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/books/period"
+	"github.com/tieout/tieout/internal/fault"
 )
 
 func TestAMatchNeedsASecondPerson(t *testing.T) {
@@ -141,18 +143,18 @@ func TestTwoApproversAtOnce(t *testing.T) {
 	d.run(1, "a,1", "")
 	d.do("ann", WriteOff, Selection{All: true}, "small")
 	var group sync.WaitGroup
-	var done [2]int
+	var done, conflicts [2]int
 	for i, actor := range []string{"bob", "eve"} {
 		group.Go(func() {
-			if outcome, err := Approve(t.Context(), bookstest.As(d.Session, actor), ids("1"), ""); err != nil {
-				t.Error(err)
-			} else {
+			if outcome, err := Approve(t.Context(), bookstest.As(d.Session, actor), ids("1"), ""); err == nil {
 				done[i] = len(outcome.Breaks)
+			} else if errors.Is(err, fault.ErrConflict) {
+				conflicts[i] = 1
 			}
 		})
 	}
-	if group.Wait(); done[0]+done[1] != 1 {
-		t.Errorf("they wrote off %v breaks", done)
+	if group.Wait(); done[0]+done[1] != 1 || conflicts[0]+conflicts[1] != 1 {
+		t.Errorf("they wrote off %v breaks, and had %v conflicts", done, conflicts)
 	}
 }
 

@@ -36,6 +36,7 @@ func (f *feed) store(seen []*finding) error {
 			}
 		}
 		b.Version++
+		f.tx.Touch(b.ID)
 		values = append(values, b.ID, f.tx.Workspace, b.Series, b.Side, b.Date, int64(books.Never), int64(books.Never), b.Due, b.Lines,
 			string(b.State), b.Order, b.EndedOn, b.Reason, b.Detail, b.Key, b.Amount, books.SizeOf(b.Amount), b.Currency,
 			b.Assignee, b.Decision, bit(b.Reopened), b.Flag, b.Version, b.Shape, b.Cells)

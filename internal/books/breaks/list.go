@@ -33,6 +33,7 @@ type Listing struct {
 type Page struct {
 	Breaks []*Item `json:"breaks"`
 	Next   string  `json:"next,omitempty"` // the After of the next page, if there is one
+	Count  *int    `json:"count,omitempty" doc:"How many meet the filter, on all pages; left out where that would take a scan"`
 }
 
 // List returns a page of breaks.
@@ -50,8 +51,13 @@ func List(ctx context.Context, s books.Session, l Listing) (*Page, error) {
 		if len(list) > limit {
 			list, page.Next = list[:limit], list[limit-1].ID
 		}
-		page.Breaks, err = q.items(list)
-		return err
+		if page.Breaks, err = q.items(list); err != nil {
+			return err
+		}
+		if page.Count = new(len(list)); l.After != "" || page.Next != "" {
+			page.Count, err = q.count()
+		}
+		return cmp.Or(err, markAsked(q.tx, page.Breaks))
 	})
 }
 
@@ -64,29 +70,39 @@ func Each(ctx context.Context, s books.Session, l Listing, visit func(*Item) err
 		}
 		return err
 	}
-	return l.read(ctx, s, func(q *query) error {
-		for _, series := range q.chosen {
-			if err := q.meet(series.ID); err != nil {
-				return err
-			}
-		}
-		seen := 0
-		return q.scan(func(b *books.Break) error {
-			item, err := q.item(b)
-			if err == nil {
-				err = visit(item)
-			}
-			if seen++; err == nil && seen == l.Limit {
-				return errEnough
-			}
+	return l.read(ctx, s, func(q *query) error { return q.each(l.Limit, visit) })
+}
+
+// each visits so many items, or with 0 all.
+func (q *query) each(limit int, visit func(*Item) error) error {
+	for _, series := range q.chosen {
+		if err := q.meet(series.ID); err != nil {
 			return err
-		})
+		}
+	}
+	seen := 0
+	return q.scan(func(b *books.Break) error {
+		item, err := q.item(b)
+		if err == nil {
+			err = visit(item)
+		}
+		if seen++; err == nil && seen == limit {
+			return errEnough
+		}
+		return err
 	})
 }
 
+func checkSort(order string) error {
+	if order != "" && order != ByOldest && order != ByAmount {
+		return refuse("sort by oldest or amount", "%s is not an order", fault.Quote(order))
+	}
+	return nil
+}
+
 func (l Listing) read(ctx context.Context, s books.Session, do func(*query) error) error {
-	if l.Sort != "" && l.Sort != ByOldest && l.Sort != ByAmount {
-		return refuse("sort by oldest or amount", "%s is not an order", fault.Quote(l.Sort))
+	if err := checkSort(l.Sort); err != nil {
+		return err
 	}
 	if l.Limit < 0 {
 		return refuse("give a number from 1 up", "%d is not a limit", l.Limit)

@@ -2,6 +2,7 @@ package breaks
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/big"
@@ -16,6 +17,7 @@ import (
 	"github.com/tieout/tieout/internal/books/bookstest"
 	"github.com/tieout/tieout/internal/books/bookstest/shop"
 	"github.com/tieout/tieout/internal/books/kept"
+	"github.com/tieout/tieout/internal/books/sieve"
 	"github.com/tieout/tieout/internal/column"
 )
 
@@ -31,11 +33,16 @@ var (
 func randomBooks(t *testing.T, r *rand.Rand) books.Session {
 	longAgo := func() time.Time { return time.Unix(0, 0) }
 	s := bookstest.Open(t, bookstest.Where(t), books.Options{Create: true, Files: t.TempDir(), Now: longAgo})
+	addRandomBreaks(t, s, r, 0, 300)
+	return s
+}
+
+func addRandomBreaks(t *testing.T, s books.Session, r *rand.Rand, from, until int) {
 	must(t, s.Write(t.Context(), "test", func(tx *books.Tx) error {
 		shape := &kept.Shape{Side: "bank", Fields: []kept.Field{{Name: "memo", Type: column.Type{Kind: column.Text}}, {Name: "n", Type: column.DecimalType(2)}}}
 		number, err := tx.AddShape(shape)
 		must(t, err)
-		for i := range 300 {
+		for i := from; i < until; i++ {
 			part := r.IntN(3)
 			series, err := tx.Series("p", fmt.Sprint(part))
 			series.ClosedThrough = shop.Date(4 + part) // so each has its own today
@@ -52,7 +59,6 @@ func randomBooks(t *testing.T, r *rand.Rand) books.Session {
 		_, err = tx.Log("test", "", nil)
 		return err
 	}))
-	return s
 }
 
 func size(amount *string) *big.Rat {
@@ -88,6 +94,12 @@ func randomFilter(r *rand.Rand) (f Filter, tests []func(*Item) bool) {
 	case 1:
 		f.Fields = map[string]string{"memo": oneOfThese(r, memos...), "n": "1.5"}
 		tests = append(tests, func(i *Item) bool { return *i.Fields[0].Value == f.Fields["memo"] && *i.Fields[1].Value == "1.50" })
+	case 3:
+		f.State = string(books.Cleared)
+		if f.OlderThan == nil {
+			return f, append(tests, func(i *Item) bool { return i.State == books.Cleared })
+		}
+		f.State = ""
 	case 2:
 		f.Flagged = true
 		return f, append(tests, func(i *Item) bool { return i.Flag != "" })
@@ -97,18 +109,51 @@ func randomFilter(r *rand.Rand) (f Filter, tests []func(*Item) bool) {
 
 func TestPagesAgreeWithAPlainFilter(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
-	s := randomBooks(t, r)
 	defer func(usual int64) { fewInRange = usual }(fewInRange)
 	fewInRange = 120
-	each := func(l Listing) (items []*Item) {
-		must(t, Each(t.Context(), s, l, func(i *Item) error {
+	checkPages(t.Context(), t, randomBooks(t, r), r, 300, 150)
+}
+
+func TestPagesAreTheSameWithAnIndexThatIsBehind(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	s, index := randomBooks(t, r), new(sieve.Index)
+	addRandomBreaks(t, s, r, 300, 1700) // so that there are several blocks
+	check := func(count int) {
+		t.Helper()
+		ctx := index.Attach(t.Context(), s.Workspace)
+		must(t, s.Read(ctx, "test", func(tx *books.Tx) error {
+			edition, _, err := sieve.Of(tx)
+			if edition == nil {
+				t.Fatal("the index is not in use")
+			}
+			return err
+		}))
+		checkPages(ctx, t, s, r, count, 25)
+	}
+	must(t, index.CatchUp(t.Context(), s.Books))
+	check(1700)
+	_, err := Assign(t.Context(), s, Selection{Filter: Filter{Partition: "1", Currency: "USD", Date: shop.Date(2)}}, "a@li", "")
+	must(t, err)
+	addRandomBreaks(t, s, r, 1700, 1720)
+	check(1720)
+	_, err = Assign(t.Context(), s, Selection{Filter: Filter{Side: "bank"}}, "li", "")
+	must(t, err)
+	check(1720)
+	must(t, index.CatchUp(t.Context(), s.Books))
+	check(1720)
+}
+
+func checkPages(ctx context.Context, t *testing.T, s books.Session, r *rand.Rand, count, filters int) {
+	t.Helper()
+	each := func(ctx context.Context, l Listing) (items []*Item) {
+		must(t, Each(ctx, s, l, func(i *Item) error {
 			items = append(items, i)
 			return nil
 		}))
 		return items
 	}
-	all, found := each(Listing{Filter: Filter{State: AnyState}}), 0
-	for range 150 {
+	all, found := each(t.Context(), Listing{Filter: Filter{State: AnyState}}), 0
+	for range filters {
 		f, tests := randomFilter(r)
 		want := slices.DeleteFunc(slices.Clone(all), func(i *Item) bool {
 			return slices.ContainsFunc(tests, func(test func(*Item) bool) bool { return !test(i) })
@@ -120,10 +165,12 @@ func TestPagesAgreeWithAPlainFilter(t *testing.T) {
 			}
 			return cmp.Compare(a.ID, b.ID)
 		})
-		streamed, paged := each(l), []*Item(nil)
+		streamed, paged := each(ctx, l), []*Item(nil)
 		for l.Limit = 1 + len(want)/3; ; {
-			page, err := List(t.Context(), s, l)
-			must(t, err)
+			page, err := List(ctx, s, l)
+			if must(t, err); page.Count != nil && *page.Count != len(want) {
+				t.Fatalf("%+v counts %d breaks, want %d", l, *page.Count, len(want))
+			}
 			if paged, l.After = append(paged, page.Breaks...), page.Next; page.Next == "" {
 				break
 			}
@@ -133,7 +180,7 @@ func TestPagesAgreeWithAPlainFilter(t *testing.T) {
 			t.Fatalf("%+v gives %d streamed and %d paged breaks, want %d in order", l, len(streamed), len(paged), len(want))
 		}
 	}
-	if len(all) != 300 || found < 3000 {
+	if len(all) != count || found < 3000 {
 		t.Errorf("only %d breaks were listed, and %d found", len(all), found)
 	}
 }

@@ -89,5 +89,5 @@ func applyToEach(ctx context.Context, s books.Session, action, note string, sel 
 }
 
 func notOpen(b *books.Break) error {
-	return refuse("see what happened with tieout breaks show", "break %s is no longer open: it %s", b.ID, standing(b))
+	return conflict("see what happened with tieout breaks show", "break %s is no longer open: it %s", b.ID, standing(b))
 }

@@ -123,7 +123,11 @@ func (q *query) firstKeys(n int) (keys []string, err error) {
 
 // first returns the first n breaks.
 func (q *query) first(n int) (list []*books.Break, err error) {
-	if q.State != string(books.Opened) || q.Flagged || q.readsTexts() || len(q.chosen) == 0 {
+	s, err := q.sifter()
+	if err != nil {
+		return nil, err
+	}
+	if q.enough = n; s != nil && !s.isBehind() || q.State != string(books.Opened) || q.Flagged || q.readsTexts() || q.key != "" || len(q.chosen) == 0 {
 		err = q.scan(func(b *books.Break) error {
 			if list = append(list, new(*b)); len(list) == n {
 				return errEnough

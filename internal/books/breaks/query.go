@@ -21,6 +21,11 @@ type query struct {
 	chosen   []*books.Series
 	byAmount bool
 	after    *books.Break
+	key      string // that the breaks have, for the index
+	enough   int    // how many the caller is likely to take
+	unusual  bool   // its states are a condition that only the database knows
+	hasAsked bool   // for the index
+	index    *sifter
 	// These conditions each start with AND. The first two name their column as @.
 	ids, sizes, labels, others clause
 }
@@ -50,7 +55,7 @@ func newQuery(tx *books.Tx, f Filter, usual string, args ...any) (q *query, err 
 	switch {
 	case f.State != "":
 	case usual != isOpen:
-		q.State = AnyState
+		q.State, q.unusual = AnyState, true
 		q.others.and(usual, args...)
 	case f.Flagged:
 		q.State = AnyState
@@ -203,13 +208,17 @@ func on(column string, c clause) clause {
 
 // beyond is the condition for coming after the cursor.
 func (q *query) beyond(id, size string) clause {
-	switch {
-	case q.after == nil:
+	if q.after == nil {
 		return clause{}
-	case q.byAmount:
-		return sql(fmt.Sprintf("AND (%s, %s) < (?, ?)", size, id), books.SizeOf(q.after.Amount), q.after.ID)
 	}
-	return sql("AND "+id+" > ?", q.after.ID)
+	return q.past(id, size, q.after.ID, books.SizeOf(q.after.Amount))
+}
+
+func (q *query) past(idColumn, sizeColumn, id, size string) clause {
+	if q.byAmount {
+		return sql(fmt.Sprintf("AND (%s, %s) < (?, ?)", sizeColumn, idColumn), size, id)
+	}
+	return sql("AND "+idColumn+" > ?", id)
 }
 
 func (q *query) order(id, size string) clause {
@@ -226,16 +235,32 @@ func (q *query) scan(visit func(*books.Break) error) error {
 	if len(q.chosen) == 0 {
 		return nil
 	}
+	s, err := q.sifter()
+	if s != nil {
+		err = q.sift(s, visit)
+	} else if err == nil {
+		err = q.scanTable(visit)
+	}
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
+func (q *query) scanTable(visit func(*books.Break) error) error {
 	series := "series"
-	if q.Flagged || q.State != string(books.Opened) && len(q.chosen) > 1 {
+	if q.Flagged || q.State != string(books.Opened) && len(q.chosen) > 1 && q.key == "" {
 		series = "series + 0" // the index of flags, or that of IDs, does better than one by series
 	}
 	where := sql(`SELECT `+books.BreakColumns+` FROM breaks WHERE workspace = ? AND `+series+` IN `+idsOf(q.chosen), q.tx.Workspace)
 	if q.State != AnyState {
 		where.and("state = '" + q.State + "'") // one of states; as a value, it would rule out the partial indexes
 	}
+	if q.key != "" && q.State != string(books.Opened) {
+		where.and("state <> 'open'") // as the index of ended breaks is spelled
+	}
 	var b books.Break
-	err := where.then(on("id", q.ids), on("size", q.sizes), q.labels, q.others, q.beyond("id", "size"), q.order("id", "size")).each(q.tx, func(scan books.Scan) error {
+	return where.then(on("id", q.ids), on("size", q.sizes), q.labels, q.others, q.beyond("id", "size"), q.order("id", "size")).each(q.tx, func(scan books.Scan) error {
 		if err := books.ScanBreak(scan, &b); err != nil {
 			return err
 		}
@@ -244,8 +269,4 @@ func (q *query) scan(visit func(*books.Break) error) error {
 		}
 		return visit(&b)
 	})
-	if errors.Is(err, errEnough) {
-		return nil
-	}
-	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -44,6 +45,8 @@ type Request struct {
 	Balance
 	// Breaks are there if the request was asked for by its number.
 	Breaks []*Item `json:"breaks,omitempty"`
+	// Fields set the two breaks of such a match against each other, if it has no more.
+	Fields []Pair `json:"-"`
 }
 
 func loadRequests(tx *books.Tx, where clause) (list []*Request, err error) {
@@ -67,7 +70,7 @@ func loadRequests(tx *books.Tx, where clause) (list []*Request, err error) {
 func loadRequest(tx *books.Tx, id int64) (*Request, error) {
 	list, err := loadRequests(tx, sql(`AND id = ?`, id))
 	if len(list) == 0 || err != nil {
-		return nil, cmp.Or(err, refuse("see them with tieout breaks requests --state all", "there is no request %d", id))
+		return nil, cmp.Or(err, error(&fault.Error{Problem: fmt.Sprint("there is no request ", id), Mend: "see them with tieout breaks requests --state all", Cause: fault.ErrMissing}))
 	}
 	return list[0], nil
 }
@@ -113,6 +116,8 @@ type RequestListing struct {
 	IDs   []int64 `json:"ids,omitempty"`
 	State string  `json:"state,omitempty"` // Pending if ""; AnyState for all
 	After int64   `json:"after,omitempty"`
+	// Limit is the size of a page, or of requests by number the most breaks to give of each.
+	Limit int `json:"limit,omitempty"`
 }
 
 // RequestPage is some requests, the oldest first.
@@ -135,20 +140,20 @@ func Requests(ctx context.Context, s books.Session, l RequestListing) (*RequestP
 			return err
 		}
 		if len(l.IDs) > 0 {
-			return page.addWhole(v, l.IDs)
+			return page.addWhole(v, l.IDs, l.Limit)
 		}
-		where := sql(`AND id > ?`, l.After)
+		where, size := sql(`AND id > ?`, l.After), min(cmp.Or(max(l.Limit, 0), UsualPage), LargestPage)
 		if state != AnyState {
 			where.and(`state = ?`, state)
 		}
-		if page.Requests, err = loadRequests(tx, where.then(sql(`ORDER BY id LIMIT ?`, UsualPage+1))); len(page.Requests) > UsualPage {
-			page.Requests, page.Next = page.Requests[:UsualPage], page.Requests[UsualPage-1].ID
+		if page.Requests, err = loadRequests(tx, where.then(sql(`ORDER BY id LIMIT ?`, size+1))); len(page.Requests) > size {
+			page.Requests, page.Next = page.Requests[:size], page.Requests[size-1].ID
 		}
 		return cmp.Or(err, v.coverRequests(page.Requests))
 	})
 }
 
-func (p *RequestPage) addWhole(v *viewer, ids []int64) error {
+func (p *RequestPage) addWhole(v *viewer, ids []int64, most int) error {
 	tx, total := v.tx, 0
 	for _, id := range ids {
 		r, err := loadRequest(tx, id)
@@ -158,12 +163,24 @@ func (p *RequestPage) addWhole(v *viewer, ids []int64) error {
 		if total += r.Count; total > MostAtOnce {
 			return errTooMany
 		}
-		list, err := breaksOf(tx, id, r.Count <= LargestPage)
+		var list []*books.Break
+		if most > 0 && most <= LargestPage {
+			list, err = load(tx, sql(`id IN (SELECT break FROM decision_breaks WHERE workspace = ? AND decision = ? ORDER BY break LIMIT ?) ORDER BY id`, tx.Workspace, id, most))
+		} else {
+			list, err = breaksOf(tx, id, r.Count <= LargestPage)
+		}
 		if err != nil {
 			return err
 		}
 		if r.Breaks, err = v.items(list); err != nil {
 			return err
+		}
+		if r.Kind == KindMatch && r.Count == 2 && len(list) == 2 {
+			compared, err := v.compare(list[0], list[1:])
+			if err != nil {
+				return err
+			}
+			r.Fields = compared[0].Fields
 		}
 		p.Requests = append(p.Requests, r)
 	}

@@ -1,7 +1,6 @@
 package breaks
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -23,6 +22,8 @@ type Selection struct {
 	IDs    []string `json:"ids,omitempty"`
 	Filter Filter   `json:"filter,omitzero"`
 	All    bool     `json:"all,omitempty"`
+	// Expect, unless it is 0, refuses a filter that no longer picks so many.
+	Expect int `json:"expect,omitempty" doc:"Refuse the filter unless it picks just so many breaks"`
 	// DryRun checks everything and says what would be done, but changes nothing.
 	DryRun bool `json:"dry_run,omitempty"`
 }
@@ -67,7 +68,16 @@ func (sel Selection) breaks(tx *books.Tx, usual string, args ...any) (list []*bo
 	}
 	q, err := newQuery(tx, sel.Filter, usual, args...)
 	if err == nil {
+		var n *int
+		if n, err = q.count(); n != nil && *n > MostAtOnce {
+			return nil, errTooMany
+		}
+	}
+	if err == nil {
 		err = q.scan(add)
+	}
+	if err == nil && sel.Expect != 0 && len(list) != sel.Expect {
+		return nil, conflict("look at them again, and repeat", "the filter now picks %s, and not %s", counted(len(list)), figures.Count(sel.Expect))
 	}
 	return list, err
 }
@@ -77,7 +87,7 @@ func distinct(list []*books.Break) []*books.Break {
 	return slices.CompactFunc(list, func(a, b *books.Break) bool { return a.ID == b.ID })
 }
 
-var errNoBreak = errors.New("no such break")
+var errNoBreak = fmt.Errorf("no such break: %w", fault.ErrMissing)
 
 // find returns the break that a person means.
 func find(tx *books.Tx, given string) (*books.Break, error) {
@@ -103,7 +113,7 @@ func find(tx *books.Tx, given string) (*books.Break, error) {
 	case len(found) > 1:
 		return nil, refuse("give more of the ID", "%s could be %s or %s", id, found[0].ID, found[1].ID)
 	case versioned && found[0].Version != version:
-		return nil, refuse("look at it again with tieout breaks show", "%s", changedSince(found[0], version))
+		return nil, conflict("look at it again with tieout breaks show", "%s", changedSince(found[0], version))
 	}
 	return found[0], nil
 }

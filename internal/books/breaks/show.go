@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
@@ -33,6 +34,8 @@ type Pairing struct {
 	Request int64  `json:"request,omitempty"`
 	// Rows have no state if they never were breaks, and are left out if they are past retention.
 	Rows []*Item `json:"rows"`
+	// Counterpart is the first of them that is of another side, or else the first other, with its fields.
+	Counterpart *Counterpart `json:"-"`
 }
 
 // Event is an entry of the log, as it concerns one break.
@@ -127,11 +130,12 @@ func (v *viewer) story(id string) (*Story, error) {
 		return nil, err
 	}
 	story.SameKey, err = v.sameKey(b)
-	return story, err
+	return story, cmp.Or(err, markAsked(tx, []*Item{story.Item}))
 }
 
 func (v *viewer) matchOf(b *books.Break) (_ *Pairing, err error) {
 	var rows []*books.Break
+	shapes := map[string]*books.Shape{} // of rows that never were breaks
 	pairing := &Pairing{On: b.EndedOn, Request: b.Decision}
 	switch {
 	case b.State == books.Matched:
@@ -144,7 +148,7 @@ func (v *viewer) matchOf(b *books.Break) (_ *Pairing, err error) {
 		match := cmp.Or(matches[b.ID], new(matched.Match))
 		pairing.Pass = match.Pass
 		for i := range match.Rows {
-			rows = append(rows, &match.Rows[i].Break)
+			rows, shapes[match.Rows[i].ID] = append(rows, &match.Rows[i].Break), match.Rows[i].Fields
 		}
 	default:
 		return nil, nil
@@ -152,8 +156,34 @@ func (v *viewer) matchOf(b *books.Break) (_ *Pairing, err error) {
 	if err != nil {
 		return nil, err
 	}
+	if pairing.Counterpart, err = v.counterpartIn(rows, b, shapes); err != nil {
+		return nil, err
+	}
 	pairing.Rows, err = v.briefs(rows)
 	return pairing, err
+}
+
+func (v *viewer) counterpartIn(rows []*books.Break, b *books.Break, shapes map[string]*books.Shape) (*Counterpart, error) {
+	at := slices.IndexFunc(rows, func(row *books.Break) bool { return row.Side != b.Side })
+	if at < 0 {
+		at = slices.IndexFunc(rows, func(row *books.Break) bool { return row.ID != b.ID })
+	}
+	if at < 0 {
+		return nil, nil
+	}
+	other, err := v.tx.Break(rows[at].ID)
+	if err != nil {
+		return nil, err
+	} else if other == nil {
+		const unstored = -1 // no shape has this number
+		other, v.shapes = new(*rows[at]), maps.Clone(v.shapes)
+		other.Shape, v.shapes[unstored] = unstored, shapes[other.ID]
+	}
+	compared, err := v.compare(b, []*books.Break{other})
+	if err != nil {
+		return nil, err
+	}
+	return compared[0], nil
 }
 
 func (v *viewer) sameKey(b *books.Break) ([]*Item, error) {
@@ -161,16 +191,14 @@ func (v *viewer) sameKey(b *books.Break) ([]*Item, error) {
 	if shown, err := v.cover(b); err != nil || b.Key == "" || shown.Key != b.Key { // who has the same is part of what is hidden
 		return []*Item{}, err
 	}
-	series, err := v.tx.AllSeries(v.series[b.Series].Plan, "")
-	if err != nil {
-		return nil, err
-	}
 	var list []*books.Break
-	for _, state := range []string{isOpen, `state <> 'open' AND state = 'written_off'`} { // each as its index is spelled
-		some, err := load(v.tx, sql(state+` AND series IN `+idsOf(series)+` AND key = ? AND id <> ? ORDER BY id || '' LIMIT ?`, b.Key, b.ID, most-len(list)))
+	for _, state := range []books.State{books.Opened, books.WrittenOff} {
+		some, err := v.withKey(Filter{Plan: v.series[b.Series].Plan, State: string(state)}, b.Key, most+1)
 		if list = append(list, some...); err != nil {
 			return nil, err
 		}
 	}
+	list = slices.DeleteFunc(list, func(other *books.Break) bool { return other.ID == b.ID })
+	list = list[:min(len(list), most)]
 	return v.briefs(list)
 }

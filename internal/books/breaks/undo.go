@@ -75,7 +75,7 @@ func Unmatch(ctx context.Context, s books.Session, sel Selection, note string) (
 	return outcome, err
 }
 
-var errMoved = refuse("try again when no run is under way", "the matches kept changing meanwhile")
+var errMoved = conflict("try again when no run is under way", "the matches kept changing meanwhile")
 
 // undoing is the matches to undo, which hold while their series stay at these revisions.
 type undoing struct {
