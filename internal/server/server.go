@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/sieve"
 	"github.com/tieout/tieout/internal/books/status"
 	"github.com/tieout/tieout/internal/flow/execute"
 	"github.com/tieout/tieout/internal/flow/kinds"
@@ -71,7 +72,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 	o.Schedule.Executor, o.Schedule.Logger = executor, o.Log
 	o.Schedule.Bell = make(schedule.Bell, 1)
 	s := &Server{options: o, executor: executor, Services: &api.Services{
-		Books: b, Log: o.Log, Executor: executor, Bell: o.Schedule.Bell, Metrics: prometheus.NewRegistry(), Board: new(status.Board),
+		Books: b, Log: o.Log, Executor: executor, Bell: o.Schedule.Bell, Metrics: prometheus.NewRegistry(), Index: new(sieve.Index), Board: new(status.Board),
 
 		Accounts: people,
 
@@ -94,6 +95,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 func (s *Server) Work(ctx context.Context) error {
 	parts, ctx := errgroup.WithContext(ctx)
 	parts.Go(func() error { return s.keepBoardWarm(ctx) })
+	parts.Go(func() error { s.Index.Follow(ctx, s.Books, s.Log); return nil })
 	parts.Go(func() error { return s.schedule(ctx) })
 	parts.Go(func() error { return s.Jobs.Work(ctx) })
 	parts.Go(func() error { return s.Accounts.Work(ctx) })

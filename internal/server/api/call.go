@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/access"
+	"github.com/tieout/tieout/internal/books/sieve"
 	"github.com/tieout/tieout/internal/books/status"
 	"github.com/tieout/tieout/internal/flow/schedule"
 	"github.com/tieout/tieout/internal/server/accounts"
@@ -23,6 +24,8 @@ type Services struct {
 	Accounts *accounts.Service
 	Jobs     *jobs.Runner
 	Feeds    *feeds.Feeds
+	// Index serves lists of breaks.
+	Index    *sieve.Index
 	Executor schedule.Executor
 	// Board has the totals of the books.
 	Board *status.Board

@@ -10,6 +10,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
+	"github.com/tieout/tieout/internal/books/breaks"
 )
 
 // Mount serves some endpoints, and their document at /api/v1/openapi.json.
@@ -17,6 +19,7 @@ func Mount(mux *http.ServeMux, services *Services, endpoints []Endpoint) *huma.O
 	config := huma.DefaultConfig("Tieout", "1")
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = Prefix+"/openapi", "", "", nil
 	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[breaks.Fields](), reflect.TypeFor[map[string]*string]())
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
 	config.Formats = map[string]huma.Format{"application/json": huma.DefaultJSONFormat, "json": huma.DefaultJSONFormat, "text/plain": {Marshal: writeText, Unmarshal: huma.DefaultJSONFormat.Unmarshal}}
 	served := humago.New(mux, config)
