@@ -49,48 +49,75 @@ func printIn(ctx context.Context, tx *sql.Tx, to io.Writer, query string, asJSON
 	if err != nil {
 		return err
 	}
+	pieces := []string{"select cast(columns(*) as varchar)" + from}
 	tap, _ := to.(*Tap)
-	rows, err := tx.QueryContext(ctx, tap.bound("select cast(columns(*) as varchar)"+from))
+	if tap != nil {
+		if pieces, err = tap.stage(ctx, tx, pieces[0], len(columns)); err != nil {
+			return err
+		}
+		tap.Columns(columns)
+	}
+
+	p := &printer{to: bufio.NewWriter(to), tap: tap, columns: columns, asJSON: asJSON}
+	for _, c := range columns {
+		p.values = append(p.values, sql.NullString{String: c.Name, Valid: true})
+	}
+	if !asJSON {
+		p.heading = appendCSV(nil, p.values)
+	}
+	for _, piece := range pieces {
+		if err := p.print(ctx, tx, piece); err != nil {
+			return err
+		}
+	}
+	p.to.Write(p.heading)
+	return p.to.Flush()
+}
+
+type printer struct {
+	to      *bufio.Writer
+	tap     *Tap
+	columns []Column
+	asJSON  bool
+	// heading is held back until a query has worked.
+	heading []byte
+	values  []sql.NullString
+}
+
+func (p *printer) print(ctx context.Context, tx *sql.Tx, query string) error {
+	rows, err := tx.QueryContext(ctx, query)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = rows.Close() }()
-
-	if tap != nil {
-		tap.Columns(columns)
-	}
-	w := bufio.NewWriter(to)
-	values, into := make([]sql.NullString, len(columns)), make([]any, len(columns))
-	for i, c := range columns {
-		values[i], into[i] = sql.NullString{String: c.Name, Valid: true}, &values[i]
+	p.to.Write(p.heading)
+	p.heading = nil
+	into := make([]any, len(p.values))
+	for i := range into {
+		into[i] = &p.values[i]
 	}
 	var line []byte
-	if !asJSON {
-		w.Write(appendCSV(line, values))
-	}
 	for rows.Next() {
-		if err := rows.Scan(into...); err != nil {
+		if err = rows.Scan(into...); err == nil && p.tap != nil {
+			err = p.tap.Row(p.values)
+		}
+		if err != nil {
 			return err
 		}
-		if tap != nil {
-			if err := tap.Row(values); err != nil {
-				return err
-			}
-		}
-		if line = line[:0]; asJSON {
-			for i, c := range columns {
-				line = appendJSON(append(appendString(append(line, ','), c.Name), ':'), c.Type, values[i])
+		if line = line[:0]; p.asJSON {
+			for i, c := range p.columns {
+				line = appendJSON(append(appendString(append(line, ','), c.Name), ':'), c.Type, p.values[i])
 			}
 			line = append(line, "}\n"...)
 			line[0] = '{'
 		} else {
-			line = appendCSV(line, values)
+			line = appendCSV(line, p.values)
 		}
-		if _, err := w.Write(line); err != nil {
+		if _, err := p.to.Write(line); err != nil {
 			return err
 		}
 	}
-	return errors.Join(rows.Err(), w.Flush())
+	return rows.Err()
 }
 
 // appendCSV quotes empty text, to tell it from a null.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"testing"
 
 	"github.com/tieout/tieout/internal/flow/schedule"
@@ -52,5 +53,31 @@ func TestALogIsReadFromAnOffsetWhileItGrows(t *testing.T) {
 		r.equal(must(schedule.LogFrom(r.Context(), r.s, id, "a", "", 1, 9)).Text, "\n2\uFFFD\n")
 		_, err := schedule.LogFrom(r.Context(), r.s, id, "a", "", 2, 0)
 		r.refused(err, "no attempt 2")
+	})
+}
+
+func TestALongLogIsFollowedPastItsHead(t *testing.T) {
+	rigged(t, func(r *rig) {
+		r.release("flow: f\ntasks: {a: {do: it}}")
+		r.do = func(ctx context.Context, _ task.Order, log io.Writer) (err error) {
+			for burst := 0; burst < 8 && err == nil; burst++ {
+				for line := range 2000 {
+					fmt.Fprintf(log, "%099d\n", 2000*burst+line)
+				}
+				err = work(ctx, day)
+			}
+			return err
+		}
+		id, next := r.trigger("f", ""), 0
+		defer r.serve(r.options())()
+		pass(day / 2)
+		for burst := range 8 {
+			piece := must(schedule.LogFrom(r.Context(), r.s, id, "a", "", 1, next))
+			r.equal([]any{len(piece.Text), strings.HasPrefix(piece.Text, fmt.Sprintf("%099d\n", 2000*burst))}, "[200000 true]")
+			next = piece.Next
+			pass(day)
+		}
+		late := must(schedule.LogFrom(r.Context(), r.s, id, "a", "", 1, 0))
+		r.equal([]any{strings.Count(late.Text, "left out"), len(late.Text) < 1200_000, late.Next == next, late.Done}, "[1 true true true]")
 	})
 }

@@ -14,11 +14,12 @@ import (
 	"github.com/tieout/tieout/internal/flow/workspace"
 )
 
-// Veil hides what a run's tasks say from someone for whom a column of its flow is masked. A nil one hides nothing.
+// Veil hides what a run's tasks say from someone for whom a column of its flow is masked.
 //
 // It covers the whole flow, since the files that a sensitive column is loaded from have no marks of their own.
 type Veil struct {
-	// Column is one that is masked for them, as ods.customers.phone.
+	Environment task.Environment
+	// Column is one that is masked for them, as ods.customers.phone, or "" if nothing is hidden.
 	Column string
 	graph  *graph
 }
@@ -30,6 +31,7 @@ func VeilOf(ctx context.Context, s books.Session, id int64) (v *Veil, err error)
 		if err != nil {
 			return err
 		}
+		v = &Veil{Environment: run.Environment}
 		spread, err := access.SpreadIn(tx, string(run.Environment))
 		if err != nil || len(spread.Reached) == 0 {
 			return err
@@ -46,7 +48,7 @@ func VeilOf(ctx context.Context, s books.Session, id int64) (v *Veil, err error)
 			columns := spread.At(thing)
 			for _, name := range slices.Sorted(maps.Keys(columns)) {
 				if !rights.Sees(columns[name]) {
-					v = &Veil{strings.TrimPrefix(thing, access.TablePrefix) + "." + name, g}
+					v.Column, v.graph = strings.TrimPrefix(thing, access.TablePrefix)+"."+name, g
 					return nil
 				}
 			}
@@ -71,7 +73,7 @@ func (g *graph) things(marked *access.Spread) (all []string) {
 
 // kindOf returns "" for a task that is not hidden: these kinds never look at a record.
 func (v *Veil) kindOf(name string) string {
-	if v == nil || v.graph.named[name] == nil || slices.Contains([]string{"arrive", "backup"}, v.graph.named[name].Kind) {
+	if v.Column == "" || v.graph.named[name] == nil || slices.Contains([]string{"arrive", "backup"}, v.graph.named[name].Kind) {
 		return ""
 	}
 	return v.graph.named[name].Kind
@@ -121,7 +123,7 @@ func (v *Veil) CoverTask(i *Instance) {
 		i.Result.Warnings[n] = v.mask(i.Task, warning)
 	}
 	for name := range i.Result.Figures {
-		if v.kindOf(i.Task) == "validate" && strings.HasPrefix(name, "total_") {
+		if v.kindOf(i.Task) != "" && (name == "position" || strings.HasPrefix(name, "total_")) {
 			i.Result.Figures[name] = access.Mask
 		}
 	}

@@ -1,7 +1,6 @@
 package flowruns
 
 import (
-	"path/filepath"
 	"strings"
 
 	"github.com/tieout/tieout/internal/flow/schedule"
@@ -12,8 +11,8 @@ import (
 
 // cover takes out of what a run's tasks have said the values that are masked for the caller, and the server's own paths.
 type cover struct {
-	veil  *schedule.Veil
-	paths *strings.Replacer
+	veil     *schedule.Veil
+	relative func(string) string
 }
 
 func coverOf(c *api.Call, run int64) (*cover, error) {
@@ -21,15 +20,11 @@ func coverOf(c *api.Call, run int64) (*cover, error) {
 	if err != nil {
 		return nil, err
 	}
-	var pairs []string
-	for _, e := range []task.Environment{task.Production, task.Development} {
-		home, err := homes.Of(c, c.Session, e)
-		if err != nil {
-			return nil, err
-		}
-		pairs = append(pairs, home.Dir+string(filepath.Separator), "", home.Dir, ".")
+	home, err := homes.Of(c, c.Session, veil.Environment)
+	if err != nil {
+		return nil, err
 	}
-	return &cover{veil, strings.NewReplacer(pairs...)}, nil
+	return &cover{veil, home.Resolver.Hide}, nil
 }
 
 func (v *cover) run(r *schedule.Run) {
@@ -45,15 +40,15 @@ func (v *cover) tasks(all ...*schedule.Instance) {
 	for _, i := range all {
 		v.veil.CoverTask(i)
 		r := &i.Result
-		i.Why, r.Summary = v.paths.Replace(i.Why), v.paths.Replace(r.Summary)
+		i.Why, r.Summary = v.relative(i.Why), v.relative(r.Summary)
 		for n := range r.Warnings {
-			r.Warnings[n] = v.paths.Replace(r.Warnings[n])
+			r.Warnings[n] = v.relative(r.Warnings[n])
 		}
 		for n := range r.Files {
-			r.Files[n].Name = v.paths.Replace(r.Files[n].Name)
+			r.Files[n].Name = v.relative(r.Files[n].Name)
 		}
 		for name := range r.Figures {
-			r.Figures[name] = v.paths.Replace(r.Figures[name])
+			r.Figures[name] = v.relative(r.Figures[name])
 		}
 	}
 }

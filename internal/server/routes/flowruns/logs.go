@@ -33,7 +33,7 @@ var Attempts = api.Define(reading("list-flow-run-attempts", "/flow-runs/{run}/at
 		}
 		for _, a := range all.Attempts {
 			v.veil.CoverAttempt(a)
-			a.Why, a.Log = v.paths.Replace(a.Why), v.paths.Replace(a.Log)
+			a.Why, a.Log = v.relative(a.Why), v.relative(a.Log)
 		}
 		return all, nil
 	})
@@ -61,6 +61,6 @@ var FollowLog = api.Define(reading("follow-flow-run-log", "/flow-runs/{run}/log"
 	if err != nil {
 		return nil, err
 	}
-	piece.Text = v.paths.Replace(piece.Text)
+	piece.Text = v.relative(piece.Text)
 	return piece, nil
 })

@@ -1,6 +1,7 @@
 package tables
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -21,6 +22,8 @@ import (
 const (
 	mostRowBytes  = 1 << 20
 	mostPageBytes = 8 << 20
+	// These bound the answer to a query, which may be far larger than any table.
+	mostRows, mostBytes = 10_000_000, 2 << 30
 	// turnPatience is how long a query waits for a place, and readerPatience how long a download waits for its reader.
 	turnPatience   = 15 * time.Second
 	readerPatience = time.Minute
@@ -72,7 +75,7 @@ var errPageFull = errors.New("the page is full")
 func firstRows(c *api.Call, q workspace.Question, most int) (*Page, error) {
 	page, bytes := &Page{Rows: [][]*string{}}, 0
 	answer, err := pages.ask(c, q, &duck.Tap{
-		Writer: io.Discard, MostRows: most + 1,
+		Writer: io.Discard, Cut: int64(most) + 1, MostBytes: mostBytes,
 		Columns: func(columns []duck.Column) { page.Columns = columns },
 		Row: func(values []sql.NullString) error {
 			if page.More = len(page.Rows) == most || bytes > mostPageBytes; page.More {
@@ -104,9 +107,9 @@ const aboutDownloads = "In CSV, text that a spreadsheet would run starts with an
 	"JSON Lines have every value unchanged, with decimals as strings. An error after the first rows breaks the connection. " +
 	"The trailer Tieout-Masked names the columns that were masked."
 
-// download streams a query's rows as a file. Past so many, unless that is 0, it fails.
-func download(c *api.Call, q workspace.Question, f Format, name string, most int) error {
-	header, extension, media, rows := c.Writer.Header(), ".csv", "text/csv; charset=utf-8", 0
+// download streams a query's rows as a file. Only a table's have no limit.
+func download(c *api.Call, q workspace.Question, f Format, table string) error {
+	header, extension, media := c.Writer.Header(), ".csv", "text/csv; charset=utf-8"
 	if q.AsJSON = f.Format == "jsonl"; q.AsJSON {
 		extension, media = ".jsonl", "application/jsonl"
 	}
@@ -114,24 +117,21 @@ func download(c *api.Call, q workspace.Question, f Format, name string, most int
 		Writer: patientWriter{c.Writer},
 		Columns: func(columns []duck.Column) {
 			header.Set("Content-Type", media)
-			header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name + extension}))
+			header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": cmp.Or(table, "query") + extension}))
 			header.Set("Trailer", "Tieout-Masked")
 			for i := 0; i < len(columns) && !q.AsJSON; i++ {
 				columns[i].Name = inert(columns[i].Name)
 			}
 		},
 		Row: func(values []sql.NullString) error {
-			if rows++; rows > most && most > 0 {
-				return &fault.Error{Problem: fmt.Sprintf("the answer has more than %d rows", most), Mend: "ask for less, or have a flow write it to a table and export that"}
-			}
 			for i := 0; i < len(values) && !q.AsJSON; i++ {
 				values[i].String = inert(values[i].String)
 			}
 			return nil
 		},
 	}
-	if most > 0 {
-		tap.MostRows = most + 1
+	if table == "" {
+		tap.MostRows, tap.MostBytes = mostRows, mostBytes
 	}
 	answer, err := downloads.ask(c, q, tap)
 	if err != nil {

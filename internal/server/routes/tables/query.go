@@ -8,9 +8,6 @@ import (
 	"github.com/tieout/tieout/internal/server/api"
 )
 
-// mostExported bounds the download of a query, whose answer may be far larger than any table.
-const mostExported = 5_000_000
-
 // Question is one query of the warehouse.
 type Question struct {
 	SQL         string `json:"sql" doc:"One SELECT, in DuckDB's dialect"`
@@ -50,7 +47,7 @@ type ExportQueryInput struct {
 var ExportQuery = &api.Stream[ExportQueryInput]{
 	Route: api.Route{
 		ID: "export-query", Method: http.MethodPost, Path: "/tables/query/export", ReadOnly: true, Area: api.Tables, Needs: api.Viewer,
-		Summary: "Run a query under your grants and masks, and stream its rows", About: "It may take an hour, and have 5,000,000 rows. " + aboutDownloads,
+		Summary: "Run a query under your grants and masks, and stream its rows", About: "It may take an hour, and have 10,000,000 rows and 2 GiB. " + aboutDownloads,
 	},
 	Gives: "text/csv",
 	Serve: func(c *api.Call, in *ExportQueryInput) error {
@@ -58,6 +55,6 @@ var ExportQuery = &api.Stream[ExportQueryInput]{
 		if err != nil {
 			return err
 		}
-		return download(c, q, in.Format, "query", mostExported)
+		return download(c, q, in.Format, "")
 	},
 }

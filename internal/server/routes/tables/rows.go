@@ -60,8 +60,14 @@ func (s *Selection) source(c *api.Call) (name string, q workspace.Question, err 
 	return entry.Name, q, nil
 }
 
-// unplaced takes from faults their places in a query that the caller did not write.
-func unplaced(err error) error {
+// SQL returns the query that gives the selection.
+func (s *Selection) SQL(c *api.Call) (string, error) {
+	_, q, err := s.source(c)
+	return "select *" + q.SQL, err
+}
+
+// Unplaced takes from faults their places in a query that the caller did not write.
+func Unplaced(err error) error {
 	for _, e := range fault.In(err) {
 		e.Place = fault.Place{}
 	}
@@ -85,7 +91,7 @@ var Export = &api.Stream[ExportInput]{
 			return err
 		}
 		q.SQL = "select *" + q.SQL
-		return unplaced(download(c, q, in.Format, name, 0))
+		return Unplaced(download(c, q, in.Format, name))
 	},
 }
 
@@ -128,7 +134,7 @@ var Rows = api.Define(reading("list-table-rows", "/tables/rows", "Page through a
 	q.SQL = fmt.Sprintf(`select %s as "the hash of tieout", *%s and %[1]s >= '%[3]d'::ubigint order by all limit %d offset %d`, hash, q.SQL, at.hash, in.Size()+1, at.given)
 	first, err := firstRows(c, q, in.Size())
 	if err != nil {
-		return nil, unplaced(err)
+		return nil, Unplaced(err)
 	}
 	page, shape := &TablePage{Page: *first}, digest.Of(fmt.Append(nil, first.Columns, first.Masked))[:12]
 	if page.Columns = page.Columns[1:]; in.After != "" && shape != at.shape {
