@@ -30,17 +30,7 @@ type Copied struct {
 // Copy writes a version's files into a folder, to be worked on. With 0 it is production's, or else the latest.
 // Unless forced, it writes nothing if that would replace a file that differs. Other files are left alone.
 func Copy(ctx context.Context, s books.Session, flow string, number int64, dir string, force bool) (*Copied, error) {
-	var v *version.Version
-	err := s.Read(ctx, "flow.copy", func(tx *books.Tx) error {
-		if err := workspace.Require(tx, "copy a flow to development", workspace.Developer, workspace.Approver); err != nil {
-			return err
-		}
-		r, err := recordOf(tx, flow)
-		if err == nil {
-			v, err = versionOrLatest(tx, flow, cmp.Or(number, r.live))
-		}
-		return err
-	})
+	v, err := ToCopy(ctx, s, flow, number)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +49,22 @@ func Copy(ctx context.Context, s books.Session, flow string, number int64, dir s
 		_, err := tx.Log("flow.copy", flow, map[string]any{"version": v.Number, "digest": v.Digest})
 		return err
 	})
+}
+
+// ToCopy returns the version that Copy would write.
+func ToCopy(ctx context.Context, s books.Session, flow string, number int64) (*version.Version, error) {
+	var v *version.Version
+	err := s.Read(ctx, "flow.copy", func(tx *books.Tx) error {
+		if err := workspace.Require(tx, "copy a flow to development", workspace.Developer, workspace.Approver); err != nil {
+			return err
+		}
+		r, err := recordOf(tx, flow)
+		if err == nil {
+			v, err = versionOrLatest(tx, flow, cmp.Or(number, r.live))
+		}
+		return err
+	})
+	return v, err
 }
 
 // writeInto follows no link that leads out of the folder.

@@ -77,7 +77,7 @@ func decide(ctx context.Context, s books.Session, verb string, state State, flow
 func (r *record) mayEnd(tx *books.Tx, s *Submission, verb string, state State) error {
 	if state == Retracted {
 		if !strings.EqualFold(s.Submitter, tx.Actor) {
-			return &fault.Error{Problem: fmt.Sprintf("only %s, who submitted it, can retract it", fault.Quote(s.Submitter)), Mend: "have it rejected, or submit another version"}
+			return &fault.Error{Problem: fmt.Sprintf("only %s, who submitted it, can retract it", fault.Quote(s.Submitter)), Mend: "have it rejected, or submit another version", Cause: workspace.ErrForbidden}
 		}
 		return nil
 	}
@@ -88,6 +88,7 @@ func (r *record) mayEnd(tx *books.Tx, s *Submission, verb string, state State) e
 		return &fault.Error{
 			Problem: fmt.Sprintf("version %d of %s waits for a review by %s", s.Version, s.Flow, fault.Quote(s.Reviewer)),
 			Mend:    "have it submitted again with another --reviewer, or with none",
+			Cause:   workspace.ErrForbidden,
 		}
 	}
 	return workspace.Require(tx, verb+" a flow", workspace.Approver)
@@ -95,7 +96,7 @@ func (r *record) mayEnd(tx *books.Tx, s *Submission, verb string, state State) e
 
 // notIn says why a version, or with 0 the flow, has no submission in a state.
 func (r *record) notIn(state State, number int64) error {
-	e := &fault.Error{Mend: "see tieout flow versions " + r.flow}
+	e := &fault.Error{Mend: "see tieout flow versions " + r.flow, Cause: fault.ErrConflict}
 	switch s := r.last(number, ""); {
 	case s == nil && number == 0:
 		e.Problem, e.Mend = "the flow "+r.flow+" has never been submitted", "submit it with tieout flow submit FILE, and have another person approve it"

@@ -34,7 +34,7 @@ func checkDrafts(ctx context.Context, s books.Session, flow string, number int64
 			}
 		})
 	})
-	isOwn := func(v *version.Version) bool { return strings.EqualFold(v.Author, s.Actor) }
+	isOwn := func(v *version.Version) bool { return v.IsBy(s.Actor) }
 	if err != nil || proposed == nil || !slices.ContainsFunc(drafts, isOwn) {
 		return err
 	}

@@ -120,6 +120,7 @@ func checkKnown(tx *books.Tx, flow string) error {
 	return cmp.Or[error](err, &fault.Error{
 		Problem: fmt.Sprintf("the workspace %s has no flow %s", tx.Workspace, fault.Quote(flow)),
 		Mend:    cmp.Or(fault.DidYouMean(flow, slices.Sorted(maps.Keys(latest))), "give a flow's name, as tieout flow list shows it"),
+		Cause:   fault.ErrMissing,
 	})
 }
 

@@ -83,7 +83,7 @@ func promote(ctx context.Context, s books.Session, kinds []task.Kind, m Move, ro
 			return nil
 		}
 		if head == nil && m.Replaced != 0 || head != nil && head.Version != m.Replaced {
-			return &fault.Error{Problem: "someone has just changed " + m.Flow + " in production", Mend: "see tieout flow versions " + m.Flow + ", and try again if you still mean to"}
+			return &fault.Error{Problem: "someone has just changed " + m.Flow + " in production", Mend: "see tieout flow versions " + m.Flow + ", and try again if you still mean to", Cause: fault.ErrConflict}
 		}
 		if err := c.checkAgain(tx, toDo, roles...); err != nil {
 			return err

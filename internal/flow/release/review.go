@@ -17,6 +17,8 @@ import (
 type Evidence struct {
 	*Submission
 	Author string `json:"author"`
+	// Editors wrote in the working copy that the version was made of.
+	Editors []string `json:"editors,omitempty"`
 	// Barred says why the actor cannot decide it, or is empty.
 	Barred string `json:"barred,omitempty"`
 	// Refusals are what its release would now be refused for.
@@ -69,17 +71,12 @@ func Review(ctx context.Context, s books.Session, kinds []task.Kind, flow string
 	}
 	e.Refusals, e.Downstream = append(fault.List{}, c.refusals()...), c.downstream()
 	err = s.Read(ctx, "flow.review", func(tx *books.Tx) (err error) {
-		e.Lints, err = c.lint(tx, f)
+		e.Lints, err = c.lintVersion(tx, f)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	move := version.Within(f.Dir)
-	for i := range e.Lints {
-		move(&e.Lints[i].Place)
-	}
-	e.Lints = lints(e.Lints).sorted()
 	r := &rehearsing{ctx: ctx, session: s, scope: scope, candidate: c, now: f}
 	e.Plans, err = r.all(kinds, was)
 	return e, err
@@ -105,7 +102,7 @@ func (e *Evidence) begin(tx *books.Tx, flow string, number int64) (*version.Vers
 	}
 	v, err := version.Get(tx, flow, e.Version)
 	if err == nil {
-		e.Author = v.Author
+		e.Author, e.Editors = v.Author, v.Outline.Editors
 	}
 	return v, err
 }

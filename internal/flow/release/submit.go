@@ -99,10 +99,10 @@ func checkReviewer(ctx context.Context, s books.Session, reviewer string, checke
 }
 
 func selfReview(who, did string) *fault.Error {
-	return &fault.Error{Problem: fmt.Sprintf("%s %s, and cannot review their own work", fault.Quote(who), did), Mend: "have a second person review it"}
+	return &fault.Error{Problem: fmt.Sprintf("%s %s, and cannot review their own work", fault.Quote(who), did), Mend: "have a second person review it", Cause: workspace.ErrForbidden}
 }
 
-// checkImpartial refuses a version's author, and whoever has ever submitted it.
+// checkImpartial refuses a version's authors, and whoever has ever submitted it.
 func (r *record) checkImpartial(tx *books.Tx, number int64) error {
 	for _, s := range r.submissions {
 		if s.Version == number && strings.EqualFold(s.Submitter, tx.Actor) {
@@ -112,6 +112,8 @@ func (r *record) checkImpartial(tx *books.Tx, number int64) error {
 	v, err := version.Get(tx, r.flow, number)
 	if err == nil && strings.EqualFold(v.Author, tx.Actor) {
 		return selfReview(tx.Actor, fmt.Sprintf("is the author of version %d of %s", number, r.flow))
+	} else if err == nil && v.IsBy(tx.Actor) {
+		return selfReview(tx.Actor, fmt.Sprintf("edited the files of version %d of %s", number, r.flow))
 	}
 	return err
 }

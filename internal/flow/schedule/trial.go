@@ -15,6 +15,15 @@ import (
 // Try stores a flow as a version, puts that in effect in development, and runs it there with no scheduler.
 // The run waits for no other flow. If ctx ends, it is cancelled, and still reported.
 func Try(ctx context.Context, s books.Session, f *spec.Flow, date string, params map[string]string, o Options) (*Report, error) {
+	ready, err := prepareTrial(ctx, s, f, date, params)
+	if err != nil {
+		return nil, err
+	}
+	return foreground(ctx, s, "flow.try", o, ready)
+}
+
+// prepareTrial stores the version, and returns what begins its run.
+func prepareTrial(ctx context.Context, s books.Session, f *spec.Flow, date string, params map[string]string) (func(*books.Tx) (*Run, error), error) {
 	mayTry := func(tx *books.Tx) error { return workspace.Require(tx, "try a flow", workspace.Developer) }
 	unstored := newGraph(&version.Version{Flow: f.Name, Outline: version.OutlineOf(f)})
 	if err := cmp.Or(figures.CheckDates(date), unstored.check(params), s.Read(ctx, "flow.try", mayTry)); err != nil {
@@ -24,7 +33,7 @@ func Try(ctx context.Context, s books.Session, f *spec.Flow, date string, params
 	if err != nil {
 		return nil, err
 	}
-	return foreground(ctx, s, "flow.try", o, func(tx *books.Tx) (*Run, error) {
+	return func(tx *books.Tx) (*Run, error) {
 		if err := mayTry(tx); err != nil {
 			return nil, err
 		}
@@ -41,7 +50,7 @@ func Try(ctx context.Context, s books.Session, f *spec.Flow, date string, params
 			return nil, err
 		}
 		return run, run.begin(tx, g)
-	})
+	}, nil
 }
 
 // foreground attends the run that a transaction readies, to its end.

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,6 +12,9 @@ import (
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/recon/plan"
 )
+
+// ErrCircle is the cause of a fault about tasks that wait for each other.
+var ErrCircle = errors.New("a circle")
 
 // wire gives the steps their needs, and puts them in order.
 func (l *loader) wire(written map[*Step]*plan.Node) {
@@ -103,5 +107,5 @@ func (l *loader) reportCircle(circle []*Step, closing Need) {
 	if closing.For != (task.Thing{}) {
 		problem += ", which writes " + closing.For.String()
 	}
-	l.Report(&fault.Error{Place: closing.At, Problem: problem, Mend: "take one of those needs away"})
+	l.Report(&fault.Error{Place: closing.At, Problem: problem, Mend: "take one of those needs away", Cause: ErrCircle})
 }

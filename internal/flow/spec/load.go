@@ -48,6 +48,15 @@ type loader struct {
 
 // Load reads a flow with all the files that it is made of, and returns every fault. It reaches no data.
 func Load(path string, kinds []task.Kind) (*Flow, error) {
+	f, err := Sketch(path, kinds)
+	if err != nil {
+		return nil, err
+	}
+	return f, nil
+}
+
+// Sketch is Load for an editor. With the faults it returns as much of the flow as could be read, which must not be stored or run.
+func Sketch(path string, kinds []task.Kind) (*Flow, error) {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, &fault.Error{Place: fault.Place{File: path}, Problem: "cannot read the flow: " + disk.Cause(err).Error(), Mend: "check the path", Cause: err}
@@ -65,7 +74,7 @@ func Load(path string, kinds []task.Kind) (*Flow, error) {
 		l.read(m)
 	}
 	if err := l.Err(); err != nil {
-		return nil, err
+		return f, err
 	}
 	f.Files, f.Digests = slices.Sorted(maps.Keys(l.files)), l.files
 	return f, nil

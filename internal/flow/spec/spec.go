@@ -27,6 +27,8 @@ type Flow struct {
 	Files     []string
 	// Digests are those of the files as they were read, by name.
 	Digests map[string]string
+	// Editors are those who are known to have written in them. Whoever stores a shared working copy says so first.
+	Editors []string
 
 	// Params have their defaults. Those in Required have none.
 	Params     map[string]string

@@ -125,8 +125,8 @@ func Within(dir string) func(*fault.Place) {
 	}
 }
 
-// within returns a copy whose places do not depend on where its author kept the folder.
-func (o Outline) within(dir string) Outline {
+// Within returns a copy whose places do not depend on where its author kept the folder.
+func (o Outline) Within(dir string) Outline {
 	move := Within(dir)
 	o.Steps = slices.Clone(o.Steps)
 	for i := range o.Steps {

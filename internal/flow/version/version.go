@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/fault"
@@ -23,6 +25,11 @@ type Version struct {
 	Outline Outline `json:"outline"`
 }
 
+// IsBy reports whether someone stored it, or edited its files.
+func (v *Version) IsBy(name string) bool {
+	return strings.EqualFold(v.Author, name) || slices.ContainsFunc(v.Outline.Editors, func(editor string) bool { return strings.EqualFold(editor, name) })
+}
+
 // format is that of a stored outline.
 const format = 1
 
@@ -34,6 +41,8 @@ type Outline struct {
 	About  string      `json:"about,omitempty"`
 	Timing spec.Timing `json:"timing"`
 	Steps  []Step      `json:"tasks"`
+	// Editors are its authors too, beside whoever stored it.
+	Editors []string `json:"editors,omitempty"`
 
 	// The rest is as in spec.Flow, and lets a scheduler decide without loading the flow.
 	Params     map[string]string `json:"params,omitempty"`
@@ -56,7 +65,7 @@ type Step struct {
 
 // OutlineOf returns that of a flow which need not be stored.
 func OutlineOf(f *spec.Flow) Outline {
-	o := Outline{Format: format, File: f.File, Owner: f.Owner, About: f.About, Timing: f.Timing, Params: f.Params, Required: f.Required, Partitions: f.Partitions, Parallel: f.Parallel}
+	o := Outline{Format: format, File: f.File, Owner: f.Owner, About: f.About, Editors: f.Editors, Timing: f.Timing, Params: f.Params, Required: f.Required, Partitions: f.Partitions, Parallel: f.Parallel}
 	for _, s := range f.Steps {
 		step := Step{Name: s.Name, Kind: s.Kind, At: s.At, After: s.After, Footprint: s.Footprint, Each: s.Each, Tries: s.Tries}
 		for _, n := range s.Needs {
@@ -74,7 +83,7 @@ func Store(ctx context.Context, s books.Session, f *spec.Flow) (v *Version, err 
 		return nil, err
 	}
 	err = s.Write(ctx, "flow.store", func(tx *books.Tx) error {
-		v = &Version{Flow: f.Name, Digest: file.Digest, Author: tx.Actor, Made: tx.Stamp(), Outline: OutlineOf(f).within(f.Dir)}
+		v = &Version{Flow: f.Name, Digest: file.Digest, Author: tx.Actor, Made: tx.Stamp(), Outline: OutlineOf(f).Within(f.Dir)}
 		if known, err := Find(tx, v.Flow, v.Digest); known != nil || err != nil {
 			v = known
 			return err
@@ -103,7 +112,7 @@ func Get(tx *books.Tx, flow string, number int64) (*Version, error) {
 	if err != nil {
 		return nil, err
 	} else if !known {
-		return nil, &fault.Error{Problem: fmt.Sprintf("the flow %s has no version %d", fault.Quote(flow), number), Mend: "see tieout flow versions"}
+		return nil, &fault.Error{Problem: fmt.Sprintf("the flow %s has no version %d", fault.Quote(flow), number), Mend: "see tieout flow versions", Cause: fault.ErrMissing}
 	}
 	return v, v.readOutline(outline)
 }
