@@ -1,6 +1,7 @@
 package floweditor
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -13,8 +14,8 @@ import (
 	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/server/api"
 	"github.com/tieout/tieout/internal/server/console/ui"
-	"github.com/tieout/tieout/internal/server/routes/flowruns"
 	filing "github.com/tieout/tieout/internal/server/routes/files"
+	"github.com/tieout/tieout/internal/server/routes/flowruns"
 	"github.com/tieout/tieout/internal/server/routes/flows"
 )
 
@@ -149,13 +150,6 @@ func showTrial(v *ui.View, in *flows.Named) (g.Node, error) {
 	}
 	return Div(live, ui.CardWith(v.T("Trial of version %d for %s", run.Version, run.Date), g.Group{runState(v, run.State), A(Href(runLink(v, run.ID)), v.Say("Open the run and its logs"))},
 		g.If(len(tasks) > 0, ui.Table([]string{v.T("Task"), v.T("State"), v.T("Result")}, g.Map(tasks[:min(len(tasks), mostTasks)], func(i *schedule.Instance) g.Node {
-			return Tr(ui.Cell(i.Name()), Td(runState(v, i.State)), Td(Class("lines"), g.Text(outcome(i))))
+			return Tr(ui.Cell(i.Name()), Td(runState(v, i.State)), Td(Class("lines"), g.Text(cmp.Or(i.Why, i.Result.Summary))))
 		}))))), nil
-}
-
-func outcome(i *schedule.Instance) string {
-	if i.Why == "" && i.Result != nil {
-		return i.Result.Summary
-	}
-	return i.Why
 }

@@ -22,7 +22,9 @@ func Evidence(v *ui.View, flow string, version int64) (g.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	section := func(title string, content ...g.Node) g.Node { return Section(Class("stack finding"), H3(g.Text(title)), g.Group(content)) }
+	section := func(title string, content ...g.Node) g.Node {
+		return Section(Class("stack finding"), H3(g.Text(title)), g.Group(content))
+	}
 	return Div(Class("stack"), Link(Rel("stylesheet"), Href("/assets/floweditor/evidence.css")),
 		d.facts(v), section(v.T("Changes"), comparison(v, d.changes)), d.findings(v, section), d.warnings(v),
 		Div(Class("row end"), A(Class("button quiet"), Href(versionLink(v, flow, version)), v.Say("Open the version")), d.promotion(v), d.decision(v)),
@@ -77,11 +79,17 @@ func gather(v *ui.View, at *flows.Numbered) (d *dossier, err error) {
 	return d, err
 }
 
-func (d *dossier) isPending() bool { return d.submission != nil && d.submission.State == release.Pending }
+func (d *dossier) isPending() bool {
+	return d.submission != nil && d.submission.State == release.Pending
+}
 
-func (d *dossier) id(of string) string { return fmt.Sprintf("%s-%s-%d", of, d.stored.Flow, d.stored.Number) }
+func (d *dossier) id(of string) string {
+	return fmt.Sprintf("%s-%s-%d", of, d.stored.Flow, d.stored.Number)
+}
 
-func (d *dossier) named() *flows.Decision { return &flows.Decision{Named: flows.Named{Flow: d.stored.Flow}} }
+func (d *dossier) named() *flows.Decision {
+	return &flows.Decision{Named: flows.Named{Flow: d.stored.Flow}}
+}
 
 func (d *dossier) facts(v *ui.View) g.Node {
 	signed := func(who, at, words string) g.Node {

@@ -15,7 +15,9 @@ import (
 	"github.com/tieout/tieout/internal/server/routes/flows"
 )
 
-func init() { ui.Page(Console, ui.Where{Path: "/flows/{flow}", Needs: api.Viewer, Nav: ui.Flows}, showFlow) }
+func init() {
+	ui.Page(Console, ui.Where{Path: "/flows/{flow}", Needs: api.Viewer, Nav: ui.Flows}, showFlow)
+}
 
 // mostShown is how many versions and releases the page has, until all are asked for.
 const mostShown = 12

@@ -37,7 +37,9 @@ type form struct {
 
 // showPanel also brings the editors that go elsewhere on the page, since they follow the same text.
 func showPanel(v *ui.View, in *panelInput) (g.Node, error) {
-	elsewhere := func(id string, content g.Node) g.Node { return Div(ID(id), g.Attr("hx-swap-oob", "innerHTML"), content) }
+	elsewhere := func(id string, content g.Node) g.Node {
+		return Div(ID(id), g.Attr("hx-swap-oob", "innerHTML"), content)
+	}
 	document, err := workcopy.ReadDocument(in.Body.Text)
 	if err != nil {
 		return g.Group{ui.Notice(ui.Bad, v.Say("The forms come back once the YAML can be read.")), elsewhere("query", nil)}, nil //nolint:nilerr // the list of problems has it

@@ -83,8 +83,12 @@ func matchChanges(v *ui.View, r *diff.Report) g.Node {
 func amounts(sides map[string]summary.Money) g.Node {
 	var lines g.Group
 	for _, side := range slices.Sorted(maps.Keys(sides)) {
-		for _, currency := range slices.Sorted(maps.Keys(sides[side])) {
-			lines = append(lines, Div(muted(g.Text(side+" ")), ui.Money(sides[side][currency], currency)))
+		sums := sides[side].ByCurrency
+		if amount := sides[side].Amount; len(sums) == 0 && amount != nil {
+			sums = map[string]string{"": *amount}
+		}
+		for _, currency := range slices.Sorted(maps.Keys(sums)) {
+			lines = append(lines, Div(muted(g.Text(side+" ")), ui.Money(sums[currency], currency)))
 		}
 	}
 	return lines

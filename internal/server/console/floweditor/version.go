@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
 	g "maragu.dev/gomponents"
 	. "maragu.dev/gomponents/html"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/release"
