@@ -170,8 +170,8 @@ func TestEditsOfAFlowKeepItsComments(t *testing.T) {
 			t.Fatalf("no %q, or errors %v, in:\n%s", kept, got.Errors, text)
 		}
 	}
-	if got := edit(workcopy.Edit{Op: "remove_task", Task: "wait"}); strings.Contains(got.Changed[0].Text, "needs") || len(got.Tasks) != 1 || len(got.Tasks[0].Errors) != 1 {
-		t.Errorf("a backup with no files must be drawn with its error: %+v", got)
+	if got := edit(workcopy.Edit{Op: "remove_task", Task: "wait"}, workcopy.Edit{Op: "set", Task: "keep", Path: []string{"retries"}, Value: "many"}); strings.Contains(got.Changed[0].Text, "needs") || len(got.Tasks) != 1 || len(got.Tasks[0].Errors) != 1 {
+		t.Errorf("a task must be drawn though it has an error: %+v", got)
 	}
 	circle := flowsBody{"edits": []workcopy.Edit{{Op: "add_need", Task: "wait", Need: "keep"}}}
 	flowsAsk(t, s, servertest.Developer, "POST /working-copy/edit", circle, http.StatusUnprocessableEntity, "night.yaml:10:12: the tasks wait for each other in a circle")
