@@ -163,7 +163,9 @@ func TestTheLastAdministratorStays(t *testing.T) {
 	signinWants(t, s.Send("", "POST", "/api/v1/set-up", signinBody{"secret": "", "name": "eve", "password": signinPassword}), 409, "set up already")
 	signinWants(t, s.Send(servertest.Owner, "DELETE", "/api/v1/accounts/invited", nil), 200, "")
 	signinWants(t, s.Send(servertest.Owner, "PATCH", "/api/v1/accounts/viewer", signinBody{"server_administrator": true}), 200, "")
+	kept := servertest.Call(s, servertest.Owner, account.Reset, &account.Named{Name: servertest.Viewer}, nil)
 	signinWants(t, s.Send(servertest.Owner, "PATCH", "/api/v1/accounts/owner", signinBody{"server_administrator": false}), 200, "")
+	signinWants(t, s.Send("", "POST", "/api/v1/links/inspect", signinBody{"secret": signinSecret(kept)}), 404, "")
 	signinWants(t, s.Send(servertest.Owner, "GET", "/api/v1/accounts", nil), 403, "")
 	page := servertest.Call(s, servertest.Viewer, account.List, &account.ListInput{Search: "ER", Paging: api.Paging{After: "approver", Limit: 2}}, nil)
 	if len(page.Accounts) != 2 || page.Next != "operator" || page.Accounts[0].Workspaces[0].Roles[0] != "developer" {

@@ -97,13 +97,20 @@ func (c Change) apply(tx *books.Tx, name string) error {
 		}
 		return record(tx, []string{off, on}[bit(*to)], name, nil)
 	}
-	if err := set("administrator", c.ServerAdministrator, "account.demote", "account.promote"); err != nil {
-		return err
+	disabled := c.Disabled != nil && *c.Disabled
+	if disabled || c.ServerAdministrator != nil && !*c.ServerAdministrator { // a link that they kept would be a way back
+		if _, err := tx.Exec(`DELETE FROM credentials WHERE kind = $1 AND label = $2 AND EXISTS (SELECT 1 FROM accounts WHERE name = $2 AND administrator = 1 AND disabled = 0)`,
+			kindLink, name); err != nil {
+			return err
+		}
 	}
-	if c.Disabled != nil && *c.Disabled {
+	if disabled {
 		if _, err := tx.Exec(`DELETE FROM credentials WHERE account = $1`, name); err != nil {
 			return err
 		}
+	}
+	if err := set("administrator", c.ServerAdministrator, "account.demote", "account.promote"); err != nil {
+		return err
 	}
 	return set("disabled", c.Disabled, "account.enable", "account.disable")
 }

@@ -23,7 +23,7 @@ const (
 	kindJoin = "join"
 )
 
-// credential is what the books know of a secret.
+// credential is what the books know of a secret. Its label is a token's purpose, a session's browser, or a link's maker.
 type credential struct {
 	digest, kind, id, account      string
 	label, address, scopes, onlyIn string

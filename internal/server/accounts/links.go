@@ -53,7 +53,7 @@ func (s *Service) link(tx *books.Tx, c *credential, path string, life time.Durat
 }
 
 func (s *Service) newLink(tx *books.Tx, a *Account) (*Link, error) {
-	c := &credential{kind: kindLink, account: a.Name}
+	c := &credential{kind: kindLink, account: a.Name, label: fold(tx.Actor)}
 	switch {
 	case a.Kind == System:
 		return nil, conflict(fault.Quote(a.Name)+" is a system, which cannot sign in", "make it a token")

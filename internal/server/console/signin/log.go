@@ -27,7 +27,7 @@ func showLog(v *ui.View, in *account.LogInput) (g.Node, error) {
 		if e.Action == "account.wrong_password" {
 			deed = ui.Badge(ui.Warn, deeds[e.Action])
 		}
-		if deeds[e.Action] != "" && e.Subject != "" {
+		if strings.HasPrefix(e.Action, "account.") && e.Subject != "" {
 			subject = accountLink(e.Subject)
 		}
 		return Tr(Td(ui.Moment(e.At)), ui.Cell(e.Actor), Td(Class("nowrap"), deed), Td(subject), Td(Div(Class("particulars"), particulars(v, e))))
@@ -58,6 +58,10 @@ func deeds(v *ui.View) map[string]string {
 		"account.enable":         v.T("Enabled an account"),
 		"account.token.make":     v.T("Made a token"),
 		"account.token.revoke":   v.T("Revoked a token"),
+		"server.confine":         v.T("Confined workspaces"),
+		"server.unconfine":       v.T("Lifted the confinement"),
+		"server.host.allow":      v.T("Allowed a host"),
+		"server.host.remove":     v.T("Removed a host"),
 	}
 }
 

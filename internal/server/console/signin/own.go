@@ -32,7 +32,7 @@ func showStart(v *ui.View, _ *api.None) (g.Node, error) {
 		return nil, err
 	}
 	v.Title = v.T("Welcome, %s", own.Name)
-	about := v.T("Ask a workspace's administrator to add you as %s. If you do not know who that is, ask whoever runs this server: %s.", own.Name, strings.Join(own.Administrators, ", "))
+	about := v.T("Ask a workspace's administrator to add you as “%s”. If you do not know who that is, ask whoever runs this server: %s.", own.Name, strings.Join(own.Administrators, ", "))
 	next := A(Class("button"), Href("/"), ui.Icon("refresh-cw"), v.Say("Look again"))
 	if own.ServerAdministrator {
 		about = v.T("You administer the server, which gives you no role in a workspace that has members. Start one, or ask its administrator to add you.")

@@ -70,6 +70,8 @@ func showAccount(v *ui.View, in *account.Named) (g.Node, error) {
 	return g.Group{
 		ui.Back("/server", v.T("Accounts")),
 		v.Heading("", A(Class("button"), Href("/server/log?"+url.Values{"account": {a.Name}}.Encode()), ui.Icon("scroll-text"), v.Say("Server log"))),
+		g.If(len(a.Workspaces) == 0 && !a.ServerAdministrator && a.State != accounts.Disabled,
+			ui.Notice(ui.Info, v.Say("This account can do nothing until a workspace's administrator adds it as a member, in Settings."))),
 		profile(v, a, actions(v, a)),
 		g.If(a.Kind == accounts.System || len(tokens.Tokens) > 0, tokenCard(v, tokens.Tokens, a.Kind == accounts.System && a.State == accounts.Active, func(id string, content g.Node) g.Node {
 			return ui.Form(v, account.RevokeTokenOf, &account.RevokeInput{Named: named, ByID: account.ByID{ID: id}}, content)

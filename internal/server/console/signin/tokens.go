@@ -19,7 +19,7 @@ func tokenCard(v *ui.View, tokens []accounts.Token, mayMake bool, revoking func(
 	slices.Reverse(tokens)
 	content := ui.Empty("key-round", v.T("No tokens"), v.T("A token lets a script or another system use the API, within the scopes that it is given."))
 	if len(tokens) > 0 {
-		headings := []string{v.T("Token"), v.T("May"), v.T("Workspace"), v.T("Last used"), v.T("Expires"), ""}
+		headings := []string{v.T("Token"), v.T("Scopes"), v.T("Workspace"), v.T("Last used"), v.T("Expires"), ""}
 		content = ui.Table(headings, g.Map(tokens, func(t accounts.Token) g.Node {
 			dialog := "revoke-" + t.ID
 			return Tr(
