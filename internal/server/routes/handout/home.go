@@ -9,19 +9,28 @@ import (
 	"strings"
 
 	"github.com/tieout/tieout/internal/books"
-	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/workspace"
+	"github.com/tieout/tieout/internal/server/api"
 	"github.com/tieout/tieout/internal/server/homes"
 )
 
 // Home is the one in which a session's plans and terms are: production's, or development's if the session is in its books.
 func Home(ctx context.Context, s books.Session) (*homes.Home, error) {
-	environment := task.Production
-	if name, isDevelopment := strings.CutSuffix(s.Workspace, access.DevelopmentSuffix); isDevelopment {
-		s.Workspace, environment = name, task.Development
+	return homes.Of(ctx, s, task.Production)
+}
+
+// NothingMasked returns ErrMasked if anything at all in the workspace is masked for the caller.
+func NothingMasked(c *api.Call) error {
+	home, err := Home(c, c.Session)
+	if err != nil {
+		return err
 	}
-	return homes.Of(ctx, s, environment)
+	if err = home.MayRead(c); errors.Is(err, workspace.ErrForbidden) {
+		return ErrMasked
+	}
+	return err
 }
 
 // Relative takes some folders out of every path that an answer or its faults name. It changes the answer in place.
@@ -42,10 +51,10 @@ func Relative[T any](answer T, err error, folders ...string) (T, error) {
 		return answer, err
 	}
 	for i, e := range faults {
-		faults[i] = &fault.Error{Place: e.Place, Problem: shorten.Replace(e.Problem), Mend: shorten.Replace(e.Mend), Cause: errors.Join(e.Cause, err)}
+		faults[i] = &fault.Error{Place: e.Place, Problem: shorten.Replace(e.Problem), Mend: shorten.Replace(e.Mend), Cause: e.Cause}
 		faults[i].File = shorten.Replace(e.File)
 	}
-	return answer, faults.Err()
+	return answer, faults
 }
 
 func rewrite(v reflect.Value, with *strings.Replacer) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/tieout/tieout/internal/books"
-	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/books/daily"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/recon/result"
@@ -37,6 +36,8 @@ type found struct {
 	seal     string
 	standing *books.Run
 	recorded bool
+	// unpacked is where a flow's version is, for as long as its plan is in use.
+	unpacked string
 }
 
 func find(c *api.Call, w Which) (f *found, err error) {
@@ -127,10 +128,7 @@ func mayHave(c *api.Call, plan string, recorded bool) error {
 	if recorded {
 		return handout.Unmasked(c, plan)
 	}
-	if sees, err := access.SeesEveryMark(c, c.Session); err != nil || sees {
-		return err
-	}
-	return handout.ErrMasked
+	return handout.NothingMasked(c)
 }
 
 // open returns a result whose files are there, and are for the caller to see.
@@ -146,8 +144,8 @@ func open(c *api.Call, w Which) (*found, error) {
 }
 
 // relative takes out of an answer the home, and the folder of a plan that was run from elsewhere.
-func relative[T any](f *found, answer T, err error, more ...string) (T, error) {
-	folders := append(more, f.home.Dir, f.Summary.Plan.Home)
+func relative[T any](f *found, answer T, err error) (T, error) {
+	folders := []string{f.unpacked, f.home.Dir, f.Summary.Plan.Home}
 	if path := f.Summary.Run.PlanPath; f.nameOf(path) == "" {
 		folders = append(folders, filepath.Dir(path))
 	}

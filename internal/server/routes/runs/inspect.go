@@ -34,12 +34,14 @@ func reopen[T any](c *api.Call, f *found, again Reopening, work func(replay.Opti
 		o := replay.Options{Set: again.Set, Resolver: f.home.Resolver, Workers: b.Workers, Memory: b.Memory, Scratch: scratch}
 		if again.Path != "" {
 			o.Plan, err = f.home.Path(again.Path, false)
+		} else if f.Summary.Plan.Home != "" {
+			err = f.useFlowsPlan(c, &o)
 		}
 		var answer *T
 		if err == nil {
 			answer, err = work(o)
 		}
-		return relative(f, answer, err, scratch)
+		return relative(f, answer, err)
 	})
 }
 

@@ -49,7 +49,22 @@ func (r *Run) WriteText(w io.Writer) (err error) {
 	return err
 }
 
-func runOf(c *api.Call, j *jobs.Job) (*Run, error) {
+func runOf(c *api.Call, j *jobs.Job) (*Run, error) { return runWith(c, j, refusals{}) }
+
+// refusals remembers what mayHave has said of a recorded plan, or under "" of a trial.
+type refusals map[string]error
+
+func (known refusals) of(c *api.Call, o Order) error {
+	if !o.Recorded {
+		o.Plan = ""
+	}
+	if _, asked := known[o.Plan]; !asked {
+		known[o.Plan] = mayHave(c, o.Plan, o.Recorded)
+	}
+	return known[o.Plan]
+}
+
+func runWith(c *api.Call, j *jobs.Job, known refusals) (*Run, error) {
 	r := &Run{Status: j.Status}
 	err := json.Unmarshal(j.Request, &r.Order)
 	if err == nil && len(j.Brief) > 0 {
@@ -58,7 +73,7 @@ func runOf(c *api.Call, j *jobs.Job) (*Run, error) {
 	if err != nil || r.Faults == nil {
 		return r, err
 	}
-	if err = mayHave(c, r.Plan, r.Recorded); isMasked(err) { // a fault quotes the cell
+	if err = known.of(c, r.Order); isMasked(err) { // a fault quotes the cell
 		r.Faults, err = fault.List{{Place: r.Faults[0].Place, Problem: "the run failed, and its message may show a field that is masked for you", Mend: "ask someone who may see it"}}, nil
 	}
 	return r, err
@@ -88,10 +103,10 @@ var List = api.Define(api.Route{
 		return nil, err
 	}
 	found, err := c.Jobs.List(c, c.Session, jobs.Filter{Kind: kindName, Subject: in.Plan, State: jobs.State(in.State), Before: before}, in.Size()+1)
-	l := &Listing{Runs: []*Run{}}
+	l, known := &Listing{Runs: []*Run{}}, refusals{}
 	found, l.Next = handout.Cut(found, in.Paging, func(j *jobs.Job) int64 { return j.ID })
 	for _, j := range found {
-		r, err := runOf(c, j)
+		r, err := runWith(c, j, known)
 		if err != nil {
 			return nil, err
 		}

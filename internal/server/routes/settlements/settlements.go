@@ -5,7 +5,8 @@
 package settlements
 
 import (
-	"github.com/tieout/tieout/internal/books/access"
+	"errors"
+
 	"github.com/tieout/tieout/internal/books/settle"
 	"github.com/tieout/tieout/internal/books/settle/papers"
 	"github.com/tieout/tieout/internal/server/api"
@@ -17,7 +18,7 @@ var All = []api.Endpoint{List, Get, Journal, Owed, ListTerms, Check, Prepare, Ap
 
 // unmasked takes an ID, or else a name, as settle.Plans does.
 func unmasked(c *api.Call, id int64, name string) error {
-	if sees, err := access.SeesEveryMark(c, c.Session); err != nil || sees {
+	if err := handout.NothingMasked(c); !errors.Is(err, handout.ErrMasked) {
 		return err
 	}
 	plans, err := settle.Plans(c, c.Session, id, name)
