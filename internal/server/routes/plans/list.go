@@ -30,6 +30,7 @@ type Known struct {
 	Description string   `json:"description,omitempty"`
 	Sides       []string `json:"sides,omitempty"`
 	Partitions  int      `json:"partitions" doc:"How many the books have; 0 if it has never been recorded"`
+	Partition   string   `json:"partition,omitempty" doc:"Its name, if there is just one"`
 	Live        bool     `json:"live,omitempty" doc:"Only a watch keeps its books"`
 	status.Standing
 }
@@ -64,6 +65,9 @@ var List = api.Define(api.Route{
 		for _, k := range all {
 			if k.Name == p.Plan && k.Partitions == 0 {
 				k.Standing, k.Partitions, k.Live = p.Standing, len(p.Partitions), p.Live
+				if k.Partitions == 1 {
+					k.Partition = p.Partitions[0].Partition
+				}
 			}
 		}
 	}

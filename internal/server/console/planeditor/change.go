@@ -1,0 +1,239 @@
+package planeditor
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/recon/phrase"
+	"github.com/tieout/tieout/internal/server/routes/plans"
+	"github.com/tieout/tieout/internal/yamledit"
+)
+
+// change is something that a person did in the forms.
+type change struct {
+	Does  string        `json:"does" enum:"set,delete,move,type,column,rename,sentence,add-sentence,add-field,add-pass"`
+	At    place         `json:"at" minItems:"1" maxItems:"6" nullable:"false"`
+	Value string        `json:"value,omitempty"`
+	Slots phrase.Values `json:"slots,omitempty"`
+	To    int           `json:"to,omitempty"`
+}
+
+// target is a place with its keys by name, and what stands there.
+type target struct {
+	path   place
+	node   *yamledit.Node // nil if nothing does yet
+	parent *yamledit.Node
+	side   int // -1 outside the sides
+}
+
+func (s *sheet) find(at place) (target, error) {
+	t := target{node: s.root, side: -1}
+	for i, step := range at {
+		t.parent = t.node
+		number, isIndex := step.(float64)
+		items, byPosition := t.node.Each(), at[0] == "sides" && (i == 1 || i == 3 && at[2] == "fields")
+		if byPosition {
+			items = entries(t.node)
+		}
+		switch index := int(number); {
+		case !isIndex && !byPosition:
+			t.node = t.node.Get(fmt.Sprint(step))
+		case !isIndex || index < 0 || index >= len(items) || s.sides() == nil:
+			return t, &fault.Error{Problem: s.T("That part of the plan is no longer there.")}
+		default:
+			if t.node = items[index]; byPosition {
+				step = t.node.Key
+			}
+			if byPosition && i == 1 {
+				t.side = index
+			}
+		}
+		t.path = append(t.path, step)
+	}
+	return t, nil
+}
+
+var wholeNumber = regexp.MustCompile(`^(0|[1-9][0-9]{0,15})$`)
+
+func edit(op string, path place, value any) yamledit.Edit {
+	if text, ok := value.(string); ok && wholeNumber.MatchString(text) {
+		value = json.Number(text) // a plan takes any scalar as it is written
+	}
+	raw, _ := json.Marshal(value) // strings, and lists and structs of them
+	return yamledit.Edit{Op: op, Path: path, Value: raw}
+}
+
+// after returns the sheet as it is after a change.
+func (s *sheet) after(c change) (*sheet, error) {
+	t, err := s.find(c.At)
+	if err != nil {
+		return nil, err
+	}
+	var in plans.EditInput
+	in.Body.Text = s.text
+	if in.Body.Edits, err = s.edits(c, t); err != nil {
+		return nil, err
+	}
+	edited, err := plans.Edit.Do(s.Call, &in)
+	if err != nil {
+		return nil, err
+	}
+	next, err := newSheet(s.View, s.path, edited.Text)
+	if err != nil {
+		return nil, err
+	}
+	switch next.last = c; c.Does {
+	case "move":
+		next.focus = c.At[:len(c.At)-1].with(c.To)
+	case "add-field":
+		next.focus = c.At.with(len(entries(t.node)))
+	case "add-sentence", "add-pass":
+		next.focus = c.At.with(len(t.node.Each()))
+		next.last.At, next.last.Slots = next.focus, phrase.Values{"kind": {c.Value}}
+	}
+	return next, nil
+}
+
+func (s *sheet) edits(c change, t target) ([]yamledit.Edit, error) {
+	kinds, fields := phrase.Conditions, s.bothSides()
+	if t.side >= 0 {
+		kinds, fields = phrase.Rules, s.fields[t.side]
+	}
+	value, one := strings.TrimSpace(c.Value), edit(yamledit.Delete, t.path, nil)
+	switch c.Does {
+	case "rename":
+		return s.rename(t, value)
+	case "type", "column":
+		return declare(t, c.Does, value), nil
+	case "set":
+		if value != "" {
+			one = edit(yamledit.Set, t.path, value)
+			one.After = anchorFor(t.parent)
+		}
+	case "delete":
+		if len(t.path) == 4 && t.path[2] == "clean" && len(t.parent.Each()) == 1 {
+			one.Path = t.path[:3]
+		}
+	case "move":
+		one.Op, one.To = yamledit.Move, c.To
+	case "sentence":
+		one = edit(yamledit.Set, t.path, fields.Write(kinds, c.Slots, t.node.String()))
+	case "add-sentence":
+		one = edit(yamledit.Insert, t.path.with(-1), fields.Write(kinds, phrase.Values{"kind": {c.Value}}, ""))
+	case "add-field":
+		one = edit(yamledit.Set, t.path.with(unused("field_%d", entries(t.node), func(f *yamledit.Node) string { return f.Key })), "text")
+	case "add-pass":
+		one = edit(yamledit.Insert, t.path.with(-1), struct {
+			Name  string   `json:"name"`
+			Where []string `json:"where"`
+		}{unused(s.T("pass %d"), t.node.Each(), func(p *yamledit.Node) string { return p.Get("name").String() }), []string{s.firstCondition(t.node)}})
+	}
+	return []yamledit.Edit{one}, nil
+}
+
+// firstCondition starts a new pass on the key that the first one has, since most passes only loosen it.
+func (s *sheet) firstCondition(passes *yamledit.Node) string {
+	for _, pass := range passes.Each() {
+		if where := pass.Get("where").Each(); len(where) > 0 && where[0].String() != "" && pass.Get("offset") == nil {
+			return where[0].String()
+		}
+	}
+	return s.bothSides().Write(phrase.Conditions, nil, "")
+}
+
+// anchorFor returns the key that a new setting should follow: the last before the long parts of a mapping.
+func anchorFor(mapping *yamledit.Node) (key string) {
+	for _, item := range entries(mapping) {
+		if len(item.Items) > 0 && key != "" {
+			break
+		}
+		key = item.Key
+	}
+	return key
+}
+
+func unused(format string, items []*yamledit.Node, nameOf func(*yamledit.Node) string) string {
+	for n := len(items) + 1; ; n++ {
+		if name := fmt.Sprintf(format, n); !slices.ContainsFunc(items, func(item *yamledit.Node) bool { return nameOf(item) == name }) {
+			return name
+		}
+	}
+}
+
+// declare sets a field's type or column, in whichever form the field is written.
+func declare(t target, key, value string) []yamledit.Edit {
+	switch isLong := t.node != nil && t.node.Kind == yamledit.Mapping; {
+	case isLong && value == "":
+		return []yamledit.Edit{edit(yamledit.Delete, t.path.with(key), nil)}
+	case isLong:
+		return []yamledit.Edit{edit(yamledit.Set, t.path.with(key), value)}
+	case key == "type":
+		return []yamledit.Edit{edit(yamledit.Set, t.path, value)}
+	case value == "":
+		return nil
+	}
+	return []yamledit.Edit{edit(yamledit.Set, t.path, struct {
+		Type   string `json:"type"`
+		Column string `json:"column"`
+	}{typeOf(t.node), value})}
+}
+
+// rename gives a side or a field another name, there and in every expression that names it.
+func (s *sheet) rename(t target, name string) (edits []yamledit.Edit, _ error) {
+	if name == "" || t.node == nil || t.side < 0 || name == t.node.Key {
+		return nil, nil
+	}
+	old, side, isField := t.node.Key, s.sides()[t.side], len(t.path) > 2
+	has := func(side int, name string) bool {
+		return slices.ContainsFunc(s.fields[side], func(f phrase.Field) bool { return f.Name == name })
+	}
+	if t.parent.Get(name) != nil || isField && has(t.side, name) {
+		return nil, &fault.Error{Problem: s.T("The name %s is taken.", name)}
+	}
+	var rewrite func(n *yamledit.Node, path place, isRule, isOwn bool)
+	rewrite = func(n *yamledit.Node, path place, isRule, isOwn bool) {
+		for i, item := range entries(n) {
+			if n.Kind == yamledit.List {
+				rewrite(item, path.with(i), isRule, isOwn)
+			} else if slices.Contains([]string{"when", "then", "where", "agree", "group_by"}, item.Key) {
+				rewrite(item, path.with(item.Key), item.Key == "then", isOwn)
+			}
+		}
+		text := phrase.Rename(n.String(), isRule, func(f phrase.Field) phrase.Field {
+			switch {
+			case !isField && f.Side == old:
+				f.Side = name
+			case !isField:
+			case f.Name == old && (f.Side == side.Key || f.Side == "" && isOwn):
+				f.Name = name
+			case f.Name == old && f.Side == "" && !has(1-t.side, old):
+				f = phrase.Field{Side: side.Key, Name: name}
+			case f.Name == name && f.Side == "" && !isOwn:
+				f.Side = s.sides()[1-t.side].Key // or it would now be either side's
+			}
+			return f
+		})
+		if text != n.String() {
+			edits = append(edits, edit(yamledit.Set, path, text))
+		}
+	}
+	for _, key := range []string{"clean", "amount", "currency"} {
+		rewrite(side.Get(key), t.path[:2].with(key), key == "clean", true)
+	}
+	for _, key := range []string{"match", "key"} {
+		rewrite(s.root.Get(key), place{key}, false, false)
+	}
+	isPlaced := cmp.Or(t.node.Get("column"), t.node.Get("credit"), t.node.Get("debit"), t.node.Get("width")) != nil || side.Get("header").String() == "false"
+	if isField && !isPlaced && !addedField.MatchString(old) {
+		edits = append(edits, declare(t, "column", old)...)
+	}
+	return append(edits, yamledit.Edit{Op: yamledit.Rename, Path: t.path, Key: name}), nil
+}
+
+// addedField is the name of one that the forms have just added, which is no column's.
+var addedField = regexp.MustCompile(`^field_[0-9]+$`)
