@@ -41,13 +41,15 @@ func flowRunsSays(t *testing.T, a servertest.Answer, status int, parts ...string
 func TestFlowRunsAreOrderedOnceAndListed(t *testing.T) {
 	s := servertest.Start(t, func(o *server.Options) { o.NoScheduler = true })
 	for _, e := range []task.Environment{task.Production, task.Development} {
-		s.PutTextInEffect(e, "flow: night\nparams: {region: south}\ntasks: {wait: {arrive: {files: in/a.csv}}}")
+		s.PutTextInEffect(e, "flow: night\nschedule: 30 1 * * *\nparams: {region: south}\ntasks: {wait: {arrive: {files: in/a.csv}}}")
 	}
 	order := map[string]any{"flow": "night", "date": "2026-11-30", "params": map[string]string{"region": "north"}}
 	// Another sender has no answer kept for the key, so only the scheduler's own record can refuse the repeat.
 	for _, who := range []string{servertest.Operator, servertest.Operator, servertest.Administrator} {
 		flowRunsSays(t, s.Send(who, "POST", flowRunsAPI, order, "Idempotency-Key", "batch-1"), http.StatusAccepted, `"run":1,`)
 	}
+	flowRunsSays(t, s.Send(servertest.Nobody, "POST", flowRunsAPI, order, "Idempotency-Key", "batch-1", "Authorization", "Bearer "+s.Token(servertest.Operator, "flows:write")), http.StatusAccepted, `"run":1,`)
+	flowRunsSays(t, s.Send(servertest.Viewer, "GET", "/w/default/flow-runs?flow=night", nil), http.StatusOK, "Daily at 01:30")
 	flowRunsSays(t, s.Send(servertest.Operator, "POST", flowRunsAPI, `{"flow": "night", "key": "batch-1"}`), http.StatusConflict, "started run 1")
 	flowRunsSays(t, s.Send(servertest.Operator, "POST", flowRunsAPI, `{"flow": "nihgt"}`), http.StatusNotFound, "night")
 	flowRunsSays(t, s.Send(servertest.Developer, "POST", flowRunsAPI, order), http.StatusForbidden, "operator")

@@ -80,6 +80,8 @@ tasks:
 	}
 	flowRunsSays(t, ask("/query?limit=2", "select i, i from range(9) t (i) order by i desc"), http.StatusOK, `"rows":[["8","8"],["7","7"]]`, `"more":true`)
 	flowRunsSays(t, ask("/query", "select 1\nfrom from"), http.StatusUnprocessableEntity, `"line":2`)
+	flowRunsSays(t, ask("/query", "select note,\n  amont from dw.pay"), http.StatusUnprocessableEntity, `"line":2,"column":3`)
+	flowRunsSays(t, s.Send(servertest.Viewer, "POST", "/w/default/tables/query/download", "format=jsonl&sql=select+1.50+as+n", "Content-Type", "application/x-www-form-urlencoded"), http.StatusOK, `{"n":"1.50"}`)
 	flowRunsSays(t, ask("/query", "select repeat('x', 2000000)"), http.StatusUnprocessableEntity, "a row has 2000000 bytes")
 	flowRunsSays(t, ask("/query/export", `select 1 as "=cmd"`), http.StatusOK, "'=cmd\n1\n")
 	// One wide row has the answer read in several pieces.

@@ -52,7 +52,7 @@ func Results(v *ui.View, c *quality.Check) g.Node {
 		if r.Samples != nil && len(r.Samples.Rows) > 0 {
 			samples = append(samples, Details(Class("samples"), g.If(isTrouble(r.Outcome), g.Attr("open")), Summary(v.Say("Sample rows for %s", r.Name)), values(v, r.Samples.Columns, nil, r.Samples.Rows)))
 		}
-		return Tr(Td(g.Text(r.Name)), Td(Class("muted nowrap"), g.Text(v.Word(string(r.Strength)))), Td(outcome(v, r.Outcome)),
+		return Tr(Td(Class("rule"), g.Text(r.Name)), Td(Class("muted nowrap"), g.Text(v.Word(string(r.Strength)))), Td(outcome(v, r.Outcome)),
 			Td(g.Text(r.Found), g.If(r.Allow != "", Div(Small(Class("muted"), v.Say("The allowance is %s", r.Allow))))))
 	})
 	return g.Group{Div(Class("boxed"), ui.Table([]string{v.T("Rule"), v.T("Strength"), v.T("Outcome"), v.T("Found")}, rows)), samples}

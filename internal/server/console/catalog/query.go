@@ -53,7 +53,7 @@ func showQuery(p page, in *queryInput) (g.Node, error) {
 	var known g.Group
 	for _, t := range catalog.Tables {
 		if t.Freshness != nil && tables.InWarehouse(t.Name) {
-			known = append(known, Details(g.If(t.Name == in.Table, g.Attr("open")), Summary(g.Text(t.Name)), Div(insert(p.T("The table's name"), speltTable(t.Name)), g.Map(t.Columns, func(c workspace.Column) g.Node {
+			known = append(known, Details(g.If(t.Name == in.Table, g.Attr("open")), Summary(g.Text(t.Name)), Div(insert(p.T("Insert its name"), speltTable(t.Name)), g.Map(t.Columns, func(c workspace.Column) g.Node {
 				return Div(insert(c.Name, spelt(c.Name)), Small(Class("muted"), g.Text(strings.ToLower(c.Type))))
 			}))))
 		}

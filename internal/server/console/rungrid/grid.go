@@ -2,6 +2,7 @@ package rungrid
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -44,7 +45,7 @@ func showRuns(v *ui.View, in *runsInput) (g.Node, error) {
 	}
 	page := g.Group{ui.Back(v.Link("/flows"), v.T("Flows"))}
 	if v.Title = v.T("Flow runs"); in.Flow == "" {
-		page = append(page, v.Heading(v.T("The latest run of each flow for each business date."), v.EnvironmentSwitch(environment)))
+		page = append(page, v.Heading(v.T("How each flow has done on each business date. Open a flow to run, backfill or pause it."), v.EnvironmentSwitch(environment)))
 	} else {
 		v.Title, page = v.T("Runs of %s", in.Flow), g.Group{ui.Back(v.Link("/flow-runs", "environment", environment), v.T("All flow runs"))}
 		page = append(page, flowHeading(v, grid))
@@ -75,9 +76,13 @@ func isOpen(s schedule.State) bool {
 }
 
 func timingOf(v *ui.View, row *schedule.FlowRow) string {
+	var minute, hour int
+	_, notDaily := fmt.Sscanf(row.Timing.Cron+"\n", "%d %d * * *\n", &minute, &hour)
 	switch {
 	case row.Version == 0:
 		return v.T("Withdrawn")
+	case notDaily == nil:
+		return v.T("Daily at %s", fmt.Sprintf("%02d:%02d", hour, minute)) + " · " + cmp.Or(row.Timing.Zone, "UTC")
 	case row.Timing.Cron != "":
 		return row.Timing.Cron + " · " + cmp.Or(row.Timing.Zone, "UTC")
 	case len(row.Timing.Triggers) > 0:
@@ -101,7 +106,8 @@ func gridCard(v *ui.View, in *runsInput, grid *schedule.Grid) g.Node {
 	}
 	return g.Group{
 		ui.CardWith(grid.Dates[0]+" – "+grid.Dates[len(grid.Dates)-1], datePager(v, in, grid), v.DateGrid(corner, grid.Dates, rows)),
-		Div(Class("legend"), Aria("hidden", "true"), g.Map(states, func(s schedule.State) g.Node { return Span(mark(s, "", ""), g.Text(v.Word(string(s)))) })),
+		Div(Class("legend"), Aria("hidden", "true"), g.Map(states, func(s schedule.State) g.Node { return Span(mark(s, "", ""), g.Text(v.Word(string(s)))) }),
+			g.If(in.Flow != "", Span(ui.Mark(ui.Warn, "triangle-alert", "", ""), v.Say("With warnings")))),
 		v.Pager(in.Paging, grid.Next),
 	}
 }

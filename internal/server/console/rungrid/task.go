@@ -142,7 +142,7 @@ func (p *runPage) files(files []task.File) g.Node {
 
 // checks are those that the latest attempt has made.
 func (p *runPage) checks(i *schedule.Instance) (g.Node, error) {
-	if i.Result.Figures["quality"] == "" && i.State != schedule.Failed {
+	if i.Attempt == 0 || !slices.Contains([]string{"sql", "load", "sync", "quality"}, p.step.Kind) {
 		return nil, nil
 	}
 	site := tables.Site{Environment: string(p.run.Environment)}

@@ -24,7 +24,9 @@ func coverOf(c *api.Call, run int64) (*cover, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &cover{veil, home.Resolver.Hide}, nil
+	return &cover{veil, func(text string) string {
+		return home.Resolver.Hide(strings.ReplaceAll(text, " (from "+home.Dir+")", ""))
+	}}, nil
 }
 
 func (v *cover) run(r *schedule.Run) {

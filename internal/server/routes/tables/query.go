@@ -3,7 +3,11 @@ package tables
 import (
 	"cmp"
 	"net/http"
+	"regexp"
+	"strings"
+	"unicode/utf8"
 
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/server/api"
 )
@@ -34,8 +38,26 @@ var Query = api.Define(api.Route{
 	if err != nil {
 		return nil, err
 	}
-	return firstRows(c, q, cmp.Or(in.Limit, 200))
+	page, err := firstRows(c, q, cmp.Or(in.Limit, 200))
+	return page, placed(err, q.SQL)
 })
+
+var unknownName = regexp.MustCompile(`(?:(?:[Cc]olumn|table|column named|column name) "|Function with name )([\pL\d_]+)`)
+
+// placed points DuckDB's complaint of a name at its first use. DuckDB itself saw another text, with views for the tables.
+func placed(err error, sql string) error {
+	for _, e := range fault.In(err) {
+		name := unknownName.FindStringSubmatch(e.Problem)
+		if e.Place != (fault.Place{}) || name == nil {
+			continue
+		}
+		if at := regexp.MustCompile(`(?i)(?:^|[^\pL\d_])(` + name[1] + `)(?:$|[^\pL\d_])`).FindStringSubmatchIndex(sql); at != nil {
+			before := sql[:at[2]]
+			e.Place = fault.Place{File: "query", Line: int64(strings.Count(before, "\n") + 1), Column: utf8.RuneCountInString(before[strings.LastIndexByte(before, '\n')+1:]) + 1}
+		}
+	}
+	return err
+}
 
 // ExportQueryInput is a Question, with a format for its answer.
 type ExportQueryInput struct {
