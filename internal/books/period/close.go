@@ -33,6 +33,15 @@ type Closing struct {
 	Closed        []*Closed `json:"closed"`
 	AlreadyClosed int       `json:"already_closed"` // the other series
 	Warnings      []string  `json:"warnings"`
+	// Cautions are the warnings in parts, for wording them in another language.
+	Cautions []Caution `json:"-"`
+}
+
+// Caution is what a plan has left undone. One of the last three is set.
+type Caution struct {
+	Plan            string
+	Skipped, Behind []string
+	Waiting         int64
 }
 
 // Closed is a series, with the breaks up to the date that were open at closing.
@@ -169,9 +178,12 @@ func (c *Closing) closePlan(tx *books.Tx, series []*books.Series, whole bool, op
 	if err != nil {
 		return err
 	}
-	c.warn(len(skipped) > 0, "%s skipped %s; a file for such a date will now enter as an adjustment", plan, figures.Few(skipped))
-	c.warn(len(behind) > 0, "%s has run only through %s; later closed dates will now enter as adjustments", plan, figures.Few(behind))
-	c.warn(waiting > 0, "%s has %s for approval, which will be booked in the open period", plan, report.Counted(waiting, "request waiting", "requests waiting"))
+	c.warn(len(skipped) > 0, Caution{Plan: plan, Skipped: skipped},
+		"%s skipped %s; a file for such a date will now enter as an adjustment", plan, figures.Few(skipped))
+	c.warn(len(behind) > 0, Caution{Plan: plan, Behind: behind},
+		"%s has run only through %s; later closed dates will now enter as adjustments", plan, figures.Few(behind))
+	c.warn(waiting > 0, Caution{Plan: plan, Waiting: waiting},
+		"%s has %s for approval, which will be booked in the open period", plan, report.Counted(waiting, "request waiting", "requests waiting"))
 	if !whole {
 		return nil
 	}
@@ -198,8 +210,8 @@ func (c *Closing) Cover(veils *access.Veils) error {
 	return nil
 }
 
-func (c *Closing) warn(is bool, format string, args ...any) {
+func (c *Closing) warn(is bool, parts Caution, format string, args ...any) {
 	if is {
-		c.Warnings = append(c.Warnings, fmt.Sprintf(format, args...))
+		c.Warnings, c.Cautions = append(c.Warnings, fmt.Sprintf(format, args...)), append(c.Cautions, parts)
 	}
 }

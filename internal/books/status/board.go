@@ -11,7 +11,7 @@ import (
 // Board keeps the totals of some books in memory, for a process that is asked for them again and again.
 //
 // It reads a workspace's breaks once. After that the log says which have changed, whichever process changed
-// them, and only their neighbours are read again. No answer is older than its question. The zero value is ready.
+// them, and little but those is read again. No answer is older than its question. The zero value is ready.
 type Board struct {
 	workspaces sync.Map // of *follower, by name
 }

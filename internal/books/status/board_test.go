@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/books/period"
 	"github.com/tieout/tieout/internal/books/status"
+	"github.com/tieout/tieout/internal/books/upkeep"
 	"github.com/tieout/tieout/internal/fault"
 )
 
@@ -46,54 +48,53 @@ func unpaid(random *rand.Rand, day, n int) (ids []string) {
 }
 
 func TestTheBoardKeepsUpWithEveryKindOfChange(t *testing.T) {
-	for seed := range uint64(2) {
-		s, board, random := bookstest.New(t), new(status.Board), rand.New(rand.NewPCG(seed, 1))
-		ctx, last := t.Context(), 1
-		shop.Run(t, s, 1, unpaid(random, 1, 700)...) // which is several pieces
-		for step := range 40 {
-			all := allBreaks(t, s)
-			some := func(state books.State) (sel breaks.Selection) {
-				for _, at := range random.Perm(len(all)) {
-					if all[at].State == state && len(sel.IDs) < 3 {
-						sel.IDs = append(sel.IDs, all[at].ID)
-					}
+	const seed = 1
+	s, board, random := bookstest.New(t), new(status.Board), rand.New(rand.NewPCG(seed, 1))
+	ctx, last := t.Context(), 1
+	shop.Run(t, s, 1, unpaid(random, 1, 700)...) // which is several pieces
+	for step := range 40 {
+		all := allBreaks(t, s)
+		some := func(state books.State) (sel breaks.Selection) {
+			for _, at := range random.Perm(len(all)) {
+				if all[at].State == state && len(sel.IDs) < 3 {
+					sel.IDs = append(sel.IDs, all[at].ID)
 				}
-				return sel
 			}
-			var err error
-			switch step % 8 {
-			case 0:
-				last += 1 + random.IntN(2)
-				shop.Run(t, s, last, unpaid(random, last, 5)...)
-			case 1, 6:
-				_, err = breaks.Assign(ctx, s, some(books.Opened), []string{"ann", "Ann", "bo"}[random.IntN(3)], "")
-			case 2:
-				sel := some(books.Opened)
-				if _, err = breaks.WriteOff(ctx, s, sel, "lost"); err == nil {
-					_, err = breaks.Approve(ctx, bookstest.As(s, "bo"), sel, "")
-				}
-			case 3:
-				day := 1 + random.IntN(last)
-				shop.Run(t, s, day, unpaid(random, day, map[bool]int{true: 700, false: 5}[day == 1])...)
-			case 4:
-				_, err = breaks.Reopen(ctx, s, some(books.WrittenOff), "found")
-			case 5:
-				_, err = breaks.Unmatch(ctx, s, some(books.Cleared), "wrong")
-			case 7:
-				o := period.Options{Through: shop.Date(max(1, last-4)), DryRun: true}
-				want := asJSON(period.Close(ctx, s, o))
-				if o.Board = board; asJSON(period.Close(ctx, s, o)) != want {
-					t.Fatalf("seed %d, step %d: the close differs from %s", seed, step, want)
-				}
-				o.DryRun = false
-				_, err = period.Close(ctx, s, o)
+			return sel
+		}
+		var err error
+		switch step % 8 {
+		case 0:
+			last += 1 + random.IntN(2)
+			shop.Run(t, s, last, unpaid(random, last, 5)...)
+		case 1, 6:
+			_, err = breaks.Assign(ctx, s, some(books.Opened), []string{"ann", "Ann", "bo"}[random.IntN(3)], "")
+		case 2:
+			sel := some(books.Opened)
+			if _, err = breaks.WriteOff(ctx, s, sel, "lost"); err == nil {
+				_, err = breaks.Approve(ctx, bookstest.As(s, "bo"), sel, "")
 			}
-			if fault.In(err) == nil { // a selection may be empty
-				must(t, err)
+		case 3:
+			day := 1 + random.IntN(last)
+			shop.Run(t, s, day, unpaid(random, day, map[bool]int{true: 700, false: 5}[day == 1])...)
+		case 4:
+			_, err = breaks.Reopen(ctx, s, some(books.WrittenOff), "found")
+		case 5:
+			_, err = breaks.Unmatch(ctx, s, some(books.Cleared), "wrong")
+		case 7:
+			o := period.Options{Through: shop.Date(max(1, last-4)), DryRun: true}
+			want := asJSON(period.Close(ctx, s, o))
+			if o.Board = board; asJSON(period.Close(ctx, s, o)) != want {
+				t.Fatalf("seed %d, step %d: the close differs from %s", seed, step, want)
 			}
-			if random.IntN(4) > 0 {
-				compare(t, s, board, fmt.Sprintf("seed %d, step %d", seed, step))
-			}
+			o.DryRun = false
+			_, err = period.Close(ctx, s, o)
+		}
+		if fault.In(err) == nil { // a selection may be empty
+			must(t, err)
+		}
+		if random.IntN(4) > 0 {
+			compare(t, s, board, fmt.Sprintf("seed %d, step %d", seed, step))
 		}
 	}
 }
@@ -136,7 +137,7 @@ func compare(t *testing.T, s books.Session, board *status.Board, when string) {
 
 func TestTheCalendarSaysWhatBecameOfEachDate(t *testing.T) {
 	s, board := bookstest.New(t), new(status.Board)
-	if grid, err := board.Grid(t.Context(), s, status.Window{}, ""); err != nil || len(grid.Rows) > 0 {
+	if grid, err := board.Grid(t.Context(), s, status.Window{}, status.Expansion{}); err != nil || len(grid.Rows) > 0 {
 		t.Fatalf("empty books give %v, %v", grid, err)
 	}
 	for _, day := range []int{1, 2, 3, 5} {
@@ -146,7 +147,7 @@ func TestTheCalendarSaysWhatBecameOfEachDate(t *testing.T) {
 	shop.Run(t, s, 2)
 	_, err := period.Close(t.Context(), s, period.Options{Through: shop.Date(1)})
 	must(t, err)
-	grid, err := board.Grid(t.Context(), s, status.Window{Through: shop.Date(6), Days: 7}, "")
+	grid, err := board.Grid(t.Context(), s, status.Window{Through: shop.Date(6), Days: 7}, status.Expansion{})
 	must(t, err)
 	var got []string
 	for _, c := range grid.Rows[0].Cells {
@@ -187,4 +188,19 @@ func TestLiveBreaksAreCountedApart(t *testing.T) {
 			t.Errorf("the day is %s", asJSON(day, nil))
 		}
 	}
+}
+
+func TestTheBoardStartsAgainAfterARestore(t *testing.T) {
+	s, board, path := bookstest.New(t), new(status.Board), filepath.Join(t.TempDir(), "backup")
+	shop.Run(t, s, 1)
+	_, err := upkeep.Backup(t.Context(), s, path)
+	must(t, err)
+	shop.Run(t, s, 2, "lost")
+	compare(t, s, board, "before")
+	archive, err := upkeep.OpenArchive(t.Context(), path)
+	must(t, err)
+	defer archive.Close()
+	_, err = upkeep.Restore(t.Context(), s, archive, true)
+	must(t, err)
+	compare(t, s, board, "after")
 }

@@ -19,8 +19,8 @@ type changes struct {
 	old map[int64]*record
 	// byTag has the series whose IDs look alike after the date.
 	byTag map[string][]int64
-	// stale has the pieces to read again, by series and date. A date with a nil map is read whole.
-	stale map[int64]map[string]map[int]bool
+	// stale has the breaks to read again, by series and date. A date with nil is read whole.
+	stale map[int64]map[string]touched
 	ran   map[int64]bool
 }
 
@@ -50,7 +50,7 @@ func changesSince(tx *books.Tx, old *snapshot, series []*books.Series) (*changes
 	} else if hash != old.hash {
 		return nil, errLostTrack
 	}
-	c := &changes{tx: tx, old: old.records, byTag: map[string][]int64{}, stale: map[int64]map[string]map[int]bool{}, ran: map[int64]bool{}}
+	c := &changes{tx: tx, old: old.records, byTag: map[string][]int64{}, stale: map[int64]map[string]touched{}, ran: map[int64]bool{}}
 	for _, s := range series {
 		c.byTag[tagOf(s.ID)] = append(c.byTag[tagOf(s.ID)], s.ID)
 	}
@@ -89,9 +89,8 @@ func (c *changes) readEntry(action string, text []byte) (lists []string, err err
 	case json.Unmarshal(text, &detail) != nil:
 		return nil, errLostTrack
 	case isRun:
-		if c.ran[detail.Series] = true; action != "replay" { // its rows may be described anew, which no list says
-			c.datesOf(detail.Series)[detail.Run.Date] = nil
-		}
+		c.ran[detail.Series] = true
+		c.datesOf(detail.Series)[detail.Run.Date] = nil // its own rows may be described anew, which no list says
 		return slices.DeleteFunc([]string{detail.Changes, detail.Assigned}, func(digest string) bool { return digest == "" }), nil
 	case slices.Contains(mentioning, action):
 		detail.Breaks = nil
@@ -120,9 +119,9 @@ func (c *changes) readList(digest string) error {
 	return err
 }
 
-func (c *changes) datesOf(series int64) map[string]map[int]bool {
+func (c *changes) datesOf(series int64) map[string]touched {
 	if c.stale[series] == nil {
-		c.stale[series] = map[string]map[int]bool{}
+		c.stale[series] = map[string]touched{}
 	}
 	return c.stale[series]
 }
@@ -140,9 +139,10 @@ func (c *changes) touch(id string) {
 		case old == nil || old.sheets[date] == nil:
 			dates[date] = nil
 		case !known:
-			dates[date] = map[int]bool{old.sheets[date].pieceOf(id): true}
+			dates[date] = touched{}
+			dates[date].add(old.sheets[date], id)
 		case pieces != nil:
-			pieces[old.sheets[date].pieceOf(id)] = true
+			pieces.add(old.sheets[date], id)
 		}
 	}
 }

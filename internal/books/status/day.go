@@ -41,6 +41,7 @@ type DayPlan struct {
 	Live bool   `json:"live,omitempty" doc:"These are the breaks of a watch, which have no amounts here"`
 	Standing
 	Partitions int    `json:"partitions"`
+	Partition  string `json:"partition,omitempty" doc:"Its name, if there is only one"`
 	Latest     *Cell  `json:"latest,omitempty" doc:"The plan's own last date"`
 	Awaited    []Late `json:"awaited" doc:"The dates after each partition's last run"`
 	Skipped    []Late `json:"skipped" doc:"The dates between runs that have none, are not closed, and are within 31 days"`
@@ -100,6 +101,9 @@ func (d *Day) add(tx *books.Tx, veils *access.Veils, g *group) error {
 		return nil
 	}
 	d.Open, d.Overdue, d.OldestAge = d.Open+p.Breaks, d.Overdue+p.Overdue, max(d.OldestAge, p.OldestAge)
+	if one.Partitions == 1 {
+		one.Partition = p.Partitions[0].Partition
+	}
 	if p.LastRun != "" {
 		one.Latest = p.cellOn(p.LastRun, d.Date)
 	}

@@ -119,7 +119,17 @@ type Grid struct {
 	First  string `json:"first" doc:"The earliest date of these plans"`
 	Latest string `json:"latest" doc:"The latest date that any plan has run"`
 	Rows   []*Row `json:"rows"`
+	Next   string `json:"next,omitempty" doc:"There if the expanded plan has more partitions"`
 }
+
+// Expansion asks for a row for some partitions of a plan: so many, after a Next.
+type Expansion struct {
+	Plan, After string
+	Limit       int
+}
+
+// partitionMark starts a Next, since a partition may have no name.
+const partitionMark = "p"
 
 // Row is a plan, or a partition of the plan before it.
 type Row struct {
@@ -130,8 +140,8 @@ type Row struct {
 	Cells       []*Cell `json:"cells"`
 }
 
-// Grid has a row for each plan that is run, and for each partition of the plan named in expand.
-func (b *Board) Grid(ctx context.Context, s books.Session, w Window, expand string) (*Grid, error) {
+// Grid has a row for each plan that is run, and for some partitions of one.
+func (b *Board) Grid(ctx context.Context, s books.Session, w Window, e Expansion) (*Grid, error) {
 	grid := &Grid{Rows: []*Row{}}
 	err := b.within(ctx, s, w, func(_ *books.Tx, groups []*group, span Span, latest string) error {
 		grid.Span, grid.Latest = span, latest
@@ -140,8 +150,15 @@ func (b *Board) Grid(ctx context.Context, s books.Session, w Window, expand stri
 			if err := grid.add(g.report, dates, false); err != nil {
 				return err
 			}
-			for i := 0; g.name() == expand && len(g.records) > 1 && i < len(g.records); i++ {
-				if err := grid.add(g.records[i].alone, dates, true); err != nil {
+			if g.name() != e.Plan || len(g.records) == 1 {
+				continue
+			}
+			rest := slices.DeleteFunc(slices.Clone(g.records), func(r *record) bool { return e.After != "" && partitionMark+r.Partition <= e.After })
+			if len(rest) > e.Limit && e.Limit > 0 {
+				rest, grid.Next = rest[:e.Limit], partitionMark+rest[e.Limit-1].Partition
+			}
+			for _, r := range rest {
+				if err := grid.add(r.alone, dates, true); err != nil {
 					return err
 				}
 			}

@@ -70,12 +70,12 @@ func (n *snapshot) catchUp(tx *books.Tx, old *snapshot) (err error) {
 
 // everything is the changes since empty books.
 func everything(tx *books.Tx, series []*books.Series) (*changes, error) {
-	c := &changes{tx: tx, stale: map[int64]map[string]map[int]bool{}}
+	c := &changes{tx: tx, stale: map[int64]map[string]touched{}}
 	if len(series) == 0 {
 		return c, nil
 	}
 	dates, err := datesOfBreaks(tx)
-	whole := map[string]map[int]bool{}
+	whole := map[string]touched{}
 	for _, date := range dates {
 		whole[date] = nil
 	}

@@ -53,14 +53,15 @@ func (w Window) plain() status.Window {
 // CalendarInput says which part of the calendar.
 type CalendarInput struct {
 	Window
-	Expand string `query:"expand" doc:"A plan whose partitions also get a row each"`
+	Expand string `query:"expand" doc:"A plan whose partitions also get a row each. It is these that are paged"`
+	api.Paging
 }
 
 // Calendar has a cell for each plan and date.
 var Calendar = api.Define(api.Route{
 	ID: "get-calendar", Path: "/status/calendar", Area: api.Plans, Needs: api.Viewer, Summary: "Say of each plan and date whether it ties out",
 }, func(c *api.Call, in *CalendarInput) (*status.Grid, error) {
-	return c.Board.Grid(c, c.Session, in.plain(), in.Expand)
+	return c.Board.Grid(c, c.Session, in.plain(), status.Expansion{Plan: in.Expand, After: in.After, Limit: in.Size()})
 })
 
 // Trends has a point for each date.
