@@ -105,7 +105,8 @@ func (v *View) sideBar() (g.Node, error) {
 	here := v.Usual(theirs)
 	governing := strings.TrimSuffix(here, access.DevelopmentSuffix)
 	link := func(to string, nav Nav, icon, label string) g.Node {
-		return h.A(h.Href(to), g.If(nav == v.nav, h.Aria("current", "page")), Icon(icon), h.Span(g.Text(label)))
+		return h.A(h.Href(to), g.If(nav == v.nav, h.Aria("current", "page")), Icon(icon), h.Span(g.Text(label)),
+			g.If(nav == Approvals, h.Span(h.ID("to-decide"), g.Attr("hx-get", to+"/count"), g.Attr("hx-trigger", "load, recount"))))
 	}
 	entry := func(nav Nav, icon, label string) g.Node {
 		return link("/w/"+url.PathEscape(governing)+string(nav), nav, icon, label)

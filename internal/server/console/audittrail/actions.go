@@ -1,0 +1,98 @@
+package audittrail
+
+import "github.com/tieout/tieout/internal/server/console/ui"
+
+func newWording(v *ui.View) *wording {
+	return &wording{v, map[string]string{
+		"run":     v.T("Recorded a run"),
+		"restate": v.T("Restated a date"),
+		"replay":  v.T("Matched a later date again"),
+		"adjust":  v.T("Adjusted a closed date"),
+		"close":   v.T("Closed a period"),
+		"prune":   v.T("Removed files past retention"),
+		"restore": v.T("Restored a backup"),
+		"set":     v.T("Changed the books' settings"),
+
+		"breaks.assign":    v.T("Assigned breaks"),
+		"breaks.comment":   v.T("Commented on breaks"),
+		"breaks.unflag":    v.T("Cleared flags"),
+		"breaks.match":     v.T("Asked for a match"),
+		"breaks.write_off": v.T("Asked for a write-off"),
+		"breaks.approve":   v.T("Approved a request"),
+		"breaks.reject":    v.T("Rejected a request"),
+		"breaks.withdraw":  v.T("Withdrew a request"),
+		"breaks.reopen":    v.T("Reopened breaks"),
+		"breaks.unmatch":   v.T("Undid a match"),
+		"breaks.report":    v.T("Recorded live findings"),
+
+		"settle.prepare":   v.T("Prepared a settlement"),
+		"settle.approve":   v.T("Approved a settlement"),
+		"settle.discard":   v.T("Discarded a settlement"),
+		"settle.supersede": v.T("Replaced a draft settlement"),
+
+		"flow.store":    v.T("Stored a version of a flow"),
+		"flow.copy":     v.T("Copied a flow to work on"),
+		"flow.try":      v.T("Tried a flow"),
+		"flow.submit":   v.T("Submitted a flow for review"),
+		"flow.approve":  v.T("Approved a flow"),
+		"flow.reject":   v.T("Rejected a flow"),
+		"flow.retract":  v.T("Took back a submission"),
+		"flow.release":  v.T("Released a flow"),
+		"flow.rollback": v.T("Rolled a flow back"),
+		"flow.withdraw": v.T("Withdrew a flow"),
+		"flow.trigger":  v.T("Started a flow"),
+		"flow.backfill": v.T("Backfilled a flow"),
+		"flow.pause":    v.T("Paused a flow or its run"),
+		"flow.resume":   v.T("Resumed a flow or its run"),
+		"flow.cancel":   v.T("Cancelled a flow's run"),
+		"flow.rerun":    v.T("Ran a flow's tasks again"),
+		"flow.validate": v.T("Checked a flow's files"),
+
+		"watch.begin": v.T("Began to check live"),
+
+		"quarantine.report":  v.T("Recorded what is in quarantine"),
+		"quarantine.replay":  v.T("Replayed from quarantine"),
+		"quarantine.discard": v.T("Discarded from quarantine"),
+
+		"catalog.declare":  v.T("Declared a table"),
+		"catalog.describe": v.T("Described a table"),
+		"catalog.forget":   v.T("Removed a table from the catalogue"),
+
+		"file.upload": v.T("Uploaded a file"),
+		"file.save":   v.T("Saved a file"),
+		"file.move":   v.T("Moved a file"),
+		"file.delete": v.T("Deleted a file"),
+		"file.folder": v.T("Made a folder"),
+
+		"workspace.member.add":        v.T("Gave someone a role"),
+		"workspace.member.remove":     v.T("Took a role away"),
+		"workspace.grant":             v.T("Gave a grant"),
+		"workspace.revoke":            v.T("Revoked a grant"),
+		"workspace.sensitive":         v.T("Changed what is sensitive"),
+		"workspace.set":               v.T("Changed an environment"),
+		"workspace.key":               v.T("Placed the encryption key"),
+		"workspace.connection.save":   v.T("Saved a connection"),
+		"workspace.connection.remove": v.T("Removed a connection"),
+
+		"server.confine":     v.T("Confined flows to their workspaces"),
+		"server.unconfine":   v.T("Lifted the confinement of flows"),
+		"server.host.allow":  v.T("Allowed a host"),
+		"server.host.remove": v.T("Removed an allowed host"),
+
+		"account.add":            v.T("Added an account"),
+		"account.remove":         v.T("Removed an account"),
+		"account.connect":        v.T("Connected an identity provider"),
+		"account.link":           v.T("Made a link to set a password"),
+		"account.password":       v.T("Set a password"),
+		"account.promote":        v.T("Made a server administrator"),
+		"account.demote":         v.T("Removed a server administrator"),
+		"account.disable":        v.T("Disabled an account"),
+		"account.enable":         v.T("Enabled an account"),
+		"account.sign_in":        v.T("Signed in"),
+		"account.sign_out":       v.T("Signed out"),
+		"account.wrong_password": v.T("Gave a wrong password"),
+		"account.end_sessions":   v.T("Ended sessions"),
+		"account.token.make":     v.T("Made a token"),
+		"account.token.revoke":   v.T("Revoked a token"),
+	}}
+}
