@@ -7,8 +7,8 @@ import (
 	"github.com/tieout/tieout/internal/server/console/ui"
 )
 
-//go:embed zh.json
-var files embed.FS
+//go:embed zh.json assets
+var embedded embed.FS
 
 // Console has its pages.
-var Console = &ui.Section{Name: "folders", Files: files}
+var Console = &ui.Section{Name: "folders", Files: embedded}

@@ -7,7 +7,7 @@ import (
 	"github.com/tieout/tieout/internal/server/console/ui"
 )
 
-//go:embed zh.json
+//go:embed zh.json assets
 var files embed.FS
 
 // Console has its pages.
