@@ -205,10 +205,10 @@ func SameKey(p *plan.Plan) (steps []*Step) {
 func Fields(p *plan.Plan, side int) (slots []int) {
 	for _, pass := range p.Passes {
 		exprs := append(reads(slices.Concat(pass.Where, pass.Agree)), pass.GroupBy[side]...)
-		switch pass.Offset {
-		case nil:
+		switch {
+		case pass.Offset == nil:
 			slots = append(slots, row.Fields(side, exprs...)...)
-		case p.Sides[side]:
+		case pass.Offset.Index == side: // cases and previews run copies of the sides
 			slots = slices.Concat(slots, row.Fields(plan.Left, exprs...), row.Fields(plan.Right, exprs...))
 		}
 	}
