@@ -86,7 +86,7 @@ func TestANewReconciliationNeedsNoYAML(t *testing.T) {
 	servertest.Call(s, servertest.Developer, files.SaveText, nil, map[string]string{"path": at.Path, "text": theirs.Text + "# theirs\n", "digest": theirs.Digest})
 	b.Press("Save")
 	b.Press("Save mine over it")
-	b.Sees("The plan is saved.")
+	b.Until(`document.getElementById("unsaved").hidden`)
 	saved := servertest.Call(s, servertest.Developer, files.ReadText, at, nil).Text
 	for _, want := range []string{"# the likely key", "drop when store = 'TEST'", `abs(orders."Order total" - bank.amount) <= 0.10`, "column: Total"} {
 		if !strings.Contains(saved, want) {

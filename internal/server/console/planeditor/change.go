@@ -133,6 +133,13 @@ func (s *sheet) edits(c change, t target) ([]yamledit.Edit, error) {
 			Where []string `json:"where"`
 		}{unused(s.T("pass %d"), t.node.Each(), func(p *yamledit.Node) string { return p.Get("name").String() }), []string{s.firstCondition(t.node)}})
 	}
+	// A condition on a total is wrong in a pass of single rows, so it brings its shape along.
+	shape, isTotal := map[string]string{"many_to_one": "many-to-one", "one_to_many": "one-to-many"}[cmp.Or(c.Slots.Get("kind"), c.Value)]
+	if isTotal && len(t.path) > 2 && t.path[0] == "match" && t.path[2] == "where" {
+		if pass, _ := s.find(c.At[:2]); pass.node.Get("shape") == nil {
+			return []yamledit.Edit{one, edit(yamledit.Set, pass.path.with("shape"), shape)}, nil
+		}
+	}
 	return []yamledit.Edit{one}, nil
 }
 

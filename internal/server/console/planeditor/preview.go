@@ -2,6 +2,7 @@ package planeditor
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -99,8 +100,16 @@ func money(amount *string, currency string) g.Node {
 
 func passesTable(v *ui.View, passes []summary.Pass) g.Node {
 	return ui.Table([]string{v.T("Pass"), ">" + v.T("Matches"), ">" + v.T("Amount"), ">" + v.T("Difference")}, g.Map(passes, func(p summary.Pass) g.Node {
+		amounts, differences := g.Group{money(p.LeftAmount, "")}, g.Group{money(p.Difference, "")}
+		if len(p.ByCurrency) > 0 {
+			amounts, differences = nil, nil
+		}
+		for _, currency := range slices.Sorted(maps.Keys(p.ByCurrency)) {
+			totals := p.ByCurrency[currency]
+			amounts, differences = append(amounts, Div(money(totals.LeftAmount, currency))), append(differences, Div(money(totals.Difference, currency)))
+		}
 		return Tr(Td(g.Text(p.Name), g.If(p.Ambiguous > 0, Div(Class("muted"), v.Say("%s rows left for a person", figures.Count(p.Ambiguous))))),
-			ui.Figure(ui.Count(p.Matches)), ui.Figure(money(p.LeftAmount, "")), ui.Figure(money(p.Difference, "")))
+			ui.Figure(ui.Count(p.Matches)), ui.Figure(amounts), ui.Figure(differences))
 	}))
 }
 
