@@ -26,21 +26,18 @@ type Draft struct {
 	// These are known only if there are no errors.
 	Version int64 `json:"version,omitempty" doc:"The one that has exactly these files"`
 	Tried   bool  `json:"tried" doc:"A trial of that version has succeeded"`
-
-	// Flow is for reading its settings. Its files have gone.
-	Flow *spec.Flow `json:"-"`
 }
 
 // Task is one in a graph.
 type Task struct {
-	Name   string   `json:"name"`
-	Kind   string   `json:"kind"`
-	Each   bool     `json:"each,omitempty" doc:"It runs for every partition"`
-	Needs  []Need   `json:"needs"`
-	After  []string `json:"after,omitempty" doc:"Other flows, or flow.task, that it waits for"`
-	Reads  []string `json:"reads,omitempty"`
-	Writes []string `json:"writes,omitempty"`
-	Errors []int    `json:"errors,omitempty" doc:"The indexes of those that are in its settings or its files"`
+	Name       string   `json:"name"`
+	Kind       string   `json:"kind"`
+	Partitions int      `json:"partitions,omitempty" doc:"How many it runs for, if it runs for each"`
+	Needs      []Need   `json:"needs"`
+	After      []string `json:"after,omitempty" doc:"Other flows, or flow.task, that it waits for"`
+	Reads      []string `json:"reads,omitempty"`
+	Writes     []string `json:"writes,omitempty"`
+	Errors     []int    `json:"errors,omitempty" doc:"The indexes of those that are in its settings or its files"`
 }
 
 // Need is a task that another follows.
@@ -55,9 +52,9 @@ func (s *Snapshot) Draft(ctx context.Context, session books.Session) (*Draft, er
 	if f == nil || err != nil && fault.In(err) == nil {
 		return nil, err
 	}
-	d := &Draft{File: s.File, Flow: f, Tasks: TasksOf(f), Errors: append(fault.List{}, fault.In(err)...), Lints: []task.Lint{}}
+	d := &Draft{File: s.File, Tasks: tasksOf(f), Errors: append(fault.List{}, fault.In(err)...), Lints: []task.Lint{}}
 	if err != nil {
-		d.blame(s.Text())
+		d.blame(s.text())
 		return d, nil
 	}
 	checked, err := release.CheckAlone(f)
@@ -70,8 +67,7 @@ func (s *Snapshot) Draft(ctx context.Context, session books.Session) (*Draft, er
 	return d, s.Explain(err)
 }
 
-// Text returns that of the flow's own file.
-func (s *Snapshot) Text() string {
+func (s *Snapshot) text() string {
 	content, _ := os.ReadFile(s.path(s.File)) // reading the flow reports one that cannot be read
 	return string(content)
 }
@@ -84,14 +80,16 @@ func (d *Draft) Circle() error {
 	return nil
 }
 
-// TasksOf returns a flow's graph.
-func TasksOf(f *spec.Flow) []Task {
+func tasksOf(f *spec.Flow) []Task {
 	tasks := []Task{}
 	for _, s := range f.Steps {
 		if s.Name == "" {
 			continue
 		}
-		t := Task{Name: s.Name, Kind: s.Kind, Each: s.Each, Needs: []Need{}, Reads: things(s.Footprint.Reads), Writes: things(s.Footprint.Writes)}
+		t := Task{Name: s.Name, Kind: s.Kind, Needs: []Need{}, Reads: things(s.Footprint.Reads), Writes: things(s.Footprint.Writes)}
+		if s.Each {
+			t.Partitions = len(f.Partitions)
+		}
 		for _, n := range s.Needs {
 			if t.Needs = append(t.Needs, Need{Task: n.Step.Name}); n.For != (task.Thing{}) {
 				t.Needs[len(t.Needs)-1].For = n.For.String()

@@ -95,6 +95,11 @@ func PreviewSQL(ctx context.Context, s books.Session, text string, values map[st
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return nil, &fault.Error{Problem: fmt.Sprintf("the query gave no rows within %v", previewTime), Mend: "narrow it, or start a trial of the flow"}
 	} else if err != nil {
+		for _, e := range fault.In(err) {
+			if strings.Contains(e.Mend, "--env") { // a preview has no such choice
+				e.Mend = "start a trial of a flow that does"
+			}
+		}
 		return nil, err
 	}
 	records, err := csv.NewReader(&out.text).ReadAll()

@@ -113,7 +113,7 @@ func editorDialogs(v *ui.View, in *flows.Named, members *workspace.Members) g.No
 func editorWords(v *ui.View) map[string]string {
 	return map[string]string{
 		"unsaved": v.T("Not saved"), "errors": v.T("Errors: %s"), "untried": v.T("Saved; a trial comes next"), "tried": v.T("Version %s has passed its trial"), "saved": v.T("Saved."),
-		"each": v.T("%s, each partition"), "faulty": v.T("Has errors"), "other": v.T("Another flow"), "next": v.T("Next: %s, for the date %s"),
+		"faulty": v.T("Has errors"), "other": v.T("Another flow"), "next": v.T("Next: %s, for the date %s"),
 		"hint":      v.T("Drag from one task to another that is to follow it. Click an arrow to remove it. Dashed arrows are automatic."),
 		"written":   v.T("%s follows %s."),
 		"automatic": v.T("%s follows %s because it reads %s. To remove that, change what it reads."),
@@ -150,6 +150,8 @@ func showTrial(v *ui.View, in *flows.Named) (g.Node, error) {
 		tasks = slices.DeleteFunc(tasks, func(i *schedule.Instance) bool { return i.Why == "" && i.State != schedule.Running })
 	}
 	return Div(live, ui.CardWith(v.T("Trial of version %d for %s", run.Version, run.Date), g.Group{runState(v, run.State), A(Href(runLink(v, run.ID)), v.Say("Open the run and its logs"))},
+		g.If(slices.ContainsFunc(tasks, func(i *schedule.Instance) bool { return i.State == schedule.Waiting }), P(Class("muted"), v.Say("A trial reads development's files, and not production's."), g.Text(" "),
+			A(Href(v.Link("/files", "environment", string(task.Development))), v.Say("Upload files to development")))),
 		g.If(len(tasks) > 0, ui.Table([]string{v.T("Task"), v.T("State"), v.T("Result")}, g.Map(tasks[:min(len(tasks), mostTasks)], func(i *schedule.Instance) g.Node {
 			return Tr(ui.Cell(i.Name()), Td(runState(v, i.State)), Td(Class("lines"), g.Text(cmp.Or(i.Why, i.Result.Summary))))
 		}))))), nil

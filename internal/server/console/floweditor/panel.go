@@ -66,7 +66,7 @@ func (f form) fields(prefix string, settings ...setting) g.Node {
 		switch {
 		case shape != workcopy.AsText || strings.Contains(value, "\n"):
 			rows := min(max(strings.Count(value, "\n"), strings.Count(s.example, "\n"))+1, 12)
-			return ui.Field(s.label, "", Textarea(common, Class("mono"), Rows(strconv.Itoa(rows)), g.Attr("spellcheck", "false"), g.Attr("wrap", "off"), Placeholder(s.example), g.Text(value)))
+			return ui.Field(s.label, "", Textarea(common, Class("mono"), Rows(strconv.Itoa(rows)), g.Attr("spellcheck", "false"), Placeholder(s.example), g.Text(value)))
 		case s.choices != nil:
 			var options g.Group
 			for pair := range slices.Chunk(s.choices, 2) {
@@ -122,7 +122,7 @@ func (f form) task(t *workcopy.Task, others []string) g.Node {
 				g.Map(others, func(name string) g.Node { return ui.Choice(name, name, "") })),
 			Button(ID("add-need"), Type("button"), Data("do", "link"), ui.Icon("link"), v.Say("Follow")))),
 		f.fields(t.Kind+".", k.settings...),
-		group(v.T("Partitions and other flows"), t.Each || len(t.After) > 0, f.fields("",
+		group(v.T("Partitions and other flows"), t.Partitions > 0 || len(t.After) > 0, f.fields("",
 			choice("each", v.T("It runs"), "", v.T("Once"), task.PartitionValue, v.T("For each partition")), lines("after", v.T("Other flows to wait for, one on each line"), "billing"))),
 		group(v.T("Retries and alerts"), false, f.fields("", tries(v, "")...)),
 	}
@@ -156,7 +156,7 @@ func (f form) query(t *workcopy.Task) g.Node {
 	}
 	partitions, _ := f.document.Value(workcopy.AsLines, "partitions")
 	values := g.Group{ui.Field(v.T("Business date"), "", Input(Type("date"), Name("date"), Required()))}
-	if t.Each {
+	if t.Partitions > 0 {
 		values = append(values, ui.Field(v.T("Partition"), "", Select(Name("partition"), g.Map(strings.Split(partitions, "\n"), func(name string) g.Node { return ui.Choice(name, name, "") }))))
 	}
 	for _, name := range f.document.Keys("params") {

@@ -1,6 +1,7 @@
 package floweditor
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -27,7 +28,7 @@ func tasksCard(v *ui.View, of *version.Version) g.Node {
 	for _, s := range steps { // each comes after those that it needs
 		note := names[s.Kind]
 		if s.Each {
-			note = v.T("%s, each partition", note)
+			note = fmt.Sprintf("%s ×%d", note, len(of.Outline.Partitions))
 		}
 		graph.Boxes, made[s.Name] = append(graph.Boxes, ui.Box{ID: s.Name, Label: s.Name, Note: note}), slices.Clone(s.Footprint.Gates)
 		for _, w := range s.Footprint.Writes {

@@ -102,8 +102,6 @@ type EditInput struct {
 type Edited struct {
 	workcopy.Draft
 	Changed []workcopy.File `json:"changed" doc:"The files as the edits leave them"`
-	// Text is that of the flow's own file, for a page.
-	Text string `json:"-"`
 }
 
 // Edit stores nothing.
@@ -132,7 +130,7 @@ var Edit = api.Define(api.Route{
 	if err != nil {
 		return nil, err
 	}
-	return &Edited{*draft, changed, s.Text()}, nil
+	return &Edited{*draft, changed}, nil
 })
 
 // Sent is a flow's files in a request.

@@ -24,9 +24,9 @@ function pick(edge) {
 /** @param {object[]} all as edit-flow gives them @param {string} chosen */
 export function show(all, chosen) {
   tasks = all;
-  const boxes = tasks.map(({ name, kind, each, errors }) => ({
+  const boxes = tasks.map(({ name, kind, partitions, errors }) => ({
     id: name, label: name, tone: errors && "bad", current: name === chosen,
-    note: errors ? say("faulty") : each ? say("each", kinds[kind]) : kinds[kind],
+    note: errors ? say("faulty") : partitions ? `${kinds[kind]} ×${partitions}` : kinds[kind],
   }));
   const arrows = tasks.flatMap(({ name, needs }) => needs.map((need) => ({ from: need.task, to: name, dashed: Boolean(need.for) })));
   for (const { name, after = [] } of tasks) {

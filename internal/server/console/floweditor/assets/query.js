@@ -33,7 +33,7 @@ export function start(task) {
     else work.soon("inline", () => work.edit({ op: "set", task, path: [kind, "query"], value: area.value }));
     work.soon("sql", check);
   });
-  work.soon("sql", check);
+  work.inTurn(check);
 }
 
 /** It does not wait its turn, since a query may be slow. @param {HTMLFormElement} form */

@@ -17,7 +17,7 @@ export const texts = new Map([...saved].map(([name, { text }]) => [name, text]))
 export let draft = { tasks: [], errors: [], lints: [] };
 
 export const unsaved = () => [...texts.keys()].filter((name) => texts.get(name) !== saved.get(name)?.text);
-export const isDirty = () => unsaved().length > 0 || waiting.size > 0;
+export const isDirty = () => unsaved().length > 0 || waiting.has("inline");
 export const mayUndo = () => undoable.length > 0;
 
 /** Runs a step after all that were asked for, and shows its problem. @param {() => Promise<unknown>} step */
@@ -25,7 +25,7 @@ export function inTurn(step) {
   clearTimeout(timer);
   const steps = [...waiting.values(), step];
   waiting = new Map();
-  for (const next of steps) queue = queue.then(next).catch((problem) => toast(problem.message, "bad"));
+  for (const next of steps) queue = queue.then(() => next()).catch((problem) => toast(problem.message, "bad"));
   return queue;
 }
 
