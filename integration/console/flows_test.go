@@ -52,7 +52,7 @@ func TestAFlowIsDrawnTriedAndSubmitted(t *testing.T) {
 	b.Sees("Next: ")
 
 	b.Press("SQL")
-	b.Sees("Query of sql")
+	b.Sees("Query of query")
 	b.Until(`(document.querySelector("#task-name").select(), true)`)
 	b.Type("#task-name", "extra\t")
 	b.Sees("Query of extra")
@@ -153,10 +153,10 @@ func TestAChangedPlanIsReviewedAndReleased(t *testing.T) {
 	b.Until(`(document.querySelector("[hx-trigger^=intersect]")?.scrollIntoView({ block: "nearest" }), document.body.innerText.includes("Matches 1 → 2"))`)
 	b.Sees("20.05")
 	b.Shot("flows-review")
-	for _, step := range [][2]string{{"Approve", "Approved"}, {"Release", "Version 2 is in production."}} {
+	for _, step := range [][2]string{{"Approve", "Approved"}, {"Release", "In production"}} {
 		b.Press(step[0])
 		b.Press(step[0])
-		b.Sees(step[1])
+		b.Until(fmt.Sprintf(`!document.querySelector("dialog[open]") && document.querySelector(".facts").innerText.includes(%q)`, step[1]))
 	}
 	b.Go("/w/default/flows/bank")
 	b.Press("Roll back")

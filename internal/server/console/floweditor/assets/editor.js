@@ -76,8 +76,9 @@ async function startTrial({ date, params }) {
 const actions = {
   choose: ({ value }) => showPanel(value),
   add({ value: kind }) {
-    let task = kind;
-    for (let n = 2; taskNamed(task); n++) task = `${kind}-${n}`;
+    const stem = kind === "sql" ? "query" : kind; // its file and its table take the name too
+    let task = stem;
+    for (let n = 2; taskNamed(task); n++) task = `${stem}-${n}`;
     return restructure({ op: "add_task", task, kind }, task, "task-name");
   },
   async remove() {
