@@ -133,6 +133,15 @@ func TestMaskedAmountsStayOutOfTheOverviewAndTheLog(t *testing.T) {
 func TestTheLogIsPagedSearchedAndExported(t *testing.T) {
 	s := servertest.Start(t)
 	todayWrite(t, s, func(tx *books.Tx) error {
+		_, err := tx.Log("workspace.connection.save", "shop", map[string]string{"url": "postgres://inside.example"})
+		return err
+	})
+	for who, sees := range map[string]bool{servertest.Viewer: false, servertest.Operator: true} {
+		if got := s.Send(who, "GET", todayAPI+"/audit/entries?mentions=inside", nil).Text; strings.Contains(got, "shop") != sees {
+			t.Errorf("%s finds %s", who, got)
+		}
+	}
+	todayWrite(t, s, func(tx *books.Tx) error {
 		for i := range 7 {
 			_, err := tx.Log("note", fmt.Sprint("=SUM(", i, ")"), nil)
 			bookstest.Must(t, err)

@@ -11,10 +11,11 @@ import (
 	"github.com/tieout/tieout/internal/books/access"
 )
 
-// The actions whose details have amounts of breaks or a record from quarantine, and those that have paths on the server.
+// The actions whose details have amounts of breaks or a record from quarantine, paths on the server, or a connection's address.
 var (
-	withValues = []string{"breaks.match", "breaks.write_off", "close", "quarantine.replay"}
-	withPaths  = []string{"workspace.set", "workspace.key", "flow.validate"}
+	withValues    = []string{"breaks.match", "breaks.write_off", "close", "quarantine.replay"}
+	withPaths     = []string{"workspace.set", "workspace.key", "flow.validate"}
+	withAddresses = []string{"workspace.connection.save", "workspace.connection.remove"}
 )
 
 // cover takes out of details what the actor may not see.
@@ -28,6 +29,13 @@ func newCover(tx *books.Tx, paths bool) (*cover, error) {
 	c := &cover{veils: access.NewVeils(tx), hides: map[string]bool{}}
 	if !paths {
 		c.actions = withPaths
+	}
+	standing, err := access.StandingOf(tx, tx.Actor)
+	if err != nil {
+		return nil, err
+	}
+	if !standing.Has("operator") && !standing.Has("developer") { // who may list the connections
+		c.actions = slices.Concat(c.actions, withAddresses)
 	}
 	seesAll, err := c.veils.HidesNothing()
 	if !seesAll {
@@ -54,7 +62,10 @@ func (c *cover) apply(e *Shown) (err error) {
 	if err := decoder.Decode(&detail); err != nil {
 		return err
 	}
-	if slices.Contains(withPaths, e.Action) {
+	if slices.Contains(withAddresses, e.Action) {
+		all, _ := detail.(map[string]any)
+		detail, e.Masked = map[string]any{"environment": all["environment"], "url": access.Mask}, true
+	} else if slices.Contains(withPaths, e.Action) {
 		detail = withoutPaths(detail, &e.Masked)
 	} else if err := c.maskValues(detail, false, &e.Masked); err != nil {
 		return err
