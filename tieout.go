@@ -66,7 +66,9 @@ func (a Args) internal() plan.Args {
 	if a.Resolver != nil {
 		r.Connections = a.Resolver.Connections
 		if allow := a.Resolver.Allow; allow != nil {
-			r.Allow = func(access connect.Access) error { return allow(Access{Kind: access.Kind, Name: access.Name, Write: access.Write, For: access.For}) }
+			r.Allow = func(access connect.Access) error {
+				return allow(Access{Kind: access.Kind, Name: access.Name, Write: access.Write, For: access.For})
+			}
 		}
 	}
 	return plan.Args{Date: a.Date, Set: maps.Clone(a.Set), Partition: a.Partition, Resolver: r}

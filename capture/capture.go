@@ -49,7 +49,9 @@ func Open(ctx context.Context, path string, o Options) (*Client, error) {
 	if o.Resolver != nil {
 		c.resolver.Connections = o.Resolver.Connections
 		if allow := o.Resolver.Allow; allow != nil {
-			c.resolver.Allow = func(a connect.Access) error { return allow(tieout.Access{Kind: a.Kind, Name: a.Name, Write: a.Write, For: a.For}) }
+			c.resolver.Allow = func(a connect.Access) error {
+				return allow(tieout.Access{Kind: a.Kind, Name: a.Name, Write: a.Write, For: a.For})
+			}
 		}
 	}
 	if c.bus, err = transport.Open(ctx, c.resolver, file); err != nil {
