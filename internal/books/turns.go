@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -12,11 +13,13 @@ import (
 // The pool itself has no bound, at which a read inside another could wait for ever.
 
 // readTurn is how long a read keeps its place. One that lasts, as a download or one that waits for another, then goes on beside the rest.
+// The more of those there are, the longer a turn is, or a machine that is overloaded would let everybody in.
 const readTurn = 200 * time.Millisecond
 
 type turns struct {
 	readers chan struct{}
-	writers sync.Map // a channel for each workspace
+	lasting atomic.Int64 // reads that have outlived their turn
+	writers sync.Map     // a channel for each workspace
 }
 
 // bound sizes the queue for reads, and keeps their connections, since each of SQLite's has a cache to warm.
@@ -47,6 +50,12 @@ func (s Session) await(ctx context.Context, reads bool) (leave func(), err error
 	if !reads {
 		return free, nil
 	}
-	lapse := time.AfterFunc(readTurn, free)
-	return func() { lapse.Stop(); free() }, nil
+	lasting := &s.turns.lasting
+	lapse := time.AfterFunc(readTurn+readTurn*time.Duration(lasting.Load())/2, func() { lasting.Add(1); free() })
+	return sync.OnceFunc(func() {
+		if !lapse.Stop() {
+			lasting.Add(-1)
+		}
+		free()
+	}), nil
 }

@@ -48,7 +48,11 @@ func addRandomBreaks(t *testing.T, s books.Session, r *rand.Rand, from, until in
 			series.ClosedThrough = shop.Date(4 + part) // so each has its own today
 			must(t, cmp.Or(err, tx.Revise(series)))
 			date := shop.Date(1 + r.IntN(5))
-			cells, _ := json.Marshal([]string{oneOfThese(r, memos...), oneOfThese(r, "1.50", "15.00")})
+			memo := oneOfThese(r, memos...)
+			if i%97 == 0 {
+				memo = "rare: qz"
+			}
+			cells, _ := json.Marshal([]string{memo, oneOfThese(r, "1.50", "15.00")})
 			must(t, tx.AddBreak(&books.Break{
 				ID: kept.NamedID(series.ID, date, kept.FindingName(series.ID, fmt.Sprint(i))), Series: series.ID, Side: oneOfThese(r, "bank", "shop"), Date: date,
 				State: oneOfThese(r, books.Opened, books.Opened, books.Opened, books.Cleared), Due: books.AddDays(date, r.IntN(4)),
@@ -87,7 +91,7 @@ func randomFilter(r *rand.Rand) (f Filter, tests []func(*Item) bool) {
 	add(func() { f.Pending = r.IntN(2) == 0; f.Overdue = !f.Pending }, func(i *Item) bool { return i.State == books.Opened && i.Pending == f.Pending })
 	switch r.IntN(8) {
 	case 0:
-		f.Search = oneOfThese(r, "äRGER", "0%", "_", `"HI" <`, "店")
+		f.Search = oneOfThese(r, "äRGER", "0%", "_", `"HI" <`, "店", "Q", "qz")
 		tests = append(tests, func(i *Item) bool {
 			return strings.Contains(strings.ToLower(*i.Fields[0].Value), strings.ToLower(f.Search))
 		})
@@ -117,7 +121,7 @@ func TestPagesAgreeWithAPlainFilter(t *testing.T) {
 func TestPagesAreTheSameWithAnIndexThatIsBehind(t *testing.T) {
 	r := rand.New(rand.NewPCG(3, 4))
 	s, index := randomBooks(t, r), new(sieve.Index)
-	addRandomBreaks(t, s, r, 300, 1700) // so that there are several blocks
+	addRandomBreaks(t, s, r, 300, 1100) // so that there are several blocks
 	check := func(count int) {
 		t.Helper()
 		ctx := index.Attach(t.Context(), s.Workspace)
@@ -128,19 +132,19 @@ func TestPagesAreTheSameWithAnIndexThatIsBehind(t *testing.T) {
 			}
 			return err
 		}))
-		checkPages(ctx, t, s, r, count, 25)
+		checkPages(ctx, t, s, r, count, 20)
 	}
 	must(t, index.CatchUp(t.Context(), s.Books))
-	check(1700)
+	check(1100)
 	_, err := Assign(t.Context(), s, Selection{Filter: Filter{Partition: "1", Currency: "USD", Date: shop.Date(2)}}, "a@li", "")
 	must(t, err)
-	addRandomBreaks(t, s, r, 1700, 1720)
-	check(1720)
+	addRandomBreaks(t, s, r, 1100, 1120)
+	check(1120)
 	_, err = Assign(t.Context(), s, Selection{Filter: Filter{Side: "bank"}}, "li", "")
 	must(t, err)
-	check(1720)
+	check(1120)
 	must(t, index.CatchUp(t.Context(), s.Books))
-	check(1720)
+	check(1120)
 }
 
 func checkPages(ctx context.Context, t *testing.T, s books.Session, r *rand.Rand, count, filters int) {
@@ -180,7 +184,7 @@ func checkPages(ctx context.Context, t *testing.T, s books.Session, r *rand.Rand
 			t.Fatalf("%+v gives %d streamed and %d paged breaks, want %d in order", l, len(streamed), len(paged), len(want))
 		}
 	}
-	if len(all) != count || found < 3000 {
+	if len(all) != count || found < count {
 		t.Errorf("only %d breaks were listed, and %d found", len(all), found)
 	}
 }

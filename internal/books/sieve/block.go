@@ -58,7 +58,7 @@ func (b *block) through(id string) int { return b.before(id + " ") }
 
 func (b *block) bytes() int {
 	const ofLabel = 256
-	return len(b.labels)*ofLabel + len(b.label)*(2+8+tailLength) + 8*(len(b.texts.slices)+len(b.texts.present))
+	return len(b.labels)*ofLabel + len(b.label)*(2+8+tailLength) + 8*(len(b.texts.slices)+len(b.texts.present)+2*len(b.texts.runs))
 }
 
 // entry is a break on its way into a block.
@@ -66,7 +66,7 @@ type entry struct {
 	Label
 	key   Key
 	terms []uint64
-	short []uint64 // terms that only the block as a whole notes
+	short []uint16 // its runs of one and two bytes
 	unfit bool
 }
 

@@ -20,11 +20,12 @@ type Want struct {
 
 // Search is a filter made ready for one edition. It serves one goroutine.
 type Search struct {
-	want         Want
-	blocks       []*block
-	lacks        []books.Span
-	terms, short []uint64
-	least, most  Key
+	want        Want
+	blocks      []*block
+	lacks       []books.Span
+	terms       []uint64
+	short       []uint16
+	least, most Key
 
 	wanted []bool // by label, in the block at hand
 	rows   [blockRows / 64]uint64

@@ -11,18 +11,22 @@ import (
 
 // A break's texts become terms: every three bytes in a row, each field with its value, and the key. Each break has a Bloom
 // filter of its terms. A block stores those bit by bit, so that one word tests 64 breaks, and has a filter for them all too.
+// Of runs of one or two bytes it notes which it has, and only the rare ones become terms.
 
 const (
 	bitsForTerm  = 6
 	mostBits     = 512 // of one break's filter
 	presentBits  = 1 << 16
-	longestQuery = 64 // further terms narrow nothing
+	shortRuns    = 1 << 14 // two bytes of seven bits
+	rareRun      = 64      // in a block
+	longestQuery = 64      // further terms narrow nothing
 )
 
 type signatures struct {
 	bits, probes, words int
 	slices              []uint64 // for each bit, a word for every 64 rows
 	present             []uint64
+	runs, rareRuns      []uint64
 }
 
 func mix(n uint64) uint64 {
@@ -31,16 +35,29 @@ func mix(n uint64) uint64 {
 	return n ^ n>>32
 }
 
-// grams adds every run of so many bytes of a text that is in lower case.
-func grams(terms []uint64, text string, length int) []uint64 {
-	var last uint64
-	for i := range len(text) {
-		if last = (last<<8 | uint64(text[i])) & (1<<(8*length) - 1); i+1 >= length {
-			terms = append(terms, mix(last|uint64(length)<<32))
-		}
+// grams adds every three bytes in a row of a text that is in lower case.
+func grams(terms []uint64, text string) []uint64 {
+	for i := 2; i < len(text); i++ {
+		terms = append(terms, mix(1<<24|uint64(text[i-2])<<16|uint64(text[i-1])<<8|uint64(text[i])))
 	}
 	return terms
 }
+
+// runOf numbers one or two bytes.
+func runOf(text string) uint16 {
+	if len(text) == 1 {
+		return uint16(text[0] & 127)
+	}
+	return uint16(text[0]&127)<<7 | uint16(text[1]&127)
+}
+
+func termsOfRun(run uint16) []uint64 {
+	return []uint64{mix(2<<24 | uint64(run)), mix(3<<24 | uint64(run))}
+}
+
+func has(set []uint64, n uint16) bool { return set[n/64]>>(n%64)&1 != 0 }
+
+func put(set []uint64, n uint16) { set[n/64] |= 1 << (n % 64) }
 
 // whole adds two terms for a named value, since it may be sought with no others.
 func whole(terms []uint64, name, value string) []uint64 {
@@ -55,7 +72,10 @@ func (e *entry) describe(shape *books.Shape, cells []string, key, detail, lines 
 	e.terms, e.short = whole(e.terms[:0], "", key), e.short[:0]
 	add := func(text string) {
 		text = strings.ToLower(text)
-		e.terms, e.short = grams(e.terms, text, 3), grams(grams(e.short, text, 2), text, 1)
+		e.terms = grams(e.terms, text)
+		for i := range len(text) {
+			e.short = append(e.short, runOf(text[i:i+1]), runOf(text[i:min(i+2, len(text))]))
+		}
 	}
 	for slot, cell := range cells {
 		add(cell)
@@ -68,8 +88,8 @@ func (e *entry) describe(shape *books.Shape, cells []string, key, detail, lines 
 	add(lines)
 }
 
-// termsOf returns those that a wanted break has, and those that its block has.
-func termsOf(w *Want) (terms, short []uint64) {
+// termsOf returns those that a wanted break has, and its runs that are too short to have any.
+func termsOf(w *Want) (terms []uint64, short []uint16) {
 	if w.Key != "" {
 		terms = whole(terms, "", w.Key)
 	}
@@ -79,34 +99,46 @@ func termsOf(w *Want) (terms, short []uint64) {
 	}
 	for _, text := range texts {
 		if text = strings.ToLower(text); len(text) >= 3 {
-			terms = grams(terms, text, 3)
+			terms = grams(terms, text)
 		} else if text != "" {
-			short = grams(short, text, len(text))
+			short = append(short, runOf(text))
 		}
 	}
 	return terms[:min(len(terms), longestQuery)], short
 }
 
 func sign(entries []entry) signatures {
-	terms := 1
+	terms, counts := 1, make([]int32, shortRuns)
 	for i := range entries {
 		terms += len(entries[i].terms)
+		for _, run := range entries[i].short {
+			counts[run]++
+		}
 	}
 	usual := terms/max(len(entries), 1) + 1
 	s := signatures{bits: min(usual*bitsForTerm, mostBits), words: (len(entries) + 63) / 64, present: make([]uint64, presentBits/64)}
 	s.probes, s.slices = max(s.bits*7/10/usual, 1), make([]uint64, s.bits*s.words) // the best number is ln 2 of the bits for a term
+	s.runs, s.rareRuns = make([]uint64, shortRuns/64), make([]uint64, shortRuns/64)
 	for row := range entries {
-		for _, term := range entries[row].terms {
-			s.note(term)
-			for probe := range s.probes {
-				s.slices[s.start(term, probe)+row/64] |= 1 << (row % 64)
+		s.add(row, entries[row].terms)
+		for _, run := range entries[row].short {
+			if put(s.runs, run); counts[run] <= rareRun {
+				put(s.rareRuns, run)
+				s.add(row, termsOfRun(run))
 			}
-		}
-		for _, term := range entries[row].short {
-			s.note(term)
 		}
 	}
 	return s
+}
+
+func (s *signatures) add(row int, terms []uint64) {
+	for _, term := range terms {
+		put(s.present, uint16(term))
+		put(s.present, uint16(term>>16))
+		for probe := range s.probes {
+			s.slices[s.start(term, probe)+row/64] |= 1 << (row % 64)
+		}
+	}
 }
 
 // start returns where the words of one of a term's bits begin.
@@ -114,20 +146,18 @@ func (s *signatures) start(term uint64, probe int) int {
 	return int(uint64(uint16(term>>(16*probe)))*uint64(s.bits)>>16) * s.words
 }
 
-func (s *signatures) note(term uint64) {
-	for _, bit := range [...]uint16{uint16(term), uint16(term >> 16)} {
-		s.present[bit/64] |= 1 << (bit % 64)
-	}
-}
-
 func (s *signatures) lacks(term uint64) bool {
-	a, b := uint16(term), uint16(term>>16)
-	return s.present[a/64]>>(a%64)&(s.present[b/64]>>(b%64))&1 == 0
+	return !has(s.present, uint16(term)) || !has(s.present, uint16(term>>16))
 }
 
-// narrow takes out the rows that lack a term, and reports whether any is left.
-func (s *signatures) narrow(rows []uint64, terms, short []uint64) bool {
-	if slices.ContainsFunc(short, s.lacks) || slices.ContainsFunc(terms, s.lacks) {
+// narrow takes out the rows that lack a term or a run, and reports whether any is left.
+func (s *signatures) narrow(rows, terms []uint64, short []uint16) bool {
+	for _, run := range short {
+		if !has(s.runs, run) || has(s.rareRuns, run) && !s.narrow(rows, termsOfRun(run), nil) {
+			return false
+		}
+	}
+	if slices.ContainsFunc(terms, s.lacks) {
 		return false
 	}
 	for _, term := range terms {

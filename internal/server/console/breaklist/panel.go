@@ -55,7 +55,7 @@ func showPanel(v *ui.View, in *breakInput) (g.Node, error) {
 	return Div(Class("stack detail"), Data("break", versioned(d.Item)),
 		Header(Div(Class("row apart"), H2(Class("lines"), A(Href(v.Link("/breaks/"+d.ID)), g.Text(nameOf(d.Item)))), Strong(Class("amount"), money(d.Amount, d.Currency))),
 			Div(Class("row muted"), state(v, d.Item), g.Text(seriesOf(d.Item)+" · "+d.Side+" · "+v.N(int64(d.Age), "%s day old", "%s days old")))),
-		d.cause(), Div(Class("row"), d.buttons()), Section(H3(g.Text(d.rowsTitle())), d.rows()), Section(H3(v.Say("History")), d.history()),
+		d.cause(), Div(Class("row actions"), d.buttons()), Section(H3(g.Text(d.rowsTitle())), d.rows()), Section(H3(v.Say("History")), d.history()),
 	), nil
 }
 
@@ -177,7 +177,8 @@ func (d *detail) suggestion(number int, c *breaks.Counterpart) g.Node {
 			Span(Class("row why"), g.Map(c.Why, func(code string) g.Node { return why(v, code) }), g.If(other.Asked != 0 || other.State != books.Opened, state(v, other))))),
 		comparison(v, d.Item, other, c.Fields),
 		Div(Class("row apart"), Span(g.If(c.Difference != nil, g.Group{Span(Class("muted"), v.Say("Difference"), g.Text(" ")), difference(v, c.Difference, d.Currency)})),
-			Span(Class("row"), A(Href(v.Link("/breaks/"+other.ID)), v.Say("Open it")), actionButton(v, workbench.Match, "match", v.T("Match these two"), Class("primary")))))
+			Span(Class("row"), A(Class("button quiet square"), Href(v.Link("/breaks/"+other.ID)), Aria("label", v.T("Open its page")), Title(v.T("Open its page")), ui.Icon("external-link")),
+				actionButton(v, workbench.Match, "match", v.T("Match"), Class("primary")))))
 }
 
 // history has the latest first.
