@@ -141,7 +141,10 @@ func TestAnOlderSchemaIsMigrated(t *testing.T) {
 	archive.Schema = 1 // later migrations have only added tables, which are then passed over
 	_, err := upkeep.Restore(t.Context(), to, archive, false)
 	bookstest.Must(t, err)
-	same(t, recordOf(t, to), slices.DeleteFunc(recordOf(t, from), func(row string) bool { return strings.HasPrefix(row, "break_changes ") }))
+	isLater := func(row string) bool {
+		return strings.HasPrefix(row, "break_changes ") || strings.HasPrefix(row, "run_results ")
+	}
+	same(t, recordOf(t, to), slices.DeleteFunc(recordOf(t, from), isLater))
 	holds(t, to) // a migration has found the log's head
 }
 
