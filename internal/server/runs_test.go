@@ -189,6 +189,20 @@ func TestADateThatACommandRecordedElsewhereHasOnlyItsSummary(t *testing.T) {
 	r.expect(servertest.Viewer, "GET", "/result/download?plan=orders&date="+runsDate, nil, 404, "not in the workspace")
 }
 
+func TestTheResultOfAFlowIsVerifiedAgainstItsVersionsPlan(t *testing.T) {
+	r := newRunsRig(t)
+	r.put("flow/night.yaml", "flow: night\ntasks: {match: {reconcile: plans/orders.yaml}}")
+	r.put("flow/plans/orders.yaml", strings.ReplaceAll(runsPlan, `from: "`, `from: "reconciliations/orders/`))
+	r.PutInEffect(task.Production, filepath.Join(r.home.Dir, "flow/night.yaml"))
+	bookstest.Must(t, os.RemoveAll(filepath.Join(r.home.Dir, "flow")))
+	r.expect(servertest.Operator, "POST", "/flow-runs", map[string]string{"flow": "night", "date": runsDate}, 202, "night")
+	r.AwaitFlowRun(1)
+	const date = "?plan=orders&date=" + runsDate
+	r.expect(servertest.Viewer, "GET", "/result"+date, nil, 200, `"folder":"results/orders/`+runsDate)
+	r.expect(servertest.Viewer, "POST", "/result/verify"+date, struct{}{}, 200, `"plan":"plans/orders.yaml"`)
+	r.expect(servertest.Viewer, "POST", "/result/explain"+date, runs.Question{Records: []string{"shop:4"}}, 200, `"changed":[]`)
+}
+
 func TestAMaskedFieldIsInNoAnswerAboutARunOrASettlement(t *testing.T) {
 	r := newRunsRig(t)
 	r.record()

@@ -89,7 +89,7 @@ func (p *page) causes() g.Node {
 	suggest := g.If(p.hasFiles(), A(Href(p.at("suggestions")), ui.Icon("lightbulb"), g.Text(" "), p.Say("Suggest further passes")))
 	return g.If(len(causes) > 0, ui.CardWith(p.T("What would explain the breaks"), suggest,
 		ui.Table([]string{p.T("Cause"), p.T("What was found"), ">" + p.T("Breaks"), ">" + p.T("At stake"), p.T("Examples")}, g.Map(causes, func(c summary.Cause) g.Node {
-			return Tr(Td(Class("nowrap"), Strong(g.Text(p.Word(c.Kind)))), ui.Cell(sentence(c.Sentence)), ui.Figure(ui.Count(c.Breaks)), ui.Figure(money(c.Money)),
+			return Tr(Td(Class("nowrap"), Strong(g.Text(p.Word(c.Kind)))), Td(g.If(c.Kind != summary.CauseUnexplained, g.Text(sentence(c.Sentence)))), ui.Figure(ui.Count(c.Breaks)), ui.Figure(money(c.Money)),
 				Td(Div(Class("row"), g.Map(c.Examples[:min(3, len(c.Examples))], func(e summary.Example) g.Node {
 					return link(p.storyOf(e.Side, e.Lines, e.Counterpart), Span(Class("clip record"), g.Text(e.Side+":"+first(e.Lines))))
 				}))))

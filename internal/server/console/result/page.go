@@ -195,7 +195,7 @@ func (p *page) byline() g.Node {
 		who = g.Group{Span(p.Say("Version %d", p.r.Standing.Version)), Span(g.Text(p.r.Standing.Actor))}
 	}
 	return Div(Class("row byline"), g.If(p.isRecorded(), ui.Badge(ui.Good, p.T("In the books"))), g.If(p.run != nil && !p.isRecorded(), ui.Badge(ui.Info, p.T("Trial"))),
-		who, Span(ui.Moment(p.s.Run.Started)), Span(p.Say("took %s s", fmt.Sprintf("%.1f", p.s.Run.Seconds))))
+		who, Span(ui.Moment(p.s.Run.Started)), Span(p.Say("took %s s", fmt.Sprintf("%.1f", max(p.s.Run.Seconds, 0.1)))))
 }
 
 // order is what would run the same again.

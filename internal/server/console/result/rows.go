@@ -28,9 +28,9 @@ func (p *page) records(side, lines string) g.Node {
 	var shown g.Group
 	for i, record := range strings.Fields(lines) {
 		if last := record[len(record)-1]; i == most || last < '0' || last > '9' {
-			return append(shown, g.Text("…"))
+			return append(shown, g.Text(" …"))
 		}
-		shown = append(shown, link(p.storyOf(side, record, ""), Span(Class("record"), g.Text(record))), g.Text(" "))
+		shown = append(shown, g.If(i > 0, g.Text(", ")), link(p.storyOf(side, record, ""), Span(Class("record"), g.Text(record))))
 	}
 	return shown
 }
