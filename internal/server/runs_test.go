@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"archive/zip"
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -201,6 +202,18 @@ func TestTheResultOfAFlowIsVerifiedAgainstItsVersionsPlan(t *testing.T) {
 	r.expect(servertest.Viewer, "GET", "/result"+date, nil, 200, `"folder":"results/orders/`+runsDate)
 	r.expect(servertest.Viewer, "POST", "/result/verify"+date, struct{}{}, 200, `"plan":"plans/orders.yaml"`)
 	r.expect(servertest.Viewer, "POST", "/result/explain"+date, runs.Question{Records: []string{"shop:4"}}, 200, `"changed":[]`)
+}
+
+func TestAFeeIsSuggestedForAPlanWithOneCurrency(t *testing.T) {
+	r := newRunsRig(t)
+	shop, bank := "ref,merchant,total\n", "ref,paid\n"
+	for i := range 40 {
+		shop, bank = shop+fmt.Sprintf("R%d,acme,%d.50\n", i, 10+i*i), bank+fmt.Sprintf("R%d,%d.20\n", i, 10+i*i)
+	}
+	r.put("reconciliations/orders/shop_"+runsDate+".csv", shop)
+	r.put(runsBank, bank)
+	r.record()
+	r.expect(servertest.Viewer, "POST", "/result/suggest?run=1", struct{}{}, 200, `"cleared":80`)
 }
 
 func TestAMaskedFieldIsInNoAnswerAboutARunOrASettlement(t *testing.T) {

@@ -138,6 +138,9 @@ func (o *outline) pooledSide(s *plan.Side, path string) map[string]any {
 			settings[key] = text
 		}
 	}
+	if text := s.CurrencyAt.Text; text != "" && s.Currency.Op == expr.Const && !strings.Contains(text, "'") { // YAML took its quotes
+		settings["currency"] = &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.SingleQuotedStyle, Value: text}
+	}
 	if len(rules) > 0 {
 		settings["clean"] = rules
 	}

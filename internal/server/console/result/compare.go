@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/tieout/tieout/internal/books/daily"
 	"github.com/tieout/tieout/internal/books/figures"
 	"github.com/tieout/tieout/internal/recon/diff"
+	"github.com/tieout/tieout/internal/recon/report"
 	"github.com/tieout/tieout/internal/server/console/ui"
 	"github.com/tieout/tieout/internal/server/jobs"
 	"github.com/tieout/tieout/internal/server/routes/runs"
@@ -59,7 +61,7 @@ func (p *page) changes() (g.Node, error) {
 	var stats g.Group
 	for i, kind := range []diff.Kind{diff.Gained, diff.Lost, diff.RePaired, diff.Regrouped, diff.OtherPass, diff.OtherDifference} {
 		if t := r.Changes[kind]; t != nil && (i < 3 || t.Matches > 0) {
-			stats = append(stats, ui.Stat(p.Word(changeWord(kind)), ui.Count(t.Matches), "", ""))
+			stats = append(stats, ui.Stat(p.Word(changeWord(kind)), ui.Count(t.Matches), worth(t, r.Left), ""))
 		}
 	}
 	return g.Group{
@@ -73,6 +75,14 @@ func (p *page) changes() (g.Node, error) {
 				return Tr(ui.Cell(m.Side), ui.Cell(p.Word(m.Old)), Td(g.Text(p.Word(m.New)), g.If(m.Old == m.New, p.Say(", for another reason"))), ui.Figure(ui.Count(m.Records)))
 			})))),
 	}, nil
+}
+
+// worth is a side's amount in the matches that changed, if that is known.
+func worth(t *diff.Tally, side string) string {
+	if amount := cmp.Or(report.Amounts(t.New[side]), report.Amounts(t.Old[side])); amount != "" && t.Matches > 0 {
+		return side + " " + amount
+	}
+	return ""
 }
 
 func changeWord(kind diff.Kind) string {
@@ -108,7 +118,7 @@ func (p *page) match(m *diff.Match) g.Node {
 		return Span(Class("muted"), p.Say("No match"))
 	}
 	half := func(side string, h diff.Half) g.Node {
-		return g.If(h.Lines != "", Span(Span(Class("record"), g.Text(side+":"+h.Lines)), g.Iff(h.Amount != nil, func() g.Node { return g.Text(" " + figures.Money(*h.Amount, h.Currency)) })))
+		return g.If(h.Lines != "", Span(Span(Class("record"), g.Text(side+":"+h.Lines)), g.Iff(h.Amount != nil, func() g.Node { return g.Text(" · " + figures.Money(*h.Amount, h.Currency)) })))
 	}
 	return Div(Class("row"), half(p.s.Left, m.Left), ui.Icon("arrow-left-right"), half(p.s.Right, m.Right), ui.Badge(ui.Plain, m.Pass))
 }

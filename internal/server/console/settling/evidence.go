@@ -132,7 +132,7 @@ func decisions(v *ui.View, s *settle.Settlement) g.Node {
 	}
 }
 
-var tones = map[papers.State]ui.Tone{papers.Draft: ui.Warn, papers.Approved: ui.Good, papers.Superseded: ui.Plain, papers.Discarded: ui.Plain}
+var tones = map[papers.State]ui.Tone{papers.Draft: ui.Info, papers.Approved: ui.Good, papers.Superseded: ui.Plain, papers.Discarded: ui.Plain}
 
 func badge(v *ui.View, state papers.State) g.Node {
 	return ui.Badge(tones[state], v.Word(string(state)))

@@ -137,7 +137,7 @@ func (p page) statement() g.Node {
 	}
 	own, pager := slice(p.View, slices.DeleteFunc(slices.Clone(p.s.Payments), func(pay papers.Payment) bool { return pay.From != p.in.Party && pay.To != p.in.Party }), p.in.Paging)
 	return g.Group{
-		Div(Class("row apart"), A(Href(address(p.View, p.s.ID)), p.Say("All parties")), Span(Class("muted"), p.Say("An amount is positive when the party is owed it.")),
+		Div(Class("row apart"), A(Href(address(p.View, p.s.ID)), ui.Icon("chevron-left"), p.Say("All parties")), Span(Class("muted"), p.Say("An amount is positive when the party is owed it.")),
 			A(Href(address(p.View, p.s.ID, "tab", "journal", "party", p.in.Party)), p.Say("Its journal entries"))),
 		cards, g.If(len(own) > 0, ui.Card(p.T("Payments"), paymentsTable(p.View, p.s, own))), pager,
 	}

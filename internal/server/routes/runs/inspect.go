@@ -6,6 +6,8 @@ import (
 	"os"
 	"strings"
 
+	"github.com/tieout/tieout/internal/flow/task"
+	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/recon/propose"
 	"github.com/tieout/tieout/internal/recon/replay"
 	"github.com/tieout/tieout/internal/recon/story"
@@ -31,7 +33,9 @@ func reopen[T any](c *api.Call, f *found, again Reopening, work func(replay.Opti
 			return nil, err
 		}
 		defer func() { _ = os.RemoveAll(scratch) }() // or the sweep will
-		o := replay.Options{Set: again.Set, Resolver: f.home.Resolver, Workers: b.Workers, Memory: b.Memory, Scratch: scratch}
+		// Suggested passes are tried on files in this request's own scratch folder.
+		resolver := workspace.Admit(&task.Site{Resolver: f.home.Resolver}, scratch, scratch).Resolver
+		o := replay.Options{Set: again.Set, Resolver: resolver, Workers: b.Workers, Memory: b.Memory, Scratch: scratch}
 		if again.Path != "" {
 			o.Plan, err = f.home.Path(again.Path, false)
 		} else if f.Summary.Plan.Home != "" {
@@ -41,7 +45,8 @@ func reopen[T any](c *api.Call, f *found, again Reopening, work func(replay.Opti
 		if err == nil {
 			answer, err = work(o)
 		}
-		return relative(f, answer, err)
+		answer, err = relative(f, answer, err)
+		return handout.Relative(answer, err, scratch)
 	})
 }
 

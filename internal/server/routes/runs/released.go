@@ -14,7 +14,6 @@ import (
 	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/version"
-	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/recon/plan"
 	"github.com/tieout/tieout/internal/recon/replay"
 	"github.com/tieout/tieout/internal/server/api"
@@ -28,19 +27,15 @@ func (f *found) useFlowsPlan(c *api.Call, o *replay.Options) error {
 	if err != nil {
 		return err
 	}
-	site, err := workspace.Site(c, s, f.home.Environment, s.Actor)
-	if err != nil {
-		return err
-	}
 	const mostTried = 20
 	for i, v := range candidates[:min(len(candidates), mostTried)] {
 		dir := filepath.Join(o.Scratch, strconv.Itoa(i))
 		if err := v.Unpack(c, s, dir); err != nil {
 			return err
 		}
-		path, resolver := filepath.Join(dir, endWithin(os.DirFS(dir), f.Summary.Run.PlanPath)), workspace.Admit(site, dir, o.Scratch).Resolver
-		if p, err := plan.Load(path, plan.Args{Partial: true, Resolver: resolver}); err == nil && p.Digest == f.Summary.Plan.Digest {
-			o.Plan, o.Resolver, f.unpacked = path, resolver, dir
+		path := filepath.Join(dir, endWithin(os.DirFS(dir), f.Summary.Run.PlanPath))
+		if p, err := plan.Load(path, plan.Args{Partial: true, Resolver: o.Resolver}); err == nil && p.Digest == f.Summary.Plan.Digest {
+			o.Plan, f.unpacked = path, dir
 			break
 		}
 	}
