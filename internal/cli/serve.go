@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -58,6 +60,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		return conclude(cmd, err, false)
 	}
 	defer func() { _ = listener.Close() }() // the server has closed it, if it started
+	if os.Getenv("GOGC") == "" {            // a run budgets what it holds, and by default its garbage may be as much again
+		defer debug.SetGCPercent(debug.SetGCPercent(50))
+	}
 	log := newLog(cmd, f.jsonLog)
 	f.options.URL, f.options.Log, f.options.Tasks = listener.URL, log, f.tasks.Options
 	f.options.Schedule = schedule.Options{Keep: usualKeepDays * 24 * time.Hour, Events: func(e schedule.Event) { logFlowEvent(log, e) }}
