@@ -18,7 +18,7 @@ const (
 	mostBits     = 512 // of one break's filter
 	presentBits  = 1 << 16
 	shortRuns    = 1 << 14 // two bytes of seven bits
-	rareRun      = 64      // in a block
+	rareRun      = 24      // in a block
 	longestQuery = 64      // further terms narrow nothing
 )
 
@@ -113,6 +113,11 @@ func sign(entries []entry) signatures {
 		terms += len(entries[i].terms)
 		for _, run := range entries[i].short {
 			counts[run]++
+		}
+	}
+	for _, count := range counts {
+		if count <= rareRun {
+			terms += 2 * int(count)
 		}
 	}
 	usual := terms/max(len(entries), 1) + 1

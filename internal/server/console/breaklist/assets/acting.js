@@ -20,6 +20,7 @@ export async function load(into, url, body) {
     if (response.headers.has("HX-Redirect")) location.assign(response.headers.get("HX-Redirect"));
     const part = await response.text();
     if (own.signal.aborted || !into.isConnected || !response.headers.get("Content-Type")?.startsWith("text/html")) return false;
+    into.replaceChildren(); // or an open <details> of the old part would close the new one of its name
     htmx.swap(into, part, { swapStyle: "innerHTML" });
     return true;
   } catch {
