@@ -17,7 +17,7 @@ import (
 
 const (
 	pause = 500 * time.Millisecond
-	// mostBytes bounds the index of all workspaces, at about two million breaks. Those beyond it are read from the books.
+	// mostBytes bounds the index of all workspaces, at about 1.6 million breaks. Those beyond it are read from the books.
 	mostBytes = 160 << 20
 )
 

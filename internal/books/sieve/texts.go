@@ -14,7 +14,7 @@ import (
 // Of runs of one or two bytes it notes which it has, and only the rare ones become terms.
 
 const (
-	bitsForTerm  = 6
+	bitsForTerm  = 9
 	mostBits     = 512 // of one break's filter
 	presentBits  = 1 << 16
 	shortRuns    = 1 << 14 // two bytes of seven bits
@@ -122,7 +122,7 @@ func sign(entries []entry) signatures {
 	}
 	usual := terms/max(len(entries), 1) + 1
 	s := signatures{bits: min(usual*bitsForTerm, mostBits), words: (len(entries) + 63) / 64, present: make([]uint64, presentBits/64)}
-	s.probes, s.slices = max(s.bits*7/10/usual, 1), make([]uint64, s.bits*s.words) // the best number is ln 2 of the bits for a term
+	s.probes, s.slices = min(max(s.bits*7/10/usual, 1), 4), make([]uint64, s.bits*s.words) // ln 2 of the bits for a term is best, and a term has 16 bits for each
 	s.runs, s.rareRuns = make([]uint64, shortRuns/64), make([]uint64, shortRuns/64)
 	for row := range entries {
 		s.add(row, entries[row].terms)
