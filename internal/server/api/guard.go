@@ -62,6 +62,8 @@ func (c *Call) check(route *Route) error {
 		return Refusal(http.StatusUnauthorized, "you are not signed in", "sign in, or send a token as Authorization: Bearer")
 	case route.Needs == ServerAdministrator && !c.Who.ServerAdministrator:
 		return forbidden("this is for the server's administrators", "ask one of them")
+	case route.InWorkspace() && strings.HasPrefix(c.Session.Workspace, accounts.Workspace) && route.Area != Audit && route.Refuse == nil:
+		return forbidden("you are not a member of a workspace "+workspace+", which has only the server's log", "name another")
 	case route.InWorkspace() && !c.Has(Viewer):
 		return forbidden("you are not a member of a workspace "+workspace, "check the name, or ask its administrator to add you")
 	case route.InWorkspace() && !c.Has(route.Needs):
