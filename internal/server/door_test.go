@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/bookstest/shop"
 	"github.com/tieout/tieout/internal/server"
 	"github.com/tieout/tieout/internal/server/servertest"
 )
@@ -53,5 +55,21 @@ func TestAnAddressThatIsUnsafeOrWrongIsRefused(t *testing.T) {
 		if _, err := address.Open(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v, not %q", address, err, want)
 		}
+	}
+}
+
+func TestAServersAdministratorKeepsTheWorkspaceThatTheyStart(t *testing.T) {
+	s := servertest.Start(t)
+	fresh := books.Session{Books: s.Books, Workspace: "fresh", Actor: "ann"}
+	shop.Run(t, fresh, 1)
+	const member = `{"name": "li", "roles": ["viewer"]}`
+	if got := s.Send(servertest.Owner, "POST", "/api/v1/workspaces/fresh/members", member); got.StatusCode != http.StatusOK {
+		t.Fatal(got.Status, got.Text)
+	}
+	if got := s.Send(servertest.Owner, "GET", "/api/v1/workspaces/fresh/members", nil).Text; !strings.Contains(got, `{"name":"li","roles":["viewer"]},{"name":"owner","roles":["administrator"`) {
+		t.Error(got)
+	}
+	if got := s.Send(servertest.Owner, "POST", "/api/v1/workspaces/.server/members", member); got.StatusCode != http.StatusForbidden {
+		t.Error("the server's own workspace took a member:", got.Status)
 	}
 }

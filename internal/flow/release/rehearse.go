@@ -193,7 +193,8 @@ func (r *rehearsing) day(one *Rehearsal, d day, was, now *held) error {
 		warn("only counts are shown, since its rows are for approvers with grants for all its tables and sensitive columns")
 		return nil
 	}
-	if one.Changes, err = diff.Compare(r.ctx, folders[0], folders[1], diff.Options{Memory: r.scope.Memory, Scratch: dir, Connections: r.site.Resolver.Connections}); err != nil {
+	both := workspace.Admit(workspace.Admit(r.site, was.flow.Dir, dir), now.flow.Dir, dir)
+	if one.Changes, err = diff.Compare(r.ctx, folders[0], folders[1], diff.Options{Memory: r.scope.Memory, Scratch: dir, Resolver: both.Resolver}); err != nil {
 		one.Changes = nil
 		warn("the matches cannot be compared one by one: %s", strings.ReplaceAll(err.Error(), dir+string(filepath.Separator), ""))
 		return nil

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -67,7 +68,7 @@ func Sketch(path string, kinds []task.Kind) (*Flow, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.resolver = &connect.Resolver{Allow: func(a connect.Access) error { return l.keep(home, a) }}
+	l.resolver = &connect.Resolver{Home: home, Allow: func(a connect.Access) error { return l.keep(home, a) }}
 	document, root := plan.ReadDocumentWith(path, text, plan.Args{Partial: true, Resolver: l.resolver})
 	l.Reader = reading.NewReader(document, path, f.Dir)
 	if m := l.mapping(root, "a flow", flowHabits, slices.Concat([]string{"flow", "owner", "about", "params", "partitions", "priority", "parallel", "channels", "defaults", "tasks"}, timingKeys)); m != nil {
@@ -87,7 +88,7 @@ func (l *loader) keep(home string, a connect.Access) error {
 	}
 	name, err := filepath.Rel(home, a.Name)
 	if err != nil || !filepath.IsLocal(name) {
-		return fmt.Errorf("it lies outside the flow's folder, and so could not be part of its version; move it into %s", l.flow.Dir)
+		return errors.New("it lies outside the flow's folder, and so could not be part of its version; move it in")
 	}
 	if info, err := os.Stat(a.Name); err == nil && info.Mode().IsRegular() {
 		l.mu.Lock()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
+	"strings"
 
 	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/flow/workspace"
@@ -42,8 +43,15 @@ type MemberInput struct {
 // AddMember takes no role away.
 var AddMember = api.Define(api.Route{
 	ID: "add-member", Method: http.MethodPost, Path: "/members", Area: api.Workspace, Needs: api.Administrator,
-	Summary: "Give a person roles, beside any that they have", About: "The first member also becomes an administrator.",
+	Summary: "Give a person roles, beside any that they have", About: "Whoever adds the first member also becomes one, as its administrator.",
 }, func(c *api.Call, in *MemberInput) (*workspace.Change, error) {
+	members, err := workspace.ListMembers(c, c.Session)
+	if err == nil && members.Open && !strings.EqualFold(in.Body.Name, c.Who.Name) { // or they would shut themselves out
+		_, err = workspace.AddMember(c, c.Session, c.Who.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
 	return workspace.AddMember(c, c.Session, in.Body.Name, in.Body.Roles...)
 })
 

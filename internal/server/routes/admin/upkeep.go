@@ -67,7 +67,7 @@ var Backup = api.Define(api.Route{
 // DownloadBackup is a POST, so that neither a link on another site nor a token that only reads can ask for all that the books hold.
 var DownloadBackup = &api.Stream[api.None]{
 	Route: api.Route{
-		ID: "download-backup", Method: http.MethodPost, Path: "/server/backup/download", Area: api.Server, Needs: api.ServerAdministrator, Secret: true,
+		ID: "download-backup", Method: http.MethodPost, Path: "/server/backup/download", Area: api.Account, Needs: api.ServerAdministrator, Secret: true,
 		Summary: "Download a backup", About: backupAbout + " It is first written whole, in the server's temporary folder.",
 	},
 	Gives: "application/octet-stream",
