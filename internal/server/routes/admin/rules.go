@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 	"strings"
-	"strings"
 
 	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/flow/workspace"
