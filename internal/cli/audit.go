@@ -72,7 +72,7 @@ Exit status:
 	flags.BoolVar(&options.Quick, "quick", false, "check that the kept files are there, and do not read them")
 	flags.BoolVar(&asJSON, "json", false, "print the verdict as JSON")
 	addSpillFlags(cmd, &options.Memory, &options.Scratch)
-	return cmd
+	return f.remotely(cmd, func(r *remote) (worded, error) { return r.verifyAudit(options) })
 }
 
 func auditLogCommand(f *booksFlags) *cobra.Command {
@@ -124,5 +124,5 @@ func auditLogCommand(f *booksFlags) *cobra.Command {
 	flags.Func("after", "only those after the entry `N`", number(&filter.After, 0))
 	flags.Func("last", "only the newest `N` of them", number(&filter.Last, 1))
 	flags.BoolVar(&asJSON, "json", false, "print each with its detail and hash, as JSON Lines")
-	return cmd
+	return f.remotely(cmd, func(r *remote) (worded, error) { return nil, r.auditLog(filter) })
 }

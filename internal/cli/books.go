@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/upkeep"
+	"github.com/tieout/tieout/internal/server/routes/admin"
 )
 
 // upkeepFlags are those that all the commands under "books" share.
@@ -55,7 +56,8 @@ func booksCommand() *cobra.Command {
 	}
 	f.add(cmd)
 	cmd.PersistentFlags().BoolVar(&f.asJSON, "json", false, "print the answer as JSON")
-	cmd.AddCommand(f.initCommand(), f.infoCommand(), f.setCommand(), f.pruneCommand(), f.backupCommand(), f.restoreCommand())
+	cmd.AddCommand(f.initCommand(), f.remotely(f.infoCommand(), relaying(admin.DescribeBooks)), f.setCommand(),
+		f.remotely(f.pruneCommand(), relaying(admin.Prune)), f.remotely(f.backupCommand(), (*remote).backUp), f.restoreCommand())
 	return cmd
 }
 
@@ -108,7 +110,7 @@ dates past it can then be neither restated nor settled.`,
 	}
 	addRetentionFlag(cmd, &settings.Retention)
 	cmd.Flags().Var((*folderFlag)(&settings.Files), "files", "find the bulk files in `PLACE`, to which you have moved or copied them")
-	return cmd
+	return f.remotely(cmd, func(r *remote) (worded, error) { return r.setBooks(settings) }, "files")
 }
 
 func (f *upkeepFlags) pruneCommand() *cobra.Command {
@@ -160,6 +162,9 @@ Settlements approved after the backup are forgotten, and their rows would be
 paid again.`,
 		Args: oneBackup,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if remote, err := f.isRemote(cmd); remote || err != nil {
+				return f.with(cmd, nil) // which refuses
+			}
 			ctx, stop := interruptible(cmd.Context())
 			archive, err := upkeep.OpenArchive(ctx, args[0]) // first, so that a bad one makes no books
 			if stop(); err != nil {

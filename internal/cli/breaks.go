@@ -86,7 +86,7 @@ func listBreaksCommand(on *booksFlags) *cobra.Command {
 	flags.IntVar(&listing.Limit, "limit", 0, "list at most `N` (default: 50, or with --json all)")
 	flags.Var((*narrowFlag)(&listing.After), "after", "start after the break `ID`, the last of the page before")
 	flags.BoolVar(&asJSON, "json", false, "print JSON Lines, a break on each")
-	return cmd
+	return on.remotely(cmd, func(r *remote) (worded, error) { return r.listBreaks(listing) })
 }
 
 func showBreaksCommand(on *booksFlags) *cobra.Command {
@@ -116,7 +116,7 @@ func showBreaksCommand(on *booksFlags) *cobra.Command {
 	addBreaksFilter(cmd, &sel.Filter, "open")
 	cmd.Flags().BoolVar(&sel.All, "all", false, "with no IDs and no filter, show every open break")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print a JSON object for each break")
-	return cmd
+	return on.remotely(cmd, func(r *remote) (worded, error) { return r.showBreaks(sel) })
 }
 
 func requestsCommand(on *booksFlags) *cobra.Command {
@@ -148,7 +148,7 @@ func requestsCommand(on *booksFlags) *cobra.Command {
 	cmd.Flags().StringVar(&listing.State, "state", "", "only this `STATE`: pending, approved, rejected, withdrawn, undone, void or all (default: pending)")
 	cmd.Flags().Int64Var(&listing.After, "after", 0, "start after the request `NUMBER`")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines, a request on each, with no limit")
-	return cmd
+	return on.remotely(cmd, func(r *remote) (worded, error) { return r.listRequests(listing) })
 }
 
 func encodeRequests(ctx context.Context, s books.Session, listing breaks.RequestListing, lines *json.Encoder) error {

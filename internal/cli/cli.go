@@ -24,8 +24,7 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
-// Main runs a command line and returns its exit status.
-func Main(args []string, stdout, stderr io.Writer) int {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "tieout",
 		Short: "Tieout proves that two sets of books agree, and says exactly where they do not.",
@@ -42,8 +41,14 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root.AddCommand(breaksCommand(), statusCommand(), closeCommand(), traceCommand(), proveCommand(),
 		settleCommand(), auditCommand(), booksCommand())
 	root.AddCommand(captureCommand(), tailCommand(), watchCommand(), gateCommand(), quarantineCommand())
-	root.AddCommand(queryCommand(), serveCommand(), accountsCommand())
+	root.AddCommand(queryCommand(), serveCommand(), accountsCommand(), filesCommand())
 	root.AddCommand(flowCommands()...)
+	return root
+}
+
+// Main runs a command line and returns its exit status.
+func Main(args []string, stdout, stderr io.Writer) int {
+	root := rootCommand()
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -37,9 +37,7 @@ Open breaks stay open, and carry on.`,
 				if err != nil {
 					return err
 				}
-				for _, warning := range closing.Warnings {
-					fmt.Fprintln(cmd.ErrOrStderr(), "tieout: warning:", report.Printable(warning))
-				}
+				warnOfClosing(cmd, closing)
 				return present(cmd.OutOrStdout(), closing, asJSON)
 			})
 		},
@@ -57,5 +55,11 @@ Open breaks stay open, and carry on.`,
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show what would be closed, and the warnings, but change nothing")
 	flags.BoolVar(&asJSON, "json", false, "print what was closed as JSON")
 	on.add(cmd)
-	return cmd
+	return on.remotely(cmd, func(r *remote) (worded, error) { return r.closePeriod(options) })
+}
+
+func warnOfClosing(cmd *cobra.Command, closing *period.Closing) {
+	for _, warning := range closing.Warnings {
+		fmt.Fprintln(cmd.ErrOrStderr(), "tieout: warning:", report.Printable(warning))
+	}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
 
@@ -17,6 +16,8 @@ import (
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/workspace"
+	"github.com/tieout/tieout/internal/server/api"
+	"github.com/tieout/tieout/internal/server/routes/flows"
 )
 
 type releaseAnswer interface{ WriteText(io.Writer) error }
@@ -27,17 +28,17 @@ type releaseWork func(ctx context.Context, s books.Session, flow string, version
 func flowReleaseCommands(f *booksFlags) []*cobra.Command {
 	return []*cobra.Command{
 		flowCheckCommand(f), flowSubmitCommand(f), flowReviewCommand(f),
-		flowDecideCommand(f, "approve FLOW VERSION", "Approve a version that another person has submitted", release.Approve),
-		flowDecideCommand(f, "reject FLOW [VERSION] --note REASON", "Reject a version that another person has submitted", release.Reject),
-		flowDecideCommand(f, "retract FLOW [VERSION]", "Take back your own submission", release.Retract),
-		flowPromoteCommand(f, "release", "Put an approved version in production (default: the last that was approved)", release.Release),
-		flowPromoteCommand(f, "rollback", "Go back to an approved version (default: the one that production had before)", release.Rollback),
+		flowDecideCommand(f, "approve FLOW VERSION", "Approve a version that another person has submitted", release.Approve, flows.Approve),
+		flowDecideCommand(f, "reject FLOW [VERSION] --note REASON", "Reject a version that another person has submitted", release.Reject, flows.Reject),
+		flowDecideCommand(f, "retract FLOW [VERSION]", "Take back your own submission", release.Retract, flows.Retract),
+		flowPromoteCommand(f, "release", "Put an approved version in production (default: the last that was approved)", release.Release, flows.Release),
+		flowPromoteCommand(f, "rollback", "Go back to an approved version (default: the one that production had before)", release.Rollback, flows.Rollback),
 		flowWithdrawCommand(f), flowListCommand(f), flowVersionsCommand(f), flowDiffCommand(f), flowCopyCommand(f),
 	}
 }
 
 // releaseCommand takes a flow, and up to some versions. If that is negative it takes nothing.
-func releaseCommand(f *booksFlags, use, short string, mostVersions int, work releaseWork) *cobra.Command {
+func releaseCommand(f *booksFlags, use, short string, mostVersions int, onServer remoteRelease, work releaseWork) *cobra.Command {
 	var asJSON bool
 	var flow string
 	var versions [2]int64
@@ -65,7 +66,7 @@ func releaseCommand(f *booksFlags, use, short string, mostVersions int, work rel
 		})
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the answer as JSON")
-	return cmd
+	return f.remotely(cmd, func(r *remote) (worded, error) { return onServer(r, flow, versions) })
 }
 
 // byName lets work that wants a flow's name be given its file.
@@ -78,11 +79,12 @@ func byName(work releaseWork) releaseWork {
 	}
 }
 
-func (f *booksFlags) named() bool { return f.where != "" || os.Getenv("TIEOUT_BOOKS") != "" }
-
 // lacksBooks reports whether the books that are named have yet to be made.
-func (f *booksFlags) lacksBooks(ctx context.Context) bool {
-	s, err := f.open(ctx)
+func (f *booksFlags) lacksBooks(cmd *cobra.Command) bool {
+	if remote, err := f.isRemote(cmd); remote || err != nil {
+		return false
+	}
+	s, err := f.open(cmd.Context())
 	if err == nil {
 		_ = s.Close() // nothing was done
 	}
@@ -91,7 +93,21 @@ func (f *booksFlags) lacksBooks(ctx context.Context) bool {
 
 func flowCheckCommand(f *booksFlags) *cobra.Command {
 	var asJSON bool
-	cmd := &cobra.Command{
+	var cmd *cobra.Command
+	tell := func(checked *release.Checked, err error) error {
+		if err == nil {
+			err = present(cmd.OutOrStdout(), checked, asJSON)
+		}
+		if err == nil {
+			err = checked.Refusals.Err()
+		}
+		if err != nil {
+			printPlanError(cmd.ErrOrStderr(), cmd.Flags().Arg(0), err)
+			return exitStatus(exitFailed)
+		}
+		return nil
+	}
+	cmd = &cobra.Command{
 		Use:   "check FILE",
 		Short: "Report every error in a flow, and show its graph and its lints",
 		Long: `Report every error in a flow, its plans and its SQL, and show its graph and its lints.
@@ -108,36 +124,24 @@ Exit status:
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			tell := func(checked *release.Checked, err error) error {
-				if err == nil {
-					err = present(cmd.OutOrStdout(), checked, asJSON)
-				}
-				if err == nil {
-					err = checked.Refusals.Err()
-				}
-				if err != nil {
-					printPlanError(cmd.ErrOrStderr(), paths[0], err)
-					return exitStatus(exitFailed)
-				}
-				return nil
-			}
 			flow, err := spec.Load(paths[0], kinds.All)
 			switch {
 			case err != nil:
 				return tell(nil, err)
-			case !f.named() || f.lacksBooks(cmd.Context()):
+			case !f.named() || f.lacksBooks(cmd):
 				return tell(release.CheckAlone(flow))
 			}
 			return f.with(cmd, func(ctx context.Context, s books.Session) error { return tell(release.Check(ctx, s, flow)) })
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the answer as JSON")
-	return cmd
+	return f.remotely(cmd, func(r *remote) (worded, error) { return nil, tell(r.checkFlow()) })
 }
 
 func flowSubmitCommand(f *booksFlags) *cobra.Command {
 	var q release.Request
 	cmd := releaseCommand(f, "submit FILE", "Ask for a review of a flow whose trial run has succeeded", 0,
+		func(r *remote, path string, _ [2]int64) (worded, error) { return r.submitFlow(path, q) },
 		func(ctx context.Context, s books.Session, path string, _ [2]int64) (releaseAnswer, error) {
 			flow, err := spec.Load(path, kinds.All)
 			if err != nil {
@@ -147,12 +151,16 @@ func flowSubmitCommand(f *booksFlags) *cobra.Command {
 		})
 	cmd.Flags().StringVar(&q.Note, "note", "", "tell the reviewer `WHY`")
 	cmd.Flags().StringVar(&q.Reviewer, "reviewer", "", "let only `NAME` decide it (default: any approver)")
+	addReplaceFlag(cmd)
 	return cmd
 }
 
 func flowReviewCommand(f *booksFlags) *cobra.Command {
 	var scope release.Scope
 	cmd := releaseCommand(f, "review FLOW [VERSION]", "Show a submission's diff, its lints, the tasks downstream, and what a changed plan would do", 1,
+		func(r *remote, flow string, v [2]int64) (worded, error) {
+			return relay(r, flows.Review, &flows.ReviewInput{Named: flowNamed(flow), Version: v[0], SkipPlans: scope.SkipPlans, Partition: scope.Partition})
+		},
 		byName(func(ctx context.Context, s books.Session, flow string, v [2]int64) (releaseAnswer, error) {
 			defer keepTo(&scope.Memory)()
 			return release.Review(ctx, s, kinds.All, flow, v[0], scope)
@@ -163,18 +171,20 @@ func flowReviewCommand(f *booksFlags) *cobra.Command {
 	return cmd
 }
 
-func flowDecideCommand(f *booksFlags, use, short string, decide func(context.Context, books.Session, string, int64, string) (*release.Submission, error)) *cobra.Command {
+func flowDecideCommand(f *booksFlags, use, short string, decide func(context.Context, books.Session, string, int64, string) (*release.Submission, error),
+	op *api.Op[flows.Decision, release.Submission]) *cobra.Command {
 	var note string
-	cmd := releaseCommand(f, use, short, 1, byName(func(ctx context.Context, s books.Session, flow string, v [2]int64) (releaseAnswer, error) {
+	cmd := releaseCommand(f, use, short, 1, deciding(op, &note), byName(func(ctx context.Context, s books.Session, flow string, v [2]int64) (releaseAnswer, error) {
 		return decide(ctx, s, flow, v[0], note)
 	}))
 	cmd.Flags().StringVar(&note, "note", "", "say `WHY`, for the log")
 	return cmd
 }
 
-func flowPromoteCommand(f *booksFlags, name, short string, promote func(context.Context, books.Session, []task.Kind, string, int64, string) (*release.Outcome, error)) *cobra.Command {
+func flowPromoteCommand(f *booksFlags, name, short string, promote func(context.Context, books.Session, []task.Kind, string, int64, string) (*release.Outcome, error),
+	op *api.Op[flows.Decision, release.Outcome]) *cobra.Command {
 	var note string
-	cmd := releaseCommand(f, name+" FLOW [VERSION]", short, 1, byName(func(ctx context.Context, s books.Session, flow string, v [2]int64) (releaseAnswer, error) {
+	cmd := releaseCommand(f, name+" FLOW [VERSION]", short, 1, deciding(op, &note), byName(func(ctx context.Context, s books.Session, flow string, v [2]int64) (releaseAnswer, error) {
 		return promote(ctx, s, kinds.All, flow, v[0], note)
 	}))
 	cmd.Flags().StringVar(&note, "note", "", "say `WHY`, for the log")
@@ -185,6 +195,7 @@ func flowWithdrawCommand(f *booksFlags) *cobra.Command {
 	var w release.Withdrawal
 	var environment string
 	cmd := releaseCommand(f, "withdraw FLOW", "Take a flow out of production, and keep its versions, runs and tables", 0,
+		func(r *remote, flow string, _ [2]int64) (worded, error) { return r.withdrawFlow(flow, environment, w) },
 		byName(func(ctx context.Context, s books.Session, flow string, _ [2]int64) (_ releaseAnswer, err error) {
 			if w.Environment, err = workspace.ParseEnvironment(environment); err != nil {
 				return nil, err

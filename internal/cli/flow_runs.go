@@ -162,7 +162,8 @@ a submission needs. The books are made if there are none.` + outcomeHelp,
 	}
 	addRunValues(cmd, &date, &params)
 	f.executor.add(cmd)
-	return cmd
+	addReplaceFlag(cmd)
+	return f.on.remotely(cmd, func(r *remote) (worded, error) { return r.tryFlow(date, params) })
 }
 
 func (f *runsFlags) addRequest(cmd *cobra.Command, q *schedule.Request, date *string) {
@@ -194,7 +195,7 @@ func (f *runsFlags) trigger() *cobra.Command {
 	}
 	f.addRequest(cmd, &q, &date)
 	cmd.Flags().StringVar(&key, "key", "", "start no second run if this `TEXT` has been given before")
-	return cmd
+	return f.on.remotely(cmd, func(r *remote) (worded, error) { return f.remoteTrigger(r, q, date, key) })
 }
 
 func (f *runsFlags) backfill() *cobra.Command {
@@ -214,11 +215,7 @@ Dates that have succeeded or are under way are left out, so it is safe to repeat
 				if err != nil || !f.wait {
 					return b, err
 				}
-				var ids []int64
-				for _, run := range slices.Concat(b.Standing, b.Runs) {
-					ids = append(ids, run.ID)
-				}
-				return awaitRuns(ctx, cmd, s, ids)
+				return awaitRuns(ctx, cmd, s, backfilledRuns(b))
 			})
 		},
 	}
@@ -228,5 +225,12 @@ Dates that have succeeded or are under way are left out, so it is safe to repeat
 	flags.StringVar(&dates.Through, "through", "", "the last business `DATE`")
 	flags.BoolVar(&dates.Again, "again", false, "run the dates that have succeeded, too")
 	flags.IntVar(&dates.AtOnce, "at-once", 0, "have up to `N` runs under way (default: the flow's at_once)")
-	return cmd
+	return f.on.remotely(cmd, func(r *remote) (worded, error) { return f.remoteBackfill(r, q, dates) })
+}
+
+func backfilledRuns(b *schedule.Backfilled) (ids []int64) {
+	for _, run := range slices.Concat(b.Standing, b.Runs) {
+		ids = append(ids, run.ID)
+	}
+	return ids
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/flow/schedule"
+	"github.com/tieout/tieout/internal/server/routes/flowruns"
 )
 
 // onRun is answer for a command whose first argument is a run's number, and whose second may be a task.
@@ -58,7 +59,7 @@ func (f *runsFlags) list() *cobra.Command {
 	flags.StringVar(&filter.Through, "through", "", "only business dates through `DATE`")
 	flags.Int64Var(&filter.Before, "before", 0, "only runs before the `NUMBER`")
 	flags.IntVar(&filter.Limit, "limit", 50, "list up to `N` runs")
-	return cmd
+	return f.on.remotely(cmd, func(r *remote) (worded, error) { return r.listRuns(filter) })
 }
 
 func (f *runsFlags) show() *cobra.Command {
@@ -71,7 +72,9 @@ func (f *runsFlags) show() *cobra.Command {
 		}),
 	}
 	f.addWait(cmd)
-	return cmd
+	return f.on.remotely(cmd, onRemoteRun(nil, func(r *remote, run flowruns.RunInput, _ string) (worded, error) {
+		return r.showRun(run.Run, f.wait)
+	}))
 }
 
 func (f *runsFlags) logs() *cobra.Command {
@@ -92,7 +95,9 @@ func (f *runsFlags) logs() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&partition, "partition", "", "only the partition `NAME`")
 	cmd.Flags().IntVar(&attempt, "attempt", 0, "only the attempt `N`")
-	return cmd
+	return f.on.remotely(cmd, onRemoteRun(&partition, func(r *remote, run flowruns.RunInput, task string) (worded, error) {
+		return relay(r, flowruns.Attempts, &flowruns.AttemptsInput{RunInput: run, Task: task, Partition: partition, Attempt: attempt})
+	}))
 }
 
 func (f *runsFlags) pause() *cobra.Command {
@@ -116,7 +121,7 @@ func (f *runsFlags) pausing(paused bool, use, short string) *cobra.Command {
 		},
 	}
 	f.addEnvironment(cmd, "production")
-	return cmd
+	return f.on.remotely(cmd, func(r *remote) (worded, error) { return f.remotePause(r, paused) })
 }
 
 func (f *runsFlags) cancel() *cobra.Command {
@@ -142,7 +147,7 @@ func (f *runsFlags) cancel() *cobra.Command {
 		},
 	}
 	f.addEnvironment(cmd, "production")
-	return cmd
+	return f.on.remotely(cmd, f.remoteCancel)
 }
 
 func (f *runsFlags) rerun() *cobra.Command {
@@ -169,13 +174,7 @@ other flows that followed these tasks are named, or with --downstream rerun.` + 
 				return nil, err
 			}
 			if f.wait && from.Downstream {
-				ids := []int64{id}
-				for _, follower := range followers {
-					if follower.Run != id {
-						ids = append(ids, follower.Run)
-					}
-				}
-				return awaitRuns(ctx, cmd, s, ids)
+				return awaitRuns(ctx, cmd, s, rerunRuns(id, followers))
 			}
 			report, err := f.await(ctx, cmd, s, id)
 			if err == nil {
@@ -189,5 +188,18 @@ other flows that followed these tasks are named, or with --downstream rerun.` + 
 	cmd.Flags().BoolVar(&here, "here", false, "in development, run the tasks here, with no scheduler")
 	f.addWait(cmd)
 	f.executor.add(cmd)
-	return cmd
+	return f.on.remotely(cmd, onRemoteRun(&from.Partition, func(r *remote, run flowruns.RunInput, task string) (worded, error) {
+		from.Task = task
+		return f.remoteRerun(r, run, from)
+	}))
+}
+
+func rerunRuns(id int64, followers []schedule.Follower) []int64 {
+	ids := []int64{id}
+	for _, follower := range followers {
+		if follower.Run != id {
+			ids = append(ids, follower.Run)
+		}
+	}
+	return ids
 }

@@ -61,7 +61,7 @@ that are in production. With no name, list all that they read and write. No data
 	flags.StringArrayVar(&f.files, "flow", nil, "take a flow from its `FILE`, in place of any released version; may be repeated, and needs no books")
 	flags.StringVar(&f.environment, "env", string(task.Production), "take the flows of `NAME`: production or development")
 	flags.BoolVar(&f.asJSON, "json", false, "print the links as JSON")
-	return []*cobra.Command{cmd}
+	return []*cobra.Command{f.books.remotely(cmd, f.remote)}
 }
 
 func (f *lineageFlags) run(cmd *cobra.Command) error {

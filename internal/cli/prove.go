@@ -48,5 +48,5 @@ Exit status:
 	flags.StringVar(&q.From, "from", "", "start at the business date `YYYY-MM-DD`")
 	flags.StringVar(&q.Through, "through", "", "end with the business date `YYYY-MM-DD`")
 	flags.BoolVar(&asJSON, "json", false, "print the proof as JSON")
-	return cmd
+	return where.remotely(cmd, func(r *remote) (worded, error) { return r.prove(q) })
 }

@@ -17,7 +17,16 @@ func qualityCommands() []*cobra.Command {
 	var filter quality.Filter
 	var environment string
 	var asJSON bool
-	cmd := &cobra.Command{
+	var cmd *cobra.Command
+	tell := func(history *quality.History, err error) error {
+		if err != nil {
+			return err
+		} else if asJSON {
+			return jsonLines(cmd.OutOrStdout(), func(lines *json.Encoder) error { return lines.Encode(history) })
+		}
+		return history.WriteText(cmd.OutOrStdout(), filter.Table != "")
+	}
+	cmd = &cobra.Command{
 		Use:   "quality [TABLE]",
 		Short: "Show what the quality rules of flows have found",
 		Long: `Show what the quality rules of flows have found, the newest first.
@@ -33,13 +42,7 @@ With a table, it shows every rule and samples of the rows that fail it.`,
 				filter.Table = args[0]
 			}
 			return on.with(cmd, func(ctx context.Context, s books.Session) error {
-				history, err := quality.List(ctx, s, filter)
-				if err != nil {
-					return err
-				} else if asJSON {
-					return jsonLines(cmd.OutOrStdout(), func(lines *json.Encoder) error { return lines.Encode(history) })
-				}
-				return history.WriteText(cmd.OutOrStdout(), filter.Table != "")
+				return tell(quality.List(ctx, s, filter))
 			})
 		},
 	}
@@ -53,5 +56,5 @@ With a table, it shows every rule and samples of the rows that fail it.`,
 	flags.IntVar(&filter.Limit, "limit", 0, "show at most `N` (default: 20)")
 	flags.Int64Var(&filter.Before, "before", 0, "start after the check `ID`, the last of the page before")
 	flags.BoolVar(&asJSON, "json", false, "print JSON, with every rule and its samples")
-	return []*cobra.Command{cmd}
+	return []*cobra.Command{on.remotely(cmd, func(r *remote) (worded, error) { return nil, tell(r.quality(filter)) })}
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -24,6 +23,7 @@ const longestQuery = 1 << 20
 func queryCommand() *cobra.Command {
 	var asJSON bool
 	var on booksFlags
+	var question workspace.Question
 	environment := task.Production
 	options := duck.Options{ReadOnly: true}
 	cmd := &cobra.Command{
@@ -43,11 +43,11 @@ Exit status:
   tieout query insurer.duckdb "select warehouse, safe_point from tieout_loads" --json
   tieout query --books books "select * from dw.daily where day = '2026-11-30'"`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			governed := cmd.Flags().Changed("books") || cmd.Flags().Changed("env") || cmd.Flags().Changed("workspace")
+			governed := cmd.Flags().Changed("books") || cmd.Flags().Changed("server") || cmd.Flags().Changed("env") || cmd.Flags().Changed("workspace")
 			switch {
-			case len(args) == 1 && (governed || os.Getenv("TIEOUT_BOOKS") != ""):
+			case len(args) == 1 && (governed || on.named()):
 			case governed:
-				return errors.New(`with --books, give one query between quotes and no file, as in: tieout query --books books "select * from dw.daily"`)
+				return errors.New(`with --books or --server, give one query between quotes and no file, as in: tieout query --books books "select * from dw.daily"`)
 			case len(args) != 2:
 				return errors.New(`give the file and one query between quotes, as in: tieout query insurer.duckdb "show tables"`)
 			}
@@ -67,7 +67,10 @@ Exit status:
 			if len(args) == 1 && options.Memory != 0 {
 				return errors.New("all tasks share a warehouse's memory, so an administrator gives it with tieout workspace set --memory")
 			} else if len(args) == 1 {
-				return askWarehouse(cmd, &on, workspace.Question{Environment: environment, SQL: query, AsJSON: asJSON})
+				question = workspace.Question{Environment: environment, SQL: query, AsJSON: asJSON}
+				return askWarehouse(cmd, &on, question)
+			} else if err := refuseServerOnly(cmd); err != nil {
+				return err
 			}
 			ctx, stop := interruptible(cmd.Context())
 			defer stop()
@@ -82,15 +85,21 @@ Exit status:
 	addSiteFlag(cmd, &environment, "with --books, read the warehouse of")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON Lines")
 	cmd.Flags().Var((*sizeFlag)(&options.Memory), "memory", "if nobody else has the file, spill to disk past `SIZE` (default 512MiB)")
-	return cmd
+	return on.remotely(cmd, func(r *remote) (worded, error) { return nil, r.query(question) })
 }
 
 func askWarehouse(cmd *cobra.Command, on *booksFlags, q workspace.Question) error {
 	return on.with(cmd, func(ctx context.Context, s books.Session) error {
 		answer, err := workspace.Query(ctx, s, q, cmd.OutOrStdout())
-		if err == nil && answer.Masked != nil {
-			fmt.Fprintln(cmd.ErrOrStderr(), "Masked, also in filters and joins, for want of the grant sensitive:", report.Printable(strings.Join(answer.Masked, ", ")))
+		if err == nil {
+			tellOfMasks(cmd, answer.Masked)
 		}
 		return err
 	})
+}
+
+func tellOfMasks(cmd *cobra.Command, columns []string) {
+	if columns != nil {
+		fmt.Fprintln(cmd.ErrOrStderr(), "Masked, also in filters and joins, for want of the grant sensitive:", report.Printable(strings.Join(columns, ", ")))
+	}
 }

@@ -31,6 +31,9 @@ type recorded struct {
 func (r *run) addBooksFlags(cmd *cobra.Command) {
 	cmd.Flags().Var(&r.books.where, "books", "record the run in the books at `DIR` or a postgres:// URL, and carry their open rows in")
 	cmd.Flags().StringVar(&r.books.options.Files, "files", "", "keep the bulk data of new books in `DIR` or at an s3:// URL")
+	r.books.addServer(cmd.Flags(), "in place of --books, run and record it on the server at `URL`, with a token in $TIEOUT_TOKEN")
+	cmd.Flags().BoolVar(&r.trial, "trial", false, "with --server, leave the books and the plan's write_back table as they are")
+	markServerOnly(cmd.Flags(), "trial")
 	r.books.addIdentity(cmd)
 }
 
@@ -44,7 +47,10 @@ func (r *run) checkBooksFlags(cmd *cobra.Command) error {
 		// A trial of a new rule must not restate a date by accident.
 		fmt.Fprintln(cmd.ErrOrStderr(), "warning: this run is not recorded; a run uses the books only with --books, whatever TIEOUT_BOOKS says")
 	}
-	return nil
+	if r.books.where == "" && os.Getenv("TIEOUT_SERVER") != "" {
+		fmt.Fprintln(cmd.ErrOrStderr(), "warning: this run is not recorded; a run uses a server only with --server, whatever TIEOUT_SERVER says")
+	}
+	return refuseServerOnly(cmd)
 }
 
 func (r *run) load(path string) (job, error) {

@@ -29,7 +29,7 @@ type run struct {
 	args         tieout.Args
 	options      tieout.Options
 	failOnBreaks bool
-	json         bool
+	json, trial  bool
 	books        booksFlags
 	recorded     *recorded // nil without books
 }
@@ -46,6 +46,9 @@ all: a run that fails or is stopped leaves an earlier result as it was.
 With --books and --date, the open rows of earlier dates go ahead of the day's
 own, and the run is recorded. The same inputs again change nothing. Other inputs
 restate the date, and later dates are matched again.
+
+With --server it does that there. The plan is sent with the local files that it
+names, unless it is written server:PATH. The result is fetched only with --out.
 
 Exit status:
   0  the run finished
@@ -73,7 +76,7 @@ Exit status:
 	flags.Var((*workersFlag)(&r.options.Workers), "workers", "work on up to `N` cores (default: all)")
 	flags.Var((*sizeFlag)(&r.options.Memory), "memory", "spill to disk past `SIZE`, such as 512MiB (default: fits the machine)")
 	flags.Var((*folderFlag)(&r.options.Scratch), "scratch", "spill into `DIR` (default: beside the result)")
-	return cmd
+	return r.books.remotely(cmd, r.onServer)
 }
 
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -83,6 +86,9 @@ func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
 }
 
 func (r *run) do(cmd *cobra.Command, path string) error {
+	if r.books.url != "" {
+		return r.books.with(cmd, nil) // which runs its twin
+	}
 	if err := r.checkBooksFlags(cmd); err != nil {
 		return err
 	}

@@ -19,12 +19,14 @@ type booksFlags struct {
 	workspace, actor string
 	options          books.Options
 	resolver         connect.Resolver
+	serverFlags
 }
 
 // add gives the flags to a command and to those below it.
 func (f *booksFlags) add(cmd *cobra.Command) {
 	flags := cmd.PersistentFlags()
 	flags.Var(&f.where, "books", "the books: a `DIR`, or a postgres:// URL (default: $TIEOUT_BOOKS)")
+	f.addServer(flags, "in place of --books, work through the server at `URL`, with a token in $TIEOUT_TOKEN (default: $TIEOUT_SERVER)")
 	flags.StringVar(&f.resolver.Connections, "connections", "", "read named connections from `FILE` (default: $TIEOUT_CONNECTIONS, or the user's own)")
 	f.addIdentity(cmd)
 }
@@ -45,6 +47,28 @@ func (f *booksFlags) actorName() string {
 	return actor
 }
 
+var errBooksAndServer = errors.New("--books and --server each say where the books are; give one")
+
+// isRemote reports whether the books are a server's. A flag wins over the environment.
+func (f *booksFlags) isRemote(cmd *cobra.Command) (bool, error) {
+	switch {
+	case f.url != "" && f.where != "":
+		return false, errBooksAndServer
+	case f.url != "":
+		return true, nil
+	case f.where != "" || os.Getenv("TIEOUT_SERVER") == "" || cmd.Flags().Lookup("server") == nil:
+		return false, refuseServerOnly(cmd)
+	case os.Getenv("TIEOUT_BOOKS") != "":
+		return false, errors.New("TIEOUT_BOOKS and TIEOUT_SERVER are both set; say which is meant, with --books or --server")
+	}
+	return true, nil
+}
+
+// named reports whether there are books to work on, here or on a server.
+func (f *booksFlags) named() bool {
+	return cmp.Or(string(f.where), string(f.url), os.Getenv("TIEOUT_BOOKS"), os.Getenv("TIEOUT_SERVER")) != ""
+}
+
 // open returns a session, whose books the caller must close.
 func (f *booksFlags) open(ctx context.Context) (books.Session, error) {
 	f.options.Resolver = &f.resolver
@@ -59,10 +83,15 @@ func (f *booksFlags) open(ctx context.Context) (books.Session, error) {
 	return s, nil
 }
 
-// with runs a command's work on the books, and reports its failure.
+// with runs a command's work on the books, or its twin on a server, and reports its failure.
 func (f *booksFlags) with(cmd *cobra.Command, work func(context.Context, books.Session) error) error {
+	if remote, err := f.isRemote(cmd); err != nil {
+		return err
+	} else if remote {
+		return f.onServer(cmd, f.workspace)
+	}
 	if f.where == "" && os.Getenv("TIEOUT_BOOKS") == "" {
-		return errors.New("no books were named; give --books DIR or --books postgres://…, or set TIEOUT_BOOKS")
+		return errors.New("no books were named; give --books DIR or --books postgres://…, or set TIEOUT_BOOKS; for a server, give --server URL")
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()

@@ -65,7 +65,7 @@ Exit status:
 	f.add(cmd)
 	cmd.PersistentFlags().BoolVar(&f.asJSON, "json", false, "print JSON")
 	cmd.AddCommand(f.approve(), f.export(), f.show(), f.list(), f.owed(), f.discard(), f.check())
-	return cmd
+	return f.remotely(cmd, f.remotePapers(true, func(r *remote) (*settle.Settlement, error) { return r.prepareSettlement(through) }))
 }
 
 func (f *settleFlags) addPapers(cmd *cobra.Command, outUsage string) {
@@ -112,9 +112,13 @@ func (f *settleFlags) withPapers(cmd *cobra.Command, always bool, work func(cont
 				return f.tell(cmd, written, out)
 			}
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Settlement %d is in the books (%s), but its papers were not written. To write them: tieout settle export %[1]d --out DIR\n", done.ID, done.State)
+		tellOfNoPapers(cmd, done)
 		return err
 	})
+}
+
+func tellOfNoPapers(cmd *cobra.Command, done *settle.Settlement) {
+	fmt.Fprintf(cmd.ErrOrStderr(), "Settlement %d is in the books (%s), but its papers were not written. To write them: tieout settle export %[1]d --out DIR\n", done.ID, done.State)
 }
 
 // tell prints a settlement, where its papers are, and what comes next.
@@ -164,7 +168,7 @@ func (f *settleFlags) approve() *cobra.Command {
 	cmd.Flags().StringVar(&payOn, "pay-on", "", "ask the banks to pay on `DATE` (default: today, in UTC)")
 	f.addPapers(cmd, "also write the papers, with the payment instructions, to `DIR`")
 	f.addPain(cmd)
-	return cmd
+	return f.remotely(cmd, f.remotePapers(false, func(r *remote) (*settle.Settlement, error) { return r.approveSettlement(id, payOn) }))
 }
 
 func (f *settleFlags) export() *cobra.Command {
@@ -177,5 +181,5 @@ func (f *settleFlags) export() *cobra.Command {
 	}
 	f.addPapers(cmd, "write the papers to `DIR` (default: settlement-ID)")
 	f.addPain(cmd)
-	return cmd
+	return f.remotely(cmd, f.remotePapers(true, func(r *remote) (*settle.Settlement, error) { return r.settlement(id) }))
 }

@@ -48,5 +48,5 @@ Exit status:
 	flags.BoolVar(&failOnBreaks, "fail-on-breaks", false, "exit with status 1 if an open break is overdue")
 	flags.BoolVar(&asJSON, "json", false, "print the status as JSON, with every date and partition")
 	on.add(cmd)
-	return cmd
+	return on.remotely(cmd, func(r *remote) (worded, error) { return r.status(options, failOnBreaks) })
 }

@@ -57,5 +57,5 @@ Exit status:
 	flags.StringVar(&q.Through, "through", "", "search no later than the business date `YYYY-MM-DD`")
 	flags.BoolVar(&q.All, "all", false, "list every row and match, and not just the first 10")
 	flags.BoolVar(&asJSON, "json", false, "print the trace as JSON")
-	return cmd
+	return where.remotely(cmd, func(r *remote) (worded, error) { return r.trace(q) })
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/workspace"
+	"github.com/tieout/tieout/internal/server/routes/admin"
 )
 
 // workspaceFlags are those of one family of commands.
@@ -75,13 +76,14 @@ and confinement with a home. Every change is in the log.`
   tieout workspace members add li --role developer --books books
   tieout workspace grant read,write 'dw.*' --to role:developer --books books
   tieout workspace set --env production --home /srv/night --books books`
-	f.add(cmd)
-	cmd.AddCommand(f.command("show", "Show both environments, and all the rules", cobra.NoArgs, show), f.set(), f.members(), f.sensitive(), f.hosts(), f.unconfine())
+	f.add(f.remotely(cmd, relaying(admin.Show)))
+	cmd.AddCommand(f.remotely(f.command("show", "Show both environments, and all the rules", cobra.NoArgs, show), relaying(admin.Show)),
+		f.set(), f.members(), f.sensitive(), f.hosts(), f.unconfine())
 	cmd.AddCommand(f.grants()...)
-	cmd.AddCommand(f.command("key FILE", "Make the key of encrypted columns in a place of your choice, or say where it has moved", cobra.ExactArgs(1),
+	cmd.AddCommand(f.remotely(f.command("key FILE", "Make the key of encrypted columns in a place of your choice, or say where it has moved", cobra.ExactArgs(1),
 		func(ctx context.Context, s books.Session, args []string) (workspaceAnswer, error) {
 			return workspace.PlaceKey(ctx, s, args[0])
-		}))
+		}), (*remote).placeKey))
 	return []*cobra.Command{cmd, catalogCommand()}
 }
 
@@ -132,5 +134,5 @@ Here --connections gives the environment its own connections file. An empty path
 		}
 		return nil
 	}
-	return cmd
+	return f.remotely(cmd, func(r *remote) (worded, error) { return r.setEnvironment(e, setting) }, "connections", "memory")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/flow/workspace"
 	"github.com/tieout/tieout/internal/server/accounts"
+	"github.com/tieout/tieout/internal/server/routes/admin"
 )
 
 // forServer returns the session in which what holds for all workspaces is logged.
@@ -36,8 +37,15 @@ func (f *workspaceFlags) hosts() *cobra.Command {
 	for _, changing := range []*cobra.Command{allow, remove} {
 		changing.Flags().StringVar(&h.Workspace, "only", "", "for the workspace `NAME` alone (default: all)")
 	}
+	f.remotely(allow, func(r *remote) (worded, error) {
+		h.Host = r.args[0]
+		return relay(r, admin.AllowHost, &admin.AllowHostInput{Body: h})
+	})
+	f.remotely(remove, func(r *remote) (worded, error) {
+		return relay(r, admin.RemoveHost, &admin.RemoveHostInput{Host: r.args[0], Workspace: h.Workspace})
+	})
 	cmd.AddCommand(allow, remove)
-	return cmd
+	return f.remotely(cmd, (*remote).listHosts)
 }
 
 func (f *workspaceFlags) unconfine() *cobra.Command {

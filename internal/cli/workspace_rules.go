@@ -10,6 +10,8 @@ import (
 	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/workspace"
+	"github.com/tieout/tieout/internal/server/api"
+	"github.com/tieout/tieout/internal/server/routes/admin"
 )
 
 func (f *workspaceFlags) members() *cobra.Command {
@@ -27,12 +29,17 @@ func (f *workspaceFlags) members() *cobra.Command {
 			return workspace.RemoveMember(ctx, s, args[0], roles...)
 		})
 	remove.Flags().StringSliceVar(&roles, "role", nil, "take only the `ROLES`")
+	f.remotely(add, func(r *remote) (worded, error) { return r.addMember(roles) })
+	f.remotely(remove, func(r *remote) (worded, error) {
+		return relay(r, admin.RemoveMember, &admin.RemoveMemberInput{Name: r.args[0], Roles: roles})
+	})
 	cmd.AddCommand(add, remove)
-	return cmd
+	return f.remotely(cmd, (*remote).listMembers)
 }
 
 func (f *workspaceFlags) grants() []*cobra.Command {
-	changing := func(verb, short, preposition string, do func(context.Context, books.Session, workspace.Granting) (*workspace.Change, error)) *cobra.Command {
+	changing := func(verb, short, preposition string, do func(context.Context, books.Session, workspace.Granting) (*workspace.Change, error),
+		op *api.Op[admin.GrantInput, workspace.Change]) *cobra.Command {
 		var g workspace.Granting
 		cmd := f.command(verb+" PRIVILEGES [TABLE...] --"+preposition+" WHO", short, cobra.MinimumNArgs(1),
 			func(ctx context.Context, s books.Session, args []string) (workspaceAnswer, error) {
@@ -46,14 +53,17 @@ name * is any text, as in 'dw.*' or 'shop:public.*'. Alone it is every table.`
 		cmd.Flags().StringSliceVar(&g.To, preposition, nil, "`WHO`: members, or roles as in role:developer")
 		cmd.Flags().StringSliceVar(&g.Plans, "plan", nil, "on the marked fields of the plan `NAME`")
 		cmd.Flags().StringVar(&g.Environment, "env", "", "only in `NAME`: production or development (default: both)")
-		return cmd
+		return f.remotely(cmd, func(r *remote) (worded, error) {
+			g.Privileges, g.Tables = strings.Split(r.args[0], ","), r.args[1:]
+			return r.grant(op, g)
+		})
 	}
 	return []*cobra.Command{
-		f.command("grants", "List the grants", cobra.NoArgs, func(ctx context.Context, s books.Session, _ []string) (workspaceAnswer, error) {
+		f.remotely(f.command("grants", "List the grants", cobra.NoArgs, func(ctx context.Context, s books.Session, _ []string) (workspaceAnswer, error) {
 			return workspace.ListGrants(ctx, s)
-		}),
-		changing("grant", "Let members or roles read or write tables, or see sensitive columns", "to", workspace.GrantTo),
-		changing("revoke", "Remove grants, named as they were made", "from", workspace.Revoke),
+		}), (*remote).listGrants),
+		changing("grant", "Let members or roles read or write tables, or see sensitive columns", "to", workspace.GrantTo, admin.Grant),
+		changing("revoke", "Remove grants, named as they were made", "from", workspace.Revoke, admin.Revoke),
 	}
 }
 
@@ -73,11 +83,18 @@ func (f *workspaceFlags) sensitive() *cobra.Command {
 			return workspace.Mark(ctx, s, m)
 		})
 		cmd.Flags().StringVar(&m.Plan, "plan", "", "take the arguments for fields of the plan `NAME`")
-		return cmd
+		return f.remotely(cmd, func(r *remote) (worded, error) {
+			if m.Columns = r.args; encrypt {
+				m.As = access.Encrypted
+			}
+			return r.mark(m)
+		})
 	}
 	add := f.founding(marking("add", "Mask columns, and all that is made from them, for those without the grant", access.Masked))
 	add.Flags().BoolVar(&encrypt, "encrypt", false, "also store their values encrypted")
 	cmd.AddCommand(add, marking("remove", "Remove the marks of columns", ""),
 		marking("clear", "Say that derived columns give nothing away, and need no mask", access.Cleared))
-	return cmd
+	return f.remotely(cmd, func(r *remote) (worded, error) {
+		return relay(r, admin.ListSensitive, &admin.InEnvironment{Environment: string(e)})
+	})
 }

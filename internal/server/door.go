@@ -29,6 +29,7 @@ func (s *Server) door(mux *http.ServeMux) http.Handler {
 		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin")
 		header.Set("Cache-Control", "no-store")
+		header.Set(api.VersionHeader, "1")
 		_, route := mux.Handler(r)
 		switch host := (&url.URL{Host: r.Host}).Hostname(); {
 		case isLoopback(own.Hostname()) && !isLoopback(host): // or any site could point its own name at this machine

@@ -100,7 +100,8 @@ func firstRows(c *api.Call, q workspace.Question, most int) (*Page, error) {
 
 // Format is that of a download.
 type Format struct {
-	Format string `query:"format" enum:"csv,jsonl" doc:"jsonl for JSON Lines, or by default csv"`
+	Format   string `query:"format" enum:"csv,jsonl" doc:"jsonl for JSON Lines, or by default csv"`
+	Verbatim bool   `query:"verbatim" doc:"In CSV, put no apostrophe before text that a spreadsheet would run"`
 }
 
 const aboutDownloads = "In CSV, text that a spreadsheet would run starts with an apostrophe, a null is nothing, and empty text is quoted. " +
@@ -119,12 +120,12 @@ func download(c *api.Call, q workspace.Question, f Format, table string) error {
 			header.Set("Content-Type", media)
 			header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": cmp.Or(table, "query") + extension}))
 			header.Set("Trailer", "Tieout-Masked")
-			for i := 0; i < len(columns) && !q.AsJSON; i++ {
+			for i := 0; i < len(columns) && !q.AsJSON && !f.Verbatim; i++ {
 				columns[i].Name = inert(columns[i].Name)
 			}
 		},
 		Row: func(values []sql.NullString) error {
-			for i := 0; i < len(values) && !q.AsJSON; i++ {
+			for i := 0; i < len(values) && !q.AsJSON && !f.Verbatim; i++ {
 				values[i].String = inert(values[i].String)
 			}
 			return nil

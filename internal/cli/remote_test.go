@@ -1,0 +1,140 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/txtar"
+	"github.com/spf13/cobra"
+
+	"github.com/tieout/tieout/internal/books/bookstest"
+	_ "github.com/tieout/tieout/internal/connect/duck/engine" // the test binary is also the warehouse's process
+	"github.com/tieout/tieout/internal/server/servertest"
+)
+
+func TestEveryCommandOnBooksWorksOnAServerOrRefuses(t *testing.T) {
+	var refusing []string
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		has := func(name string) bool {
+			return cmp.Or(cmd.LocalFlags().Lookup(name), cmd.InheritedFlags().Lookup(name)) != nil
+		}
+		name := strings.TrimPrefix(cmd.CommandPath(), "tieout ")
+		heading := slices.Contains([]string{"audit", "books", "breaks", "flow"}, name)
+		if has("books") && !heading && (!has("server") || cmd.Annotations[hasTwin] == "") {
+			if refusing = append(refusing, name); name == "accounts" {
+				return
+			}
+		}
+		for _, below := range cmd.Commands() {
+			visit(below)
+		}
+	}
+	visit(rootCommand())
+	refusing = slices.DeleteFunc(refusing, func(name string) bool { return name == "serve" || name == "demo" })
+	if want := []string{"accounts", "books init", "books restore", "scheduler", "workspace unconfine"}; !slices.Equal(refusing, want) {
+		t.Errorf("these do not work on a server: %q, want %q", refusing, want)
+	}
+}
+
+// desk runs commands against one set of books, through its server or on their own.
+type desk struct {
+	*testing.T
+	server *servertest.Server
+	tokens map[string]string
+}
+
+type outcome struct {
+	status         int
+	stdout, stderr string
+}
+
+// run takes a line in which + stands for a space inside a word.
+func (d *desk) run(who, line string, more ...string) outcome {
+	if d.tokens[who] == "" {
+		d.tokens[who] = d.server.Token(who)
+	}
+	d.Setenv("TIEOUT_TOKEN", d.tokens[who])
+	args := strings.Fields(line)
+	for i := range args {
+		args[i] = strings.ReplaceAll(args[i], "+", " ")
+	}
+	var stdout, stderr bytes.Buffer
+	status := Main(append(args, more...), &stdout, &stderr)
+	return outcome{status, stdout.String(), stderr.String()}
+}
+
+// TestRemote follows testdata/remote.steps. A line "= COMMAND" must come out the same on the books and through the
+// server, as text and as JSON. A line "WHO STATUS COMMAND | PATTERN" goes to the server alone.
+func TestRemote(t *testing.T) {
+	script, err := txtar.ParseFile("testdata/remote.steps")
+	bookstest.Must(t, err)
+	for _, name := range []string{"BOOKS", "SERVER", "SERVER_CA", "ACTOR", "WORKSPACE"} {
+		t.Setenv("TIEOUT_"+name, "")
+	}
+	d := &desk{t, servertest.Start(t), map[string]string{}}
+	t.Chdir(t.TempDir())
+	for _, f := range script.Files {
+		bookstest.Must(t, os.MkdirAll(filepath.Dir(f.Name), 0o700))
+		bookstest.Must(t, os.WriteFile(f.Name, f.Data, 0o600))
+	}
+	bookstest.Must(t, os.Symlink("../elsewhere/late.csv", "days/bank/2026-11-30-b.csv"))
+	for line := range strings.Lines(string(script.Comment)) {
+		switch who, rest, _ := strings.Cut(strings.TrimSpace(line), " "); who {
+		case "", "#":
+		case "=":
+			d.compare(rest)
+			d.compare(rest + " --json")
+		case "same":
+			one, other, _ := strings.Cut(rest, " ")
+			a, err := os.ReadFile(one)
+			b, err2 := os.ReadFile(other)
+			if err != nil || err2 != nil || !bytes.Equal(a, b) {
+				t.Errorf("%s: they differ (%v, %v)", rest, err, err2)
+			}
+		default:
+			command, pattern, _ := strings.Cut(rest[2:], " | ")
+			got := d.run(who, command, "--server", d.server.URL)
+			if got.status != int(rest[0]-'0') || !regexp.MustCompile("(?s)"+pattern).MatchString(got.stdout+got.stderr) {
+				t.Errorf("%s\ngives %+v", line, got)
+			}
+		}
+	}
+	d.checkEnvironment()
+}
+
+func (d *desk) compare(line string) {
+	const who = servertest.Administrator
+	local := d.run(who, line, "--books", d.server.Books.String(), "--actor", who)
+	if remote := d.run(who, line, "--server", d.server.URL); local != remote {
+		d.Errorf("%s\nlocal:  %+v\nremote: %+v", line, local, remote)
+	} else if strings.Contains(local.stderr, "--help") {
+		d.Errorf("%s is no command: %s", line, local.stderr)
+	}
+}
+
+func (d *desk) checkEnvironment() {
+	says := func(line string, status int, want string) {
+		d.Helper()
+		if got := d.run(servertest.Viewer, line); got.status != status || !strings.Contains(got.stdout+got.stderr, want) {
+			d.Errorf("%s gives %+v, want %q", line, got, want)
+		}
+	}
+	says("status --books none --server-ca ca.pem", 2, "none is in use")
+	d.Setenv("TIEOUT_SERVER", d.server.URL)
+	says("status", 0, "orders")
+	says("status --books none", 2, "none")
+	says("books init", 2, "cannot work through a server")
+	says("run days/plan.yaml --date 2026-11-30 --out alone", 0, "not recorded")
+	d.Setenv("TIEOUT_BOOKS", "none")
+	says("status", 2, "both set")
+	says("status --server "+d.server.URL, 0, "orders")
+	d.tokens[servertest.Viewer] += "x"
+	says("status --server "+d.server.URL, 2, "refuses the token")
+}
