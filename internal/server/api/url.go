@@ -13,7 +13,7 @@ func fill[In any](path string, in *In) string {
 		return path
 	}
 	query, value := url.Values{}, reflect.ValueOf(in).Elem()
-	for _, field := range reflect.VisibleFields(value.Type()) {
+	for _, field := range fieldsOf(value.Type()) {
 		v := value.FieldByIndex(field.Index)
 		name, _, _ := strings.Cut(field.Tag.Get("query"), ",")
 		switch inPath := field.Tag.Get("path"); {
@@ -32,4 +32,20 @@ func fill[In any](path string, in *In) string {
 		return path
 	}
 	return path + "?" + query.Encode()
+}
+
+// fieldsOf also has those that an embedded struct of the same name hides, which the server reads too.
+func fieldsOf(t reflect.Type) (all []reflect.StructField) {
+	for i := range t.NumField() {
+		field := t.Field(i)
+		if !field.Anonymous || field.Type.Kind() != reflect.Struct {
+			all = append(all, field)
+			continue
+		}
+		for _, inner := range fieldsOf(field.Type) {
+			inner.Index = append([]int{i}, inner.Index...)
+			all = append(all, inner)
+		}
+	}
+	return all
 }
