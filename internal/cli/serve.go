@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -50,6 +51,7 @@ which the first administrator makes their account.`,
 	f.tasks.add(cmd)
 	flags.Var((*workersFlag)(&f.options.Jobs.AtOnce), "runs", "run up to `N` plans at once for the console and the API (default: 2, or 1 on two cores)")
 	flags.Var((*sizeFlag)(&f.options.Jobs.Memory), "run-memory", "share `SIZE` among those runs (default: 256MiB)")
+	addFeedFlags(cmd, &f.options.Feeds)
 	flags.BoolVar(&f.jsonLog, "json", false, "write the log as JSON")
 	return cmd
 }
@@ -67,6 +69,7 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 	f.options.URL, f.options.Log, f.options.Tasks = listener.URL, log, f.tasks.Options
 	f.options.Schedule = schedule.Options{Keep: usualKeepDays * 24 * time.Hour, Events: func(e schedule.Event) { logFlowEvent(log, e) }}
 	f.on.actor, f.on.options.Create, f.on.options.Frugal, f.on.options.MostIdle = "server", true, true, 5*time.Minute
+	f.options.Feeds.Books = cmp.Or(string(f.on.where), os.Getenv("TIEOUT_BOOKS"))
 	return f.on.with(cmd, func(ctx context.Context, s books.Session) error {
 		served, err := server.New(s.Books, f.options)
 		if err != nil {

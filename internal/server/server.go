@@ -38,6 +38,7 @@ type Options struct {
 	Schedule    schedule.Options
 	NoScheduler bool
 	Jobs        jobs.Options
+	Feeds       feeds.Options
 	// SignIn has the identity provider and the proxies. Its other fields are filled in.
 	SignIn accounts.Options
 }
@@ -78,7 +79,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 
 		Jobs: jobs.New(b, o.Log, o.Jobs, runs.Kind),
 
-		Feeds: &feeds.Feeds{Books: b},
+		Feeds: feeds.New(b, o.Log, o.Feeds),
 	}}
 	s.Metrics.MustRegister(standing{s})
 	mux := http.NewServeMux()
@@ -99,6 +100,7 @@ func (s *Server) Work(ctx context.Context) error {
 	parts.Go(func() error { return s.schedule(ctx) })
 	parts.Go(func() error { return s.Jobs.Work(ctx) })
 	parts.Go(func() error { return s.Accounts.Work(ctx) })
+	parts.Go(func() error { s.Feeds.Work(ctx); return nil })
 
 	if err := parts.Wait(); !errors.Is(err, context.Canceled) {
 		return err

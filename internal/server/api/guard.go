@@ -1,10 +1,12 @@
 package api
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/access"
@@ -42,6 +44,34 @@ func (c *Call) enter(workspace string) (err error) {
 		c.standing.Open = c.Who.ServerAdministrator && (known || name == books.DefaultWorkspace)
 		return err
 	})
+}
+
+// readmitEvery bounds how long a socket outlasts the session, the token or the membership that let it in.
+const readmitEvery = 2 * time.Second
+
+// While runs work that lasts, with a context that ends once the caller would no longer be let into an endpoint, or also refuses them.
+func (c *Call) While(e Endpoint, also func(*Call) error, work func(context.Context) error) error {
+	ctx, end := context.WithCancelCause(c)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		for ctx.Err() == nil {
+			select {
+			case <-ctx.Done():
+			case <-time.After(readmitEvery):
+				again := &Call{Context: ctx, Services: c.Services, Request: c.Request}
+				err := again.admit(e.Described())
+				if err == nil && also != nil {
+					err = also(again)
+				}
+				if err != nil {
+					end(err)
+				}
+			}
+		}
+	}()
+	defer func() { end(nil); <-ended }()
+	return work(ctx)
 }
 
 // May reports whether the caller could use an endpoint, so that a page can leave out what they cannot.

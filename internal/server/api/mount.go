@@ -80,6 +80,9 @@ func schemaName(t reflect.Type, hint string) string {
 		return hint
 	}
 	pkg := path.Base(t.PkgPath())
+	if above := path.Base(path.Dir(t.PkgPath())); above == "watch" || above == "stream" { // each has a status of its own
+		pkg = above + strings.ToUpper(pkg[:1]) + pkg[1:]
+	}
 	return strings.ToUpper(pkg[:1]) + pkg[1:] + huma.DefaultSchemaNamer(t, hint)
 }
 

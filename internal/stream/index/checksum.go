@@ -19,6 +19,12 @@ func (s Sum) String() string { return fmt.Sprintf("%016x", uint64(s)) }
 // MarshalText gives hexadecimal, since most readers of JSON would round a number.
 func (s Sum) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
+// UnmarshalText reads what MarshalText gives.
+func (s *Sum) UnmarshalText(text []byte) error {
+	_, err := fmt.Sscanf(string(text), "%x", (*uint64)(s))
+	return err
+}
+
 // The parts of a change's JSON form. They seed the hashes of their fields' names.
 const (
 	partTop = iota

@@ -30,6 +30,9 @@ const mostWaiting = 20_000 // callers of one process
 
 var statuses = map[Verdict]int{Clean: http.StatusOK, Broken: http.StatusConflict, Unknown: http.StatusServiceUnavailable}
 
+// Status is the one with which an answer goes over HTTP.
+func (a *Answer) Status() int { return statuses[a.Verdict] }
+
 // ParseWait reads a length of time. A number alone is seconds.
 func ParseWait(text string) (time.Duration, error) {
 	spelled := strings.ToLower(strings.TrimSpace(text))
@@ -62,7 +65,7 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		_ = json.NewEncoder(w).Encode(refusal{err.Error()}) // the caller has gone
 		return
 	}
-	w.WriteHeader(statuses[a.Verdict])
+	w.WriteHeader(a.Status())
 	_ = json.NewEncoder(w).Encode(a) // likewise
 }
 

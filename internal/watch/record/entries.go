@@ -32,7 +32,9 @@ type Filter struct {
 	Ended   bool // those that are no longer held too
 	Subject string
 	Through int64
-	Limit   int
+	// After is the whole ID of the entry that those picked follow.
+	After string
+	Limit int
 }
 
 const entryColumns = `SELECT id, state, reports, asked, asked_by, note, finding FROM quarantine`
@@ -68,6 +70,10 @@ func (tx *Tx) Entries(f Filter, visit func(*Entry) error) error {
 		query += ` AND (subject = $2 OR subject IN ('input/' || $2, 'wide/' || $2, 'invariant/' || $2, 'metric/' || $2))`
 		args = append(args, books.Storable(strings.ToLower(f.Subject)))
 	}
+	if f.After != "" {
+		args = append(args, f.After)
+		query += fmt.Sprintf(` AND (moment, id) > (SELECT moment, id FROM quarantine WHERE series = $1 AND id = $%d)`, len(args))
+	}
 	if f.Through != 0 {
 		query += fmt.Sprint(` AND moment <= `, f.Through)
 	}
@@ -99,7 +105,7 @@ func (tx *Tx) Entry(given string) (*Entry, error) {
 	case err != nil:
 		return nil, err
 	case len(found) == 0:
-		return nil, &fault.Error{Problem: "there is no entry " + id + " in quarantine", Mend: mend}
+		return nil, &fault.Error{Problem: "there is no entry " + id + " in quarantine", Mend: mend, Cause: fault.ErrMissing}
 	case len(found) > 1:
 		return nil, &fault.Error{Problem: fmt.Sprintf("%s could be %s or %s", id, found[0].ID, found[1].ID), Mend: "give more of the ID"}
 	}

@@ -64,16 +64,22 @@ func Each(ctx context.Context, b *board.Board, visit func(*Finding) error) error
 		if tx.Behind {
 			return ErrBehind
 		}
-		if err := tx.breaks(`1 = 1`, math.MaxInt64, math.MaxInt64, visit); err != nil {
+		if err := tx.breaks(`1 = 1`, earliestFirst, math.MaxInt64, math.MaxInt64, visit); err != nil {
 			return err
 		}
 		return tx.Entries(Filter{Ended: true}, func(e *Entry) error { return visit(&e.Finding) })
 	})
 }
 
-func (tx *Tx) breaks(condition string, through, most int64, visit func(*Finding) error) error {
+// The orders of breaks.
+const (
+	earliestFirst = `ord, id`
+	newestFirst   = `ord DESC, id DESC`
+)
+
+func (tx *Tx) breaks(condition, order string, through, most int64, visit func(*Finding) error) error {
 	return tx.tx.Each(`SELECT (SELECT finding FROM findings WHERE name = substr(b.id, 14)), id, side, lines, ord, state, reason, detail, amount, currency, version
-		FROM breaks b WHERE series = $1 AND `+condition+` AND ord <= $2 ORDER BY ord, id LIMIT $3`, []any{tx.series.ID, through, most}, func(scan books.Scan) error {
+		FROM breaks b WHERE series = $1 AND `+condition+` AND ord <= $2 ORDER BY `+order+` LIMIT $3`, []any{tx.series.ID, through, most}, func(scan books.Scan) error {
 		f, at := &Finding{Kind: job.Break}, int64(0)
 		if err := scan(&f.ID, &f.Break, &f.Subject, &f.Key, &at, &f.State, &f.Reason, &f.Detail, &f.Amount, &f.Currency, &f.Version); err != nil {
 			return err
@@ -111,10 +117,20 @@ func (tx *Tx) Through(through int64) (s Standing, err error) {
 		s.Findings = append(s.Findings, new(*f))
 		return nil
 	}
-	if err := tx.breaks(books.IsOpenLive, through, listed, add); err != nil {
+	if err := tx.breaks(books.IsOpenLive, earliestFirst, through, listed, add); err != nil {
 		return s, err
 	}
 	return s, tx.Entries(Filter{Through: through, Limit: listed}, func(e *Entry) error { return add(&e.Finding) })
+}
+
+// Newest returns the latest breaks and violations that are open.
+func (tx *Tx) Newest(most int64) ([]*Finding, error) {
+	found := []*Finding{}
+	err := tx.breaks(books.IsOpenLive, newestFirst, math.MaxInt64, most, func(f *Finding) error {
+		found = append(found, f)
+		return nil
+	})
+	return found, err
 }
 
 // Reach returns the moment through which one must check in order to have checked through another.

@@ -46,6 +46,8 @@ type Options struct {
 	Wanted []string
 	// Memory is the whole process's budget in bytes.
 	Memory int64
+	// Guest says that the process has other work, so its collector is left as it is.
+	Guest bool
 	// Reset names jobs whose state is dropped if their digest has changed. With ResetAll, so is all state that cannot be gone on with.
 	Reset []string
 	// Lead runs while this process has the first partition, and returns once its context has ended.
@@ -86,8 +88,10 @@ var errRegroup = errors.New("the processes are starting a new attempt")
 // Run works until the context ends, and then returns nil. It returns an error only for a fault that waiting will not mend.
 func Run(ctx context.Context, b *board.Board, o Options) error {
 	p := &process{Board: b, Options: o, budget: budget(o.Memory)}
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), p.budget.heap())))
-	if os.Getenv("GOGC") == "" {
+	if !o.Guest {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), p.budget.heap())))
+	}
+	if !o.Guest && os.Getenv("GOGC") == "" {
 		defer debug.SetGCPercent(debug.SetGCPercent(200)) // nearly all that a round makes dies with it, and the limit bounds the rest
 	}
 	if _, err := p.committed(); err != nil {

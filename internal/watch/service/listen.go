@@ -24,7 +24,7 @@ const usualPort = "7400"
 func (s *Service) listen(ctx context.Context, o Options) (stop func(), err error) {
 	address := cmp.Or(o.Listen, s.Watch.Listen)
 	if address == "" {
-		if !slices.ContainsFunc(s.Parts, func(p board.Part) bool { return p.Listens }) {
+		if o.Guest || !slices.ContainsFunc(s.Parts, func(p board.Part) bool { return p.Listens }) {
 			return func() {}, nil
 		}
 		address = usualPort

@@ -114,6 +114,8 @@ type Options struct {
 	Listening func(url string)
 	Memory    int64
 	Reset     []string
+	// Guest is for a process that has other work and serves the routes itself. The watch then listens only if its file says so.
+	Guest bool
 }
 
 // DefaultMemory is a process's budget in bytes.
@@ -121,7 +123,7 @@ const DefaultMemory = 512 << 20
 
 // Run works until the context ends, and then returns nil.
 func (s *Service) Run(ctx context.Context, o Options) error {
-	work := rounds.Options{Memory: cmp.Or(o.Memory, DefaultMemory), Reset: o.Reset, Lead: s.lead}
+	work := rounds.Options{Memory: cmp.Or(o.Memory, DefaultMemory), Guest: o.Guest, Reset: o.Reset, Lead: s.lead}
 	for _, p := range s.Parts {
 		work.Jobs, work.Inputs, work.Wanted = append(work.Jobs, p.Jobs...), append(work.Inputs, p.Inputs...), append(work.Wanted, p.Wants...)
 	}

@@ -43,6 +43,7 @@ func (h *hub) stream(w http.ResponseWriter, r *http.Request, views []*view) {
 	}
 	ctx, cancel := context.WithCancel(h.life)
 	defer cancel()
+	defer context.AfterFunc(r.Context(), cancel)() // whoever let the client in may end its stay
 	go func() {
 		defer cancel()
 		// Reading is what sees pongs and the close. What a client says, such as a keep-alive of its own, is passed over.
