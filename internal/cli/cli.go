@@ -41,7 +41,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(breaksCommand(), statusCommand(), closeCommand(), traceCommand(), proveCommand(),
 		settleCommand(), auditCommand(), booksCommand())
 	root.AddCommand(captureCommand(), tailCommand(), watchCommand(), gateCommand(), quarantineCommand())
-	root.AddCommand(queryCommand(), serveCommand(), accountsCommand(), filesCommand())
+	root.AddCommand(queryCommand(), serveCommand(), demoCommand(), accountsCommand(), filesCommand())
 	root.AddCommand(flowCommands()...)
 	return root
 }

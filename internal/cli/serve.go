@@ -22,6 +22,8 @@ type serveFlags struct {
 	options server.Options
 	tasks   executorFlags
 	jsonLog bool
+	// run stands in for the offer to set up and for the server's Run, unless it is nil.
+	run func(context.Context, *server.Server, *server.Listener) error
 }
 
 func serveCommand() *cobra.Command {
@@ -62,7 +64,11 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		return conclude(cmd, err, false)
 	}
 	defer func() { _ = listener.Close() }() // the server has closed it, if it started
-	if os.Getenv("GOGC") == "" {            // a run budgets what it holds, and by default its garbage may be as much again
+	return f.serveAt(cmd, listener)
+}
+
+func (f *serveFlags) serveAt(cmd *cobra.Command, listener *server.Listener) error {
+	if os.Getenv("GOGC") == "" { // a run budgets what it holds, and by default its garbage may be as much again
 		defer debug.SetGCPercent(debug.SetGCPercent(50))
 	}
 	log := newLog(cmd, f.jsonLog)
@@ -77,6 +83,9 @@ func (f *serveFlags) serve(cmd *cobra.Command) error {
 		}
 		defer served.Close()
 		fmt.Fprintln(cmd.OutOrStdout(), "Tieout is at", listener.URL)
+		if f.run != nil {
+			return f.run(ctx, served, listener)
+		}
 		if err := offerSetUp(ctx, cmd, served.Accounts); err != nil {
 			return err
 		}

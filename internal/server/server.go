@@ -22,6 +22,7 @@ import (
 	"github.com/tieout/tieout/internal/server/accounts"
 	"github.com/tieout/tieout/internal/server/api"
 	"github.com/tieout/tieout/internal/server/console"
+	"github.com/tieout/tieout/internal/server/console/guide"
 	"github.com/tieout/tieout/internal/server/feeds"
 	"github.com/tieout/tieout/internal/server/jobs"
 	"github.com/tieout/tieout/internal/server/routes"
@@ -41,6 +42,8 @@ type Options struct {
 	Feeds       feeds.Options
 	// SignIn has the identity provider and the proxies. Its other fields are filled in.
 	SignIn accounts.Options
+	// Cast makes it a demonstration, whose visitor can be any of these people.
+	Cast *accounts.Cast
 }
 
 // Server answers requests for some books.
@@ -75,7 +78,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 	s := &Server{options: o, executor: executor, Services: &api.Services{
 		Books: b, Log: o.Log, Executor: executor, Bell: o.Schedule.Bell, Metrics: prometheus.NewRegistry(), Index: new(sieve.Index), Board: new(status.Board),
 
-		Accounts: people,
+		Accounts: people, Cast: o.Cast,
 
 		Jobs: jobs.New(b, o.Log, o.Jobs, runs.Kind),
 
@@ -83,7 +86,7 @@ func New(b *books.Books, o Options) (*Server, error) {
 	}}
 	s.Metrics.MustRegister(standing{s})
 	mux := http.NewServeMux()
-	api.Mount(mux, s.Services, slices.Concat(routes.All(), console.Pages()))
+	api.Mount(mux, s.Services, slices.Concat(routes.All(), console.Pages(), guide.Operations(o.Cast)))
 	if err := console.Prepare(mux); err != nil {
 		s.Close()
 		return nil, err

@@ -32,6 +32,8 @@ type Services struct {
 	// Bell has the server's own scheduler take an order at once.
 	Bell schedule.Bell
 	Log  *slog.Logger
+	// Cast is nil unless this is a demonstration.
+	Cast *accounts.Cast
 	// Metrics is what Prometheus is given.
 	Metrics *prometheus.Registry
 

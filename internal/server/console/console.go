@@ -12,6 +12,7 @@ import (
 	"github.com/tieout/tieout/internal/server/console/catalog"
 	"github.com/tieout/tieout/internal/server/console/floweditor"
 	"github.com/tieout/tieout/internal/server/console/folders"
+	"github.com/tieout/tieout/internal/server/console/guide"
 	"github.com/tieout/tieout/internal/server/console/monitor"
 	"github.com/tieout/tieout/internal/server/console/planeditor"
 	"github.com/tieout/tieout/internal/server/console/result"
@@ -26,7 +27,7 @@ import (
 // Sections are all that there are.
 var Sections = []*ui.Section{
 	ui.Frame, signin.Console, today.Console, planeditor.Console, result.Console, breaklist.Console, approvals.Console, settling.Console,
-	floweditor.Console, rungrid.Console, catalog.Console, monitor.Console, folders.Console, audittrail.Console, settings.Console,
+	floweditor.Console, rungrid.Console, catalog.Console, monitor.Console, folders.Console, audittrail.Console, settings.Console, guide.Console,
 }
 
 var translate = sync.OnceValue(func() error { return ui.Translate(Sections) })

@@ -37,9 +37,10 @@ const (
 	Files           Nav = "/files"
 	Audit           Nav = "/audit"
 	Settings        Nav = "/settings"
-	// These two are outside any workspace.
+	// These are outside any workspace.
 	Server  Nav = "/server"
 	Account Nav = "/account"
+	Demo    Nav = "/demo"
 )
 
 // htmxConfig keeps htmx from running text as code and from storing pages, and lets a part show its problem.
@@ -134,6 +135,7 @@ func (v *View) sideBar() (g.Node, error) {
 			),
 		}),
 		h.Nav(h.Class("foot"), h.Aria("label", v.T("Account")),
+			g.If(v.Cast != nil, link(string(Demo), Demo, "users", v.T("Demo guide"))),
 			g.If(v.Who.ServerAdministrator, link(string(Server), Server, "server", v.T("Server"))),
 			link(string(Account), Account, "user", v.Who.Name),
 			h.Div(h.Class("row"), v.preferences(),

@@ -1,0 +1,148 @@
+// Package demo is tieout demo: a week of an invented company's books, made by the operations that its people would use.
+//
+// The numbers are seeded, so every demo has the same ones. Only the dates move.
+package demo
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tieout/tieout/internal/connect/duck"
+	"github.com/tieout/tieout/internal/disk"
+	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/server"
+	"github.com/tieout/tieout/internal/server/accounts"
+)
+
+// What a demo keeps in its folder. The lock is made first, and is how the folder is known.
+const (
+	lockName  = "tieout-demo.lock"
+	madeName  = "tieout-demo.json"
+	booksName = "books"
+)
+
+const format = 1
+
+// Made says what a demo has. It is written once all of that is there.
+type Made struct {
+	Format  int    `json:"format"`
+	From    string `json:"from"`
+	Through string `json:"through"`
+	Flows   bool   `json:"flows"`
+	// Samples is a folder, from the demo's, with two files that no plan reads.
+	Samples string `json:"samples"`
+}
+
+// Demo is a folder that this process has to itself, until Close.
+type Demo struct {
+	Made
+	Dir string
+	// Cast is for the server's options.
+	Cast *accounts.Cast
+
+	temporary bool
+	lock      *flock.Flock
+}
+
+// Open takes a folder that is new, empty or a demo's. With "" it makes one, which Close removes.
+func Open(dir string) (_ *Demo, err error) {
+	d := &Demo{temporary: dir == "", Cast: accounts.NewCast(team)}
+	if d.temporary {
+		d.Dir, err = os.MkdirTemp("", "tieout-demo-")
+	} else if d.Dir, err = filepath.Abs(dir); err == nil {
+		err = os.MkdirAll(d.Dir, 0o700)
+	}
+	if err == nil {
+		err = d.claim()
+	}
+	if err == nil {
+		return d, nil
+	}
+	if _, worded := errors.AsType[*fault.Error](err); !worded {
+		err = d.refuse("the demo cannot use its folder: " + disk.Cause(err).Error())
+	}
+	return nil, errors.Join(err, d.Close())
+}
+
+func (d *Demo) refuse(problem string) error {
+	return &fault.Error{Place: fault.Place{File: d.Dir}, Problem: problem, Mend: "give --dir a new or an empty folder"}
+}
+
+func (d *Demo) claim() error {
+	entries, err := os.ReadDir(d.Dir)
+	if err != nil {
+		return err
+	}
+	lock := filepath.Join(d.Dir, lockName)
+	if _, err := os.Stat(lock); err != nil && len(entries) > 0 {
+		return d.refuse("this folder holds " + fault.Quote(entries[0].Name()) + ", and is not a demo's")
+	}
+	d.lock = flock.New(lock)
+	if free, err := d.lock.TryLock(); err != nil {
+		return err
+	} else if !free {
+		return d.refuse("another demo is running in this folder")
+	}
+	text, err := os.ReadFile(filepath.Join(d.Dir, madeName))
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err == nil && (json.Unmarshal(text, &d.Made) != nil || d.Format != format):
+		return d.refuse("this version of Tieout cannot read the demo in this folder")
+	}
+	return err
+}
+
+// Books is where they are.
+func (d *Demo) Books() string { return filepath.Join(d.Dir, booksName) }
+
+// IsMade reports whether the folder has its week.
+func (d *Demo) IsMade() bool { return d.Format != 0 }
+
+// Make writes the week that ended yesterday, unless the folder has one. It starts afresh if an earlier try was cut short.
+func (d *Demo) Make(ctx context.Context) error {
+	defer func() { d.Cast.NoFlows = !d.Flows }()
+	if d.IsMade() {
+		return nil
+	}
+	if err := os.RemoveAll(d.Books()); err != nil {
+		return err
+	}
+	w := newWeek(ctx, time.Now())
+	if err := w.play(d.Books()); err != nil {
+		return err
+	}
+	samples, err := filepath.Rel(d.Dir, w.samples)
+	if err != nil {
+		return err
+	}
+	d.Made = Made{Format: format, From: w.date(0), Through: w.date(lastDay), Flows: duck.Linked, Samples: samples}
+	text, err := json.Marshal(d.Made)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(d.Dir, madeName), append(text, '\n'), 0o600)
+}
+
+// Run is the server's Run, for one that is on the demo's books.
+func (d *Demo) Run(ctx context.Context, s *server.Server, l *server.Listener) error {
+	return s.Run(ctx, l)
+}
+
+// Close lets the folder go, and removes a temporary one.
+func (d *Demo) Close() (err error) {
+	if d.lock != nil {
+		err = d.lock.Close()
+	}
+	if d.temporary && d.Dir != "" {
+		err = errors.Join(err, os.RemoveAll(d.Dir))
+	}
+	return err
+}
