@@ -42,6 +42,6 @@ fuzz:
 bench:
 	@go run $(if $(filter capture live flows,$(NAME)),-tags integration) ./bench $(call option,rows,$(ROWS)) $(call option,data,$(DATA)) $(call option,python,$(PYTHON)) $(call option,seed,$(SEED)) '$(NAME)'
 
-# make drill NAME=kill|books|capture|live|flows [ROWS=n] [ROUNDS=n] [SEED=n]
+# make drill NAME=kill|books|capture|live|flows|server [ROWS=n] [ROUNDS=n] [SEED=n]
 drill:
 	@go run -tags integration ./drill $(call option,rows,$(ROWS)) $(call option,rounds,$(ROUNDS)) $(call option,seed,$(SEED)) '$(NAME)'

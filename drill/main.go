@@ -3,7 +3,7 @@
 // Drill puts the built program through a disaster many times over, and checks
 // what it leaves.
 //
-//	make drill NAME=kill|books|capture|live|flows [ROWS=n] [ROUNDS=n] [SEED=n]
+//	make drill NAME=kill|books|capture|live|flows|server [ROWS=n] [ROUNDS=n] [SEED=n]
 package main
 
 import (
@@ -40,12 +40,13 @@ var drills = map[string]struct {
 	"capture": {(*drill).capture, 6_000, 50},
 	"live":    {(*drill).live, 2_000, 50},
 	"flows":   {(*drill).flows, 2_000, 100},
+	"server":  {(*drill).server, 1_000_000, 20},
 }
 
 func main() {
 	log.SetFlags(0)
 	var d drill
-	flag.Uint64Var(&d.rows, "rows", 0, "rows on each side of a run, or in each shard (default: the drill's own)")
+	flag.Uint64Var(&d.rows, "rows", 0, "rows on each side of a run or in each shard, or open breaks (default: the drill's own)")
 	flag.IntVar(&d.rounds, "rounds", 0, "how many disasters (default: the drill's own)")
 	flag.Uint64Var(&d.seed, "seed", 1, "chooses the data and the moments")
 	flag.Parse()
@@ -57,7 +58,7 @@ func main() {
 func (d *drill) run(name string) (err error) {
 	chosen, known := drills[name]
 	if !known {
-		return fmt.Errorf("there is no drill %q; give NAME=kill, NAME=books, NAME=capture, NAME=live or NAME=flows", name)
+		return fmt.Errorf("there is no drill %q; give NAME=kill, NAME=books, NAME=capture, NAME=live, NAME=flows or NAME=server", name)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()

@@ -1,61 +1,35 @@
 package server_test
 
 import (
-	"encoding/json"
-	"net/http"
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/tieout/tieout/internal/books/bookstest"
+	"github.com/tieout/tieout/internal/server/accesstable"
+	"github.com/tieout/tieout/internal/server/console"
 	"github.com/tieout/tieout/internal/server/servertest"
 )
 
-// Each line of testdata/access is an operation, and then who may use it.
 func TestEveryRouteAnswersAsTheTableSays(t *testing.T) {
 	s := servertest.Start(t)
-	table := map[string][]string{}
-	files, _ := filepath.Glob("testdata/access/*.txt")
-	for _, file := range files {
-		text, err := os.ReadFile(file)
-		bookstest.Must(t, err)
-		for line := range strings.Lines(string(text)) {
-			if words := strings.Fields(line); len(words) > 0 && words[0] != "#" {
-				table[words[0]] = words[1:]
-			}
+	send := func(who, method, path string) (int, error) {
+		return s.Send(strings.TrimPrefix(who, "nobody"), method, path, nil).StatusCode, nil
+	}
+	table, err := accesstable.Read("testdata/access")
+	bookstest.Must(t, err)
+	operations, err := accesstable.Operations([]byte(s.Send("", "GET", "/api/v1/openapi.json", nil).Text))
+	bookstest.Must(t, err)
+	bookstest.Must(t, table.Check(operations, send))
+	bookstest.Must(t, accesstable.CheckPages(console.Pages(), send))
+
+	for want, wrong := range map[string]accesstable.Table{
+		"list-breaks is not in the table":           {},
+		"gives outsider 403, not 422":               {"list-breaks": {"outsider"}},
+		"gives viewer 422, not 403":                 {"list-breaks": {"operator"}},
+		"gone is in the table, but is no operation": {"gone": nil},
+	} {
+		if err := wrong.Check(operations, send); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("the table %v does not fail with %q", wrong, want)
 		}
-	}
-	var document struct {
-		Paths map[string]map[string]struct{ OperationID string }
-	}
-	bookstest.Must(t, json.Unmarshal([]byte(s.Send("", "GET", "/api/v1/openapi.json", nil).Text), &document))
-	for path, methods := range document.Paths {
-		path = regexp.MustCompile(`\{\w+\}`).ReplaceAllString(strings.Replace(path, "{workspace}", "default", 1), "1")
-		for method, op := range methods {
-			allowed, listed := table[op.OperationID]
-			if delete(table, op.OperationID); !listed {
-				t.Errorf("%s is not in the table", op.OperationID)
-				continue
-			}
-			for _, who := range []string{"nobody", "viewer", "operator", "developer", "approver", "administrator", "outsider", "owner"} {
-				// The unknown parameter stops whoever is let in, before anything is done.
-				got := s.Send(strings.TrimPrefix(who, "nobody"), strings.ToUpper(method), path+"?unknown=1", nil).StatusCode
-				want := http.StatusForbidden
-				if slices.Contains(allowed, who) {
-					want = http.StatusUnprocessableEntity
-				} else if who == "nobody" {
-					want = http.StatusUnauthorized
-				}
-				if got != want {
-					t.Errorf("%s gives %s %d, not %d", op.OperationID, who, got, want)
-				}
-			}
-		}
-	}
-	for id := range table {
-		t.Errorf("%s is in the table, but is no operation", id)
 	}
 }
