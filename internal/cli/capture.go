@@ -12,7 +12,10 @@ import (
 )
 
 // captureFlags are those of every command that works on a capture's file.
-type captureFlags struct{ resolver connect.Resolver }
+type captureFlags struct {
+	resolver connect.Resolver
+	serverFlags
+}
 
 // add gives the flags to a command and to those below it.
 func (f *captureFlags) add(cmd *cobra.Command) {
@@ -21,6 +24,9 @@ func (f *captureFlags) add(cmd *cobra.Command) {
 
 // with runs a command's work on the capture at path, and reports its failure. The work may return an exitStatus.
 func (f *captureFlags) with(cmd *cobra.Command, path string, work func(context.Context, *spec.Capture) error) error {
+	if sent, err := f.sentOn(cmd, path); sent || err != nil {
+		return err
+	}
 	c, err := spec.Load(path)
 	if err != nil {
 		printPlanError(cmd.ErrOrStderr(), path, err)

@@ -82,7 +82,7 @@ and then list the changes with --keys. With --key, show one row's history.`,
 	flags.BoolVar(&asJSON, "json", false, "print JSON Lines")
 	cmd.MarkFlagsMutuallyExclusive("step", "buckets", "keys")
 	cmd.MarkFlagsMutuallyExclusive("step", "buckets", "key")
-	return cmd
+	return on.onFeed(cmd, func(r *remote) (worded, error) { return nil, r.captureIndex(times.limit(q), keys, buckets, step) })
 }
 
 // eachIndexed visits the tables that are named, or else all.

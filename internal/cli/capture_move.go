@@ -22,13 +22,13 @@ func captureMoveCommand(on *captureFlags) *cobra.Command {
   tieout capture move finish payments.yaml split-7`,
 	}
 	step := func(name, short, outcome string, do func(*service.Service, context.Context, string) (*state.Move, error)) *cobra.Command {
-		return &cobra.Command{
+		return on.onFeed(&cobra.Command{
 			Use: name + " FILE NAME", Short: short, Args: captureFile(1, 1),
 			RunE: on.ordering(func(ctx context.Context, s *service.Service, args []string) (string, error) {
 				_, err := do(s, ctx, args[0])
 				return fmt.Sprintf("Move %s is %s", args[0], outcome), err
 			}),
-		}
+		}, func(r *remote) (worded, error) { return r.move("", "", "") })
 	}
 	cmd.AddCommand(
 		moveBeginCommand(on),
@@ -50,11 +50,7 @@ func moveBeginCommand(on *captureFlags) *cobra.Command {
 			if err != nil {
 				return "", err
 			}
-			var outcome strings.Builder
-			for _, p := range move.Pairs {
-				fmt.Fprintf(&outcome, "%s: %s to %s\n", p.Table, p.From, p.To)
-			}
-			return fmt.Sprintf("%sMove %s has begun. Copy the rows, stop writing to them, let the copy catch up, and switch it.", &outcome, move.Name), nil
+			return fmt.Sprintf("%sMove %s has begun. Copy the rows, stop writing to them, let the copy catch up, and switch it.", movedPairs(move), move.Name), nil
 		}),
 	}
 	cmd.Flags().StringVar(&from, "from", "", "the `PLACE` where the rows are: SOURCE, SOURCE/DATABASE or SOURCE/DATABASE.TABLE")
@@ -62,5 +58,13 @@ func moveBeginCommand(on *captureFlags) *cobra.Command {
 	cmd.Flags().StringVar(&where, "where", "", "move only the rows of which this `CONDITION` is true")
 	cobra.CheckErr(cmd.MarkFlagRequired("from"))
 	cobra.CheckErr(cmd.MarkFlagRequired("to"))
-	return cmd
+	return on.onFeed(cmd, func(r *remote) (worded, error) { return r.move(from, to, where) })
+}
+
+func movedPairs(move *state.Move) string {
+	var lines strings.Builder
+	for _, p := range move.Pairs {
+		fmt.Fprintf(&lines, "%s: %s to %s\n", p.Table, p.From, p.To)
+	}
+	return lines.String()
 }

@@ -26,7 +26,7 @@ func (f *captureFlags) ordering(order func(ctx context.Context, s *service.Servi
 }
 
 func captureSnapshotCommand(on *captureFlags) *cobra.Command {
-	return &cobra.Command{
+	return on.onFeed(&cobra.Command{
 		Use:     "snapshot FILE TABLE...",
 		Short:   "Publish every row of some tables again, as for a new sink",
 		Example: "  tieout capture snapshot payments.yaml trades",
@@ -38,11 +38,11 @@ func captureSnapshotCommand(on *captureFlags) *cobra.Command {
 			}
 			return "Every shard of " + strings.Join(tables, ", ") + " will be read again. Changes go on meanwhile.", s.Snapshot(ctx, tables)
 		}),
-	}
+	}, (*remote).snapshot)
 }
 
 func captureResyncCommand(on *captureFlags) *cobra.Command {
-	return &cobra.Command{
+	return on.onFeed(&cobra.Command{
 		Use:   "resync FILE SOURCE",
 		Short: "Start a source afresh, after its log was lost",
 		Long: `Start a source afresh, from the end of its log.
@@ -54,7 +54,7 @@ The single changes between its old position and now are never published.`,
 		RunE: on.ordering(func(ctx context.Context, s *service.Service, args []string) (string, error) {
 			return "Source " + args[0] + " will start afresh. Its tables' safe points wait for its snapshot.", s.Resync(ctx, args[0])
 		}),
-	}
+	}, (*remote).resync)
 }
 
 func captureRetireCommand(on *captureFlags) *cobra.Command {
@@ -79,5 +79,5 @@ func captureRetireCommand(on *captureFlags) *cobra.Command {
 	cmd.Flags().BoolVar(&clear, "clear", false, "tell consumers to remove its rows")
 	cmd.Flags().BoolVar(&force, "force", false, "retire a source that cannot be reached, and give up what it has not published")
 	cmd.MarkFlagsMutuallyExclusive("clear", "force")
-	return cmd
+	return on.onFeed(cmd, func(r *remote) (worded, error) { return r.retire(clear, force) })
 }

@@ -54,5 +54,5 @@ func captureStatusCommand(on *captureFlags) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&shards, "shards", false, "list every shard")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print it as JSON")
-	return cmd
+	return on.onFeed(cmd, func(r *remote) (worded, error) { return r.captureStatus(shards) })
 }

@@ -124,6 +124,9 @@ Exit status:
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
+			if _, err := f.isRemote(cmd); err != nil {
+				return err
+			}
 			flow, err := spec.Load(paths[0], kinds.All)
 			switch {
 			case err != nil:

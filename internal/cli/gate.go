@@ -52,7 +52,8 @@ Exit status:
   3  unknown, and it says why`,
 		Example: `  tieout gate draw.yaml --through now && ./pay-out
   tieout gate draw.yaml --through 2026-11-30 --wait 15m --json
-  tieout gate --url http://127.0.0.1:7400 --through now`,
+  tieout gate --url http://127.0.0.1:7400 --through now
+  tieout gate draw --server https://tieout.example.com --through now`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if g.url != "" && len(args) == 0 {
 				return nil
@@ -84,7 +85,10 @@ Exit status:
 	flags.Var(&g.token, "token", "with --url, send the token in the environment variable `NAME` (default: the file's token:)")
 	flags.StringVar(&g.workspace, "workspace", "", "expect the findings in the workspace `NAME` (default: $TIEOUT_WORKSPACE, or the watch's)")
 	cmd.MarkFlagsMutuallyExclusive("url", "workspace")
-	g.on.add(cmd)
+	g.on.add(g.on.onFeed(cmd, g.onServer))
+	for _, name := range []string{"server", "server-ca", "server-plain-http"} {
+		cmd.MarkFlagsMutuallyExclusive("url", name)
+	}
 	return cmd
 }
 

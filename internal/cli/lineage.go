@@ -75,6 +75,9 @@ func (f *lineageFlags) run(cmd *cobra.Command) error {
 		f.question.Only = lineage.Downstream
 	}
 	if !f.books.named() && f.files != nil {
+		if err := refuseServerOnly(cmd); err != nil {
+			return err
+		}
 		return conclude(cmd, f.show(cmd, lineage.New(nil)), false)
 	}
 	return f.books.with(cmd, func(ctx context.Context, s books.Session) error {

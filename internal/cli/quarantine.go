@@ -48,7 +48,6 @@ func quarantineCommand() *cobra.Command {
 		RunE:                       func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
 	f.on.add(cmd)
-	f.who.addIdentity(cmd)
 	cmd.PersistentFlags().BoolVar(&f.asJSON, "json", false, "print JSON")
 	cmd.AddCommand(f.listCommand(), f.showCommand(),
 		f.orderCommand(watchjob.Replay, "Try entries again, or one with a correction"),
@@ -93,7 +92,7 @@ func (f *quarantineFlags) listCommand() *cobra.Command {
 	flags.Var((*narrowFlag)(&filter.Subject), "subject", "only those of the job or input `NAME`, such as input/bank")
 	flags.BoolVar(&filter.Ended, "all", false, "also those that were replayed, discarded or cleared")
 	flags.IntVar(&filter.Limit, "limit", 0, "list at most `N` (default: 50, or all with --json)")
-	return cmd
+	return f.onFeed(cmd, func(r *remote) (worded, error) { return r.listQuarantine(filter) })
 }
 
 func (f *quarantineFlags) showCommand() *cobra.Command {
@@ -110,21 +109,14 @@ func (f *quarantineFlags) showCommand() *cobra.Command {
 				out := newLines(cmd.OutOrStdout(), f.asJSON)
 				entries, err := desk.Show(ctx, args[1:])
 				for i := 0; err == nil && i < len(entries); i++ {
-					switch {
-					case raw:
-						_, err = out.Write(entries[i].Raw)
-					case f.asJSON:
-						err = out.encoder.Encode(entries[i])
-					default:
-						err = quarantine.WriteEntry(out, entries[i])
-					}
+					err = printQuarantined(out, entries[i], raw)
 				}
 				return errors.Join(err, out.Flush())
 			})
 		},
 	}
 	cmd.Flags().BoolVar(&raw, "raw", false, "print only the message, as it came")
-	return cmd
+	return f.onFeed(cmd, func(r *remote) (worded, error) { return nil, r.showQuarantined(r.args[1:], raw) })
 }
 
 func (f *quarantineFlags) orderCommand(act watchjob.Act, short string) *cobra.Command {
@@ -150,13 +142,7 @@ Exit status:
 					}
 				}
 				report, err := desk.Order(ctx, request, sel, time.Duration(wait))
-				if report != nil {
-					err = errors.Join(err, present(cmd.OutOrStdout(), report, f.asJSON))
-				}
-				if err == nil && (report.Full || report.Count(quarantine.Waiting, quarantine.NotAsked) > 0) {
-					return exitStatus(exitUnknown)
-				}
-				return conclude(cmd, err, err == nil && report.Count(quarantine.StillHeld, quarantine.Forgotten) > 0)
+				return f.tell(cmd, report, err)
 			})
 		},
 	}
@@ -168,7 +154,39 @@ Exit status:
 		flags.Var(&with, "with", "replay the message in `FILE` in place of the one that is held")
 	}
 	flags.Var(&wait, "wait", "wait for the watch's answers for at most `DURATION`")
-	return cmd
+	return f.onFeed(cmd, func(r *remote) (worded, error) {
+		report, err := r.orderQuarantine(request, sel, string(with), time.Duration(wait))
+		return nil, f.tell(r.cmd, report, err)
+	})
+}
+
+func (f *quarantineFlags) tell(cmd *cobra.Command, report *quarantine.Report, err error) error {
+	if report != nil {
+		err = errors.Join(err, present(cmd.OutOrStdout(), report, f.asJSON))
+	}
+	if err == nil && (report.Full || report.Count(quarantine.Waiting, quarantine.NotAsked) > 0) {
+		return exitStatus(exitUnknown)
+	}
+	return conclude(cmd, err, err == nil && report.Count(quarantine.StillHeld, quarantine.Forgotten) > 0)
+}
+
+func printQuarantined(out lines, e *record.Entry, raw bool) (err error) {
+	switch {
+	case raw:
+		_, err = out.Write(e.Raw)
+	case out.encoder != nil:
+		err = out.encoder.Encode(e)
+	default:
+		err = quarantine.WriteEntry(out, e)
+	}
+	return err
+}
+
+// onFeed gives a command a --workspace that holds for local books too.
+func (f *quarantineFlags) onFeed(cmd *cobra.Command, work remoteWork) *cobra.Command {
+	f.who.addIdentity(cmd)
+	cmd.Flags().AddFlagSet(cmd.PersistentFlags())
+	return f.on.onFeed(cmd, work)
 }
 
 func readCorrection(path string) ([]byte, error) {

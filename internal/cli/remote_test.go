@@ -3,18 +3,24 @@ package cli
 import (
 	"bytes"
 	"cmp"
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/spf13/cobra"
 
 	"github.com/tieout/tieout/internal/books/bookstest"
 	_ "github.com/tieout/tieout/internal/connect/duck/engine" // the test binary is also the warehouse's process
+	"github.com/tieout/tieout/internal/server"
+	"github.com/tieout/tieout/internal/server/client"
+	"github.com/tieout/tieout/internal/server/routes/runs"
 	"github.com/tieout/tieout/internal/server/servertest"
 )
 
@@ -50,6 +56,23 @@ type desk struct {
 	tokens map[string]string
 }
 
+func newDesk(t *testing.T, changes ...func(*server.Options)) *desk {
+	for _, name := range []string{"BOOKS", "SERVER", "SERVER_CA", "ACTOR", "WORKSPACE"} {
+		t.Setenv("TIEOUT_"+name, "")
+	}
+	return &desk{t, servertest.Start(t, changes...), map[string]string{}}
+}
+
+// expect sends a line to the server, and returns what it printed.
+func (d *desk) expect(who string, status int, line, pattern string) string {
+	d.Helper()
+	got := d.run(who, line, "--server", d.server.URL)
+	if got.status != status || !regexp.MustCompile("(?s)"+pattern).MatchString(got.stdout+got.stderr) {
+		d.Errorf("%s gives %+v, want %d and %q", line, got, status, pattern)
+	}
+	return got.stdout
+}
+
 type outcome struct {
 	status         int
 	stdout, stderr string
@@ -75,10 +98,7 @@ func (d *desk) run(who, line string, more ...string) outcome {
 func TestRemote(t *testing.T) {
 	script, err := txtar.ParseFile("testdata/remote.steps")
 	bookstest.Must(t, err)
-	for _, name := range []string{"BOOKS", "SERVER", "SERVER_CA", "ACTOR", "WORKSPACE"} {
-		t.Setenv("TIEOUT_"+name, "")
-	}
-	d := &desk{t, servertest.Start(t), map[string]string{}}
+	d := newDesk(t)
 	t.Chdir(t.TempDir())
 	for _, f := range script.Files {
 		bookstest.Must(t, os.MkdirAll(filepath.Dir(f.Name), 0o700))
@@ -100,10 +120,7 @@ func TestRemote(t *testing.T) {
 			}
 		default:
 			command, pattern, _ := strings.Cut(rest[2:], " | ")
-			got := d.run(who, command, "--server", d.server.URL)
-			if got.status != int(rest[0]-'0') || !regexp.MustCompile("(?s)"+pattern).MatchString(got.stdout+got.stderr) {
-				t.Errorf("%s\ngives %+v", line, got)
-			}
+			d.expect(who, int(rest[0]-'0'), command, pattern)
 		}
 	}
 	d.checkEnvironment()
@@ -111,8 +128,12 @@ func TestRemote(t *testing.T) {
 
 func (d *desk) compare(line string) {
 	const who = servertest.Administrator
-	local := d.run(who, line, "--books", d.server.Books.String(), "--actor", who)
-	if remote := d.run(who, line, "--server", d.server.URL); local != remote {
+	d.same(line, d.run(who, line, "--books", d.server.Books.String(), "--actor", who), d.run(who, line, "--server", d.server.URL))
+}
+
+func (d *desk) same(line string, local, remote outcome) {
+	d.Helper()
+	if local != remote {
 		d.Errorf("%s\nlocal:  %+v\nremote: %+v", line, local, remote)
 	} else if strings.Contains(local.stderr, "--help") {
 		d.Errorf("%s is no command: %s", line, local.stderr)
@@ -137,4 +158,30 @@ func (d *desk) checkEnvironment() {
 	says("status --server "+d.server.URL, 0, "orders")
 	d.tokens[servertest.Viewer] += "x"
 	says("status --server "+d.server.URL, 2, "refuses the token")
+}
+
+func TestRemoteRunIsCancelledWhenStopped(t *testing.T) {
+	d := newDesk(t)
+	d.Setenv("TIEOUT_TOKEN", d.server.Token(servertest.Operator))
+	d.server.Deliver("a.csv", "ref\n")
+	d.server.Deliver("plan.yaml", `name: late
+sides:
+  a: {from: a.csv, fields: {ref: text}}
+  b: {from: b.csv, wait: 1h, fields: {ref: text}}
+match:
+  - where: [a.ref = b.ref]`)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	var said bytes.Buffer
+	root, ended := rootCommand(), make(chan error, 1)
+	root.SetArgs([]string{"run", "server:plan.yaml", "--trial", "--server", d.server.URL})
+	root.SetErr(&said)
+	go func() { ended <- root.ExecuteContext(ctx) }()
+	for len(ended) == 0 && len(servertest.Call(d.server, servertest.Viewer, runs.List, nil, nil).Runs) == 0 {
+		bookstest.Must(t, client.Pause(ctx, 10*time.Millisecond))
+	}
+	interrupt()
+	if err := <-ended; !errors.Is(err, exitStatus(exitFailed)) || !strings.Contains(said.String(), "run 1 was cancelled by operator") {
+		t.Errorf("got %v and %s", err, &said)
+	}
 }

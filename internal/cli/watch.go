@@ -18,6 +18,7 @@ type watchFlags struct {
 	resolver connect.Resolver
 	args     plan.Args
 	jsonLog  bool
+	serverFlags
 }
 
 // add gives the flags to a command and to those below it.
@@ -29,6 +30,9 @@ func (f *watchFlags) add(cmd *cobra.Command) {
 
 // with runs a command's work on the watch at path, and reports its failure. The work may return an exitStatus.
 func (f *watchFlags) with(cmd *cobra.Command, path string, work func(context.Context, *service.Service) error) error {
+	if sent, err := f.sentOn(cmd, path); sent || err != nil {
+		return err
+	}
 	f.args.Resolver = &f.resolver
 	file, err := service.Load(path, f.args)
 	if err != nil {

@@ -29,5 +29,5 @@ func watchStatusCommand(on *watchFlags) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print it as JSON")
-	return cmd
+	return on.onFeed(cmd, (*remote).watchStatus)
 }

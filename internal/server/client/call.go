@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -85,8 +86,43 @@ func Pages[In, Out any](ctx context.Context, c *Client, op *api.Op[In, Out], in 
 // MostListed is the size of the largest page.
 const MostListed = 1000
 
+// Verdict returns the answer of a stream that also tells it by its status.
+func Verdict[Out, In any](ctx context.Context, c *Client, s *api.Stream[In], in *In) (*Out, error) {
+	a, err := c.send(ctx, request{route: &s.Route, path: s.URL(c.Workspace, in), accept: JSON, verdict: true})
+	if err != nil {
+		return nil, err
+	}
+	return decode[Out](a.content)
+}
+
 // Download streams an answer into a writer, and returns its trailers. One that breaks off is an error.
 func Download[In any](ctx context.Context, c *Client, s *api.Stream[In], in *In, to io.Writer) (http.Header, error) {
+	return stream(ctx, c, s, in, func(body io.Reader) error {
+		_, err := io.Copy(to, body)
+		return err
+	})
+}
+
+// Lines gives take each value of an answer in JSON Lines.
+func Lines[Item, In any](ctx context.Context, c *Client, s *api.Stream[In], in *In, take func(Item) error) error {
+	_, err := stream(ctx, c, s, in, func(body io.Reader) error {
+		for decoder := json.NewDecoder(body); ; {
+			var item Item
+			err := decoder.Decode(&item)
+			if errors.Is(err, io.EOF) {
+				return nil
+			} else if err == nil {
+				err = take(item)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	})
+	return err
+}
+
+func stream[In any](ctx context.Context, c *Client, s *api.Stream[In], in *In, read func(io.Reader) error) (http.Header, error) {
 	q, err := requestOf(&s.Route, s.URL(c.Workspace, in), in)
 	if err != nil {
 		return nil, err
@@ -97,7 +133,7 @@ func Download[In any](ctx context.Context, c *Client, s *api.Stream[In], in *In,
 		return nil, err
 	}
 	defer func() { _ = a.Body.Close() }() // it was only read
-	if _, err := io.Copy(to, a.Body); err != nil {
+	if err := read(a.Body); err != nil {
 		return nil, fmt.Errorf("the answer of %s did not arrive whole: %w", c.base, err)
 	}
 	return a.Trailer, nil

@@ -25,6 +25,8 @@ type request struct {
 	once io.Reader
 	// streamed leaves the answer unread. Else it is read whole, so that one which breaks off is asked for again.
 	streamed bool
+	// verdict takes an answer in JSON whatever its status.
+	verdict bool
 }
 
 // answer has its content, unless it is streamed.
@@ -102,7 +104,7 @@ func (c *Client) sendOnce(ctx context.Context, q request, key string) (*answer, 
 		return nil, lost{err}
 	}
 	a := &answer{Response: response}
-	if err = c.judge(response); err == nil && q.streamed {
+	if err = c.judge(response, q.verdict); err == nil && q.streamed {
 		return a, nil
 	}
 	defer func() { _ = response.Body.Close() }() // it was only read
@@ -116,7 +118,7 @@ func (c *Client) sendOnce(ctx context.Context, q request, key string) (*answer, 
 }
 
 // judge returns nil for a Tieout server's success.
-func (c *Client) judge(r *http.Response) error {
+func (c *Client) judge(r *http.Response, verdict bool) error {
 	const mostProblem = 8 << 20
 	ours := r.Header.Get(api.VersionHeader) != ""
 	switch status := r.StatusCode; {
@@ -126,7 +128,7 @@ func (c *Client) judge(r *http.Response) error {
 		return lost{errors.New("a proxy answered " + r.Status)}
 	case !ours:
 		return &fault.Error{Problem: fmt.Sprintf("%s is not a Tieout server: something else answered %s", c.base, r.Status), Mend: "check the address, its port, and whether it starts with https://"}
-	case status < http.StatusMultipleChoices:
+	case status < http.StatusMultipleChoices, verdict && r.Header.Get("Content-Type") == JSON:
 		return nil
 	}
 	p := new(api.Problem)
