@@ -62,7 +62,7 @@ func TestALiveBreakHoldsTheGateUntilItsPaymentIsMended(t *testing.T) {
 			Captures: []feeds.Given{file("shards.yaml", "sources:\n  east: "+source+"\ntables:\n  orders: public.orders_*\n")},
 		}
 	})
-	if got := s.Send(servertest.Viewer, "GET", "/api/v1/workspaces/default/live/watch/gate?watch=shop+payments&through=now", nil); got.StatusCode != 200 {
+	if got := s.Send(servertest.Viewer, "GET", "/api/v1/workspaces/default/live/watch/gate?watch=shop+payments&through=now&wait=3m", nil); got.StatusCode != 200 {
 		t.Fatal(got.Text)
 	}
 	b := signedIn(t, s, servertest.Administrator)

@@ -258,3 +258,28 @@ func TestACapturesIndexIsQueriedAndItsOrdersAreLogged(t *testing.T) {
 	bookstest.Must(t, err)
 	r.expect(viewer, "GET", "/capture/index/entries"+of, nil, 403, "masked")
 }
+
+func TestSocketsAreCountedAndEndWithTheServer(t *testing.T) {
+	t.Parallel()
+	var conn *websocket.Conn
+	t.Cleanup(func() { // after the server's own
+		for err := error(nil); conn != nil && err == nil; {
+			_, _, err = conn.Read(context.Background())
+		}
+	})
+	r := newLiveRig(t, feeds.Options{})
+	header := http.Header{"Authorization": {"Bearer " + r.Token(servertest.Viewer, "live:read")}}
+	conn, _, err := websocket.Dial(t.Context(), r.URL+liveRoot+"/socket", &websocket.DialOptions{HTTPHeader: header}) //nolint:bodyclose // Dial does
+	bookstest.Must(t, err)
+	if !r.hears(conn, `{"feeds":[]}`) {
+		t.Fatal("the socket was closed")
+	}
+	for range feeds.MostSocketsEach - 1 {
+		defer r.Feeds.Seat(servertest.Viewer)()
+	}
+	for who, want := range map[string]int{servertest.Viewer: http.StatusServiceUnavailable, servertest.Operator: http.StatusSwitchingProtocols} {
+		if _, got := r.dial(who, "/socket", r.URL); got != want {
+			t.Errorf("%s got %d, not %d", who, got, want)
+		}
+	}
+}

@@ -55,7 +55,12 @@ var _ = ui.Part(Console, at("/watch/gate"), func(v *ui.View, in *question) (g.No
 	}
 	return g.Group{
 		ui.Notice(tone, Div(Class("row apart"), Strong(g.Text(verdict)), g.If(!a.Through.IsZero(), moment(a.Through))), P(g.Text(about)),
-			g.If(len(a.Reasons) > 0, Ul(g.Map(first(a.Reasons), func(r gate.Reason) g.Node { return Li(g.Text(cause(v, r.Cause)), note(r.Detail)) })))),
+			g.If(len(a.Reasons) > 0, Ul(g.Map(first(a.Reasons), func(r gate.Reason) g.Node {
+				if r.Cause == gate.CauseQuarantine {
+					return Li(A(Href(watchLink(v, "/quarantine", report.Name)), g.Text(cause(v, r.Cause))))
+				}
+				return Li(g.Text(cause(v, r.Cause)), note(r.Detail))
+			})))),
 		g.If(len(a.Findings) > 0, Details(Summary(v.Say("The earliest that stand in the way")), findingsTable(v, report, a.Findings))),
 	}, nil
 })

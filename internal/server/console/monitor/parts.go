@@ -100,8 +100,10 @@ func condition(v *ui.View, s feeds.Summary) g.Node {
 	return nil
 }
 
-// lagData is for the chart, which is outside the regions.
-func lagData(r *feeds.Report) g.Node { return Template(ID("lag-data"), ui.JSON("lag", r.Lag)) }
+// lagData is for the chart and the metrics, which are outside the regions.
+func lagData(r *feeds.Report) g.Node {
+	return Template(ID("lag-data"), ui.JSON("lag", r.Lag), g.If(len(r.Metrics) > 0, Data("has-metrics", "")))
+}
 
 func lagChart(v *ui.View) g.Node {
 	words := map[string]string{"read_ms": v.T("Safe point"), "checked_ms": v.T("Checked through"), "unit": v.T(" s")}

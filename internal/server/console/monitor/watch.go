@@ -129,7 +129,7 @@ func (w *watchView) metrics() g.Node {
 	case len(w.report.Metrics) == 0:
 		return nil
 	case w.masked:
-		return ui.Card(w.T("Metrics"), maskedNotice(w.View))
+		return Div(Class("metrics"), ui.Card(w.T("Metrics"), maskedNotice(w.View)))
 	}
 	words := map[string]string{
 		"total": w.T("Total"), "none": w.T("(none)"), "nothing": w.T("Nothing has been counted yet."), "waiting": w.T("Waiting for the figures…"),

@@ -3,7 +3,7 @@ import { draw } from "../ui/charts.js";
 import { keepOpen } from "./socket.js";
 
 const mostRows = 100;
-const mostBars = 12;
+const mostBars = 8;
 const mostPoints = 120;
 const collator = new Intl.Collator(undefined, { numeric: true });
 

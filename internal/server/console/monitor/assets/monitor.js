@@ -4,6 +4,9 @@ import { each, refresh, toast } from "../ui/page.js";
 each("[data-socket]", async (badge) => (await import("./regions.js")).follow(badge));
 each("[data-metrics]", async (holder) => (await import("./metrics.js")).showMetrics(holder));
 
+// If the new answer never comes, the last must not pass for it.
+document.addEventListener("submit", ({ target }) => target.closest(".gate")?.querySelector("#verdict").replaceChildren(), true);
+
 document.addEventListener("change", ({ target }) => {
   if (target.name === "step") {
     const fields = target.form.querySelector("[data-to-begin]");

@@ -47,6 +47,7 @@ async function fetchRegions(address) {
     if (shown) patch(shown, fresh);
   }
   document.body.dispatchEvent(new CustomEvent("htmx:afterSwap", { bubbles: true, detail: {} }));
+  if (document.querySelector("[data-has-metrics]") && !document.querySelector(".metrics")) location.reload(); // it was opened while the watch was down
   drawLag();
   return true;
 }
