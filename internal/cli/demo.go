@@ -65,10 +65,10 @@ func serveDemo(cmd *cobra.Command, dir string, listener *server.Listener) error 
 	if err := f.on.where.Set(d.Books()); err != nil {
 		return conclude(cmd, err, false)
 	}
-	f.options.Cast = d.Cast
+	d.AddTo(&f.options)
 	f.run = func(ctx context.Context, s *server.Server, l *server.Listener) error {
 		greetVisitor(cmd.OutOrStdout(), d, l.URL.String(), dir != "")
-		return d.Run(ctx, s, l)
+		return demo.Run(ctx, s, l)
 	}
 	return f.serveAt(cmd, listener)
 }

@@ -13,12 +13,14 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tieout/tieout/internal/connect/duck"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/server"
 	"github.com/tieout/tieout/internal/server/accounts"
+	"github.com/tieout/tieout/internal/server/feeds"
 )
 
 // What a demo keeps in its folder. The lock is made first, and is how the folder is known.
@@ -26,6 +28,7 @@ const (
 	lockName  = "tieout-demo.lock"
 	madeName  = "tieout-demo.json"
 	booksName = "books"
+	liveName  = "live"
 )
 
 const format = 1
@@ -43,8 +46,7 @@ type Made struct {
 // Demo is a folder that this process has to itself, until Close.
 type Demo struct {
 	Made
-	Dir string
-	// Cast is for the server's options.
+	Dir  string
 	Cast *accounts.Cast
 
 	temporary bool
@@ -108,11 +110,10 @@ func (d *Demo) IsMade() bool { return d.Format != 0 }
 
 // Make writes the week that ended yesterday, unless the folder has one. It starts afresh if an earlier try was cut short.
 func (d *Demo) Make(ctx context.Context) error {
-	defer func() { d.Cast.NoFlows = !d.Flows }()
 	if d.IsMade() {
 		return nil
 	}
-	if err := os.RemoveAll(d.Books()); err != nil {
+	if err := errors.Join(os.RemoveAll(d.Books()), d.writeWatch()); err != nil {
 		return err
 	}
 	w := newWeek(ctx, time.Now())
@@ -131,9 +132,28 @@ func (d *Demo) Make(ctx context.Context) error {
 	return os.WriteFile(filepath.Join(d.Dir, madeName), append(text, '\n'), 0o600)
 }
 
-// Run is the server's Run, for one that is on the demo's books.
-func (d *Demo) Run(ctx context.Context, s *server.Server, l *server.Listener) error {
-	return s.Run(ctx, l)
+func (d *Demo) watchFile() string { return filepath.Join(d.Dir, liveName, watchName+".yaml") }
+
+func (d *Demo) writeWatch() error {
+	text, err := company.ReadFile("company/" + watchName + ".yaml")
+	if err = errors.Join(err, os.MkdirAll(filepath.Dir(d.watchFile()), 0o700)); err != nil {
+		return err
+	}
+	return os.WriteFile(d.watchFile(), text, 0o600)
+}
+
+// AddTo gives a server's options the cast and the watch.
+func (d *Demo) AddTo(o *server.Options) {
+	d.Cast.NoFlows, o.Cast = !d.Flows, d.Cast
+	o.Feeds = feeds.Options{Watches: []feeds.Given{{File: d.watchFile()}}, Run: true, Memory: watchMemory}
+}
+
+// Run is the Run of a server with such options, and feeds its watch meanwhile.
+func Run(ctx context.Context, s *server.Server, l *server.Listener) error {
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return s.Run(ctx, l) })
+	parts.Go(func() error { return feed(ctx, s.Feeds, s.Log) })
+	return parts.Wait()
 }
 
 // Close lets the folder go, and removes a temporary one.

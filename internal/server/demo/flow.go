@@ -13,6 +13,7 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/access"
+	"github.com/tieout/tieout/internal/connect/duck"
 	"github.com/tieout/tieout/internal/flow/execute"
 	"github.com/tieout/tieout/internal/flow/kinds"
 	"github.com/tieout/tieout/internal/flow/release"
@@ -79,6 +80,18 @@ func (w *week) bringInFlow() {
 			only(workspace.GrantTo(w.ctx, s, workspace.Granting{To: trusted, Privileges: []string{"sensitive"}, Tables: []string{"ods.parcels"}})))
 	})
 	w.do("scheduler", "run its flow", func(s books.Session) error {
+		for _, e := range []task.Environment{task.Development, task.Production} {
+			site, err := workspace.Site(w.ctx, s, e, tomas)
+			if err != nil {
+				return err
+			}
+			// While it is held open, DuckDB need not start anew for each task.
+			warehouse, err := duck.Open(w.ctx, site.Resolver, site.WarehouseFile, duck.Options{Confined: true, Memory: site.WarehouseMemory})
+			if err != nil {
+				return err
+			}
+			defer func() { _ = warehouse.Close() }() // each task has committed its own work
+		}
 		executor, err := execute.New(w.books, execute.Options{Kinds: kinds.All})
 		if err != nil {
 			return err

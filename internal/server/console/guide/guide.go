@@ -89,6 +89,7 @@ func suggestions(v *ui.View) g.Node {
 		try("scale", "/breaks?overdue=true", v.T("Work a break"), v.T("Open one to see its likely counterparts, and ask for a match.")),
 		try("inbox", "/approvals", v.T("Give an approval"), v.T("Each request comes with its evidence.")),
 		try("upload", "/files?path=samples", v.T("Make a reconciliation"), v.T("Download these two files, and drop them on New reconciliation.")),
+		try("activity", "/live", v.T("Watch sales as they happen"), v.T("Now and then a store falls behind, or a charge is wrong.")),
 		g.If(!v.Cast.NoFlows, try("workflow", "/flow-runs", v.T("See a bad file stopped"), v.T("One night the courier's file came short, and a quality rule kept it out."))),
 	)
 }

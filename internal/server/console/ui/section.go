@@ -22,6 +22,8 @@ type Section struct {
 	// Its pages load NAME.css and NAME.js from there, if they exist.
 	Files fs.FS
 	Pages []api.Endpoint
+	// Whole are those of them that are no parts.
+	Whole []api.Endpoint
 
 	chinese map[string]string
 }
@@ -38,13 +40,15 @@ type Where struct {
 // Page adds a whole page to a section. Show sets the view's Title, and returns what goes in the frame.
 // Take numbers as strings or let them be 0, since a bad one is refused in JSON.
 func Page[In any](s *Section, at Where, show func(*View, *In) (g.Node, error)) *api.Stream[In] {
-	return Part(s, at, func(v *View, in *In) (g.Node, error) {
+	page := Part(s, at, func(v *View, in *In) (g.Node, error) {
 		content, err := show(v, in)
 		if err != nil || content == nil {
 			return nil, err
 		}
 		return v.frame(content)
 	})
+	s.Whole = append(s.Whole, page)
+	return page
 }
 
 // Part adds a piece of a page, for htmx to fetch. If show returns nil, it has answered by itself.

@@ -1,0 +1,153 @@
+//go:build integration
+
+package console_test
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/tieout/tieout/integration/browser"
+	"github.com/tieout/tieout/internal/books"
+	"github.com/tieout/tieout/internal/books/bookstest"
+	"github.com/tieout/tieout/internal/server"
+	"github.com/tieout/tieout/internal/server/accounts"
+	"github.com/tieout/tieout/internal/server/console"
+	"github.com/tieout/tieout/internal/server/demo"
+	"github.com/tieout/tieout/internal/server/servertest"
+)
+
+// offTheTour are the pages to which no link in the demo leads, and why.
+var offTheTour = map[string]string{
+	"GET /sign-in":          "it is for those who are signed out",
+	"GET /sign-in/callback": "an identity provider leads there",
+	"GET /set-up":           "it takes a link's secret",
+	"GET /invitation":       "it takes a link's secret",
+	"GET /reset":            "it takes a link's secret",
+}
+
+// tourLinks gives the paths to which a page leads.
+const tourLinks = `[...document.querySelectorAll("a[href]:not([download]), form[action]:not([method=post])")]
+	.map((e) => new URL(e.getAttribute("href") ?? e.getAttribute("action"), location))
+	.filter((to) => to.origin === location.origin).map((to) => to.pathname + to.search)`
+
+// tourFaults gives what is wrong with a page. The tab itself reports a script's error, and a part that gets a 5xx.
+const tourFaults = `(() => {
+	const faults = [], root = document.documentElement, status = performance.getEntriesByType("navigation")[0].responseStatus;
+	if (status !== 200) faults.push("its status is " + status);
+	if (root.scrollWidth > root.clientWidth) faults.push("it is " + root.scrollWidth + " pixels wide");
+	for (const {name} of performance.getEntriesByType("resource")) {
+		if (new URL(name).origin !== location.origin) faults.push("it fetches " + name);
+	}
+	const named = (c) => [c.ariaLabel, c.title, ...[...c.labels ?? [], ...c.ariaLabelledByElements ?? []].map((l) => l.textContent),
+		c.matches("a, button, summary") && c.textContent].some((name) => name && name.trim());
+	for (const c of document.querySelectorAll("a[href], button, summary, select, textarea, input:not([type=hidden]), [contenteditable=true]")) {
+		if (!c.hidden && !c.closest("[aria-hidden=true]") && !named(c)) faults.push("this has no label: " + c.outerHTML.slice(0, 200));
+	}
+	return faults;
+})()`
+
+// tourPatterns knows the whole pages, apart from the parts that scripts fetch.
+func tourPatterns() (all *http.ServeMux, whole map[string]bool) {
+	all, whole = http.NewServeMux(), map[string]bool{}
+	for _, page := range console.Pages() {
+		all.Handle(page.Described().ID, http.NotFoundHandler())
+	}
+	for _, section := range console.Sections {
+		for _, page := range section.Whole {
+			if route := page.Described(); route.Verb() == http.MethodGet {
+				whole[route.ID] = true
+			}
+		}
+	}
+	return all, whole
+}
+
+// tour follows links from a path, to one page of each pattern, and looks at each in both languages. It returns those patterns.
+func tour(t *testing.T, b *browser.Tab, name, start string) (reached map[string]bool) {
+	patterns, whole := tourPatterns()
+	unfit := regexp.MustCompile(`[^a-z]+`)
+	reached = map[string]bool{}
+	for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
+		to, err := url.Parse(queue[0])
+		bookstest.Must(t, err)
+		_, pattern := patterns.Handler(&http.Request{Method: http.MethodGet, URL: to})
+		if !whole[pattern] || reached[pattern] {
+			continue
+		}
+		reached[pattern] = true
+		for _, language := range []string{"zh", "en"} {
+			b.SetCookie("tieout_language", language)
+			b.Go(queue[0])
+			b.Until(`!document.querySelector(".htmx-request, textarea[data-editor]:not([hidden])")`)
+			for _, fault := range b.Strings(tourFaults) {
+				t.Errorf("%s, in %s: %s", queue[0], language, fault)
+			}
+			b.Shot(unfit.ReplaceAllString(name+" "+strings.Replace(pattern[len("GET"):], "/w/{workspace}", "", 1)+" "+language, "-"))
+		}
+		queue = append(queue, b.Strings(tourLinks)...)
+	}
+	return reached
+}
+
+func startDemo(t *testing.T) (*demo.Demo, string) {
+	d, err := demo.Open("")
+	bookstest.Must(t, err)
+	t.Cleanup(func() { bookstest.Must(t, d.Close()) })
+	bookstest.Must(t, d.Make(t.Context()))
+	listener, err := server.Address{Listen: "0"}.Open(t.Context())
+	bookstest.Must(t, err)
+	options := server.Options{URL: listener.URL, Log: slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))}
+	d.AddTo(&options)
+	s, err := server.New(bookstest.Open(t, d.Books(), books.Options{}).Books, options)
+	bookstest.Must(t, err)
+	ctx, stop := context.WithCancel(context.Background())
+	served := make(chan error)
+	go func() { served <- demo.Run(ctx, s, listener) }()
+	t.Cleanup(func() {
+		stop()
+		bookstest.Must(t, <-served)
+		s.Close()
+	})
+	return d, listener.URL.String()
+}
+
+func TestTourOfTheDemo(t *testing.T) {
+	d, at := startDemo(t)
+	b := browser.Open(t, at, nil)
+	b.Go(d.Cast.Link())
+	b.Sees("4 approvals to give")
+	b.Sees("deliveries failed")
+
+	reached := tour(t, b, "demo", "/w/default/today")
+	_, whole := tourPatterns()
+	for pattern := range whole {
+		if _, exempt := offTheTour[pattern]; reached[pattern] == exempt {
+			t.Errorf("%s: reached is %v, and so is its being in offTheTour", pattern, exempt)
+		}
+	}
+	for pattern := range offTheTour {
+		if !whole[pattern] {
+			t.Errorf("offTheTour has %s, which is no page", pattern)
+		}
+	}
+
+	b.Press("Demo guide")
+	b.Press("Be omar")
+	b.Sees("2 requests of yours are waiting")
+	b.Press("Live")
+	b.Sees("checkout")
+}
+
+func TestTourOfAnEmptyServer(t *testing.T) {
+	s := servertest.Start(t)
+	_, err := s.Accounts.Change(t.Context(), servertest.Owner, servertest.Administrator, accounts.Change{ServerAdministrator: new(true)})
+	bookstest.Must(t, err)
+	if reached := tour(t, signedIn(t, s, servertest.Administrator), "empty", "/"); !reached["GET /w/{workspace}/reconciliations/new"] {
+		t.Errorf("the way to a first reconciliation is not among %v", reached)
+	}
+}
