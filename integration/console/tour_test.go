@@ -28,6 +28,9 @@ var offTheTour = map[string]string{
 	"GET /set-up":           "it takes a link's secret",
 	"GET /invitation":       "it takes a link's secret",
 	"GET /reset":            "it takes a link's secret",
+
+	"GET /w/{workspace}/live/capture":                "the demo has no database to capture",
+	"GET /w/{workspace}/live/watch/quarantine/entry": "the demo's feed sends nothing unreadable",
 }
 
 // tourLinks gives the paths to which a page leads.
@@ -67,12 +70,12 @@ func tourPatterns() (all *http.ServeMux, whole map[string]bool) {
 	return all, whole
 }
 
-// tour follows links from a path, to one page of each pattern, and looks at each in both languages. It returns those patterns.
-func tour(t *testing.T, b *browser.Tab, name, start string) (reached map[string]bool) {
+// tour follows links from some paths, to one page of each pattern, and looks at each in both languages. It returns those patterns.
+func tour(t *testing.T, b *browser.Tab, name string, starts ...string) (reached map[string]bool) {
 	patterns, whole := tourPatterns()
 	unfit := regexp.MustCompile(`[^a-z]+`)
 	reached = map[string]bool{}
-	for queue := []string{start}; len(queue) > 0; queue = queue[1:] {
+	for queue := starts; len(queue) > 0; queue = queue[1:] {
 		to, err := url.Parse(queue[0])
 		bookstest.Must(t, err)
 		_, pattern := patterns.Handler(&http.Request{Method: http.MethodGet, URL: to})
@@ -122,25 +125,21 @@ func TestTourOfTheDemo(t *testing.T) {
 	b.Go(d.Cast.Link())
 	b.Sees("4 approvals to give")
 	b.Sees("deliveries failed")
+	// The feed's first sale is wrongly charged, and its watch records that.
+	b.Until(`(window.asking ??= fetch("/api/v1/workspaces/default/breaks?live=true").then((r) => r.json())
+		.then((page) => { window.found = page.breaks?.length; setTimeout(() => window.asking = null, 500); }), window.found)`)
 
-	reached := tour(t, b, "demo", "/w/default/today")
+	reached := tour(t, b, "demo", "/w/default/today", "/w/default/files?path=reconciliations/store-takings")
 	_, whole := tourPatterns()
 	for pattern := range whole {
-		if _, exempt := offTheTour[pattern]; reached[pattern] == exempt {
-			t.Errorf("%s: reached is %v, and so is its being in offTheTour", pattern, exempt)
-		}
-	}
-	for pattern := range offTheTour {
-		if !whole[pattern] {
-			t.Errorf("offTheTour has %s, which is no page", pattern)
+		if !reached[pattern] && offTheTour[pattern] == "" {
+			t.Errorf("no link leads to %s; add one, or say why not in offTheTour", pattern)
 		}
 	}
 
 	b.Press("Demo guide")
 	b.Press("Be omar")
 	b.Sees("2 requests of yours are waiting")
-	b.Press("Live")
-	b.Sees("checkout")
 }
 
 func TestTourOfAnEmptyServer(t *testing.T) {

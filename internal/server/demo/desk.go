@@ -75,8 +75,10 @@ var diary = [lastDay + 1][]struct {
 		{priya, approve, mishap{storeTakings, 1, missing}, ""},
 		{priya, approve, mishap{cardPayments, 2, overcharged}, ""},
 	},
+	4: {
+		{mei, giveTo(alex), mishap{cardPayments, 3, transposed}, "Another phone order with two digits swapped. Could you call the customer?"},
+	},
 	5: {
-		{mei, giveTo(alex), mishap{cardPayments, 4, transposed}, "Another phone order. Could you call the customer?"},
 		{mei, comment, mishap{cardPayments, 4, overcharged}, "A 2% surcharge that is not in our contract. I have raised it with PayPretend."},
 		{omar, giveTo(omar), mishap{cardPayments, 4, unknown}, ""},
 		{omar, comment, mishap{cardPayments, 4, unknown}, "The shop has no such order. Tomas is looking through its log."},
@@ -84,7 +86,7 @@ var diary = [lastDay + 1][]struct {
 	},
 	6: {
 		{mei, giveTo(alex), mishap{cardPayments, 5, mistyped}, ""},
-		{priya, comment, mishap{cardPayments, 4, transposed}, "That is the second this week. Can the form ask for the amount twice?"},
+		{priya, comment, mishap{cardPayments, 3, transposed}, "That is the second this week. Can the form ask for the amount twice?"},
 		{omar, giveTo(omar), mishap{storeTakings, 5, transposed}, "I have asked the store for the slip."},
 		{omar, match, mishap{payouts, 4, overcharged}, "Fable Bank took 15.00 again for a transfer from abroad."},
 		{omar, writeOff, mishap{cardPayments, 4, duplicated}, "Charged twice. The second charge was refunded this morning."},

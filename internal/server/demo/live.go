@@ -78,11 +78,11 @@ func (t *tills) sell(at string) {
 			t.mends[t.tick+mendAfter] = posting{p.sender, maps.Clone(p.event)}
 			p.event[field] = wrong
 		}
-		switch kind := t.tick / slipEvery % 3; {
+		switch kind := t.tick / slipEvery % 8; {
 		case i > 0 || t.tick%slipEvery != 0:
-		case kind == 0:
+		case kind == 2:
 			slip(sale, "refunded", (2 * total).String())
-		case kind == 1:
+		case kind%2 == 0:
 			slip(charge, "paid", total.transposed().String())
 		default:
 			t.mends[t.tick+mendAfter] = charge

@@ -127,8 +127,9 @@ var cardSlips = [lastDay + 1][]slip{
 	0: {transposed, missing},
 	1: {mistyped, duplicated},
 	2: {overcharged},
-	4: {transposed, split, duplicated, overcharged, unknown, mistyped},
-	5: {transposed, mistyped, split, missing, duplicated, overcharged},
+	3: {transposed}, // the oldest that is open, on which the workbench opens
+	4: {split, duplicated, overcharged, unknown},
+	5: {mistyped, missing, transposed},
 	6: {transposed, mistyped, duplicated, missing},
 }
 
@@ -136,7 +137,7 @@ var cardSlips = [lastDay + 1][]slip{
 func (t *trade) webShop(day int) []*file {
 	name := t.date(day) + ".csv"
 	shop := newFile(planFile(cardPayments, "shop/"+name), "order_no,placed,email,currency,total")
-	provider := newFile(planFile(cardPayments, "paypretend/"+name), "charge,order_no,created,email,currency,gross,fee")
+	provider := newFile(planFile(cardPayments, "paypretend/"+name), "charge,order_no,placed,email,currency,gross,fee")
 	provider.Write(t.overnight[cardPayments])
 	shop.row("TEST-1", t.date(day)+" 00:00:00", "tomas@example.com", "EUR", cents(100))
 

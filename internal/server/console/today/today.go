@@ -40,6 +40,8 @@ type todayInput struct {
 	Currency string `query:"currency"`
 }
 
+const fortnight = 14 // days
+
 // morning is what the top of the page is made from.
 type morning struct {
 	*ui.View
@@ -67,7 +69,12 @@ func showToday(v *ui.View, in *todayInput) (g.Node, error) {
 		isBusy := len(day.Plans)+len(troubles.Failed)+len(troubles.Overdue) > 0 || m.waiting != inbox.Counts{}
 		return g.Group{v.Heading(""), g.If(isBusy, m.briefing()), welcome(v)}, nil
 	}
-	grid, err := overview.Calendar.Do(v.Call, &overview.CalendarInput{Window: overview.Window{Through: in.Through}, Expand: in.Expand, Paging: api.Paging{After: in.After}})
+	shown := &overview.CalendarInput{Window: overview.Window{Through: in.Through}, Expand: in.Expand, Paging: api.Paging{After: in.After}}
+	grid, err := overview.Calendar.Do(v.Call, shown)
+	if err == nil && books.DaysBetween(grid.First, grid.Latest) < fortnight { // a month of new books would be mostly blank
+		shown.Days = fortnight
+		grid, err = overview.Calendar.Do(v.Call, shown)
+	}
 	if err != nil {
 		return nil, err
 	}

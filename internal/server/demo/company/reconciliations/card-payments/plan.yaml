@@ -16,12 +16,12 @@ sides:
     clean:
       - drop when order_no like 'TEST-%'
       - set fee = round(total * 0.014, 2) + 0.25    # what the contract allows
-  paypretend:
+  provider:
     from: paypretend/{date}.csv
     fields:
       charge: text
       order_no: text
-      created: timestamp
+      placed: timestamp
       email: text
       currency: text
       gross: decimal(2)
@@ -31,28 +31,28 @@ sides:
     clean:
       - set currency = upper(currency)
 # Two rows that are left with one order number are shown side by side.
-key: shop.order_no = paypretend.order_no
+key: shop.order_no = provider.order_no
 match:
   - name: order number
     where:
-      - shop.order_no = paypretend.order_no
-      - shop.currency = paypretend.currency
-      - shop.total = paypretend.gross
-      - shop.fee = paypretend.fee
+      - shop.order_no = provider.order_no
+      - shop.currency = provider.currency
+      - shop.total = provider.gross
+      - shop.fee = provider.fee
   # The shop rounds the tax of each line, and PayPretend that of the order.
   - name: rounded tax
     where:
-      - shop.order_no = paypretend.order_no
-      - shop.currency = paypretend.currency
-      - abs(shop.total - paypretend.gross) <= 0.02
-      - abs(shop.fee - paypretend.fee) <= 0.01
+      - shop.order_no = provider.order_no
+      - shop.currency = provider.currency
+      - abs(shop.total - provider.gross) <= 0.02
+      - abs(shop.fee - provider.fee) <= 0.01
   # A wallet does not pass the order number on.
   - name: wallet
     ambiguous: skip
     where:
-      - paypretend.order_no is null
-      - shop.email = paypretend.email
-      - shop.currency = paypretend.currency
-      - shop.total = paypretend.gross
+      - provider.order_no is null
+      - shop.email = provider.email
+      - shop.currency = provider.currency
+      - shop.total = provider.gross
 breaks:
   - {assign: mei, when: "reason = 'differs'"}

@@ -3,7 +3,7 @@ name: payouts
 description: PayPretend's batches against the statement of Fable Bank
 grace: 2 days                     # a transfer may be a day or two on its way
 sides:
-  paypretend:
+  provider:
     from: paypretend/{date}.csv
     fields:
       batch: text
@@ -29,8 +29,8 @@ match:
   - name: payout
     shape: many-to-one
     where:
-      - paypretend.payout = bank.payout
-      - sum(paypretend.net) = bank.credit
+      - provider.payout = bank.payout
+      - sum(provider.net) = bank.credit
 breaks:
   # Once its grace is over, a small charge of the bank's needs nobody's time.
   - {write_off: 5, side: bank, when: "details like 'Account fee%'"}
