@@ -2,6 +2,7 @@
 flow: deliveries
 owner: tomas
 about: Loads the courier's parcels, and reconciles the cash that it collected
+timezone: UTC
 schedule: {cron: "30 6 * * *", date: yesterday, from: FIRST_SLOT, missed: skip}
 defaults: {timeout: 30m}
 tasks:
