@@ -26,7 +26,6 @@ type Index struct {
 	editions sync.Map // by workspace
 	mu       sync.Mutex
 	bytes    int
-	percent  int // as last given to the collector
 }
 
 // Edition is a workspace's breaks at one moment. It never changes.
@@ -50,7 +49,6 @@ func (x *Index) Follow(ctx context.Context, b *books.Books, log *slog.Logger) {
 			log.Warn("the index of breaks is behind, so some lists are slow", "error", err)
 			wait = 20 * pause
 		}
-		x.spare()
 	}
 }
 
