@@ -9,6 +9,7 @@ import (
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/access"
 	"github.com/tieout/tieout/internal/fault"
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/workspace"
@@ -35,7 +36,7 @@ type held struct {
 func plansOf(f *spec.Flow) (plans []*held, err error) {
 	for _, s := range f.Steps {
 		for _, file := range s.Footprint.Plans {
-			p, err := plan.Load(filepath.Join(f.Dir, file), plan.Args{Partial: true})
+			p, err := plan.Load(filepath.Join(f.Dir, file), plan.Args{Partial: true, Resolver: &connect.Resolver{Home: f.Dir}})
 			if err != nil {
 				return nil, err
 			}

@@ -221,7 +221,7 @@ func (r *rehearsing) explain(h *held, err error) string {
 	if r.masked {
 		return "it fails, and why is not shown, since that may quote rows that you may not see"
 	}
-	return strings.ReplaceAll(err.Error(), h.flow.Dir+string(filepath.Separator), "")
+	return r.site.Resolver.Hide(strings.ReplaceAll(err.Error(), h.flow.Dir+string(filepath.Separator), ""))
 }
 
 // values are those of the recorded run, but for a parameter whose default has changed.

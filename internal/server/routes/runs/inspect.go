@@ -27,6 +27,9 @@ type Reopening struct {
 
 // reopen does some work on a result in its turn, confined to the home.
 func reopen[T any](c *api.Call, f *found, again Reopening, work func(replay.Options) (*T, error)) (*T, error) {
+	if err := handout.NothingMasked(c); err != nil { // whatever is now at the plan's path is read, and its faults quote files
+		return nil, err
+	}
 	return handout.InTurn(c, func(b jobs.Budget) (*T, error) {
 		scratch, err := os.MkdirTemp(b.Scratch, "reopened-")
 		if err != nil {

@@ -73,6 +73,9 @@ func start(c *api.Call, o Order) (*Run, error) {
 	if !o.MayStart(c) {
 		return nil, errForOperators
 	}
+	if err := handout.NothingMasked(c); err != nil { // a plan can copy any file into a field that has no mask, or into its faults
+		return nil, err
+	}
 	home, err := handout.Home(c, c.Session)
 	if err != nil {
 		return nil, err
