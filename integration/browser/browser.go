@@ -17,11 +17,18 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
 // patience is for a machine under load. Nothing waits so long unless it has failed.
 const patience = 90 * time.Second
+
+// noteToasts keeps messages that would fade before a slow machine has looked.
+const noteToasts = `window.unseenToasts = [];
+	new MutationObserver((changes) => changes.forEach(({ target, addedNodes }) => {
+		if (target.id === "toasts") addedNodes.forEach((toast) => unseenToasts.push(toast.textContent));
+	})).observe(document, { childList: true, subtree: true })`
 
 // Tab is one person's browser.
 type Tab struct {
@@ -59,6 +66,9 @@ func Open(t testing.TB, base string, session *http.Cookie) *Tab {
 	t.Cleanup(func() { stop(); stopProgram(); <-heard })
 	b := &Tab{t, ctx, base}
 	b.Do(chromedp.EmulateViewport(1440, 900))
+	if _, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: noteToasts}); err != nil {
+		t.Fatal(err)
+	}
 	if session != nil {
 		b.SetCookie(session.Name, session.Value)
 	}
@@ -109,7 +119,7 @@ func quote(text string) []byte { quoted, _ := json.Marshal(text); return quoted 
 // Sees waits for the page to show a text.
 func (b *Tab) Sees(text string) {
 	b.t.Helper()
-	b.Until(fmt.Sprintf("document.body.innerText.includes(%s)", quote(text)))
+	b.Until(fmt.Sprintf("[document.body.innerText, ...unseenToasts].some((text) => text.includes(%s)) && (unseenToasts = [])", quote(text)))
 }
 
 // Press clicks the first button or link in view that has a label, in the open dialog if there is one.

@@ -1,6 +1,5 @@
 // Uploads to the folder that is shown, and keeps the editor's digest.
-import { htmx } from "../third_party/htmx.js";
-import { call, each } from "../ui/page.js";
+import { call, each, renew } from "../ui/page.js";
 import { onDrop, upload } from "../ui/upload.js";
 
 let [queue, waiting, unsaved] = [Promise.resolve(), 0, false];
@@ -30,8 +29,7 @@ function add(files) {
 function enqueue(work) {
   waiting++;
   queue = queue.then(work).then(() => {
-    if (--waiting > 0) return;
-    htmx.ajax("GET", location.href, { target: "#listing", select: "#listing", swap: "outerHTML" });
+    if (--waiting === 0) renew("#listing");
   });
 }
 

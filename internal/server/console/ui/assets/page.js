@@ -17,10 +17,22 @@ export function each(selector, start) {
   look();
 }
 
+let fetching = Promise.resolve();
+
+/**
+ * Replaces an element by its namesake at an address. Calls take turns, or one would aim at what another has just replaced.
+ * @param {string} selector @param {string} [url] @returns {Promise<void>}
+ */
+export function renew(selector, url) {
+  const turn = () => htmx.ajax("GET", url ?? location.href, { target: selector, select: selector, swap: "outerHTML" });
+  fetching = fetching.then(turn).catch(() => {}); // htmx has shown why
+  return fetching;
+}
+
 /** Fetches the page again, and gives the focus back to where it was if that has an ID. */
 export async function refresh() {
   const focused = document.activeElement?.id;
-  await htmx.ajax("GET", location.href, { target: "#main", select: "#main", swap: "outerHTML" });
+  await renew("#main");
   (document.getElementById(focused) ?? document.getElementById("main"))?.focus({ preventScroll: true });
 }
 
