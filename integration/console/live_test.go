@@ -62,8 +62,13 @@ func TestALiveBreakHoldsTheGateUntilItsPaymentIsMended(t *testing.T) {
 			Captures: []feeds.Given{file("shards.yaml", "sources:\n  east: "+source+"\ntables:\n  orders: public.orders_*\n")},
 		}
 	})
-	if got := s.Send(servertest.Viewer, "GET", "/api/v1/workspaces/default/live/watch/gate?watch=shop+payments&through=now&wait=3m", nil); got.StatusCode != 200 {
-		t.Fatal(got.Text)
+	for try := 1; ; try++ { // each waits for the watch to start, though not for long
+		got := s.Send(servertest.Viewer, "GET", "/api/v1/workspaces/default/live/watch/gate?watch=shop+payments&through=now&wait=1m", nil)
+		if got.StatusCode == 200 {
+			break
+		} else if got.StatusCode != 503 || try == 6 {
+			t.Fatal(got.Text)
+		}
 	}
 	b := signedIn(t, s, servertest.Administrator)
 	b.Go("/w/default/live")

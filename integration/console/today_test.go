@@ -16,7 +16,7 @@ func TestAPeriodIsClosedAndTheLogShowsIt(t *testing.T) {
 	b := signedIn(t, s, servertest.Approver)
 	b.Go("/w/default/today")
 	b.Sees("Welcome to Tieout")
-	for day := 0; day <= 2; day++ {
+	for day := range 3 {
 		shop.Run(t, s.Session, day)
 	}
 	b.Go("/w/default/today")

@@ -200,7 +200,7 @@ func TestTheTemplatesOfFlowsHaveNoErrors(t *testing.T) {
 	}
 	parsed := servertest.Call(s, servertest.Developer, flows.CheckSQL, nil, flowsBody{"sql": "select a\nfrom ods.t where day = :date"})
 	broken := servertest.Call(s, servertest.Developer, flows.CheckSQL, nil, flowsBody{"sql": "select a\nfrom from"})
-	if fmt.Sprint(parsed.Reads, parsed.Params, len(broken.Errors)) != "[ods.t] [date] 1" || broken.Errors[0].Place.String() != "query:2:6" {
+	if fmt.Sprint(parsed.Reads, parsed.Params, len(broken.Errors)) != "[ods.t] [date] 1" || broken.Errors[0].String() != "query:2:6" {
 		t.Errorf("%+v and %+v", parsed, broken)
 	}
 }

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tieout/tieout/internal/books"
 	"github.com/tieout/tieout/internal/books/access"
-	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/connect"
+	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/flow/spec"
 	"github.com/tieout/tieout/internal/flow/task"
 	"github.com/tieout/tieout/internal/flow/workspace"

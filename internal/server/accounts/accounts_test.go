@@ -96,10 +96,10 @@ func TestLinksAndTokensExpire(t *testing.T) {
 	bookstest.Must(t, err)
 	bearer, start := &http.Request{Header: http.Header{"Authorization": {"bearer " + token.Secret}}}, r.now
 	for _, c := range []struct {
-		hours                    time.Duration
+		hours                    int
 		reset, token, invitation bool
 	}{{23, true, true, true}, {24, false, true, true}, {48, false, false, true}, {168, false, false, false}} {
-		r.now = start.Add(c.hours * time.Hour)
+		r.now = start.Add(time.Duration(c.hours) * time.Hour)
 		_, noReset := r.Inspect(t.Context(), secretOf(reset))
 		_, noInvitation := r.Inspect(t.Context(), secretOf(added.Invitation))
 		if known := r.knows(bearer); (noReset == nil) != c.reset || known != c.token || (noInvitation == nil) != c.invitation {

@@ -152,7 +152,7 @@ func (d *dossier) findings(v *ui.View, section func(string, ...g.Node) g.Node) g
 	lints, downstream := P(Class("muted"), v.Say("Nothing looks amiss.")), P(Class("muted"), v.Say("No other flow depends on this one."))
 	if len(a.Lints) > 0 {
 		lints = Ul(Class("faults"), g.Map(a.Lints, func(l task.Lint) g.Node {
-			return Li(Class("warn"), ui.Icon("triangle-alert"), Div(g.Text(l.Problem), g.If(l.Mend != "", muted(g.Text("; "+l.Mend)))), Code(g.Text(l.Place.String())))
+			return Li(Class("warn"), ui.Icon("triangle-alert"), Div(g.Text(l.Problem), g.If(l.Mend != "", muted(g.Text("; "+l.Mend)))), Code(g.Text(l.String())))
 		}))
 	}
 	if len(a.Downstream) > 0 {

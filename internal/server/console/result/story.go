@@ -90,7 +90,7 @@ func (p *page) record(r *story.Record) g.Node {
 		g.Iff(r.Carried != nil, func() g.Node {
 			return P(A(Href(p.Link("/breaks/"+r.Carried.Break)), p.Say("It is an open break, carried in from %s.", r.Carried.Date)))
 		}),
-		g.If(r.Text != "", Div(Small(Class("muted"), g.Text(r.Place.String())), Pre(TabIndex("0"), g.Text(fault.Shorten(r.Text, 1200))))),
+		g.If(r.Text != "", Div(Small(Class("muted"), g.Text(r.String())), Pre(TabIndex("0"), g.Text(fault.Shorten(r.Text, 1200))))),
 		g.If(len(r.Cleaning) > 0, Div(Class("values"), H3(p.Say("Cleaning")), Ol(Class("rules"), g.Map(r.Cleaning, func(s story.Step) g.Node { return p.rule(r, s) })))),
 		Div(Class("columns tight"), p.values(p.T("As the file has it"), r.Cells), p.values(p.T("After cleaning"), r.Fields)))
 }
@@ -107,7 +107,7 @@ func (p *page) rule(r *story.Record, s story.Step) g.Node {
 	case s.Effect == story.MadeOptional:
 		effect = p.Say("Made optional")
 	}
-	return Li(Code(Title(s.Place.String()), g.Text(s.Rule)), g.If(effect != nil, Div(effect, g.Text(" "), p.records(r.Side, s.With))),
+	return Li(Code(Title(s.String()), g.Text(s.Rule)), g.If(effect != nil, Div(effect, g.Text(" "), p.records(r.Side, s.With))),
 		g.Map(s.Lookups, func(c expr.Cell) g.Node {
 			return Div(p.Say("%s gives %s:", c.Table, c.Field), g.Text(" "), p.value(&c.Value))
 		}),

@@ -57,12 +57,12 @@ func (p *runPage) why(i *schedule.Instance) g.Node {
 			unmet = append(unmet, s.Task)
 		}
 	}
-	switch {
-	case i.State == schedule.Pending:
+	switch i.State {
+	case schedule.Pending:
 		return ui.Notice(ui.Plain, p.Say("It starts after %s.", strings.Join(unmet, ", ")))
-	case i.State == schedule.Blocked:
+	case schedule.Blocked:
 		return ui.Notice(ui.Plain, p.Say("It never started, since %s did not succeed.", strings.Join(unmet, ", ")))
-	case i.State == schedule.Queued:
+	case schedule.Queued:
 		return ui.Notice(ui.Info, p.Say("It is ready, and waits for a place."))
 	}
 	return g.If(i.Why != "", ui.Notice(looks[i.State].tone, P(Class("lines"), g.Text(i.Why)),

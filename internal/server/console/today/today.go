@@ -182,7 +182,7 @@ func welcome(v *ui.View) g.Node {
 	step := func(icon, title, about string) g.Node {
 		return Li(ui.Icon(icon), H3(g.Text(title)), P(Class("muted"), g.Text(about)))
 	}
-	next := g.Node(P(Class("muted"), v.Say("An operator or a developer of this workspace can set up the first one.")))
+	next := P(Class("muted"), v.Say("An operator or a developer of this workspace can set up the first one."))
 	if v.Has(api.Operator | api.Developer) {
 		next = A(Class("button primary"), Href(v.Link("/reconciliations/new")), ui.Icon("plus"), v.Say("New reconciliation"))
 	}

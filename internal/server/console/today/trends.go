@@ -45,7 +45,7 @@ func trendCharts(v *ui.View, in *todayInput, t *status.Trends, plans []*status.D
 			ages.Series = append(ages.Series, s)
 		}
 	}
-	var currencies g.Node = Small(Class("muted"), g.Text(currency))
+	currencies := Small(Class("muted"), g.Text(currency))
 	if len(t.Currencies) > 1 {
 		currencies = choose(v, "currency", v.T("Currency"), g.Map(t.Currencies, func(c string) g.Node { return ui.Choice(c, cmp.Or(c, v.T("No currency")), currency) }))
 	}
