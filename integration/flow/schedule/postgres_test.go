@@ -49,6 +49,11 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+// anyOrder is a task whose dates may run in any order.
+type anyOrder struct{ task.Task }
+
+func (anyOrder) Footprint() task.Footprint { return task.Footprint{Contained: true} }
+
 type office struct {
 	*testing.T
 	books.Session
@@ -61,7 +66,7 @@ func newOffice(t *testing.T) office {
 }
 
 func (o office) release(text string) {
-	kinds := []task.Kind{{Name: "do", Read: func(*task.Source) task.Task { return nil }}}
+	kinds := []task.Kind{{Name: "do", Read: func(*task.Source) task.Task { return nil }}, {Name: "alone", Read: func(*task.Source) task.Task { return anyOrder{} }}}
 	v := must(version.Store(o.Context(), o.Session, must(tasktest.Load(o, kinds, text))))
 	bookstest.Must(o, o.Write(o.Context(), "test", func(tx *books.Tx) error {
 		tx.Unlogged()
@@ -164,8 +169,8 @@ func TestOnPostgreSQL(t *testing.T) {
 
 	t.Run("flows that wait for each other end, and are rerun together", func(t *testing.T) {
 		o := newOffice(t)
-		o.release("flow: a\ntasks: {x: {do: it}, y: {after: b.x, do: it}}")
-		o.release("flow: b\ntasks: {x: {do: it}, y: {after: a.x, do: it}}")
+		o.release("flow: a\ntasks: {x: {alone: it}, y: {after: b.x, alone: it}}")
+		o.release("flow: b\ntasks: {x: {alone: it}, y: {after: a.x, alone: it}}")
 		drain := func() {
 			e := executor{run: func(_ context.Context, order task.Order, log io.Writer) error {
 				_, err := io.WriteString(log, order.Date)
