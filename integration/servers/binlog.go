@@ -40,7 +40,8 @@ func MariaDB(flags ...string) Spec {
 	return Spec{Name: "MariaDB", Unprivileged: true, Ready: pings(OpenMySQL), Command: func(s *Server) (*exec.Cmd, error) {
 		home, err := Install("mariadb", installMariaDB)
 		libraries, _ := filepath.Glob(filepath.Join(home, "usr", "lib", "*-linux-*"))
-		env, base := []string{"LD_LIBRARY_PATH=" + strings.Join(libraries, ":")}, "--basedir="+filepath.Join(home, "usr")
+		// It gets a temporary folder of its own, since one that starts removes the temporary tables that it finds there.
+		env, base := []string{"LD_LIBRARY_PATH=" + strings.Join(libraries, ":"), "TMPDIR=" + s.root}, "--basedir="+filepath.Join(home, "usr")
 		if err == nil {
 			err = Run(s.Command(env, filepath.Join(home, "usr", "bin", "mariadb-install-db"), "--no-defaults", base, "--datadir="+s.Dir,
 				"--auth-root-authentication-method=normal", "--skip-test-db", "--skip-name-resolve", "--innodb-log-file-size=16M"))

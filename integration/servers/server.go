@@ -127,8 +127,7 @@ func (s *Server) prepare() (err error) {
 // Command returns a command that runs as the server's user, with env added to its environment.
 func (s *Server) Command(env []string, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
-	// A MariaDB that starts removes the temporary tables that it finds, whoever has them.
-	cmd.Dir, cmd.Env = s.root, append(append(os.Environ(), "TMPDIR="+s.root), env...)
+	cmd.Dir, cmd.Env = s.root, append(os.Environ(), env...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: s.user}
 	return cmd
 }
