@@ -10,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/server/api"
 	"github.com/tieout/tieout/internal/server/console/ui"
@@ -32,7 +33,7 @@ func (s *Server) door(mux *http.ServeMux) http.Handler {
 		header.Set(api.VersionHeader, "1")
 		_, route := mux.Handler(r)
 		switch host := (&url.URL{Host: r.Host}).Hostname(); {
-		case isLoopback(own.Hostname()) && !isLoopback(host): // or any site could point its own name at this machine
+		case connect.IsLoopback(own.Hostname()) && !connect.IsLoopback(host): // or any site could point its own name at this machine
 			api.Refusal(http.StatusMisdirectedRequest, "this server does not answer for "+fault.Quote(host), "use "+own.String()+", or start it with that name in --url").Send(w)
 		case origins.Check(r) != nil || isWebSocket(r) && origins.Check(asWrite(r)) != nil:
 			api.Refusal(http.StatusForbidden, "the request came from another site's page", "use the console, or call from a program with a token").Send(w)

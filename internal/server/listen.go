@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
 )
 
@@ -55,7 +55,7 @@ func (a Address) Open(ctx context.Context) (*Listener, error) {
 	switch {
 	case a.URL != "" && (err != nil || public.Scheme != "http" && public.Scheme != "https" || public.Host == "" || *public != url.URL{Scheme: public.Scheme, Host: public.Host}):
 		return nil, &fault.Error{Problem: "--url cannot be " + fault.Quote(a.URL), Mend: "give a scheme and a host with no path, as in https://tieout.example"}
-	case !isLoopback(host) && secured == nil && a.URL == "":
+	case !connect.IsLoopback(host) && secured == nil && a.URL == "":
 		return nil, &fault.Error{
 			Problem: "other machines could reach " + fault.Quote(address) + ", and it has no TLS",
 			Mend:    "add --tls-cert and --tls-key, or if a proxy is in front give its address as --url",
@@ -95,11 +95,6 @@ func nameIn(secured *tls.Config, host string) string {
 		return leaf.DNSNames[0]
 	}
 	return host
-}
-
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && address.IsLoopback()
 }
 
 // Run serves and works until the context ends. Requests under way then have five seconds.

@@ -8,12 +8,12 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/disk"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/server/api"
@@ -76,11 +76,10 @@ func (o Options) address() (string, error) {
 		return "", &fault.Error{Problem: "the server's address has a name or a password in it", Mend: "leave those out, and put a token in TIEOUT_TOKEN"}
 	}
 	base := u.Scheme + "://" + u.Host
-	ip, _ := netip.ParseAddr(u.Hostname()) // a name is not known to be this machine
 	switch path := strings.TrimRight(u.Path, "/"); {
 	case path != "" && path != api.Prefix || u.RawQuery != "":
 		return "", &fault.Error{Problem: "the server's address goes on after its host", Mend: "give " + base + ", and any workspace with --workspace"}
-	case u.Scheme == "http" && !o.PlainHTTP && !ip.IsLoopback() && !strings.EqualFold(u.Hostname(), "localhost"):
+	case u.Scheme == "http" && !o.PlainHTTP && !connect.IsLoopback(u.Hostname()):
 		return "", &fault.Error{Problem: "the token would travel to " + u.Host + " in the clear", Mend: "use https://, or on a network that you trust add --server-plain-http"}
 	}
 	return base, nil

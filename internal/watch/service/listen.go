@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tieout/tieout/internal/connect"
 	"github.com/tieout/tieout/internal/fault"
 	"github.com/tieout/tieout/internal/watch/board"
 )
@@ -105,7 +106,7 @@ func hostAndPort(written string, hasToken bool) (string, *fault.Error) {
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
 		return "", &fault.Error{Problem: "the watch cannot listen at " + fault.Quote(written), Mend: "write a port up to 65535, as in 7400, or host:port with no http://"}
 	}
-	if !hasToken && !isLoopback(host) {
+	if !hasToken && !connect.IsLoopback(host) {
 		return "", &fault.Error{
 			Problem: fmt.Sprintf("other machines could reach %s, and the watch has no token", fault.Quote(address)),
 			Mend:    "add token: with the name of an environment variable that holds one, or give only the port",
@@ -126,10 +127,6 @@ func bind(ctx context.Context, address string, hasToken bool) (net.Listener, err
 	return listener, nil
 }
 
-func isLoopback(host string) bool {
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
-}
-
 // guard asks for the token. Without one it turns away what a page from another site could have a browser on this machine send.
 func guard(next http.Handler, token string) http.Handler {
 	want := sha256.Sum256([]byte(token))
@@ -144,7 +141,7 @@ func guard(next http.Handler, token string) http.Handler {
 			host = strings.Trim(r.Host, "[]")
 		}
 		switch got := sha256.Sum256([]byte(given)); {
-		case token == "" && !isLoopback(host):
+		case token == "" && !connect.IsLoopback(host):
 			http.Error(w, "this watch has no token, so it answers only to localhost; add token: to its file", http.StatusForbidden)
 		case token != "" && subtle.ConstantTimeCompare(got[:], want[:]) != 1:
 			w.Header().Set("WWW-Authenticate", `Basic realm="tieout"`)
